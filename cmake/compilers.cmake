@@ -1,0 +1,16 @@
+# Clang 19 is needed for the device anyway, and it compiles LLVM's headers faster than GCC does.
+find_program(RVX_CLANG clang-19)
+find_program(RVX_CLANGXX clang++-19)
+if(NOT RVX_CLANG OR NOT RVX_CLANGXX)
+  message(FATAL_ERROR "clang-19 is missing. Run scripts/setup, or install the package clang-19.")
+endif()
+if(NOT CMAKE_C_COMPILER AND NOT CMAKE_CXX_COMPILER)
+  set(CMAKE_C_COMPILER "${RVX_CLANG}")
+  set(CMAKE_CXX_COMPILER "${RVX_CLANGXX}")
+endif()
+
+find_program(RVX_CCACHE ccache)
+if(RVX_CCACHE)
+  set(CMAKE_C_COMPILER_LAUNCHER "${RVX_CCACHE}")
+  set(CMAKE_CXX_COMPILER_LAUNCHER "${RVX_CCACHE}")
+endif()

@@ -1,0 +1,41 @@
+# Flags for our own code, and the layout of the build tree, which is also that of an installation.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+add_link_options(-fuse-ld=lld-19)
+
+set(RVX_BIN_DIR "${PROJECT_BINARY_DIR}/bin")
+set(RVX_LIB_DIR "${PROJECT_BINARY_DIR}/lib")
+set(RVX_PRIVATE_LIB_DIR "${RVX_LIB_DIR}/pocl-rvx")
+set(RVX_LIBEXEC_DIR "${PROJECT_BINARY_DIR}/libexec/pocl-rvx")
+set(RVX_SHARE_DIR "${PROJECT_BINARY_DIR}/share/pocl-rvx")
+file(MAKE_DIRECTORY "${RVX_BIN_DIR}" "${RVX_PRIVATE_LIB_DIR}" "${RVX_LIBEXEC_DIR}" "${RVX_SHARE_DIR}")
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+set(CMAKE_INSTALL_RPATH "$ORIGIN" "$ORIGIN/.." "$ORIGIN/../lib" "$ORIGIN/../../lib")
+
+# Gives one of our own targets the project's warnings and sanitizers.
+function(rvx_own_code target)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Werror -Wno-missing-field-initializers)
+  if(RVX_SANITIZE)
+    target_compile_options(${target} PRIVATE -fsanitize=${RVX_SANITIZE} -fno-sanitize-recover=all -gline-tables-only)
+    target_link_options(${target} PUBLIC -fsanitize=${RVX_SANITIZE})
+  endif()
+endfunction()
+
+# rvx_library(NAME SOURCES...): a static library whose public headers are in ./include.
+function(rvx_library target)
+  add_library(${target} STATIC ${ARGN})
+  target_include_directories(${target} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}/include")
+  rvx_own_code(${target})
+endfunction()

@@ -1,0 +1,117 @@
+// The plain data that goes into and comes out of the compiler. No LLVM type appears here.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace rvx::compiler {
+
+using Size3 = std::array<uint64_t, 3>;
+
+/// The device that code is generated for.
+struct Target {
+  std::string isa = "rv64gcv"; ///< as -march takes it
+  std::string abi = "lp64d";
+  unsigned vlen = 256; ///< bits; 0 without a vector unit
+  uint64_t local_memory_bytes = 0;
+  uint64_t stack_bytes = 0;
+};
+
+/// Work-items in a sub-group, on every device and in every mode. A group's last sub-group may be smaller.
+inline constexpr unsigned sub_group_size = 8;
+
+/// The start of every argument block. The kernel's own arguments follow at their ArgumentInfo::offset.
+struct ArgumentHeader {
+  uint64_t printf_buffer;   ///< 0 unless KernelInfo::uses_printf
+  uint64_t program_globals; ///< the program-scope variables; 0 if there are none
+  uint64_t check_table;     ///< the allocations that a bounds-checked kernel may touch, else 0
+};
+
+enum class ArgumentKind {
+  Value,           ///< its bytes, structs included
+  GlobalPointer,   ///< a 64-bit address
+  ConstantPointer, ///< a 64-bit address
+  LocalPointer,    ///< a 64-bit offset into the hart's local memory
+  Image,           ///< the 64-bit address of an rvx_image
+  Sampler,         ///< a 64-bit word of OpenCL C's CLK_ sampler bits
+};
+
+enum class ImageAccess { None, ReadOnly, WriteOnly, ReadWrite };
+
+struct ArgumentInfo {
+  std::string name;
+  std::string type_name;
+  ArgumentKind kind = ArgumentKind::Value;
+  ImageAccess access = ImageAccess::None;
+  bool is_const = false, is_restrict = false, is_volatile = false;
+  uint32_t size = 0;   ///< bytes in the argument block
+  uint32_t offset = 0; ///< from the start of the block
+};
+
+struct KernelInfo {
+  std::string name;
+  std::string attributes; ///< for CL_KERNEL_ATTRIBUTES
+  std::vector<ArgumentInfo> arguments;
+  uint32_t argument_bytes = 0;     ///< the whole block, header included
+  Size3 required_local_size{};     ///< zeros if there is none
+  uint64_t static_local_bytes = 0; ///< `local` variables, which lie at the start of the hart's local memory
+  uint64_t private_bytes = 0;      ///< for one work-item, before optimisation
+  bool uses_printf = false;
+  /// It has barriers, local memory or collectives, or asks about its group, so the local size can change its result.
+  bool uses_work_group = false;
+};
+
+enum class ProgramKind { Object, Library, Executable };
+
+/// A kernel without arguments that sets up the program-scope variables: run one work-item of it before any other.
+inline constexpr const char *globals_initializer = "__rvx_init_globals";
+
+struct Program {
+  ProgramKind kind = ProgramKind::Executable;
+  std::string bitcode; ///< program.bc
+  std::string key;     ///< a hex digest of the bitcode
+  std::string log;
+  std::vector<KernelInfo> kernels; ///< of an executable, without globals_initializer
+  uint64_t global_bytes = 0;       ///< program-scope variables
+};
+
+enum class VectorizeMode { Auto, Loop, Off };
+
+/// What one compiled copy of a kernel may assume of its launches.
+struct Variant {
+  Size3 local_size{1, 1, 1};
+  bool zero_offset = true; ///< the global offset is 0
+  bool small_grid = true;  ///< in each dimension, offset + global size <= 2^31 - 1
+  VectorizeMode vectorize = VectorizeMode::Auto;
+  bool check = false; ///< exact bounds and barrier checks
+  bool debug = false; ///< unoptimised, with variables that a debugger can print
+
+  auto operator<=>(const Variant &) const = default;
+};
+
+/// The code from `address` (in the ELF file's terms) to the next row's comes from this line of the user's source.
+struct LineRow {
+  uint64_t address = 0;
+  uint32_t file = 0; ///< an index into KernelCode::files
+  uint32_t line = 0; ///< 0 where there is none
+};
+
+struct KernelCode {
+  std::string elf;          ///< kernel.so
+  std::string entry;        ///< the symbol of its work-group function
+  unsigned lanes = 1;       ///< work-items that run side by side in vector registers
+  std::string remark;       ///< what the vectoriser did and why, in one line
+  uint64_t stack_bytes = 0; ///< what the work-group function needs
+  std::vector<std::string> files;
+  std::vector<LineRow> lines; ///< sorted by address
+};
+
+struct Error {
+  enum class Kind { InvalidOptions, InvalidBinary, Failed, OverLimit };
+  Kind kind = Kind::Failed;
+  std::string log;
+};
+
+} // namespace rvx::compiler
