@@ -37,6 +37,11 @@ std::string spirv_versions();
 Outcome<Program> compile_spirv(const Target &target, std::string_view spirv, std::string_view options,
                                std::span<const SpecConstant> constants, ProgramKind kind);
 
+/// Takes LLVM bitcode for spir64 or riscv64. In a riscv64 module, as Clang makes from C++, the kernels are the
+/// functions with __attribute__((annotate("rvx.kernel"))); their pointer arguments are global, and all they do not
+/// reach is dropped.
+Outcome<Program> compile_bitcode(const Target &target, std::string_view bitcode, ProgramKind kind);
+
 /// Links objects and libraries. It makes a Library if `options` has -create-library, else an Executable.
 Outcome<Program> link(const Target &target, std::span<const Program *const> inputs, std::string_view options);
 
@@ -44,6 +49,7 @@ Outcome<Program> link(const Target &target, std::span<const Program *const> inpu
 std::string save_binary(const Program &program);
 
 /// What kind of program the bytes hold; an error if they are foreign, truncated or corrupt. Starts no process.
+/// Plain LLVM bitcode counts as an Executable, and load_binary gives it to compile_bitcode.
 Outcome<ProgramKind> inspect_binary(std::string_view binary);
 
 /// The program in a binary, of the kind that was saved.
@@ -52,6 +58,10 @@ Outcome<Program> load_binary(const Target &target, std::string_view binary);
 /// From program.bc through parallel.bc and kernel.so.o to kernel.so.
 Outcome<KernelCode> build_kernel(const Target &target, const Program &program, std::string_view kernel,
                                  const Variant &variant);
+
+/// The same, with the product of every stage and the assembly.
+Outcome<KernelArtifacts> build_kernel_artifacts(const Target &target, const Program &program, std::string_view kernel,
+                                                const Variant &variant);
 
 /// The OpenCL extensions that kernels for `target` may use, and the OpenCL C 3.0 features.
 std::vector<std::string> language_extensions(const Target &target);

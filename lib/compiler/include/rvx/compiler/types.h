@@ -17,6 +17,8 @@ struct Target {
   unsigned vlen = 256; ///< bits; 0 without a vector unit
   uint64_t local_memory_bytes = 0;
   uint64_t stack_bytes = 0;
+  std::vector<std::string> builtin_files; ///< C (.c) or OpenCL C files whose functions kernels may call
+  std::string sysroot;                    ///< the vendor's, for the headers that those files include; may be empty
 };
 
 /// Work-items in a sub-group, on every device and in every mode. A group's last sub-group may be smaller.
@@ -106,6 +108,14 @@ struct KernelCode {
   uint64_t stack_bytes = 0; ///< what the work-group function needs
   std::vector<std::string> files;
   std::vector<LineRow> lines; ///< sorted by address
+};
+
+/// The products of the stages, for the cache and for `rvx compile`.
+struct KernelArtifacts {
+  KernelCode code;
+  std::string parallel_bitcode; ///< parallel.bc
+  std::string object;           ///< kernel.so.o
+  std::string assembly;         ///< only when asked for
 };
 
 struct Error {
