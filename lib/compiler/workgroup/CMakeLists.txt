@@ -1,0 +1,1 @@
+rvx_compiler_stage(rvx_primitives primitives.cpp)
