@@ -1,0 +1,3 @@
+add_library(rvx_local_size STATIC local_size.cpp)
+target_link_libraries(rvx_local_size PUBLIC rvx_compiler_types)
+rvx_own_code(rvx_local_size)

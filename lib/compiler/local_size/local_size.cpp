@@ -1,0 +1,77 @@
+#include "rvx/compiler/local_size.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace rvx::compiler {
+namespace {
+
+constexpr uint64_t groups_per_hart = 4;
+constexpr uint64_t rows_per_group = 4; // rows that run together share loads
+// Kernels that cooperate often size their local arrays for a GPU's usual limit.
+constexpr uint64_t max_cooperating_items = 256;
+
+uint64_t floor_power_of_four(uint64_t value) { return uint64_t{1} << ((std::bit_width(value) - 1) & ~1U); }
+
+uint64_t largest_divisor(uint64_t size, uint64_t limit) {
+  if (size <= limit)
+    return size;
+  // Counting quotients up takes fewer steps than counting divisors down when the size is near the limit.
+  if (size / limit < limit) {
+    for (uint64_t quotient = (size + limit - 1) / limit; quotient * quotient <= size; ++quotient)
+      if (size % quotient == 0)
+        return size / quotient;
+    while (limit * limit > size)
+      --limit;
+  }
+  while (size % limit != 0)
+    --limit;
+  return limit;
+}
+
+/// A divisor of `size` up to `limit`: a power of two if there is one of at least `enough`.
+uint64_t choose_extent(uint64_t size, uint64_t limit, uint64_t enough) {
+  const uint64_t power = std::bit_floor(std::min(limit, uint64_t{1} << std::countr_zero(size)));
+  return power >= std::min(enough, std::bit_floor(limit)) ? power : largest_divisor(size, limit);
+}
+
+} // namespace
+
+Size3 choose_local_size(const Size3 &global, unsigned harts, uint64_t max_items, const KernelInfo &kernel,
+                        const Target &target) {
+  if (kernel.required_local_size[0] != 0)
+    return kernel.required_local_size;
+  if (std::ranges::count(global, 0) != 0)
+    return {1, 1, 1};
+
+  uint64_t limit = max_items;
+  if (kernel.uses_work_group) {
+    limit = std::min(limit, max_cooperating_items);
+    if (kernel.private_bytes != 0 && target.stack_bytes != 0)
+      limit = std::min(limit, target.stack_bytes / 2 / kernel.private_bytes);
+  }
+  limit = std::max<uint64_t>(limit, 1);
+
+  uint64_t items = 1;
+  for (const uint64_t size : global)
+    items = std::min<uint64_t>(items * std::min<uint64_t>(size, UINT32_MAX), UINT32_MAX);
+  harts = std::max(harts, 1U);
+  // A group of eight registers of 32-bit lanes; a small launch gives up balance before it gives up one register.
+  const uint64_t full_row = std::max(target.vlen / 4, 16U);
+  const uint64_t smallest = std::clamp<uint64_t>(items / harts, std::max(target.vlen / 32, 1U), full_row);
+  const uint64_t balanced = floor_power_of_four(std::max<uint64_t>(items / (harts * groups_per_hart), 1));
+  const uint64_t budget = std::min(limit, std::max(balanced, std::bit_floor(smallest)));
+
+  const uint64_t rows = choose_extent(global[1], std::clamp<uint64_t>(budget / full_row, 1, rows_per_group), 2);
+  Size3 local{choose_extent(global[0], budget / rows, 4 * full_row), 1, 1};
+  // Awkward sizes have few divisors: a group over the budget beats one that leaves most lanes idle.
+  if (local[0] < std::min(budget, full_row) / 4 && items / std::min(global[0], limit) >= harts)
+    local[0] = largest_divisor(global[0], limit);
+  for (unsigned dimension = 1; dimension < 3; ++dimension) {
+    const uint64_t room = std::max<uint64_t>(budget / (local[0] * local[1]), 1);
+    local[dimension] = choose_extent(global[dimension], room, std::max(rows_per_group, full_row / local[0]));
+  }
+  return local;
+}
+
+} // namespace rvx::compiler
