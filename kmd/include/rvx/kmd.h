@@ -68,6 +68,8 @@ typedef enum rvxDeviceAttribute {
   RVX_ATTRIBUTE_EQUAL_ADDRESSES = 14, ///< 1: an allocation's host pointer is its device address
   RVX_ATTRIBUTE_TIMER_HZ = 15,        ///< the rate of the `time` CSR
   RVX_ATTRIBUTE_COUNTERS = 16,        ///< 1: launches fill in rvxCounters
+  RVX_ATTRIBUTE_PROCESS_ID = 17,      ///< of the emulator that the KMD started; 0 if there is none just now
+  RVX_ATTRIBUTE_SHARE_GROUP = 18,     ///< rvxMemShare works between devices that have the same value, unless it is 0
 } rvxDeviceAttribute;
 
 RVX_API rvxStatus rvxDeviceGetAttribute(uint64_t *value, rvxDeviceAttribute attribute, rvxDevice device);
@@ -77,6 +79,8 @@ typedef enum rvxDeviceString {
   RVX_STRING_ISA = 1,         ///< lower case, as -march takes it
   RVX_STRING_ABI = 2,         ///< as -mabi takes it
   RVX_STRING_DESCRIPTION = 3, ///< the path of the device's description file
+  RVX_STRING_BACKEND = 4,     ///< "qemu" or "attach"
+  RVX_STRING_NO_COUNTERS = 5, ///< why RVX_ATTRIBUTE_COUNTERS is 0; empty if it is 1
 } rvxDeviceString;
 
 /// The text stays valid as long as the process.
@@ -123,7 +127,21 @@ RVX_API rvxStatus rvxModuleGetSymbol(rvxAddress *address, const char *name, rvxM
 /// The addresses that the module occupies. A pc minus `base` is an address in the ELF file's terms.
 RVX_API rvxStatus rvxModuleGetRange(rvxAddress *base, size_t *size, rvxModule module);
 
+typedef struct rvxInstructionCost {
+  uint64_t offset; ///< an address in the ELF file's terms
+  uint64_t slots;
+} rvxInstructionCost;
+
+/// The slots of each of the module's instructions that has run, over all launches so far, by rising offset.
+/// Sets `count` to how many there are, and fills in at most `capacity`. Needs RVX_ATTRIBUTE_COUNTERS.
+RVX_API rvxStatus rvxModuleGetCosts(rvxInstructionCost *costs, size_t capacity, size_t *count, rvxModule module);
+
 // Launches
+
+/// When a hart worked on a launch, on the host's CLOCK_MONOTONIC_RAW. Both are 0 if it took no part.
+typedef struct rvxHartTime {
+  uint64_t start_ns, end_ns;
+} rvxHartTime;
 
 typedef struct rvxLaunchConfig {
   rvxAddress function; ///< an rvx_workgroup_function, called once for each work-group
@@ -135,6 +153,8 @@ typedef struct rvxLaunchConfig {
   size_t argument_bytes;
   uint64_t timeout_ns; ///< how long the launch may run once it has started; 0 for no limit
   rvxTicket after;     ///< skip this launch unless that one, whose result is not yet taken, succeeds; or 0
+  /// NULL, or an entry for each hart (cluster * cores per cluster + core). Keep it until the result is taken.
+  rvxHartTime *hart_times;
 } rvxLaunchConfig;
 
 typedef enum rvxFaultCause {
@@ -179,6 +199,22 @@ RVX_API rvxStatus rvxLaunch(rvxTicket *ticket, const rvxLaunchConfig *config, rv
 /// Waits up to `timeout_ns` for a launch and returns how it ended. With a timeout of 0 it makes no system call.
 /// Any status but RVX_ERROR_NOT_READY uses the ticket up. `result` may be NULL.
 RVX_API rvxStatus rvxLaunchWait(rvxLaunchResult *result, rvxTicket ticket, uint64_t timeout_ns, rvxDevice device);
+
+/// Waits as rvxLaunchWait does, but leaves the ticket. RVX_SUCCESS once the launch has ended in any way, even if its
+/// result has been taken since; otherwise RVX_ERROR_NOT_READY.
+RVX_API rvxStatus rvxLaunchAwait(rvxTicket ticket, uint64_t timeout_ns, rvxDevice device);
+
+// Testing
+
+typedef enum rvxInjectedFault {
+  RVX_INJECT_DEVICE_DEATH = 0,  ///< the device is lost now; returns once its pending launches have failed
+  RVX_INJECT_DEVICE_FREEZE = 1, ///< the device stops running and answering (QEMU backend only)
+  RVX_INJECT_START_FAILURE = 2, ///< the next restart fails
+  RVX_INJECT_OUT_OF_MEMORY = 3, ///< the next rvxMemAlloc or rvxModuleLoad fails
+} rvxInjectedFault;
+
+/// Makes something go wrong on purpose, to test the code above the KMD.
+RVX_API rvxStatus rvxDeviceInjectFault(rvxInjectedFault fault, rvxDevice device);
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,94 @@
+// Device descriptions: the TOML files that say what a device is. docs/devices.md has the format.
+#pragma once
+
+#include "rvx/support/result.h"
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <set>
+#include <string_view>
+#include <vector>
+
+namespace rvx::description {
+
+inline constexpr int format_version = 1;
+inline constexpr const char *default_preset = "rv64gcv";
+
+struct Isa {
+  std::string text; ///< lower case and without version numbers, as -march takes it
+  /// Every extension, the implied ones included: "i", "m", "d", "zicsr", "zve32x" and so on.
+  std::set<std::string, std::less<>> extensions;
+
+  bool has(std::string_view extension) const { return extensions.contains(extension); }
+  bool has_vectors() const { return has("zve32x"); }
+  bool has_doubles() const { return has("d"); }
+};
+
+/// A read-only register that the firmware answers for.
+struct Csr {
+  uint32_t number = 0;
+  uint64_t value = 0;
+};
+
+struct BuiltinKernel {
+  std::string name;
+  std::filesystem::path file; ///< OpenCL C that defines the kernel `name`
+};
+
+/// How to reach a device that someone else started.
+struct Attachment {
+  std::filesystem::path memory;   ///< a file that can be mapped
+  std::filesystem::path doorbell; ///< a Unix socket or a character device
+  uint64_t offset = 0;            ///< where in `memory` the firmware starts
+  uint64_t size = 0;              ///< the bytes from there that the driver may use; 0 for the rest of the file
+};
+
+/// All paths are absolute; those that a file gives are relative to its folder.
+struct Device {
+  std::filesystem::path path; ///< of the description itself
+  std::string name;
+  std::string vendor = "pocl-rvx";
+  uint32_t vendor_id = 0;
+  unsigned clusters = 0; ///< 0: the KMD chooses by the host's cores
+  unsigned cores = 0;    ///< in each cluster; 0 as for `clusters`
+  Isa isa;
+  std::string abi;   ///< as -mabi takes it
+  unsigned vlen = 0; ///< bits; 0 without a vector unit
+  uint64_t global_memory_bytes = uint64_t{4} << 30;
+  uint64_t local_memory_bytes = 1 << 20; ///< for each hart
+  uint64_t stack_bytes = 64 << 20;       ///< for each hart
+  bool paging = true;
+  bool host_mapping = true;
+
+  std::filesystem::path sysroot;   ///< the vendor's C headers and libraries, or empty
+  std::filesystem::path toolchain; ///< the folder of the vendor's GNU toolchain, or empty
+
+  std::vector<std::filesystem::path> builtin_sources; ///< .c and .cl files whose functions kernels may call
+  std::vector<BuiltinKernel> builtin_kernels;
+  std::vector<Csr> csrs;
+  std::optional<Attachment> attach; ///< without it, the KMD starts QEMU
+};
+
+/// Errors are one line: "FILE:LINE: what is wrong; what to do".
+Result<Device> parse(std::string_view text, const std::filesystem::path &path);
+
+/// A preset by its name, or a description file.
+Result<Device> load(std::string_view preset_or_file);
+
+/// One preset or file, or several with commas between them. An empty list is the default preset.
+Result<std::vector<Device>> load_list(std::string_view list);
+
+/// The devices that RVX_DEVICE names.
+Result<std::vector<Device>> load_from_environment();
+
+/// The presets' names, sorted.
+std::vector<std::string> presets();
+
+/// An ISA string in any letter case, such as "RV64GC_Zba".
+Result<Isa> parse_isa(std::string_view text);
+
+/// A number of bytes, such as "4096", "512M", "512 MiB" or "1.5 GB". Every unit is a power of 1024.
+Result<uint64_t> parse_size(std::string_view text);
+
+} // namespace rvx::description

@@ -1,0 +1,210 @@
+// What each key of a description means, and which values go together.
+#include "rvx/description/description.h"
+#include "rvx_protocol.h"
+#include "spelling.h"
+#include "table.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace rvx::description {
+namespace {
+
+using PathKind = Table::PathKind;
+constexpr uint64_t kib = 1 << 10, mib = 1 << 20, gib = 1 << 30;
+constexpr size_t most_dots_in_a_line = 256;
+
+/// `line` with quotes around a bare size, as in `global_memory = 512M`, which TOML itself would refuse.
+std::string quote_bare_size(std::string_view line) {
+  const size_t equals = line.find('=');
+  const std::string_view key = trimmed(line.substr(0, equals));
+  if (equals == std::string_view::npos || !(key.ends_with("_memory") || key == "size" || key == "offset"))
+    return std::string(line);
+  const std::string_view value = trimmed(line.substr(equals + 1, line.find('#') - equals - 1));
+  if (!parse_size(value))
+    return std::string(line);
+  return std::string(line.substr(0, equals + 1)) + '"' + std::string(value) + '"';
+}
+
+toml::table parse_toml(std::string_view text) {
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff") || text.find('\0') != std::string_view::npos)
+    throw Mistake{1, "this is not UTF-8 text; save the file as UTF-8"};
+  std::string strict;
+  for (uint32_t number = 1; !text.empty(); ++number) {
+    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+    // The parser recurses once for each part of a dotted key.
+    if (static_cast<size_t>(std::ranges::count(line.substr(0, line.find('=')), '.')) > most_dots_in_a_line &&
+        !trimmed(line).starts_with('#'))
+      throw Mistake{number, "this key is nested too deeply; use the keys that the presets show"};
+    strict += quote_bare_size(line) + '\n';
+    text.remove_prefix(std::min(text.size(), line.size() + (text.substr(line.size()).starts_with("\r\n") ? 2 : 1)));
+  }
+  try {
+    return toml::parse(strict);
+  } catch (const toml::parse_error &error) {
+    throw Mistake{error.source().begin.line, "this is not TOML (" + std::string(error.description()) +
+                                                 "); write each key once, as key = value, with text in double quotes"};
+  }
+}
+
+/// Comes before any other check, since a later format may have keys that this release does not know.
+void check_version(const toml::table &root) {
+  const auto version = root["version"].value_exact<int64_t>();
+  if (version && *version > format_version)
+    throw Mistake{root["version"].node()->source().begin.line,
+                  "format version " + std::to_string(*version) +
+                      " is newer than this release reads; upgrade pocl-rvx, " +
+                      "or write version = " + std::to_string(format_version)};
+}
+
+void read_topology(const Table &table, Device &device) {
+  if (!table.is_auto("clusters"))
+    device.clusters = table.number("clusters", 1, RVX_MAX_HARTS).value_or(0);
+  if (!table.is_auto("cores"))
+    device.cores = table.number("cores", 1, RVX_MAX_HARTS).value_or(0);
+  if (device.clusters * device.cores > RVX_MAX_HARTS)
+    table.refuse("cores", std::to_string(device.clusters) + " clusters of " + std::to_string(device.cores) +
+                              " cores are too many; keep to " + std::to_string(RVX_MAX_HARTS) + " harts in all");
+}
+
+void read_abi(const Table &table, Device &device) {
+  const std::string widest = device.isa.has("d") ? "lp64d" : device.isa.has("f") ? "lp64f" : "lp64";
+  device.abi = lower_case(table.text("abi").value_or(widest));
+  if (device.abi != "lp64" && device.abi != "lp64f" && device.abi != "lp64d")
+    table.refuse("abi", "unknown ABI " + quote(device.abi) + "; write \"lp64\", \"lp64f\" or \"lp64d\"");
+  if (const std::string needed = device.abi.substr(4); !needed.empty() && !device.isa.has(needed))
+    table.refuse("abi", "the ABI " + device.abi + " needs the extension '" + needed +
+                            "'; add it to the ISA, or write \"" + widest + "\"");
+}
+
+void read_vlen(const Table &table, Device &device) {
+  unsigned least = 128;
+  for (unsigned bits = least; bits <= 1024; bits *= 2)
+    if (device.isa.has("zvl" + std::to_string(bits) + "b"))
+      least = bits;
+  const uint64_t vlen =
+      table.number("vlen", 0, UINT32_MAX).value_or(device.isa.has_vectors() ? std::max(least, 256U) : 0);
+  const std::string refusal = "'vlen' cannot be " + std::to_string(vlen);
+  if (!device.isa.has_vectors() && vlen != 0)
+    table.refuse("vlen", refusal + " without a vector unit; remove it, or add v to the ISA");
+  if (device.isa.has_vectors() && (vlen < 128 || vlen > 1024 || !std::has_single_bit(vlen)))
+    table.refuse("vlen", refusal + "; write 128, 256, 512 or 1024");
+  if (device.isa.has_vectors() && vlen < least)
+    table.refuse("vlen", refusal + " with zvl" + std::to_string(least) + "b in the ISA; raise it, or remove that");
+  device.vlen = vlen;
+}
+
+void read_instruction_set(const Table &table, Device &device) {
+  table.require("isa", "\"rv64gcv\"");
+  const auto isa = parse_isa(*table.text("isa"));
+  if (!isa)
+    table.refuse("isa", isa.error());
+  device.isa = *isa;
+  read_abi(table, device);
+  read_vlen(table, device);
+}
+
+void read_memory(const Table &table, Device &device) {
+  device.global_memory_bytes = table.size("global_memory", mib, 1024 * gib).value_or(device.global_memory_bytes);
+  device.local_memory_bytes = table.size("local_memory", kib, 256 * mib).value_or(device.local_memory_bytes);
+  device.stack_bytes = table.size("stack_memory", 4 * kib, gib).value_or(device.stack_bytes);
+  device.paging = table.flag("paging").value_or(true);
+  device.host_mapping = table.flag("host_mapping").value_or(true);
+}
+
+bool is_identifier(std::string_view name) {
+  return lower_case(name).find_first_not_of("abcdefghijklmnopqrstuvwxyz_0123456789") == std::string::npos &&
+         !(name[0] >= '0' && name[0] <= '9');
+}
+
+void read_builtins(const Table &table, Device &device) {
+  device.builtin_sources = table.files("builtins");
+  for (const auto &source : device.builtin_sources)
+    if (source.extension() != ".c" && source.extension() != ".cl")
+      table.refuse("builtins", quote(source.filename().string()) + " is neither C nor OpenCL C; list .c and .cl files");
+  for (const Table &entry : table.tables("kernel", {"name", "file"})) {
+    entry.require("name", "\"my_kernel\"");
+    entry.require("file", "\"my_kernel.cl\"");
+    const BuiltinKernel kernel{*entry.text("name"), entry.path("file", PathKind::File)};
+    if (!is_identifier(kernel.name))
+      entry.refuse("name", quote(kernel.name) + " cannot name a kernel; write the name that it has in its file");
+    if (std::ranges::count(device.builtin_kernels, kernel.name, &BuiltinKernel::name) != 0)
+      entry.refuse("name", "the kernel " + quote(kernel.name) + " is listed twice; remove one");
+    device.builtin_kernels.push_back(kernel);
+  }
+}
+
+/// The ranges that the privileged specification leaves to vendors.
+bool is_custom_csr(uint32_t number) {
+  const uint32_t block = number >> 8;
+  return number != RVX_CSR_HART_ID_ALIAS && (block == 0x8 || (block >= 0x5 && (number & 0xc0) == 0xc0));
+}
+
+void read_csrs(const Table &table, Device &device) {
+  for (const Table &entry : table.tables("csr", {"number", "value"})) {
+    entry.require("number", "0xcc0");
+    entry.require("value", "42");
+    const Csr csr{static_cast<uint32_t>(*entry.number("number", 0, 0xfff)), *entry.number("value", 0, UINT64_MAX)};
+    if (!is_custom_csr(csr.number))
+      entry.refuse("number", "this CSR number is not free for vendors; choose one in 0x7c0-0x8ff, 0xbc0-0xbff, "
+                             "0xcc0-0xcff or 0xfc0-0xffe");
+    if (std::ranges::count(device.csrs, csr.number, &Csr::number) != 0)
+      entry.refuse("number", "this CSR is listed twice; remove one");
+    if (device.csrs.size() == RVX_MAX_CSRS)
+      entry.refuse("number", "there are too many CSRs; keep to " + std::to_string(RVX_MAX_CSRS));
+    device.csrs.push_back(csr);
+  }
+}
+
+void read_attachment(const Table &table, Device &device) {
+  const auto section = table.table("attach", {"memory", "doorbell", "offset", "size"});
+  if (!section)
+    return;
+  section->require("memory", "\"device.ram\"");
+  section->require("doorbell", "\"doorbell.sock\"");
+  device.attach = {section->path("memory", PathKind::Any), section->path("doorbell", PathKind::Any),
+                   section->size("offset", 0, 1024 * gib).value_or(0),
+                   section->size("size", mib, 1024 * gib).value_or(0)};
+  if (device.attach->offset % RVX_PAGE_BYTES != 0)
+    section->refuse("offset", "'offset' is not at the start of a page; write a multiple of 4096");
+}
+
+Device read_device(std::string_view text, const std::filesystem::path &path) {
+  const toml::table root = parse_toml(text);
+  check_version(root);
+  const Table table(root,
+                    {"version", "name",      "vendor",        "vendor_id",    "clusters",     "cores",  "isa",
+                     "abi",     "vlen",      "global_memory", "local_memory", "stack_memory", "paging", "host_mapping",
+                     "sysroot", "toolchain", "builtins",      "kernel",       "csr",          "attach"},
+                    path.parent_path());
+  table.require("version", std::to_string(format_version));
+  table.number("version", 1, format_version);
+
+  Device device{.path = path};
+  device.name = table.text("name").value_or(path.stem().string());
+  device.vendor = table.text("vendor").value_or(device.vendor);
+  device.vendor_id = table.number("vendor_id", 0, UINT32_MAX).value_or(0);
+  read_topology(table, device);
+  read_instruction_set(table, device);
+  read_memory(table, device);
+  device.sysroot = table.path("sysroot", PathKind::Folder);
+  device.toolchain = table.path("toolchain", PathKind::Folder);
+  read_builtins(table, device);
+  read_csrs(table, device);
+  read_attachment(table, device);
+  return device;
+}
+
+} // namespace
+
+Result<Device> parse(std::string_view text, const std::filesystem::path &path) {
+  try {
+    std::error_code ignored;
+    return read_device(text, std::filesystem::absolute(path, ignored));
+  } catch (Mistake &mistake) {
+    std::ranges::replace(mistake.message, '\n', ' ');
+    return failure(path.string() + ":" + std::to_string(mistake.line) + ": " + mistake.message);
+  }
+}
+
+} // namespace rvx::description

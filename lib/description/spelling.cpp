@@ -1,0 +1,64 @@
+#include "spelling.h"
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+namespace rvx::description {
+namespace {
+
+constexpr size_t longest_word = 200;
+
+size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    size_t diagonal = row[0]++;
+    for (size_t i = 1; i < row.size(); ++i) {
+      const size_t replaced = diagonal + (letter != to[i - 1]);
+      diagonal = row[i];
+      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+} // namespace
+
+std::string lower_case(std::string_view text) {
+  std::string result(text);
+  for (char &letter : result)
+    if (letter >= 'A' && letter <= 'Z')
+      letter += 'a' - 'A';
+  return result;
+}
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+std::string quote(std::string_view text) {
+  std::string shown(text.substr(0, longest_word));
+  std::ranges::replace_if(shown, [](unsigned char letter) { return letter < ' '; }, '?');
+  return "'" + shown + (text.size() > longest_word ? "...'" : "'");
+}
+
+std::string_view closest(std::string_view word, std::span<const std::string_view> choices) {
+  const std::string lowered = lower_case(word.substr(0, longest_word));
+  std::string_view best;
+  size_t best_distance = std::max<size_t>(2, lowered.size() / 3) + 1;
+  for (const std::string_view choice : choices) {
+    size_t distance = edit_distance(lowered, choice);
+    if (lowered.size() >= 4 && (choice.starts_with(lowered) || lowered.starts_with(choice)))
+      distance = std::min<size_t>(distance, 2);
+    if (distance < best_distance) {
+      best = choice;
+      best_distance = distance;
+    }
+  }
+  return best;
+}
+
+} // namespace rvx::description

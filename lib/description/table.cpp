@@ -1,0 +1,169 @@
+#include "table.h"
+
+#include "rvx/description/description.h"
+#include "spelling.h"
+
+#include <algorithm>
+#include <charconv>
+
+namespace rvx::description {
+namespace fs = std::filesystem;
+namespace {
+
+[[noreturn]] void refuse_at(const toml::node &node, std::string message) {
+  throw Mistake{std::max(node.source().begin.line, 1U), std::move(message)};
+}
+
+[[noreturn]] void wrong_type(std::string_view key, const toml::node &node, const std::string &wanted) {
+  refuse_at(node, quote(key) + " has the wrong type; write " + wanted);
+}
+
+std::string size_text(uint64_t bytes) {
+  const char *unit = " bytes";
+  for (const char *larger : {" KiB", " MiB", " GiB", " TiB"}) {
+    if (bytes == 0 || bytes % 1024 != 0)
+      break;
+    bytes /= 1024;
+    unit = larger;
+  }
+  return std::to_string(bytes) + unit;
+}
+
+/// TOML's integers end at 2^63, so the upper half of a register's values has to come as text.
+std::optional<uint64_t> hexadecimal(std::string text) {
+  std::erase(text, '_');
+  if (!lower_case(text).starts_with("0x"))
+    return {};
+  uint64_t value = 0;
+  const auto [end, error] = std::from_chars(text.data() + 2, text.data() + text.size(), value, 16);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+}
+
+} // namespace
+
+Table::Table(const toml::table &table, Keys keys, fs::path folder) : table_(table), folder_(std::move(folder)) {
+  for (const auto &[key, node] : table) {
+    if (std::ranges::find(keys, key.str()) != keys.end())
+      continue;
+    std::string cure = "write " + quote(closest(key.str(), keys));
+    if (closest(key.str(), keys).empty()) {
+      cure = table.source().begin.line > 1 ? "move it above the first [section], or use one of" : "use one of";
+      for (const std::string_view known : keys)
+        cure += (known == *keys.begin() ? " " : ", ") + std::string(known);
+    }
+    throw Mistake{key.source().begin.line, "unknown key " + quote(key.str()) + "; " + cure};
+  }
+}
+
+bool Table::is_auto(std::string_view key) const { return lower_case(table_[key].value_or("")) == "auto"; }
+
+void Table::require(std::string_view key, std::string_view example) const {
+  if (!has(key))
+    refuse(key, quote(key) + " is missing; add a line such as " + std::string(key) + " = " + std::string(example));
+}
+
+void Table::refuse(std::string_view key, const std::string &message) const {
+  refuse_at(has(key) ? *table_.get(key) : table_, message);
+}
+
+std::optional<std::string> Table::text(std::string_view key) const {
+  const toml::node *node = table_.get(key);
+  if (!node)
+    return {};
+  if (!node->is_string())
+    wrong_type(key, *node, "text in quotes");
+  const std::string_view value = trimmed(node->as_string()->get());
+  if (value.empty() || value.size() > 200 || std::ranges::any_of(value, [](unsigned char c) { return c < ' '; }))
+    refuse(key, quote(key) + " cannot be " + quote(value) + "; write one line of 1 to 200 bytes");
+  return std::string(value);
+}
+
+std::optional<bool> Table::flag(std::string_view key) const {
+  const toml::node *node = table_.get(key);
+  if (node && !node->is_boolean())
+    wrong_type(key, *node, "true or false, without quotes");
+  return table_[key].value_exact<bool>();
+}
+
+std::optional<uint64_t> Table::number(std::string_view key, uint64_t least, uint64_t most) const {
+  const toml::node *node = table_.get(key);
+  if (!node)
+    return {};
+  const std::string wanted = "a whole number from " + std::to_string(least) + " to " + std::to_string(most);
+  const auto integer = node->value_exact<int64_t>();
+  if (integer && *integer < 0)
+    refuse(key, quote(key) + " cannot be " + std::to_string(*integer) + "; write " + wanted);
+  const auto value = integer ? std::optional<uint64_t>(*integer) : hexadecimal(node->value_or(""));
+  if (!value)
+    wrong_type(key, *node, wanted + ", without quotes");
+  if (*value < least || *value > most)
+    refuse(key, quote(key) + " cannot be " + std::to_string(*value) + "; write " + wanted);
+  return value;
+}
+
+std::optional<uint64_t> Table::size(std::string_view key, uint64_t least, uint64_t most) const {
+  const toml::node *node = table_.get(key);
+  if (!node)
+    return {};
+  if (!node->is_string() && !node->is_integer())
+    wrong_type(key, *node, "a size such as 65536 or \"512 MiB\"");
+  const auto bytes =
+      parse_size(node->is_string() ? node->as_string()->get() : std::to_string(node->as_integer()->get()));
+  if (!bytes)
+    refuse(key, quote(key) + ": " + bytes.error());
+  if (*bytes < least || *bytes > most)
+    refuse(key, quote(key) + " cannot be " + size_text(*bytes) + "; write a size from " + size_text(least) + " to " +
+                    size_text(most));
+  return *bytes;
+}
+
+fs::path Table::resolve(std::string_view key, const toml::node &node, PathKind kind) const {
+  const std::string name = node.value_or("");
+  if (name.empty() || name.find('\0') != std::string::npos)
+    wrong_type(key, node, "a path in quotes");
+  const fs::path path = folder_ / name;
+  std::error_code ignored;
+  if ((kind == PathKind::File && !fs::is_regular_file(path, ignored)) ||
+      (kind == PathKind::Folder && !fs::is_directory(path, ignored)))
+    refuse_at(node, std::string("there is no ") + (kind == PathKind::File ? "file " : "folder ") +
+                        quote(path.string()) + "; give a path that is absolute or relative to this file's folder");
+  return path;
+}
+
+fs::path Table::path(std::string_view key, PathKind kind) const {
+  return has(key) ? resolve(key, *table_.get(key), kind) : fs::path();
+}
+
+std::vector<fs::path> Table::files(std::string_view key) const {
+  std::vector<fs::path> paths;
+  const toml::node *node = table_.get(key);
+  if (node && !node->is_array())
+    wrong_type(key, *node, "a list such as [\"builtins.c\"]");
+  if (node)
+    for (const toml::node &element : *node->as_array())
+      paths.push_back(resolve(key, element, PathKind::File));
+  return paths;
+}
+
+std::optional<Table> Table::table(std::string_view key, Keys keys) const {
+  const toml::node *node = table_.get(key);
+  if (!node)
+    return {};
+  if (!node->is_table())
+    wrong_type(key, *node, "a section that starts with [" + std::string(key) + "]");
+  return Table(*node->as_table(), keys, folder_);
+}
+
+std::vector<Table> Table::tables(std::string_view key, Keys keys) const {
+  std::vector<Table> result;
+  const toml::node *node = table_.get(key);
+  if (!node)
+    return result;
+  if (!node->is_array() || !(node->as_array()->empty() || node->is_array_of_tables()))
+    wrong_type(key, *node, "a section for each that starts with [[" + std::string(key) + "]]");
+  for (const toml::node &element : *node->as_array())
+    result.emplace_back(*element.as_table(), keys, folder_);
+  return result;
+}
+
+} // namespace rvx::description
