@@ -10,4 +10,6 @@ foreach(name rvx.h extensions.txt features.txt)
   configure_file(${name} "${RVX_SHARE_DIR}/kernel/${name}" COPYONLY)
 endforeach()
 
+add_subdirectory(device)
+
 install(DIRECTORY "${RVX_SHARE_DIR}/builtin_kernels" "${RVX_SHARE_DIR}/kernel" DESTINATION share/pocl-rvx)

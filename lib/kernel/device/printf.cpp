@@ -1,0 +1,39 @@
+// What the compiler's lowering of printf calls.
+#include "rvx/kernel/printf_record.h"
+#include "types.h"
+
+using namespace rvx::kernel;
+
+extern "C" {
+
+/// The room for a record, or null if the buffer is full.
+__attribute__((noinline)) GLOBAL PrintfRecord *__rvx_printf_reserve(GLOBAL PrintfBuffer *buffer, ulong bytes) {
+  uint64_t start = __atomic_load_n(&buffer->used, __ATOMIC_RELAXED);
+  do {
+    if (start + bytes > buffer->capacity || bytes > highest<uint>) {
+      __atomic_store_n(&buffer->dropped, 1, __ATOMIC_RELAXED);
+      return nullptr;
+    }
+  } while (
+      !__atomic_compare_exchange_n(&buffer->used, &start, start + bytes, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+  auto *record = reinterpret_cast<GLOBAL PrintfRecord *>(reinterpret_cast<GLOBAL char *>(buffer + 1) + start);
+  record->bytes = bytes;
+  record->items = 0;
+  return record;
+}
+
+__attribute__((noinline)) ulong __rvx_printf_length(const CONSTANT char *text) {
+  ulong length = 0;
+  while (text && text[length])
+    ++length;
+  return length;
+}
+
+__attribute__((noinline)) void __rvx_printf_string(GLOBAL PrintfItem *item, const CONSTANT char *text, ulong length) {
+  item->kind = PrintfKind::String;
+  item->element_bytes = 1;
+  item->elements = length;
+  __builtin_memcpy(item + 1, text, length);
+}
+
+} // extern "C"

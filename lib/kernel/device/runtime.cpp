@@ -1,0 +1,81 @@
+// The functions that RISC-V code generation may call. This module needs no other.
+#include "half.h"
+#include "math/math.h"
+
+extern "C" {
+
+static bool can_copy_words(const void *to, const void *from) {
+  return (reinterpret_cast<ulong>(to) | reinterpret_cast<ulong>(from)) % sizeof(ulong) == 0;
+}
+
+static void copy_forward(char *to, const char *from, ulong bytes) {
+  ulong done = 0;
+  if (can_copy_words(to, from))
+    for (; bytes - done >= sizeof(ulong); done += sizeof(ulong))
+      *reinterpret_cast<ulong *>(to + done) = *reinterpret_cast<const ulong *>(from + done);
+  for (; done < bytes; ++done)
+    to[done] = from[done];
+}
+
+void *memcpy(void *to, const void *from, ulong bytes) {
+  copy_forward(static_cast<char *>(to), static_cast<const char *>(from), bytes);
+  return to;
+}
+
+void *memmove(void *to, const void *from, ulong bytes) {
+  if (reinterpret_cast<ulong>(to) - reinterpret_cast<ulong>(from) >= bytes)
+    return memcpy(to, from, bytes);
+  while (bytes-- > 0)
+    static_cast<char *>(to)[bytes] = static_cast<const char *>(from)[bytes];
+  return to;
+}
+
+void *memset(void *to, int value, ulong bytes) {
+  char *next = static_cast<char *>(to), *const end = next + bytes;
+  while (next != end && reinterpret_cast<ulong>(next) % sizeof(ulong) != 0)
+    *next++ = static_cast<char>(value);
+  for (; end - next >= long{sizeof(ulong)}; next += sizeof(ulong))
+    *reinterpret_cast<ulong *>(next) = static_cast<uchar>(value) * 0x0101010101010101UL;
+  while (next != end)
+    *next++ = static_cast<char>(value);
+  return to;
+}
+
+int memcmp(const void *first, const void *second, ulong bytes) {
+  for (ulong i = 0; i < bytes; ++i)
+    if (const int difference = static_cast<const uchar *>(first)[i] - static_cast<const uchar *>(second)[i])
+      return difference;
+  return 0;
+}
+
+float __extendhfsf2(half x) { return from_half_bits(as<ushort>(x)); }
+half __truncsfhf2(float x) { return as<half>(to_half_bits<Rounding::ToEven>(x)); }
+half __truncdfhf2(double x) { return as<half>(to_half_bits<Rounding::ToEven>(x)); }
+
+// For LLVM's math intrinsics, which programs reach through Clang's __builtin_ functions, and for SPIR-V's remainder.
+#define UNARY(name)                                                                                                    \
+  float name##f(float x) { return math::name(x); }                                                                     \
+  double name(double x) { return math::name(x); }
+#define BINARY(name)                                                                                                   \
+  float name##f(float x, float y) { return math::name(x, y); }                                                         \
+  double name(double x, double y) { return math::name(x, y); }
+UNARY(exp)
+UNARY(exp2)
+UNARY(exp10)
+UNARY(log)
+UNARY(log2)
+UNARY(log10)
+UNARY(sin)
+UNARY(cos)
+UNARY(tan)
+BINARY(pow)
+BINARY(fmod)
+
+float ldexpf(float x, int n) { return math::ldexp(x, n); }
+double ldexp(double x, int n) { return math::ldexp(x, n); }
+float __powisf2(float x, int n) { return math::pown(x, n); }
+double __powidf2(double x, int n) { return math::pown(x, n); }
+float nearbyintf(float x) { return math::rint(x); }
+double nearbyint(double x) { return math::rint(x); }
+
+} // extern "C"
