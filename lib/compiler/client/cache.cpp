@@ -1,0 +1,135 @@
+// An entry is a folder with the products under their usual names, and a manifest that holds the rest of the reply and
+// the digest of each product. Files are replaced whole and the manifest comes last, so no lock is needed.
+#include "client/cache.h"
+
+#include "client/workers.h"
+#include "rvx/compiler/limits.h"
+#include "rvx/support/files.h"
+#include "rvx/support/layout.h"
+#include "wire/archive.h"
+#include "wire/digest.h"
+
+#include <algorithm>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+namespace rvx::compiler {
+namespace fs = std::filesystem;
+namespace {
+
+constexpr const char *manifest_name = "manifest";
+
+struct Manifest {
+  std::string key;
+  Reply reply; ///< with each product's digest in place of its bytes
+};
+
+struct Product {
+  const char *file;
+  std::string &bytes;
+};
+
+std::vector<Product> products_of(Reply &reply) {
+  if (auto *program = std::get_if<Program>(&reply.product))
+    return {{"program.bc", program->bitcode}};
+  if (auto *kernel = std::get_if<KernelArtifacts>(&reply.product))
+    return {
+        {"parallel.bc", kernel->parallel_bitcode}, {"kernel.so.o", kernel->object}, {"kernel.so", kernel->code.elf}};
+  return {};
+}
+
+std::string_view setting(const char *name) { return std::getenv(name) ? std::getenv(name) : ""; }
+
+fs::path cache_root() {
+  if (setting("POCL_KERNEL_CACHE") == "0")
+    return {};
+  for (const char *name : {"POCL_CACHE_DIR", "XDG_CACHE_HOME"})
+    if (!setting(name).empty())
+      return fs::path(setting(name)) / "pocl-rvx";
+  return setting("HOME").empty() ? fs::path() : fs::path(setting("HOME")) / ".cache/pocl-rvx";
+}
+
+/// Changes whenever the compiler or the kernel library is rebuilt or replaced.
+std::string compiler_identity() {
+  std::vector<std::string> files{worker_path()};
+  std::error_code problem;
+  for (fs::directory_iterator at(layout::share() / "kernel", problem), end; at != end; at.increment(problem))
+    files.push_back(at->path());
+  std::sort(files.begin(), files.end());
+  std::string identity = RVX_VERSION;
+  for (const std::string &file : files) {
+    struct stat status{};
+    ::stat(file.c_str(), &status);
+    identity += encode(file, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ino);
+  }
+  return identity;
+}
+
+/// Opening anything but a regular file could block.
+std::optional<std::string> read_regular_file(const fs::path &path) {
+  std::error_code ignored;
+  if (!fs::is_regular_file(path, ignored))
+    return std::nullopt;
+  Result<std::string> content = read_file(path, limits::binary_bytes);
+  return content ? std::optional(std::move(*content)) : std::nullopt;
+}
+
+bool is_unchanged(const Dependency &dependency) {
+  std::error_code ignored;
+  if (dependency.digest.empty())
+    return !fs::exists(dependency.path, ignored);
+  const std::optional<std::string> content = read_regular_file(dependency.path);
+  return content && digest(*content) == dependency.digest;
+}
+
+bool write_file(const fs::path &path, std::string_view content) {
+  // Writing past this limit would raise SIGXFSZ in the application.
+  rlimit largest{RLIM_INFINITY, RLIM_INFINITY};
+  ::getrlimit(RLIMIT_FSIZE, &largest);
+  return content.size() <= largest.rlim_cur && replace_file(path, content);
+}
+
+} // namespace
+
+CacheEntry::CacheEntry(const fs::path &group, std::string_view inputs) {
+  const fs::path root = cache_root();
+  if (root.empty())
+    return;
+  key_ = digest(compiler_identity() + digest(inputs));
+  folder_ = root / group / key_;
+}
+
+std::optional<Reply> CacheEntry::load() const {
+  if (folder_.empty())
+    return std::nullopt;
+  const std::optional<std::string> text = read_regular_file(folder_ / manifest_name);
+  if (!text || text->size() < digest_length)
+    return std::nullopt;
+  const std::string_view body = std::string_view(*text).substr(digest_length);
+  std::optional<Manifest> manifest = text->starts_with(digest(body)) ? decode<Manifest>(body) : std::nullopt;
+  if (!manifest || manifest->key != key_ || !std::ranges::all_of(manifest->reply.dependencies, is_unchanged))
+    return std::nullopt;
+  for (const Product &product : products_of(manifest->reply)) {
+    std::optional<std::string> bytes = read_regular_file(folder_ / product.file);
+    if (!bytes || digest(*bytes) != product.bytes)
+      return std::nullopt;
+    product.bytes = std::move(*bytes);
+  }
+  return std::move(manifest->reply);
+}
+
+void CacheEntry::store(Reply reply) const {
+  if (folder_.empty())
+    return;
+  std::error_code ignored;
+  fs::create_directories(folder_, ignored);
+  for (const Product &product : products_of(reply)) {
+    if (!write_file(folder_ / product.file, product.bytes))
+      return;
+    product.bytes = digest(product.bytes);
+  }
+  const std::string body = encode(key_, reply);
+  write_file(folder_ / manifest_name, digest(body) + body);
+}
+
+} // namespace rvx::compiler

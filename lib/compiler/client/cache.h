@@ -1,0 +1,24 @@
+// The compiler's products on disk. It is only ever a shortcut: what cannot be read or written is compiled again.
+#pragma once
+
+#include "wire/messages.h"
+
+#include <filesystem>
+
+namespace rvx::compiler {
+
+class CacheEntry {
+public:
+  /// `group` is a relative folder for people to find their way by. `inputs` is all that the product depends on, apart
+  /// from the compiler itself and the files in the reply's dependencies.
+  CacheEntry(const std::filesystem::path &group, std::string_view inputs);
+
+  std::optional<Reply> load() const;
+  void store(Reply reply) const;
+
+private:
+  std::string key_;
+  std::filesystem::path folder_; ///< empty while the cache is off
+};
+
+} // namespace rvx::compiler

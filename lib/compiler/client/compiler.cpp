@@ -1,0 +1,134 @@
+#include "rvx/compiler/compiler.h"
+
+#include "client/binary.h"
+#include "client/cache.h"
+#include "client/spirv.h"
+#include "client/workers.h"
+#include "rvx/compiler/limits.h"
+#include "wire/archive.h"
+
+#include <algorithm>
+
+namespace rvx::compiler {
+namespace {
+
+template <typename Product>
+Outcome<Product> serve(Request &request, const CacheEntry &entry) {
+  std::optional<Reply> reply = entry.load();
+  if (!reply) {
+    reply = ask_worker(request);
+    if (reply->cacheable && std::holds_alternative<Product>(reply->product))
+      entry.store(*reply);
+  }
+  if (auto *product = std::get_if<Product>(&reply->product))
+    return std::move(*product);
+  return tl::make_unexpected(std::get<Error>(std::move(reply->product)));
+}
+
+Outcome<Request> make_request(const Target &target, Job job) {
+  if (target.builtin_files.empty())
+    return Request{target, {}, std::move(job)};
+  Request request{target, {}, BuiltinsJob{target.builtin_files}};
+  return serve<DeviceBuiltins>(request, CacheEntry("builtins", encode(request))).map([&](DeviceBuiltins builtins) {
+    return Request{target, std::move(builtins), std::move(job)};
+  });
+}
+
+Outcome<Program> make_program(const Target &target, Job job) {
+  return make_request(target, std::move(job)).and_then([](Request request) {
+    return serve<Program>(request, CacheEntry("programs", encode(request)));
+  });
+}
+
+/// A kernel's name is the user's text, and may be too long for a file's or hold anything.
+std::filesystem::path kernel_folder(std::string_view name) {
+  std::string safe(name.substr(0, 100));
+  std::ranges::replace_if(safe, [](unsigned char c) { return c >= 128 || !std::isalnum(c); }, '_');
+  return std::filesystem::path("kernels") / safe;
+}
+
+Outcome<KernelArtifacts> make_kernel(const Target &target, const Program &program, std::string_view name,
+                                     const Variant &variant, bool with_assembly) {
+  KernelInfo info{.name = globals_initializer, .argument_bytes = sizeof(ArgumentHeader)};
+  if (const auto found = std::ranges::find(program.kernels, name, &KernelInfo::name); found != program.kernels.end())
+    info = *found;
+  if (info.name != name || program.kind != ProgramKind::Executable)
+    return refusal(Error::Kind::Failed, "the program has no kernel named '" + std::string(name) + "'");
+  return make_request(target, KernelJob{"", info, variant, with_assembly}).and_then([&](Request request) {
+    const CacheEntry entry(kernel_folder(name), encode(program.key, request));
+    std::get<KernelJob>(request.job).bitcode = program.bitcode;
+    return serve<KernelArtifacts>(request, entry);
+  });
+}
+
+Outcome<void> check_size(const char *what, uint64_t bytes, uint64_t limit, Error::Kind kind = Error::Kind::OverLimit) {
+  if (bytes <= limit)
+    return {};
+  return refusal(kind, std::string(what) + ": " + std::to_string(bytes) + " bytes are over the limit of " +
+                           std::to_string(limit));
+}
+
+Outcome<void> check_options(std::string_view options) {
+  return check_size("the options", options.size(), limits::option_bytes, Error::Kind::InvalidOptions);
+}
+
+} // namespace
+
+Outcome<Program> compile_source(const Target &target, std::string_view source, std::string_view options,
+                                std::span<const Header> headers, ProgramKind kind) {
+  uint64_t bytes = source.size();
+  for (const Header &header : headers)
+    bytes += header.name.size() + header.text.size();
+  return check_size("the source", bytes, limits::source_bytes)
+      .and_then([&] { return check_options(options); })
+      .and_then([&] {
+        return make_program(
+            target, SourceJob{std::string(source), std::string(options), {headers.begin(), headers.end()}, kind});
+      });
+}
+
+Outcome<Program> compile_spirv(const Target &target, std::string_view spirv, std::string_view options,
+                               std::span<const SpecConstant> constants, ProgramKind kind) {
+  const Outcome<std::string> specialized = specialize_spirv(spirv, constants);
+  if (!specialized)
+    return tl::make_unexpected(specialized.error());
+  const std::string translator = find_spirv_translator();
+  if (translator.empty())
+    return refusal(Error::Kind::Failed, "SPIR-V needs the Khronos translator: install the package llvm-spirv-19 or "
+                                        "llvm-spirv-15, or set RVX_LLVM_SPIRV to its path");
+  return check_options(options).and_then([&] {
+    return make_program(target, SpirvJob{*specialized, std::string(options), kind, translator, find_spirv_validator()});
+  });
+}
+
+Outcome<Program> compile_bitcode(const Target &target, std::string_view bitcode, ProgramKind kind) {
+  return check_size("the bitcode", bitcode.size(), limits::binary_bytes).and_then([&] {
+    return make_program(target, BitcodeJob{std::string(bitcode), kind});
+  });
+}
+
+Outcome<Program> link(const Target &target, std::span<const Program *const> inputs, std::string_view options) {
+  LinkJob job{{}, std::string(options)};
+  for (const Program *input : inputs)
+    job.inputs.push_back(input->bitcode);
+  return check_options(options).and_then([&] { return make_program(target, std::move(job)); });
+}
+
+Outcome<Program> load_binary(const Target &target, std::string_view binary) {
+  return parse_binary(binary).and_then(
+      [&](const BinaryContent &content) { return compile_bitcode(target, content.bitcode, content.kind); });
+}
+
+Outcome<KernelCode> build_kernel(const Target &target, const Program &program, std::string_view kernel,
+                                 const Variant &variant) {
+  return make_kernel(target, program, kernel, variant, false).map([](KernelArtifacts artifacts) {
+    return std::move(artifacts.code);
+  });
+}
+
+Outcome<KernelArtifacts> build_kernel_artifacts(const Target &target, const Program &program, std::string_view kernel,
+                                                const Variant &variant) {
+  return make_kernel(target, program, kernel, variant, true);
+}
+
+} // namespace rvx::compiler

@@ -1,0 +1,167 @@
+#include "client/spirv.h"
+
+#include "rvx/compiler/limits.h"
+#include "wire/messages.h"
+
+#include <cstring>
+#include <filesystem>
+#include <map>
+#include <sstream>
+#include <unistd.h>
+
+namespace rvx::compiler {
+namespace {
+
+namespace op {
+constexpr uint32_t memory_model = 14, type_bool = 20, type_int = 21, type_float = 22, spec_constant_true = 48,
+                   spec_constant_false = 49, spec_constant = 50, function = 54, function_end = 56, decorate = 71;
+} // namespace op
+
+constexpr uint32_t spirv_magic = 0x07230203, decoration_spec_id = 1, addressing_physical64 = 2, memory_model_opencl = 2;
+constexpr size_t header_words = 5;
+
+std::string find_program(const std::string &name) {
+  std::error_code ignored;
+  const auto runnable = [&](const std::filesystem::path &path) {
+    return ::access(path.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(path, ignored);
+  };
+  if (name.find('/') != std::string::npos)
+    return runnable(name) ? std::filesystem::absolute(name, ignored).string() : "";
+  std::istringstream folders(std::string(std::getenv("PATH") ? std::getenv("PATH") : "") + ":/usr/bin");
+  for (std::string folder; std::getline(folders, folder, ':');)
+    if (const std::string path = folder + "/" + name; folder.starts_with('/') && runnable(path))
+      return path;
+  return "";
+}
+
+tl::unexpected<Error> malformed(const std::string &reason) {
+  return refusal(Error::Kind::InvalidBinary, "malformed SPIR-V: " + reason);
+}
+
+/// Follows a module's instructions for its specialisation constants and its overall shape.
+class Scanner {
+public:
+  explicit Scanner(std::span<const SpecConstant> values) : values_(values) {}
+
+  /// False if the instruction is too short for its kind.
+  bool take(std::span<uint32_t> instruction) {
+    const uint32_t opcode = instruction[0] & 0xffff;
+    const std::span<uint32_t> operands = instruction.subspan(1);
+    switch (opcode) {
+    case op::memory_model:
+      is_opencl_ = operands.size() == 2 && operands[0] == addressing_physical64 && operands[1] == memory_model_opencl;
+      return true;
+    case op::function:
+    case op::function_end:
+      in_function_ = opcode == op::function;
+      return true;
+    case op::decorate:
+      if (operands.size() == 3 && operands[1] == decoration_spec_id)
+        spec_ids_[operands[0]] = operands[2];
+      return operands.size() >= 2;
+    case op::type_bool:
+      if (!operands.empty())
+        type_bytes_[operands[0]] = 1;
+      return !operands.empty();
+    case op::type_int:
+    case op::type_float:
+      if (operands.size() >= 2)
+        type_bytes_[operands[0]] = operands[1] / 8;
+      return operands.size() >= 2;
+    case op::spec_constant_true:
+    case op::spec_constant_false:
+    case op::spec_constant:
+      if (operands.size() >= 2 && spec_ids_.contains(operands[1])) {
+        constants_.push_back({spec_ids_[operands[1]], type_bytes_[operands[0]], default_value(opcode, operands)});
+        for (const SpecConstant &chosen : values_)
+          if (chosen.id == constants_.back().id)
+            set_value(instruction, chosen.value, constants_.back().size);
+      }
+      return operands.size() >= 2;
+    default:
+      return true;
+    }
+  }
+
+  Outcome<std::vector<SpecConstant>> finish() {
+    if (!is_opencl_)
+      return malformed("the module must have the Physical64 addressing model and the OpenCL memory model");
+    if (in_function_)
+      return malformed("the module ends inside a function");
+    return std::move(constants_);
+  }
+
+private:
+  static uint64_t default_value(uint32_t opcode, std::span<const uint32_t> operands) {
+    const uint64_t low = operands.size() > 2 ? operands[2] : opcode == op::spec_constant_true;
+    return low | (operands.size() > 3 ? uint64_t{operands[3]} << 32 : 0);
+  }
+
+  static void set_value(std::span<uint32_t> instruction, uint64_t value, uint32_t bytes) {
+    if (bytes < sizeof value)
+      value &= (uint64_t{1} << bytes * 8) - 1;
+    if ((instruction[0] & 0xffff) != op::spec_constant)
+      instruction[0] = (instruction[0] & ~0xffffU) | (value ? op::spec_constant_true : op::spec_constant_false);
+    for (size_t word = 3; word < instruction.size(); ++word, value >>= 32)
+      instruction[word] = static_cast<uint32_t>(value);
+  }
+
+  std::span<const SpecConstant> values_;
+  std::map<uint32_t, uint32_t> spec_ids_, type_bytes_;
+  std::vector<SpecConstant> constants_;
+  bool is_opencl_ = false, in_function_ = false;
+};
+
+/// Leaves the module in `words`, in the host's byte order and with `values` set.
+Outcome<std::vector<SpecConstant>> scan(std::string_view spirv, std::span<const SpecConstant> values,
+                                        std::vector<uint32_t> &words) {
+  if (spirv.size() > limits::binary_bytes)
+    return malformed("it is larger than the limit of " + std::to_string(limits::binary_bytes) + " bytes");
+  if (spirv.size() % sizeof(uint32_t) != 0 || spirv.size() < header_words * sizeof(uint32_t))
+    return malformed("it is not a header followed by whole words");
+  words.resize(spirv.size() / sizeof(uint32_t));
+  std::memcpy(words.data(), spirv.data(), spirv.size());
+  if (words[0] == __builtin_bswap32(spirv_magic))
+    for (uint32_t &word : words)
+      word = __builtin_bswap32(word);
+  if (words[0] != spirv_magic)
+    return malformed("it does not start with the magic number");
+
+  Scanner scanner(values);
+  for (size_t at = header_words, length = 0; at < words.size(); at += length) {
+    length = words[at] >> 16;
+    if (length == 0 || length > words.size() - at || !scanner.take(std::span(words).subspan(at, length)))
+      return malformed("the instruction at word " + std::to_string(at) + " is truncated");
+  }
+  return scanner.finish();
+}
+
+} // namespace
+
+std::string find_spirv_translator() {
+  if (const char *chosen = std::getenv("RVX_LLVM_SPIRV"); chosen && *chosen)
+    return find_program(chosen);
+  // LLVM 19 reads the bitcode of earlier versions, but not that of later ones.
+  for (const char *name : {"llvm-spirv-19", "llvm-spirv-15", "llvm-spirv"})
+    if (std::string path = find_program(name); !path.empty())
+      return path;
+  return "";
+}
+
+std::string find_spirv_validator() { return find_program("spirv-val"); }
+
+std::string spirv_versions() { return find_spirv_translator().empty() ? "" : "SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2"; }
+
+Outcome<std::vector<SpecConstant>> inspect_spirv(std::string_view spirv) {
+  std::vector<uint32_t> words;
+  return scan(spirv, {}, words);
+}
+
+Outcome<std::string> specialize_spirv(std::string_view spirv, std::span<const SpecConstant> constants) {
+  std::vector<uint32_t> words;
+  return scan(spirv, constants, words).map([&](const auto &) {
+    return std::string(reinterpret_cast<const char *>(words.data()), spirv.size());
+  });
+}
+
+} // namespace rvx::compiler

@@ -1,0 +1,189 @@
+#include "client/workers.h"
+
+#include "rvx/compiler/limits.h"
+#include "rvx/support/files.h"
+#include "rvx/support/layout.h"
+#include "rvx/support/unique_fd.h"
+#include "wire/archive.h"
+#include "wire/channel.h"
+
+#include <atomic>
+#include <charconv>
+#include <csignal>
+#include <fcntl.h>
+#include <memory>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+namespace rvx::compiler {
+namespace {
+
+/// The process limits its own processor time. The clock's limit is for one that is stopped or blocked.
+constexpr unsigned clock_seconds_per_processor_second = 10;
+
+ino_t inode_of(int fd) {
+  struct stat status{};
+  return ::fstat(fd, &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino : 0;
+}
+
+/// Our end of the socket to a process, which exits when the socket closes.
+class Worker {
+public:
+  explicit Worker(int socket) : socket_(socket), inode_(inode_of(socket)) {}
+  Worker(const Worker &) = delete;
+  Worker &operator=(const Worker &) = delete;
+  ~Worker() {
+    if (still_open())
+      ::close(socket_);
+  }
+
+  int socket() const { return socket_; }
+  /// Not after a fork, which leaves the process to the parent.
+  bool usable() const { return owner_ == ::getpid() && still_open(); }
+
+private:
+  /// An application may close every descriptor, and then use the number for something else.
+  bool still_open() const { return inode_of(socket_) == inode_; }
+
+  int socket_;
+  ino_t inode_;
+  pid_t owner_ = ::getpid();
+};
+
+// There is no lock, since a fork could leave it held for ever.
+std::atomic<Worker *> idle_workers[4];
+
+std::unique_ptr<Worker> take_idle_worker() {
+  for (auto &slot : idle_workers)
+    if (std::unique_ptr<Worker> worker{slot.exchange(nullptr)}; worker && worker->usable())
+      return worker;
+  return nullptr;
+}
+
+void keep_idle(std::unique_ptr<Worker> worker) {
+  for (auto &slot : idle_workers)
+    if (worker)
+      worker.reset(slot.exchange(worker.release()));
+}
+
+/// Starts the process with `socket` as its input and error output, and nothing else of the application's.
+class Spawner {
+public:
+  explicit Spawner(int socket) {
+    posix_spawn_file_actions_init(&actions_);
+    posix_spawn_file_actions_adddup2(&actions_, socket, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions_, socket, STDERR_FILENO);
+    posix_spawn_file_actions_addopen(&actions_, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawn_file_actions_addclosefrom_np(&actions_, STDERR_FILENO + 1);
+    sigset_t signals;
+    posix_spawnattr_init(&attributes_);
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(&attributes_, &signals);
+    sigfillset(&signals);
+    posix_spawnattr_setsigdefault(&attributes_, &signals);
+    // In a session of its own, a Ctrl-C that the application handles does not fail a build.
+    posix_spawnattr_setflags(&attributes_, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSID);
+  }
+  Spawner(const Spawner &) = delete;
+  Spawner &operator=(const Spawner &) = delete;
+  ~Spawner() {
+    posix_spawn_file_actions_destroy(&actions_);
+    posix_spawnattr_destroy(&attributes_);
+  }
+
+  Result<pid_t> spawn() {
+    std::string path = worker_path(), mode = "--serve";
+    char *const arguments[] = {path.data(), mode.data(), nullptr};
+    std::vector<char *> environment;
+    for (char **entry = environ; entry && *entry; ++entry)
+      if (!std::string_view(*entry).starts_with("LD_PRELOAD="))
+        environment.push_back(*entry);
+    environment.push_back(nullptr);
+    pid_t pid = 0;
+    errno = ::posix_spawn(&pid, path.c_str(), &actions_, &attributes_, arguments, environment.data());
+    if (errno != 0)
+      return failure(last_error());
+    return pid;
+  }
+
+private:
+  posix_spawn_file_actions_t actions_;
+  posix_spawnattr_t attributes_;
+};
+
+Result<std::unique_ptr<Worker>> start_worker() {
+  int ends[2];
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+    return failure(last_error());
+  const UniqueFd ours(ends[0]), theirs(ends[1]);
+  // An application without standard streams must not find the socket in their place.
+  const int socket = ::fcntl(ours.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  if (socket < 0)
+    return failure(last_error());
+  auto worker = std::make_unique<Worker>(socket);
+  const Result<pid_t> pid = Spawner(theirs.get()).spawn();
+  if (!pid)
+    return failure(pid.error());
+  // It forks and exits at once, so that the application has no child that it does not know of.
+  while (::waitpid(*pid, nullptr, 0) < 0 && errno == EINTR) {
+  }
+  return worker;
+}
+
+uint32_t limit_from_environment(const char *name, uint32_t fallback) {
+  const std::string_view text = std::getenv(name) ? std::getenv(name) : "";
+  uint32_t value = 0;
+  const auto [end, problem] = std::from_chars(text.begin(), text.end(), value);
+  return problem == std::errc() && end == text.end() && value > 0 ? std::min(value, 1U << 24) : fallback;
+}
+
+Error explain(const Silence &silence) {
+  if (silence.timed_out)
+    return refusal(Error::Kind::OverLimit, "the compiler did not answer in time (see RVX_COMPILE_TIMEOUT)").value();
+  if (silence.last_words.starts_with(over_limit_mark))
+    return {Error::Kind::OverLimit, silence.last_words};
+  return refusal(Error::Kind::Failed, "the compiler's process ended unexpectedly\n" + silence.last_words).value();
+}
+
+} // namespace
+
+std::filesystem::path worker_path() { return layout::libexec() / "rvx-compiler"; }
+
+Reply ask_worker(Request &request) {
+  std::error_code ignored;
+  request.conditions = {std::filesystem::current_path(ignored),
+                        limit_from_environment("RVX_COMPILE_TIMEOUT", limits::default_seconds),
+                        limit_from_environment("RVX_COMPILE_MEMORY", limits::default_mebibytes)};
+  const std::string message = encode(request);
+  const std::chrono::seconds patience(request.conditions.seconds * clock_seconds_per_processor_second);
+
+  for (;;) {
+    std::unique_ptr<Worker> worker = take_idle_worker();
+    const bool fresh = !worker;
+    if (fresh) {
+      auto started = start_worker();
+      if (!started)
+        return {
+            refusal(Error::Kind::Failed, "cannot start " + worker_path().string() + ": " + started.error()).value()};
+      worker = std::move(*started);
+    }
+    const Deadline deadline = std::chrono::steady_clock::now() + patience;
+    send_message(worker->socket(), message, deadline);
+    Result<std::string, Silence> answer = receive_message(worker->socket(), deadline);
+    if (!answer && !fresh)
+      continue; // It had retired or been killed before it saw this request.
+    if (answer)
+      answer = receive_message(worker->socket(), deadline);
+    if (!answer)
+      return {explain(answer.error())};
+    std::optional<Reply> reply = decode<Reply>(*answer);
+    if (!reply)
+      return {refusal(Error::Kind::Failed, worker_path().string() + " belongs to another build of pocl-rvx").value()};
+    keep_idle(std::move(worker));
+    return std::move(*reply);
+  }
+}
+
+} // namespace rvx::compiler

@@ -1,0 +1,174 @@
+// The one file that sees Clang's headers.
+#include "frontend/stages.h"
+
+#include <clang/AST/ASTConsumer.h>
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
+#include <clang/AST/Mangle.h>
+#include <clang/CodeGen/CodeGenAction.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/MultiplexConsumer.h>
+#include <clang/Frontend/TextDiagnosticPrinter.h>
+
+namespace rvx::compiler {
+namespace {
+
+constexpr size_t longest_log = 1 << 20;
+
+class BoundedLog : public llvm::raw_ostream {
+public:
+  explicit BoundedLog(std::string &log) : raw_ostream(true), log_(log) {}
+
+private:
+  void write_impl(const char *text, size_t size) override {
+    if (log_.size() < longest_log)
+      log_.append(text, std::min(size, longest_log - log_.size()));
+  }
+  uint64_t current_pos() const override { return log_.size(); }
+
+  std::string &log_;
+};
+
+/// The OpenCL C name of a scalar or vector type; empty for any other.
+std::string opencl_name(const clang::ASTContext &ast, clang::QualType type) {
+  if (const auto *vector = type->getAs<clang::ExtVectorType>())
+    return opencl_name(ast, vector->getElementType()) + std::to_string(vector->getNumElements());
+  if (type->isVoidType())
+    return "void";
+  if (type->isBooleanType())
+    return "bool";
+  if (!type->isIntegralOrEnumerationType() && !type->isRealFloatingType())
+    return "";
+  const uint64_t bits = ast.getTypeSize(type);
+  if (bits > 64)
+    return "";
+  if (type->isRealFloatingType())
+    return bits == 16 ? "half" : bits == 32 ? "float" : "double";
+  const std::string name = bits == 8 ? "char" : bits == 16 ? "short" : bits == 32 ? "int" : "long";
+  return type->isUnsignedIntegerOrEnumerationType() ? "u" + name : name;
+}
+
+ExportedType exported_type(const clang::ASTContext &ast, clang::QualType type) {
+  if (!type->isPointerType()) {
+    // RISC-V's calling convention passes vectors in another way than SPIR's.
+    const bool passable = ast.getLangOpts().OpenCL || !type->isVectorType();
+    return {.name = passable ? opencl_name(ast, type) : ""};
+  }
+  const clang::QualType pointee = type->getPointeeType();
+  // Plain char is unsigned on RISC-V and signed in OpenCL C.
+  const std::string name =
+      pointee->isSpecificBuiltinType(clang::BuiltinType::Char_U) ? "char" : opencl_name(ast, pointee);
+  const clang::LangAS space = pointee.getAddressSpace();
+  const bool any_space = space == clang::LangAS::Default || space == clang::LangAS::opencl_generic;
+  return {name.empty() ? "void" : name, true, pointee.isConstQualified(),
+          any_space ? "" : clang::Qualifiers::getAddrSpaceAsString(space)};
+}
+
+/// Sees each function before the code generator does.
+class Definitions : public clang::ASTConsumer {
+public:
+  explicit Definitions(std::vector<ExportedFunction> *exported) : exported_(exported) {}
+
+  bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
+    for (clang::Decl *declaration : group)
+      if (auto *function = llvm::dyn_cast<clang::FunctionDecl>(declaration))
+        if (function->doesThisDeclarationHaveABody() && !function->isInvalidDecl() && function->isExternallyVisible())
+          handle(*function);
+    return true;
+  }
+
+private:
+  void handle(clang::FunctionDecl &function) {
+    clang::ASTContext &ast = function.getASTContext();
+    const bool is_kernel = function.hasAttr<clang::OpenCLKernelAttr>();
+    // C99's `inline` defines no symbol. Clang still gives us the body of most such functions, but not of these.
+    if (function.isInlined() && (is_kernel || exported_ || function.hasAttr<clang::NoInlineAttr>()) &&
+        !function.isInlineDefinitionExternallyVisible()) {
+      function.addAttr(clang::GNUInlineAttr::CreateImplicit(ast));
+      function.addAttr(clang::WeakAttr::CreateImplicit(ast));
+    }
+    if (!exported_ || is_kernel)
+      return;
+    ExportedFunction entry{function.getNameAsString(), clang::ASTNameGenerator(ast).getName(&function),
+                           exported_type(ast, function.getReturnType())};
+    for (const clang::ParmVarDecl *parameter : function.parameters())
+      entry.parameters.push_back(exported_type(ast, parameter->getType()));
+    if (function.isVariadic())
+      entry.parameters.emplace_back();
+    exported_->push_back(std::move(entry));
+  }
+
+  std::vector<ExportedFunction> *exported_;
+};
+
+class EmitModule : public clang::EmitLLVMOnlyAction {
+public:
+  EmitModule(llvm::LLVMContext &context, std::vector<ExportedFunction> *exported)
+      : EmitLLVMOnlyAction(&context), exported_(exported) {}
+
+private:
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler,
+                                                        llvm::StringRef file) override {
+    std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+    consumers.push_back(std::make_unique<Definitions>(exported_));
+    consumers.push_back(EmitLLVMOnlyAction::CreateASTConsumer(compiler, file));
+    return consumers.back() ? std::make_unique<clang::MultiplexConsumer>(std::move(consumers)) : nullptr;
+  }
+
+  std::vector<ExportedFunction> *exported_;
+};
+
+llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> file_system(Session &session, std::span<const Header> memory_files) {
+  auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
+  for (const Header &file : memory_files) {
+    // Of two files with one name the first counts, as the specification has it for embedded headers.
+    memory->addFile(file.name, 0, llvm::MemoryBuffer::getMemBufferCopy(file.text, file.name));
+    session.files->note_text(file.text);
+  }
+  auto both = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(session.files);
+  both->pushOverlay(memory);
+  return both;
+}
+
+} // namespace
+
+Outcome<ModulePointer> run_clang(Session &session, const std::vector<std::string> &arguments,
+                                 std::span<const Header> memory_files, std::vector<ExportedFunction> *exported) {
+  // The module is left unoptimised. -O2 only asks for lifetime markers, alias information and inline bodies.
+  std::vector<const char *> words{"-O2",
+                                  "-disable-llvm-passes",
+                                  "-disable-llvm-verifier",
+                                  "-discard-value-names",
+                                  "-nostdsysteminc",
+                                  "-nobuiltininc",
+                                  "-fno-builtin",
+                                  "-ffp-contract=on",
+                                  "-dwarf-version=5",
+                                  "-fdebug-compilation-dir=.",
+                                  "-fdiagnostics-show-note-include-stack",
+                                  "-ferror-limit",
+                                  "50"};
+  for (const std::string &argument : arguments)
+    words.push_back(argument.c_str());
+
+  BoundedLog log(session.log);
+  clang::CompilerInstance compiler;
+  {
+    auto settings = llvm::makeIntrusiveRefCnt<clang::DiagnosticOptions>();
+    clang::DiagnosticsEngine engine(new clang::DiagnosticIDs, settings,
+                                    new clang::TextDiagnosticPrinter(log, settings.get()));
+    if (!clang::CompilerInvocation::CreateFromArgs(compiler.getInvocation(), words, engine))
+      return session.fail("", Error::Kind::InvalidOptions);
+  }
+  compiler.createDiagnostics(new clang::TextDiagnosticPrinter(log, &compiler.getDiagnosticOpts()));
+  compiler.setVerboseOutputStream(log);
+  compiler.createFileManager(file_system(session, memory_files));
+
+  EmitModule action(session.context, exported);
+  ModulePointer module = compiler.ExecuteAction(action) ? action.takeModule() : nullptr;
+  if (!module)
+    return session.fail(session.log.size() < longest_log ? "" : "the source has errors, and the log was cut short");
+  return module;
+}
+
+} // namespace rvx::compiler

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "wire/messages.h"
+
+#include <llvm/Support/VirtualFileSystem.h>
+#include <map>
+
+namespace rvx::compiler {
+
+/// The disk, with a record of each file that was read or missed: a cached program stays valid while those stay the
+/// same.
+class FileTracker : public llvm::vfs::ProxyFileSystem {
+public:
+  FileTracker() : ProxyFileSystem(llvm::vfs::getRealFileSystem()) {}
+
+  llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine &path) override;
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const llvm::Twine &path) override;
+
+  /// Tells of text that was compiled but did not come from the disk.
+  void note_text(llvm::StringRef text);
+
+  std::vector<Dependency> dependencies() const;
+  bool depends_on_clock() const { return depends_on_clock_; }
+
+private:
+  std::map<std::string, std::string> digests_;
+  bool depends_on_clock_ = false;
+};
+
+} // namespace rvx::compiler

@@ -1,0 +1,118 @@
+#include "frontend/stages.h"
+#include "pipeline/calls.h"
+#include "wire/digest.h"
+
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/TargetParser/Triple.h>
+
+namespace rvx::compiler {
+namespace {
+
+/// Without a handler, LLVM ends the process at the first error.
+void log_diagnostic(const llvm::DiagnosticInfo *diagnostic, void *data) {
+  Session &session = *static_cast<Session *>(data);
+  if (diagnostic->getSeverity() == llvm::DS_Remark)
+    return;
+  session.llvm_objected = session.llvm_objected || diagnostic->getSeverity() == llvm::DS_Error;
+  llvm::raw_string_ostream log(session.log);
+  llvm::DiagnosticPrinterRawOStream printer(log);
+  log << llvm::LLVMContext::getDiagnosticMessagePrefix(diagnostic->getSeverity()) << ": ";
+  diagnostic->print(printer);
+  log << '\n';
+}
+
+/// `bitcode` is the module's, where the caller has it already.
+Outcome<Program> finish(Session &session, llvm::Module &module, ProgramKind kind, std::string bitcode = {}) {
+  if (llvm::Error error = adapt_calls(module))
+    return session.fail(std::move(error));
+  Program program{.kind = kind, .bitcode = bitcode.empty() ? write_module(module) : std::move(bitcode)};
+  program.key = digest(program.bitcode);
+  if (kind == ProgramKind::Executable)
+    if (Outcome<void> described = describe_executable(session, module, program); !described)
+      return tl::make_unexpected(described.error());
+  program.log = session.log;
+  return program;
+}
+
+/// Ours say so, and are kept byte for byte: a program then finds the kernels cached for the one it was saved from.
+constexpr const char *own_module_mark = "pocl-rvx program";
+
+Outcome<Program> finish_new(Session &session, ModulePointer module, ProgramKind kind) {
+  module->setSourceFileName(own_module_mark);
+  return finish(session, *module, kind);
+}
+
+} // namespace
+
+Session::Session(Target target, DeviceBuiltins builtins) : target(std::move(target)), builtins(std::move(builtins)) {
+  context.setDiagnosticHandlerCallBack(log_diagnostic, this);
+}
+
+tl::unexpected<Error> Session::fail(const std::string &reason, Error::Kind kind) const {
+  return tl::make_unexpected(Error{kind, log + (reason.empty() ? "" : refusal(kind, reason).value().log)});
+}
+
+tl::unexpected<Error> Session::fail(llvm::Error reason, Error::Kind kind) const {
+  std::string text;
+  llvm::handleAllErrors(std::move(reason), [&](const llvm::ErrorInfoBase &cause) {
+    text += cause.message() + "\n";
+    if (cause.convertToErrorCode() == std::errc::value_too_large)
+      kind = Error::Kind::OverLimit;
+  });
+  return fail(text, kind);
+}
+
+Outcome<Program> make_program(Session &session, const SourceJob &job) {
+  return parse_options(job.options, OptionStage::Compile)
+      .and_then([&](const Options &options) {
+        return compile_opencl(session, {"program.cl", job.source, job.headers}, options);
+      })
+      .and_then([&](ModulePointer module) { return finish_new(session, std::move(module), job.kind); });
+}
+
+Outcome<Program> make_program(Session &session, const SpirvJob &job) {
+  return parse_options(job.options, OptionStage::Compile)
+      .and_then([&](const Options &) { return translate_spirv(session, job); })
+      .and_then([&](ModulePointer module) {
+        normalize(*module);
+        reconcile_builtin_names(*module);
+        return finish_new(session, std::move(module), job.kind);
+      });
+}
+
+Outcome<Program> make_program(Session &session, const BitcodeJob &job) {
+  return read_module(session, job.bitcode).and_then([&](ModulePointer module) -> Outcome<Program> {
+    if (module->getSourceFileName() == own_module_mark)
+      return finish(session, *module, job.kind, job.bitcode);
+    const llvm::Triple triple(module->getTargetTriple());
+    if (triple.getArch() != llvm::Triple::spir64 && !triple.isRISCV64())
+      return session.fail("the bitcode is for '" + triple.str() + "', and not for spir64 or riscv64",
+                          Error::Kind::InvalidBinary);
+    if (triple.isRISCV64())
+      if (llvm::Error error = adopt_riscv_kernels(*module))
+        return session.fail(std::move(error), Error::Kind::InvalidBinary);
+    normalize(*module);
+    reconcile_builtin_names(*module);
+    return finish_new(session, std::move(module), job.kind);
+  });
+}
+
+Outcome<Program> make_program(Session &session, const LinkJob &job) {
+  const Outcome<Options> options = parse_options(job.options, OptionStage::Link);
+  if (!options)
+    return tl::make_unexpected(options.error());
+  auto linked = std::make_unique<llvm::Module>("program", session.context);
+  normalize(*linked);
+  for (const std::string &input : job.inputs) {
+    const Outcome<void> added = read_module(session, input).and_then([&](ModulePointer module) {
+      return link_modules(session, *linked, std::move(module));
+    });
+    if (!added)
+      return tl::make_unexpected(added.error());
+  }
+  return finish_new(session, std::move(linked),
+                    options->create_library ? ProgramKind::Library : ProgramKind::Executable);
+}
+
+} // namespace rvx::compiler

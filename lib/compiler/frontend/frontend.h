@@ -1,0 +1,41 @@
+// From source, SPIR-V, bitcode or other programs to program.bc. Runs in the compiler's own process.
+#pragma once
+
+#include "frontend/file_tracker.h"
+
+#include <llvm/IR/Module.h>
+
+namespace rvx::compiler {
+
+using ModulePointer = std::unique_ptr<llvm::Module>;
+
+/// What the stages share while one request is served.
+class Session {
+public:
+  explicit Session(Target target, DeviceBuiltins builtins = {});
+  Session(const Session &) = delete;
+  Session &operator=(const Session &) = delete;
+
+  const Target target;
+  const DeviceBuiltins builtins;
+  llvm::LLVMContext context;
+  const llvm::IntrusiveRefCntPtr<FileTracker> files = new FileTracker;
+  std::string log;            ///< warnings and errors, from Clang and from `context`
+  bool llvm_objected = false; ///< `context` has reported an error
+
+  /// An error with the log so far, and then `reason`.
+  tl::unexpected<Error> fail(const std::string &reason, Error::Kind kind = Error::Kind::Failed) const;
+  tl::unexpected<Error> fail(llvm::Error reason, Error::Kind kind = Error::Kind::Failed) const;
+};
+
+Outcome<Program> make_program(Session &session, const SourceJob &job);
+Outcome<Program> make_program(Session &session, const SpirvJob &job);
+Outcome<Program> make_program(Session &session, const BitcodeJob &job);
+Outcome<Program> make_program(Session &session, const LinkJob &job);
+
+Outcome<DeviceBuiltins> make_device_builtins(Session &session, const BuiltinsJob &job);
+
+/// program.bc with the device's own built-ins, ready for extract_kernel. `bitcode` must outlive it.
+Outcome<ModulePointer> open_program(Session &session, llvm::StringRef bitcode);
+
+} // namespace rvx::compiler

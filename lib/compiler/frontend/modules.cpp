@@ -1,0 +1,125 @@
+// Reading, writing, normalising and linking modules.
+#include "frontend/stages.h"
+#include "pipeline/calls.h"
+#include "pipeline/opaque_types.h"
+
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/IR/AttributeMask.h>
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/Linker/Linker.h>
+
+namespace rvx::compiler {
+using namespace llvm;
+namespace {
+
+constexpr const char *spir_triple = "spir64-unknown-unknown";
+constexpr const char *spir_layout =
+    "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-G1";
+
+/// The processor is chosen when a kernel is built. What the floating-point options allow is in each instruction's
+/// flags, which stay right when functions with different options are merged; the function's attributes would not.
+AttributeMask unwanted_attributes() {
+  AttributeMask mask;
+  for (const char *name :
+       {"target-cpu", "target-features", "tune-cpu", "frame-pointer", "unsafe-fp-math", "no-infs-fp-math",
+        "no-nans-fp-math", "no-signed-zeros-fp-math", "approx-func-fp-math", "less-precise-fpmad", "no-builtins"})
+    mask.addAttribute(name);
+  for (const Attribute::AttrKind kind : {Attribute::OptimizeNone, Attribute::NoBuiltin, Attribute::UWTable,
+                                         Attribute::StackProtect, Attribute::StackProtectStrong})
+    mask.addAttribute(kind);
+  return mask;
+}
+
+void normalize_function(Function &function, const AttributeMask &unwanted) {
+  // An unoptimised producer marks every function with both.
+  if (function.hasOptNone())
+    function.removeFnAttr(Attribute::NoInline);
+  function.removeFnAttrs(unwanted);
+  // An `inline` function is a definition that other units may repeat.
+  if (function.hasAvailableExternallyLinkage() || function.hasWeakAnyLinkage())
+    function.setLinkage(is_kernel(function) ? GlobalValue::WeakODRLinkage : GlobalValue::LinkOnceODRLinkage);
+  for (Instruction &instruction : instructions(function))
+    if (auto *call = dyn_cast<CallBase>(&instruction))
+      call->removeFnAttrs(unwanted);
+}
+
+} // namespace
+
+void normalize(Module &module) {
+  module.setTargetTriple(spir_triple);
+  module.setDataLayout(spir_layout);
+  lower_opaque_types(module);
+  for (const char *name : {"llvm.used", "llvm.compiler.used", "llvm.global.annotations", "llvm.global_dtors"})
+    if (GlobalVariable *list = module.getNamedGlobal(name); list && list->use_empty())
+      list->eraseFromParent();
+  for (GlobalObject &object : module.global_objects())
+    object.setComdat(nullptr);
+  module.getComdatSymbolTable().clear();
+  const AttributeMask unwanted = unwanted_attributes();
+  for (Function &function : module)
+    normalize_function(function, unwanted);
+
+  for (NamedMDNode &metadata : make_early_inc_range(module.named_metadata()))
+    if (metadata.getName() != "llvm.dbg.cu")
+      metadata.eraseFromParent();
+  module.addModuleFlag(Module::Max, "Dwarf Version", 5);
+  module.addModuleFlag(Module::Warning, "Debug Info Version", DEBUG_METADATA_VERSION);
+}
+
+Outcome<ModulePointer> read_module(Session &session, StringRef bitcode) {
+  Expected<ModulePointer> module = parseBitcodeFile(MemoryBufferRef(bitcode, "program"), session.context);
+  if (!module)
+    return session.fail("cannot read the bitcode: " + toString(module.takeError()), Error::Kind::InvalidBinary);
+  std::string problems;
+  raw_string_ostream stream(problems);
+  bool broken_debug_info = false;
+  if (verifyModule(**module, &stream, &broken_debug_info))
+    return session.fail("the module is not valid: " + problems, Error::Kind::InvalidBinary);
+  if (broken_debug_info)
+    StripDebugInfo(**module);
+  return std::move(*module);
+}
+
+std::string write_module(const Module &module) {
+  std::string bitcode;
+  raw_string_ostream stream(bitcode);
+  WriteBitcodeToFile(module, stream);
+  return bitcode;
+}
+
+Outcome<void> link_modules(Session &session, Module &into, ModulePointer other) {
+  // The linker takes only what is needed of `inline` functions, but a unit that is yet to come may need them.
+  for (Function &function : *other)
+    if (function.hasLinkOnceLinkage())
+      function.setLinkage(GlobalValue::WeakODRLinkage);
+  if (Linker::linkModules(into, std::move(other)))
+    return session.fail("");
+  return {};
+}
+
+Outcome<void> link_device_builtins(Session &session, Module &program) {
+  if (session.builtins.bitcode.empty())
+    return {};
+  return read_module(session, session.builtins.bitcode).and_then([&](ModulePointer builtins) -> Outcome<void> {
+    if (llvm::Error error = program.materializeAll())
+      return session.fail(std::move(error));
+    if (Linker::linkModules(program, std::move(builtins), Linker::LinkOnlyNeeded))
+      return session.fail("");
+    if (llvm::Error error = adapt_calls(program))
+      return session.fail(std::move(error));
+    return {};
+  });
+}
+
+Outcome<ModulePointer> open_program(Session &session, StringRef bitcode) {
+  Expected<ModulePointer> program = getLazyBitcodeModule(MemoryBufferRef(bitcode, "program"), session.context);
+  if (!program)
+    return session.fail(program.takeError(), Error::Kind::InvalidBinary);
+  return link_device_builtins(session, **program).map([&] { return std::move(*program); });
+}
+
+} // namespace rvx::compiler

@@ -1,0 +1,58 @@
+// The steps that the front end's jobs are made of.
+#pragma once
+
+#include "frontend/frontend.h"
+#include "frontend/options.h"
+
+namespace rvx::compiler {
+
+/// OpenCL C as a normalised module. `name` is what logs and line tables call it.
+struct SourceUnit {
+  std::string name, text;
+  std::span<const Header> headers;
+};
+
+/// A parameter or result of a function that a device's built-ins define.
+struct ExportedType {
+  std::string name; ///< in OpenCL C; of the pointee, for a pointer; empty if kernels cannot pass it
+  bool is_pointer = false;
+  bool points_to_const = false;
+  std::string space; ///< the pointee's address space; empty for any
+};
+
+struct ExportedFunction {
+  std::string name, symbol;
+  ExportedType result;
+  std::vector<ExportedType> parameters;
+};
+
+/// Runs `clang -cc1 arguments`, which may read `memory_files` as well as the disk. Logs its diagnostics.
+Outcome<ModulePointer> run_clang(Session &session, const std::vector<std::string> &arguments,
+                                 std::span<const Header> memory_files, std::vector<ExportedFunction> *exported);
+
+Outcome<ModulePointer> compile_opencl(Session &session, const SourceUnit &unit, const Options &options,
+                                      std::vector<ExportedFunction> *exported = nullptr);
+
+Outcome<ModulePointer> translate_spirv(Session &session, const SpirvJob &job);
+
+/// Renames the built-ins that another producer has mangled differently from the kernel library.
+void reconcile_builtin_names(llvm::Module &module);
+
+/// Wraps the annotated functions of a riscv64 module in kernels, and drops all that they do not reach.
+llvm::Error adopt_riscv_kernels(llvm::Module &module);
+
+/// Gives a module from any producer the form that pipeline.h describes, in which any two can be linked.
+void normalize(llvm::Module &module);
+
+Outcome<ModulePointer> read_module(Session &session, llvm::StringRef bitcode);
+std::string write_module(const llvm::Module &module);
+Outcome<void> link_modules(Session &session, llvm::Module &into, ModulePointer other);
+Outcome<void> link_device_builtins(Session &session, llvm::Module &program);
+
+/// Checks that a linked module is complete and within the limits, and describes its kernels. Uses the module up.
+Outcome<void> describe_executable(Session &session, llvm::Module &module, Program &program);
+
+/// All but the sizes of local and private memory and what the kernel uses.
+llvm::Expected<KernelInfo> describe_interface(const llvm::Function &kernel);
+
+} // namespace rvx::compiler

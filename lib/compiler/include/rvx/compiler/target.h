@@ -1,0 +1,19 @@
+#pragma once
+
+#include "rvx/compiler/types.h"
+#include "rvx/description/description.h"
+
+namespace rvx::compiler {
+
+/// What to compile for, with no device running. A running device that has this description gets the same code.
+inline Target target_for(const description::Device &device) {
+  return {.isa = device.isa.text,
+          .abi = device.abi,
+          .vlen = device.vlen,
+          .local_memory_bytes = device.local_memory_bytes,
+          .stack_bytes = device.stack_bytes,
+          .builtin_files = {device.builtin_sources.begin(), device.builtin_sources.end()},
+          .sysroot = device.sysroot};
+}
+
+} // namespace rvx::compiler

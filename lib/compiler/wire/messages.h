@@ -1,0 +1,81 @@
+// What the client asks of the compiler's process, and the answer.
+#pragma once
+
+#include "rvx/compiler/compiler.h"
+
+#include <variant>
+
+namespace rvx::compiler {
+
+/// Target::builtin_files, compiled.
+struct DeviceBuiltins {
+  std::string declarations; ///< OpenCL C, put before every source
+  std::string bitcode;      ///< empty if there are none
+};
+
+struct BuiltinsJob {
+  std::vector<std::string> files;
+};
+
+struct SourceJob {
+  std::string source, options;
+  std::vector<Header> headers;
+  ProgramKind kind = ProgramKind::Executable;
+};
+
+struct SpirvJob {
+  std::string spirv, options; ///< the specialisation constants have their values already
+  ProgramKind kind = ProgramKind::Executable;
+  std::string translator, validator; ///< paths; the validator's may be empty
+};
+
+struct BitcodeJob {
+  std::string bitcode;
+  ProgramKind kind = ProgramKind::Executable;
+};
+
+struct LinkJob {
+  std::vector<std::string> inputs;
+  std::string options;
+};
+
+struct KernelJob {
+  std::string bitcode;
+  KernelInfo info;
+  Variant variant;
+  bool with_assembly = false;
+};
+
+using Job = std::variant<BuiltinsJob, SourceJob, SpirvJob, BitcodeJob, LinkJob, KernelJob>;
+
+/// The part of a request that has no effect on what it produces.
+struct Conditions {
+  std::string directory; ///< where relative paths start
+  uint32_t seconds = 0;
+  uint32_t mebibytes = 0;
+};
+
+struct Request {
+  Target target;
+  DeviceBuiltins builtins;
+  Job job;
+  Conditions conditions;
+};
+
+/// A file that was read, or looked for in vain.
+struct Dependency {
+  std::string path;
+  std::string digest; ///< empty if it was absent
+};
+
+struct Reply {
+  std::variant<Error, DeviceBuiltins, Program, KernelArtifacts> product;
+  std::vector<Dependency> dependencies;
+  bool cacheable = true;
+};
+
+inline tl::unexpected<Error> refusal(Error::Kind kind, const std::string &reason) {
+  return tl::make_unexpected(Error{kind, "error: " + reason + (reason.ends_with('\n') ? "" : "\n")});
+}
+
+} // namespace rvx::compiler

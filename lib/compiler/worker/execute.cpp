@@ -1,0 +1,50 @@
+#include "worker/execute.h"
+
+#include "frontend/frontend.h"
+#include "pipeline/pipeline.h"
+
+namespace rvx::compiler {
+namespace {
+
+Outcome<KernelArtifacts> make_kernel(Session &session, const KernelJob &job, std::string *extracted) {
+  const Outcome<ModulePointer> program = open_program(session, job.bitcode);
+  if (!program)
+    return tl::make_unexpected(program.error());
+  llvm::Expected<llvm::Function *> kernel = extract_kernel(**program, job.info.name, session.target);
+  if (!kernel)
+    return session.fail(kernel.takeError());
+  if (extracted)
+    llvm::raw_string_ostream(*extracted) << **program;
+  llvm::Expected<KernelArtifacts> artifacts =
+      generate_kernel(**kernel, job.info, session.target, job.variant, job.with_assembly);
+  if (!artifacts)
+    return session.fail(artifacts.takeError());
+  if (session.llvm_objected)
+    return session.fail("");
+  return std::move(*artifacts);
+}
+
+struct Dispatcher {
+  Session &session;
+  std::string *extracted;
+
+  template <typename Product>
+  Reply reply(Outcome<Product> outcome) const {
+    if (!outcome)
+      return {std::move(outcome.error())};
+    return {std::move(*outcome), session.files->dependencies(), !session.files->depends_on_clock()};
+  }
+
+  Reply operator()(const BuiltinsJob &job) const { return reply(make_device_builtins(session, job)); }
+  Reply operator()(const KernelJob &job) const { return reply(make_kernel(session, job, extracted)); }
+  Reply operator()(const auto &job) const { return reply(make_program(session, job)); }
+};
+
+} // namespace
+
+Reply execute(const Request &request, std::string *extracted) {
+  Session session(request.target, request.builtins);
+  return std::visit(Dispatcher{session, extracted}, request.job);
+}
+
+} // namespace rvx::compiler
