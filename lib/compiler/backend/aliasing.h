@@ -1,0 +1,23 @@
+#pragma once
+
+#include <llvm/Analysis/AliasAnalysis.h>
+
+namespace rvx::compiler {
+
+/// What OpenCL adds to alias analysis: private, global and local memory lie apart, and so do `restrict` arguments.
+class KernelAliasAnalysis : public llvm::AnalysisInfoMixin<KernelAliasAnalysis> {
+public:
+  struct Result : llvm::AAResultBase {
+    llvm::AliasResult alias(const llvm::MemoryLocation &a, const llvm::MemoryLocation &b, llvm::AAQueryInfo &,
+                            const llvm::Instruction *);
+    bool invalidate(llvm::Function &, const llvm::PreservedAnalyses &, llvm::FunctionAnalysisManager::Invalidator &) {
+      return false;
+    }
+  };
+
+  Result run(llvm::Function &, llvm::FunctionAnalysisManager &) { return Result(); }
+
+  static inline llvm::AnalysisKey Key;
+};
+
+} // namespace rvx::compiler

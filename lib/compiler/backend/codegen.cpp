@@ -1,0 +1,138 @@
+#include "backend/codegen.h"
+
+#include "backend/elf.h"
+#include "backend/optimizer.h"
+#include "rvx/support/files.h"
+#include "rvx/support/layout.h"
+
+#include <llvm/ADT/ScopeExit.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/CodeGen/MachineFrameInfo.h>
+#include <llvm/CodeGen/MachineFunction.h>
+#include <llvm/CodeGen/MachineModuleInfo.h>
+#include <llvm/CodeGen/TargetFrameLowering.h>
+#include <llvm/CodeGen/TargetPassConfig.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/TargetParser/RISCVTargetParser.h>
+
+using namespace llvm;
+
+namespace rvx::compiler {
+namespace {
+
+struct ErrorCollector : DiagnosticHandler {
+  explicit ErrorCollector(std::string &log) : log(log) {}
+
+  bool handleDiagnostics(const DiagnosticInfo &diagnostic) override {
+    if (diagnostic.getSeverity() == DS_Error) {
+      raw_string_ostream stream(log);
+      DiagnosticPrinterRawOStream printer(stream);
+      diagnostic.print(printer);
+      stream << '\n';
+    }
+    return true;
+  }
+
+  std::string &log;
+};
+
+/// LLVM's own figure leaves out the slots of vector registers, and what realigning the stack may skip.
+uint64_t frame_bytes(const MachineFrameInfo &frame, const Machine &machine) {
+  uint64_t bytes = frame.getStackSize() + 2 * frame.getMaxAlign().value();
+  const uint64_t vscale = machine.vlen / RISCV::RVVBitsPerBlock;
+  for (int object = 0; object < frame.getObjectIndexEnd(); ++object)
+    if (frame.getStackID(object) == TargetStackID::ScalableVector && !frame.isDeadObjectIndex(object))
+      bytes += (std::max<uint64_t>(frame.getObjectSize(object), 8) + 16) * vscale;
+  return bytes;
+}
+
+llvm::Error missing_function(StringRef symbol) {
+  if (symbol.starts_with("__") && symbol.contains("df"))
+    return createStringError("the kernel computes in double precision, which this device does not have");
+  return createStringError("the kernel needs '" + demangle(symbol) + "', which is not defined for this device");
+}
+
+} // namespace
+
+Expected<MachineCode> generate_code(Module &module, const Machine &machine, CodeGenFileType type) {
+  LLVMContext &context = module.getContext();
+  std::string log;
+  auto restore = make_scope_exit(
+      [&, previous = context.getDiagnosticHandler()]() mutable { context.setDiagnosticHandler(std::move(previous)); });
+  context.setDiagnosticHandler(std::make_unique<ErrorCollector>(log));
+
+  // As addPassesToEmitFile does, but keeping the machine functions for their frames.
+  auto &target = static_cast<LLVMTargetMachine &>(*machine.llvm);
+  SmallString<0> bytes;
+  raw_svector_ostream stream(bytes);
+  MachineCode code;
+  {
+    legacy::PassManager passes;
+    passes.add(new TargetLibraryInfoWrapperPass(target.getTargetTriple()));
+    passes.add(createTargetTransformInfoWrapperPass(target.getTargetIRAnalysis()));
+    TargetPassConfig *configuration = target.createPassConfig(passes);
+    configuration->setDisableVerify(true);
+    auto *functions = new MachineModuleInfoWrapperPass(&target);
+    passes.add(configuration);
+    passes.add(functions);
+    if (configuration->addISelPasses())
+      return createStringError("LLVM cannot select instructions for this device");
+    configuration->addMachinePasses();
+    configuration->setInitialized();
+    if (target.addAsmPrinter(passes, stream, nullptr, type, functions->getMMI().getContext()))
+      return createStringError("LLVM cannot write code for this device");
+    passes.run(module);
+    for (const Function &function : module)
+      if (const MachineFunction *lowered = functions->getMMI().getMachineFunction(function))
+        code.stack_bytes += frame_bytes(lowered->getFrameInfo(), machine);
+  }
+  if (!log.empty())
+    return createStringError(log);
+  code.bytes = bytes.str();
+  return code;
+}
+
+Expected<MachineCode> generate_helpers(StringRef object, LLVMContext &context, const Machine &machine) {
+  auto needed = undefined_symbols(object);
+  if (!needed)
+    return needed.takeError();
+  if (needed->empty())
+    return MachineCode{};
+  const auto bitcode = read_file(layout::share() / "runtime.bc");
+  if (!bitcode)
+    return createStringError(bitcode.error());
+
+  // Code for a helper may itself call another.
+  for (;;) {
+    auto module = parseBitcodeFile(MemoryBufferRef(*bitcode, "runtime.bc"), context);
+    if (!module)
+      return module.takeError();
+    for (const std::string &symbol : *needed)
+      if (const Function *helper = (*module)->getFunction(symbol); !helper || helper->isDeclaration())
+        return missing_function(symbol);
+    for (GlobalValue &value : (*module)->global_values())
+      if (!value.isDeclaration() && !value.hasAppendingLinkage()) {
+        const bool is_needed = is_contained(*needed, value.getName());
+        value.setLinkage(is_needed ? GlobalValue::ExternalLinkage : GlobalValue::InternalLinkage);
+        value.setVisibility(is_needed ? GlobalValue::HiddenVisibility : GlobalValue::DefaultVisibility);
+      }
+    machine.retarget(**module);
+    optimize_work_group(**module, machine, machine.vlen != 0);
+    auto code = generate_code(**module, machine, CodeGenFileType::ObjectFile);
+    if (!code)
+      return code;
+    auto more = undefined_symbols(code->bytes);
+    if (!more)
+      return more.takeError();
+    if (more->empty())
+      return code;
+    append_range(*needed, *more);
+  }
+}
+
+} // namespace rvx::compiler

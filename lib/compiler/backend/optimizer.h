@@ -1,0 +1,17 @@
+// LLVM's pass pipelines.
+#pragma once
+
+#include "backend/machine.h"
+
+namespace rvx::compiler {
+
+/// Puts variables in registers and does nothing else, so that every access that the source has is still there.
+void promote_variables(llvm::Module &module, const Machine &machine);
+
+/// Simplifies the item function. It makes no vector code, and unrolls only loops that then vanish.
+void optimize_item(llvm::Module &module, const Machine &machine);
+
+/// Optimises the work-group function in full, with or without LLVM's own vectorisers.
+void optimize_work_group(llvm::Module &module, const Machine &machine, bool with_llvm_vectorizers);
+
+} // namespace rvx::compiler

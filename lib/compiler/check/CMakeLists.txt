@@ -1,0 +1,4 @@
+rvx_compiler_stage(rvx_check_report report.cpp)
+
+rvx_compiler_stage(rvx_check bounds.cpp)
+target_link_libraries(rvx_check PUBLIC rvx_check_report rvx_workgroup)

@@ -1,0 +1,270 @@
+#include "check/bounds.h"
+
+#include "check/report.h"
+#include "workgroup/locals.h"
+#include "workgroup/work_item.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Operator.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+using namespace llvm;
+
+namespace rvx::compiler {
+namespace {
+
+struct Access {
+  Instruction *instruction;
+  Value *pointer;
+  Value *bytes;
+  CheckKind kind;
+};
+
+SmallVector<Access> find_accesses(Function &function) {
+  SmallVector<Access> accesses;
+  for (Instruction &instruction : instructions(function)) {
+    const auto add = [&](Value *pointer, Type *type, CheckKind kind) {
+      const uint64_t bytes = function.getDataLayout().getTypeStoreSize(type);
+      accesses.push_back({&instruction, pointer, ConstantInt::get(Type::getInt64Ty(type->getContext()), bytes), kind});
+    };
+    if (auto *load = dyn_cast<LoadInst>(&instruction))
+      add(load->getPointerOperand(), load->getType(), CheckKind::Read);
+    else if (auto *store = dyn_cast<StoreInst>(&instruction))
+      add(store->getPointerOperand(), store->getValueOperand()->getType(), CheckKind::Write);
+    else if (auto *update = dyn_cast<AtomicRMWInst>(&instruction))
+      add(update->getPointerOperand(), update->getType(), CheckKind::Write);
+    else if (auto *exchange = dyn_cast<AtomicCmpXchgInst>(&instruction))
+      add(exchange->getPointerOperand(), exchange->getNewValOperand()->getType(), CheckKind::Write);
+    if (auto *transfer = dyn_cast<MemTransferInst>(&instruction))
+      accesses.push_back({transfer, transfer->getRawSource(), transfer->getLength(), CheckKind::Read});
+    if (auto *block = dyn_cast<MemIntrinsic>(&instruction))
+      accesses.push_back({block, block->getRawDest(), block->getLength(), CheckKind::Write});
+  }
+  return accesses;
+}
+
+Value *strip_offsets(Value *pointer) {
+  while (isa<GEPOperator, AddrSpaceCastOperator>(pointer))
+    pointer = cast<User>(pointer)->getOperand(0);
+  return pointer;
+}
+
+bool is_private(const Value *pointer) { return pointer->getType()->getPointerAddressSpace() == PrivateSpace; }
+
+/// Whether every object that `pointer` may be derived from has known bounds.
+bool has_known_origin(Value *pointer) {
+  SetVector<Value *> origins;
+  origins.insert(strip_offsets(pointer));
+  for (size_t next = 0; next < origins.size(); ++next) {
+    Value *origin = origins[next];
+    if (isa<PHINode, SelectInst>(origin)) {
+      for (Value *choice : drop_begin(cast<User>(origin)->operands(), isa<SelectInst>(origin)))
+        origins.insert(strip_offsets(choice));
+    } else if (!isa<GlobalVariable, AllocaInst, UndefValue, ConstantPointerNull>(origin) &&
+               !pointer_argument(*origin)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/// `ptr find(ptr ranges, i64 count, i64 address)`: the last range that begins at or below the address, else the first.
+Function *define_search(Module &module) {
+  IRBuilder<> builder(module.getContext());
+  Type *word = builder.getInt64Ty(), *pointer = builder.getPtrTy(GlobalSpace), *range = ArrayType::get(word, 2);
+  Function *search = Function::Create(FunctionType::get(pointer, {pointer, word, word}, false),
+                                      GlobalValue::InternalLinkage, "rvx.find_allocation", module);
+  search->addFnAttr(Attribute::NoInline);
+  const auto block = [&](StringRef name) { return BasicBlock::Create(module.getContext(), name, search); };
+  BasicBlock *entry = block("entry"), *test = block("test"), *halve = block("halve"), *found = block("found");
+  builder.SetInsertPoint(entry);
+  builder.CreateBr(test);
+  builder.SetInsertPoint(test);
+  PHINode *first = builder.CreatePHI(pointer, 2), *count = builder.CreatePHI(word, 2);
+  builder.CreateCondBr(builder.CreateICmpUGT(count, builder.getInt64(1)), halve, found);
+  builder.SetInsertPoint(halve);
+  Value *half = builder.CreateLShr(count, 1), *middle = builder.CreateGEP(range, first, half);
+  Value *is_after = builder.CreateICmpULE(builder.CreateLoad(word, middle), search->getArg(2));
+  first->addIncoming(search->getArg(0), entry);
+  first->addIncoming(builder.CreateSelect(is_after, middle, first), halve);
+  count->addIncoming(search->getArg(1), entry);
+  count->addIncoming(builder.CreateSub(count, half), halve);
+  builder.CreateBr(test);
+  builder.SetInsertPoint(found);
+  builder.CreateRet(first);
+  return search;
+}
+
+class BoundsChecker {
+public:
+  BoundsChecker(const ItemFunction &item, const KernelInfo &info, const Variant &variant)
+      : function(*item.function), module(*function.getParent()), info(info), builder(function.getContext()),
+        work_item(builder, variant, item.grid) {
+    for (GlobalVariable &variable : module.globals())
+      if (variable.getAddressSpace() == LocalSpace || !variable.isDeclaration())
+        variables.push_back(&variable);
+  }
+
+  void run() {
+    // An address that left its object by an `inbounds` step would be poison, and its check could be dropped.
+    for (Instruction &instruction : instructions(function))
+      if (auto *step = dyn_cast<GetElementPtrInst>(&instruction); step && !is_private(step))
+        step->setNoWrapFlags(GEPNoWrapFlags::none());
+    for (const Access &access : find_accesses(function))
+      if (!is_private(access.pointer) && !isa<AllocaInst, Argument>(strip_offsets(access.pointer)))
+        check(access);
+  }
+
+private:
+  /// Begin, bytes and name, as in a CheckFailure.
+  using Bounds = std::array<Value *, 3>;
+
+  Value *table_entry(uint64_t offset) {
+    Value *table = load_parameter(builder, ArgumentsParameter, offsetof(ArgumentHeader, check_table),
+                                  builder.getPtrTy(GlobalSpace));
+    return builder.CreateConstGEP1_64(builder.getInt8Ty(), table, offset);
+  }
+
+  Value *argument_range(unsigned index) { return table_entry(sizeof(CheckTable) + index * sizeof(CheckRange)); }
+
+  Value *read(Value *record, uint64_t offset) {
+    LoadInst *load =
+        builder.CreateLoad(builder.getInt64Ty(), builder.CreateConstGEP1_64(builder.getInt8Ty(), record, offset));
+    load->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(builder.getContext(), {}));
+    return load;
+  }
+
+  Value *address(Value *pointer) { return builder.CreatePtrToInt(pointer, builder.getInt64Ty()); }
+
+  /// Read-only data is in the file's first segment, where an offset from its header is an offset into the file.
+  Value *name(const Twine &text) {
+    auto *header = cast<GlobalVariable>(module.getOrInsertGlobal("__ehdr_start", builder.getInt8Ty()));
+    header->setVisibility(GlobalValue::HiddenVisibility);
+    return builder.CreateSub(address(builder.CreateGlobalString(text.str())), address(header));
+  }
+
+  Value *argument_name(unsigned index) {
+    const std::string &known = info.arguments[index].name;
+    return name("argument " + Twine(index) + (known.empty() ? "" : ", `" + known + "`"));
+  }
+
+  Bounds variable_bounds(GlobalVariable &variable) {
+    if (auto index = local_argument_index(variable))
+      return {address(&variable), read(argument_range(*index), offsetof(CheckRange, bytes)), argument_name(*index)};
+    // Clang calls a function's variable `function.variable`.
+    auto [scope, inner] = variable.getName().split('.');
+    return {address(&variable), builder.getInt64(module.getDataLayout().getTypeAllocSize(variable.getValueType())),
+            name(Twine(variable.getAddressSpace() == LocalSpace ? "local" : "constant") + " variable `" +
+                 (inner.empty() || isDigit(inner.front()) ? scope : inner.split('.').first) + "`")};
+  }
+
+  Bounds object_bounds(Value &object) {
+    builder.SetInsertPoint(&function.getEntryBlock().front());
+    Value *zero = builder.getInt64(0);
+    if (auto *variable = dyn_cast<GlobalVariable>(&object))
+      return variable_bounds(*variable);
+    if (auto argument = pointer_argument(object)) {
+      Value *range = argument_range(argument->index);
+      return {read(range, offsetof(CheckRange, begin)), read(range, offsetof(CheckRange, bytes)),
+              argument_name(argument->index)};
+    }
+    return {zero, isa<AllocaInst>(object) ? builder.getInt64(UINT64_MAX) : zero, zero};
+  }
+
+  Bounds bounds_of(Value *pointer) {
+    Value *origin = strip_offsets(pointer);
+    if (auto found = known.find(origin); found != known.end())
+      return found->second;
+    const IRBuilderBase::InsertPointGuard guard(builder);
+    Bounds bounds{};
+    if (auto *phi = dyn_cast<PHINode>(origin)) {
+      builder.SetInsertPoint(phi);
+      for (Value *&field : bounds)
+        field = builder.CreatePHI(builder.getInt64Ty(), phi->getNumIncomingValues());
+      known[origin] = bounds;
+      for (Use &incoming : phi->incoming_values())
+        for (auto [field, value] : zip(bounds, bounds_of(incoming)))
+          cast<PHINode>(field)->addIncoming(value, phi->getIncomingBlock(incoming));
+    } else if (auto *select = dyn_cast<SelectInst>(origin)) {
+      const Bounds first = bounds_of(select->getTrueValue()), second = bounds_of(select->getFalseValue());
+      builder.SetInsertPoint(select);
+      for (auto [field, a, b] : zip(bounds, first, second))
+        field = builder.CreateSelect(select->getCondition(), a, b);
+    } else {
+      bounds = object_bounds(*origin);
+    }
+    return known[origin] = bounds;
+  }
+
+  /// The bounds of the object that begins nearest below `start`, among all that `pointer` may point to.
+  Bounds nearest_object(Value *pointer, Value *start) {
+    const unsigned space = pointer->getType()->getPointerAddressSpace();
+    Value *zero = builder.getInt64(0);
+    Bounds nearest{zero, zero, zero};
+    const auto consider = [&](const Bounds &object, Value *exists) {
+      Value *is_nearer =
+          builder.CreateAnd(builder.CreateICmpULE(object[0], start), builder.CreateICmpUGT(object[0], nearest[0]));
+      is_nearer = builder.CreateAnd(is_nearer, exists);
+      for (auto [field, value] : zip(nearest, object))
+        field = builder.CreateSelect(is_nearer, value, field);
+    };
+    for (GlobalVariable *variable : variables)
+      if (variable->getAddressSpace() == space || space == GenericSpace)
+        consider(bounds_of(variable), builder.getTrue());
+    if (space != LocalSpace) {
+      if (!search)
+        search = define_search(module);
+      Value *count = read(table_entry(0), offsetof(CheckTable, allocation_count)),
+            *any = builder.CreateIsNotNull(count);
+      Value *range = builder.CreateCall(search, {argument_range(info.arguments.size()), count, start});
+      range = builder.CreateSelect(any, range, table_entry(0));
+      consider({read(range, offsetof(CheckRange, begin)), read(range, offsetof(CheckRange, bytes)), zero}, any);
+    }
+    if (space == GenericSpace) {
+      Value *top = address(builder.CreateIntrinsic(Intrinsic::frameaddress, builder.getPtrTy(), builder.getInt32(0)));
+      Value *bottom = address(builder.CreateStackSave());
+      consider({bottom, builder.CreateSub(top, bottom), zero}, builder.getTrue());
+      // A struct argument that is only read stays in the argument block.
+      consider({address(function.getArg(ArgumentsParameter)), builder.getInt64(info.argument_bytes), zero},
+               builder.getTrue());
+    }
+    return nearest;
+  }
+
+  void check(const Access &access) {
+    builder.SetInsertPoint(access.instruction);
+    Value *start = address(access.pointer), *bytes = builder.CreateZExt(access.bytes, builder.getInt64Ty());
+    const auto [begin, size, object] =
+        has_known_origin(access.pointer) ? bounds_of(access.pointer) : nearest_object(access.pointer, start);
+    Value *limit =
+        builder.CreateBinaryIntrinsic(Intrinsic::usub_sat, size, builder.CreateSub(bytes, builder.getInt64(1)));
+    Value *fails = builder.CreateAnd(builder.CreateICmpUGE(builder.CreateSub(start, begin), limit),
+                                     builder.CreateIsNotNull(bytes));
+
+    Instruction *end = SplitBlockAndInsertIfThen(fails, access.instruction, true);
+    builder.SetInsertPoint(end->getParent());
+    end->eraseFromParent();
+    builder.SetCurrentDebugLocation(access.instruction->getDebugLoc());
+    emit_report(builder, {access.kind, work_item.local_linear_id(), start, bytes, begin, size, object});
+  }
+
+  Function &function;
+  Module &module;
+  const KernelInfo &info;
+  IRBuilder<> builder;
+  WorkItem work_item;
+  SmallVector<GlobalVariable *> variables;
+  DenseMap<Value *, Bounds> known;
+  Function *search = nullptr;
+};
+
+} // namespace
+
+void add_bounds_checks(const ItemFunction &item, const KernelInfo &info, const Variant &variant) {
+  EliminateUnreachableBlocks(*item.function);
+  BoundsChecker(item, info, variant).run();
+}
+
+} // namespace rvx::compiler

@@ -1,0 +1,258 @@
+#include "workgroup/builtins.h"
+
+#include "rvx_protocol.h"
+#include "workgroup/collectives.h"
+
+#include <llvm/ADT/StringMap.h>
+
+using namespace llvm;
+
+namespace rvx::compiler {
+namespace {
+
+/// A function's own name and, if it is mangled, the code of its parameter types.
+std::pair<StringRef, StringRef> split_symbol(StringRef symbol) {
+  StringRef rest = symbol;
+  size_t length = 0;
+  if (!rest.consume_front("_Z") || rest.consumeInteger(10, length) || length > rest.size())
+    return {symbol, ""};
+  return {rest.take_front(length), rest.drop_front(length)};
+}
+
+/// One call, while it is being lowered.
+struct Site {
+  CallInst &call;
+  WorkItem &item;
+  IRBuilderBase &builder;
+  const Target &target;
+
+  Value *argument(unsigned index) const { return call.getArgOperand(index); }
+  Value *word(unsigned index) const { return builder.CreateZExtOrTrunc(argument(index), builder.getInt32Ty()); }
+  Value *predicate() const { return builder.CreateIsNotNull(argument(0)); }
+  Value *active() const { return create_ballot(builder, builder.getTrue()); }
+  Value *shuffle(Value *lane) const { return emit_shuffle(builder, argument(0), lane); }
+  Value *header(size_t offset) const { return load_parameter(builder, ArgumentsParameter, offset, call.getType()); }
+  Value *all_lanes() const { return builder.getInt32((1U << item.max_sub_group_items()) - 1); }
+  Value *lanes_below() const { return low_bits(builder, item.lane()); }
+  Value *lanes_up_to() const { return low_bits(builder, builder.CreateAdd(item.lane(), builder.getInt32(1))); }
+
+  Value *by_dimension(Value *(WorkItem::*query)(unsigned), uint64_t beyond) const {
+    Value *result = builder.getInt64(beyond);
+    if (auto *constant = dyn_cast<ConstantInt>(argument(0)))
+      return constant->getValue().ult(3) ? (item.*query)(constant->getZExtValue()) : result;
+    for (unsigned dimension = 0; dimension < 3; ++dimension)
+      result = builder.CreateSelect(builder.CreateICmpEQ(word(0), builder.getInt32(dimension)),
+                                    (item.*query)(dimension), result);
+    return result;
+  }
+
+  Value *to_uint4(Value *mask) const {
+    return builder.CreateInsertElement(Constant::getNullValue(FixedVectorType::get(builder.getInt32Ty(), 4)),
+                                       builder.CreateAnd(mask, all_lanes()), uint64_t{0});
+  }
+
+  Value *ballot_bits(Value *among) const {
+    return builder.CreateAnd(builder.CreateExtractElement(argument(0), uint64_t{0}), among);
+  }
+
+  Value *count_bits(Value *among) const { return builder.CreateUnaryIntrinsic(Intrinsic::ctpop, ballot_bits(among)); }
+
+  Value *extract_bit(Value *index) const {
+    Value *element = builder.CreateExtractElement(argument(0), builder.CreateAnd(builder.CreateLShr(index, 5), 3));
+    return builder.CreateAnd(builder.CreateLShr(element, builder.CreateAnd(index, 31)), 1);
+  }
+
+  Value *all(Value *condition) const {
+    return builder.CreateIsNull(create_ballot(builder, builder.CreateNot(condition)));
+  }
+
+  Value *all_equal() const {
+    Value *first = shuffle(lowest_bit(builder, active()));
+    return all(first->getType()->isFloatingPointTy() ? builder.CreateFCmpOEQ(argument(0), first)
+                                                     : builder.CreateICmpEQ(argument(0), first));
+  }
+
+  Value *rotate(Value *cluster_size) const {
+    Value *within = builder.CreateSub(cluster_size, builder.getInt32(1));
+    return shuffle(builder.CreateOr(builder.CreateAnd(item.lane(), builder.CreateNot(within)),
+                                    builder.CreateAnd(builder.CreateAdd(item.lane(), word(1)), within)));
+  }
+
+  Value *rotate_all() const {
+    Value *size = builder.getInt32(item.max_sub_group_items());
+    Value *delta = builder.CreateAdd(builder.CreateSRem(word(1), size), size);
+    return shuffle(builder.CreateURem(builder.CreateAdd(item.lane(), delta), size));
+  }
+
+  Value *vote(Fold::Operation operation) const {
+    return emit_fold(item, Fold{.operation = operation, .is_logical = true}, argument(0));
+  }
+
+  Value *address_space() const {
+    Type *type = builder.getInt64Ty();
+    const auto is_near = [&](Value *high, Value *low, uint64_t bytes) {
+      return builder.CreateICmpULT(builder.CreateSub(high, low), builder.getInt64(bytes));
+    };
+    Value *address = builder.CreatePtrToInt(argument(0), type);
+    Value *local = load_parameter(builder, ContextParameter, offsetof(rvx_group_context, local_memory), type);
+    Value *frame = builder.CreateIntrinsic(Intrinsic::frameaddress, builder.getPtrTy(), builder.getInt32(0));
+    Value *other = builder.CreateSelect(is_near(builder.CreatePtrToInt(frame, type), address, target.stack_bytes),
+                                        builder.getInt32(PrivateSpace), builder.getInt32(GlobalSpace));
+    return builder.CreateSelect(is_near(address, local, target.local_memory_bytes), builder.getInt32(LocalSpace),
+                                other);
+  }
+
+  Value *work_group_broadcast() const {
+    Value *linear = builder.getInt64(0);
+    for (unsigned dimension = std::min(call.arg_size() - 1, 3U); dimension-- > 0;)
+      linear = builder.CreateAdd(builder.CreateMul(linear, item.local_size(dimension)),
+                                 builder.CreateZExtOrTrunc(argument(dimension + 1), builder.getInt64Ty()));
+    return emit_work_group_broadcast(item, argument(0), linear);
+  }
+};
+
+struct Builtin {
+  /// The parameters that are read: i is an integer, s any scalar number, n that or a vector, b a ballot and p a
+  /// pointer.
+  StringRef parameters;
+  Value *(*emit)(const Site &);
+};
+
+Value *barrier(const Site &site) { return create_barrier(site.builder); }
+Value *local_size(const Site &site) { return site.by_dimension(&WorkItem::local_size, 1); }
+Value *num_sub_groups(const Site &site) {
+  return site.builder.getInt32(divideCeil(site.item.group_items(), sub_group_size));
+}
+Value *sub_group_all(const Site &site) { return site.all(site.predicate()); }
+Value *sub_group_any(const Site &site) {
+  return site.builder.CreateIsNotNull(create_ballot(site.builder, site.predicate()));
+}
+Value *from_lane(const Site &site) { return site.shuffle(site.word(1)); }
+
+const StringMap<Builtin> &builtins() {
+  using S = const Site &;
+  static const StringMap<Builtin> table = {
+      {"__rvx_printf_buffer", {"", [](S s) { return s.header(offsetof(ArgumentHeader, printf_buffer)); }}},
+      {"__rvx_program_globals", {"", [](S s) { return s.header(offsetof(ArgumentHeader, program_globals)); }}},
+
+      {"__rvx_address_space", {"p", [](S s) { return s.address_space(); }}},
+
+      {"get_work_dim", {"", [](S s) { return s.item.work_dim(); }}},
+      {"get_global_id", {"i", [](S s) { return s.by_dimension(&WorkItem::global_id, 0); }}},
+      {"get_global_size", {"i", [](S s) { return s.by_dimension(&WorkItem::global_size, 1); }}},
+      {"get_global_offset", {"i", [](S s) { return s.by_dimension(&WorkItem::global_offset, 0); }}},
+      {"get_local_id", {"i", [](S s) { return s.by_dimension(&WorkItem::local_id, 0); }}},
+      {"get_local_size", {"i", local_size}},
+      {"get_enqueued_local_size", {"i", local_size}},
+      {"get_group_id", {"i", [](S s) { return s.by_dimension(&WorkItem::group_id, 0); }}},
+      {"get_num_groups", {"i", [](S s) { return s.by_dimension(&WorkItem::num_groups, 1); }}},
+      {"get_global_linear_id", {"", [](S s) { return s.item.global_linear_id(); }}},
+      {"get_local_linear_id", {"", [](S s) { return s.item.local_linear_id(); }}},
+
+      {"get_sub_group_id", {"", [](S s) { return s.item.sub_group_id(); }}},
+      {"get_sub_group_local_id", {"", [](S s) { return s.item.lane(); }}},
+      {"get_sub_group_size", {"", [](S s) { return s.item.sub_group_items(); }}},
+      {"get_max_sub_group_size", {"", [](S s) -> Value * { return s.builder.getInt32(s.item.max_sub_group_items()); }}},
+      {"get_num_sub_groups", {"", num_sub_groups}},
+      {"get_enqueued_num_sub_groups", {"", num_sub_groups}},
+      {"get_sub_group_eq_mask",
+       {"", [](S s) { return s.to_uint4(s.builder.CreateShl(s.builder.getInt32(1), s.item.lane())); }}},
+      {"get_sub_group_lt_mask", {"", [](S s) { return s.to_uint4(s.lanes_below()); }}},
+      {"get_sub_group_le_mask", {"", [](S s) { return s.to_uint4(s.lanes_up_to()); }}},
+      {"get_sub_group_ge_mask", {"", [](S s) { return s.to_uint4(s.builder.CreateNot(s.lanes_below())); }}},
+      {"get_sub_group_gt_mask", {"", [](S s) { return s.to_uint4(s.builder.CreateNot(s.lanes_up_to())); }}},
+
+      {"barrier", {"", barrier}},
+      {"work_group_barrier", {"", barrier}},
+      {"__rvx_barrier", {"", barrier}},
+      {"work_group_all", {"i", [](S s) { return s.vote(Fold::Operation::And); }}},
+      {"work_group_any", {"i", [](S s) { return s.vote(Fold::Operation::Or); }}},
+      {"work_group_broadcast", {"ni", [](S s) { return s.work_group_broadcast(); }}},
+
+      {"sub_group_barrier", {"", [](S s) -> Value * { return create_sub_group_barrier(s.builder); }}},
+      {"sub_group_all", {"i", sub_group_all}},
+      {"sub_group_any", {"i", sub_group_any}},
+      {"sub_group_non_uniform_all", {"i", sub_group_all}},
+      {"sub_group_non_uniform_any", {"i", sub_group_any}},
+      {"sub_group_non_uniform_all_equal", {"s", [](S s) { return s.all_equal(); }}},
+      {"sub_group_elect",
+       {"", [](S s) { return s.builder.CreateIsNull(s.builder.CreateAnd(s.active(), s.lanes_below())); }}},
+
+      {"sub_group_broadcast", {"ni", from_lane}},
+      {"sub_group_non_uniform_broadcast", {"ni", from_lane}},
+      {"sub_group_broadcast_first", {"n", [](S s) { return s.shuffle(lowest_bit(s.builder, s.active())); }}},
+      {"sub_group_shuffle", {"ni", from_lane}},
+      {"sub_group_shuffle_xor", {"ni", [](S s) { return s.shuffle(s.builder.CreateXor(s.item.lane(), s.word(1))); }}},
+      {"sub_group_shuffle_up", {"ni", [](S s) { return s.shuffle(s.builder.CreateSub(s.item.lane(), s.word(1))); }}},
+      {"sub_group_shuffle_down", {"ni", [](S s) { return s.shuffle(s.builder.CreateAdd(s.item.lane(), s.word(1))); }}},
+      {"sub_group_rotate", {"ni", [](S s) { return s.rotate_all(); }}},
+      {"sub_group_clustered_rotate", {"nii", [](S s) { return s.rotate(s.word(2)); }}},
+
+      {"sub_group_ballot", {"i", [](S s) { return s.to_uint4(create_ballot(s.builder, s.predicate())); }}},
+      {"sub_group_inverse_ballot", {"b", [](S s) { return s.extract_bit(s.item.lane()); }}},
+      {"sub_group_ballot_bit_extract", {"bi", [](S s) { return s.extract_bit(s.word(1)); }}},
+      {"sub_group_ballot_bit_count", {"b", [](S s) { return s.count_bits(s.all_lanes()); }}},
+      {"sub_group_ballot_inclusive_scan", {"b", [](S s) { return s.count_bits(s.lanes_up_to()); }}},
+      {"sub_group_ballot_exclusive_scan", {"b", [](S s) { return s.count_bits(s.lanes_below()); }}},
+      {"sub_group_ballot_find_lsb", {"b", [](S s) { return lowest_bit(s.builder, s.ballot_bits(s.all_lanes())); }}},
+      {"sub_group_ballot_find_msb", {"b", [](S s) { return highest_bit(s.builder, s.ballot_bits(s.all_lanes())); }}},
+  };
+  return table;
+}
+
+bool has_kind(const Type *type, char kind) {
+  const Type *scalar = kind == 'n' ? type->getScalarType() : type;
+  if (kind == 'p')
+    return type->isPointerTy();
+  if (kind == 'b')
+    return type->isVectorTy() && type->isIntOrIntVectorTy(32);
+  return (scalar->isIntegerTy() || (kind != 'i' && scalar->isFloatingPointTy())) && scalar->getScalarSizeInBits() <= 64;
+}
+
+bool has_parameters(const CallInst &call, StringRef kinds) {
+  return call.arg_size() >= kinds.size() && all_of(enumerate(kinds), [&](const auto &kind) {
+           return has_kind(call.getArgOperand(kind.index())->getType(), kind.value());
+         });
+}
+
+Value *emit(const Site &site) {
+  const auto [name, parameters] = split_symbol(site.call.getCalledFunction()->getName());
+  if (auto found = builtins().find(name); found != builtins().end())
+    return has_parameters(site.call, found->second.parameters) ? found->second.emit(site) : nullptr;
+  Fold fold = *Fold::parse(name);
+  const bool is_clustered = fold.scope == Fold::Scope::Cluster;
+  if (!has_parameters(site.call, is_clustered ? "si" : "s") ||
+      (fold.operation >= Fold::Operation::And && !has_parameters(site.call, "i")))
+    return nullptr;
+  fold.is_signed = !parameters.empty() && StringRef("acsilx").contains(parameters.front());
+  return emit_fold(site.item, fold, site.argument(0), is_clustered ? site.word(1) : nullptr);
+}
+
+} // namespace
+
+bool is_work_item_builtin(StringRef symbol) {
+  const StringRef name = split_symbol(symbol).first;
+  return builtins().contains(name) || Fold::parse(name);
+}
+
+bool is_sub_group_collective(StringRef symbol) {
+  return is_work_item_builtin(symbol) && split_symbol(symbol).first.starts_with("sub_group_");
+}
+
+bool lower_builtin(CallInst &call, WorkItem &item, const Target &target) {
+  item.builder.SetInsertPoint(&call);
+  Value *result = emit({call, item, item.builder, target});
+  if (!result)
+    return false;
+  if (!call.use_empty()) {
+    if (result->getType()->isIntegerTy() && call.getType()->isIntegerTy())
+      result = item.builder.CreateZExtOrTrunc(result, call.getType());
+    if (result->getType() != call.getType())
+      return false;
+    call.replaceAllUsesWith(result);
+  }
+  call.eraseFromParent();
+  return true;
+}
+
+} // namespace rvx::compiler

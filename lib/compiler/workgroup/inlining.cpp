@@ -1,0 +1,122 @@
+#include "workgroup/inlining.h"
+
+#include "workgroup/builtins.h"
+#include "workgroup/primitives.h"
+
+#include <llvm/ADT/SCCIterator.h>
+#include <llvm/Analysis/CallGraph.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+using namespace llvm;
+
+namespace rvx::compiler {
+namespace {
+
+using Functions = SmallPtrSet<Function *, 16>;
+
+/// Adds the functions that use `value`, and those that use them.
+void add_users(Value &value, Functions &functions) {
+  SmallVector<Value *> pending{&value};
+  while (!pending.empty())
+    for (User *user : pending.pop_back_val()->users()) {
+      auto *instruction = dyn_cast<Instruction>(user);
+      if (instruction && functions.insert(instruction->getFunction()).second)
+        pending.push_back(instruction->getFunction());
+      else if (!instruction && !isa<GlobalValue>(user))
+        pending.push_back(user);
+    }
+}
+
+struct CallOrder {
+  SmallVector<Function *> callees_first; ///< the defined functions that are not recursive
+  Functions recursive;
+
+  explicit CallOrder(Function &kernel) {
+    const CallGraph graph(*kernel.getParent());
+    for (auto component = scc_begin(graph[&kernel]); !component.isAtEnd(); ++component)
+      for (const CallGraphNode *node : *component)
+        if (Function *function = node->getFunction(); function && !function->isDeclaration()) {
+          if (component.hasCycle())
+            recursive.insert(function);
+          else
+            callees_first.push_back(function);
+        }
+  }
+};
+
+SmallVector<CallBase *> calls_to(Function &caller, const Functions &callees) {
+  SmallVector<CallBase *> calls;
+  for (Instruction &instruction : instructions(caller))
+    if (auto *call = dyn_cast<CallBase>(&instruction); call && callees.contains(call->getCalledFunction()))
+      calls.push_back(call);
+  return calls;
+}
+
+/// False, with nothing done, if the kernel would have more than `limit` instructions.
+bool inline_chosen(Function &kernel, const CallOrder &order, const Functions &chosen, uint64_t limit) {
+  DenseMap<Function *, uint64_t> sizes;
+  bool grows = false;
+  for (Function *function : order.callees_first) {
+    uint64_t size = function->getInstructionCount();
+    for (CallBase *call : calls_to(*function, chosen)) {
+      size = SaturatingAdd(size, sizes.lookup(call->getCalledFunction()));
+      grows = true;
+    }
+    sizes[function] = size;
+  }
+  if (grows && sizes.lookup(&kernel) > limit)
+    return false;
+
+  SmallVector<CallBase *> pending = calls_to(kernel, chosen);
+  while (!pending.empty()) {
+    InlineFunctionInfo inlined;
+    InlineFunction(*pending.pop_back_val(), inlined);
+    for (CallBase *call : inlined.InlinedCallSites)
+      if (chosen.contains(call->getCalledFunction()))
+        pending.push_back(call);
+  }
+  for (Function *function : reverse(order.callees_first))
+    if (function != &kernel && function->use_empty())
+      function->eraseFromParent();
+  return true;
+}
+
+bool is_builtin_with_pointer(const Function &function) {
+  return !function.getSubprogram() && !function.hasFnAttribute(Attribute::NoInline) &&
+         any_of(function.args(), [](const Argument &argument) {
+           return argument.getType()->isPointerTy() && argument.getType()->getPointerAddressSpace() != PrivateSpace;
+         });
+}
+
+} // namespace
+
+llvm::Error inline_required(Function &kernel) {
+  Module &module = *kernel.getParent();
+  Functions required;
+  for (GlobalValue &value : module.global_values())
+    if (value.getAddressSpace() == LocalSpace || (value.isDeclaration() && is_work_item_builtin(value.getName())))
+      add_users(value, required);
+
+  const CallOrder order(kernel);
+  for (Function *function : order.recursive)
+    if (required.contains(function) || function == &kernel)
+      return createStringError("function '" + function->getName() +
+                               "' is recursive, and is a kernel or uses work-item functions or local variables");
+  for (Function *function : order.callees_first)
+    if (is_builtin_with_pointer(*function))
+      required.insert(function);
+  if (!inline_chosen(kernel, order, required, max_inlined_instructions))
+    return createStringError(std::errc::value_too_large,
+                             "the kernel has more than %lu instructions once its calls are inlined",
+                             max_inlined_instructions);
+  return llvm::Error::success();
+}
+
+void inline_all(Function &kernel, uint64_t limit) {
+  const CallOrder order(kernel);
+  inline_chosen(kernel, order, Functions(order.callees_first.begin(), order.callees_first.end()), limit);
+}
+
+} // namespace rvx::compiler

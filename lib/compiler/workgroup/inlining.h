@@ -1,0 +1,18 @@
+#pragma once
+
+#include <llvm/IR/Function.h>
+#include <llvm/Support/Error.h>
+
+namespace rvx::compiler {
+
+/// Inlines into `kernel` all that reaches a work-item built-in or a `local` variable, since those have a meaning only
+/// there, and the built-ins that take a pointer, so that their faults have a line of the user's source.
+llvm::Error inline_required(llvm::Function &kernel);
+
+/// Inlines into `kernel` all calls but the recursive ones, if the result has at most `limit` instructions.
+void inline_all(llvm::Function &kernel, uint64_t limit);
+
+/// The most instructions that a kernel may grow to through inlining.
+inline constexpr uint64_t max_inlined_instructions = 2'000'000;
+
+} // namespace rvx::compiler

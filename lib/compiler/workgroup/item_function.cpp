@@ -1,0 +1,158 @@
+#include "workgroup/item_function.h"
+
+#include "rvx_protocol.h"
+#include "workgroup/builtins.h"
+#include "workgroup/debug_variables.h"
+#include "workgroup/inlining.h"
+#include "workgroup/locals.h"
+#include "workgroup/work_item.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InstIterator.h>
+
+using namespace llvm;
+
+namespace rvx::compiler {
+namespace {
+
+constexpr StringLiteral argument_metadata = "rvx.argument";
+
+Function *declare_item_function(Function &kernel, const KernelInfo &info, const Variant &variant) {
+  LLVMContext &context = kernel.getContext();
+  Type *pointer = PointerType::get(context, 0), *size = Type::getInt64Ty(context);
+  Function *item =
+      Function::Create(FunctionType::get(Type::getVoidTy(context), {pointer, pointer, size, size, size}, false),
+                       GlobalValue::ExternalLinkage, "_pocl_kernel_" + info.name + "_workgroup", kernel.getParent());
+  item->setDoesNotThrow();
+  item->setDoesNotRecurse();
+  item->setDSOLocal(true);
+  for (Attribute attribute : kernel.getAttributes().getFnAttrs())
+    if (attribute.isStringAttribute())
+      item->addFnAttr(attribute);
+
+  const auto describe_block = [&](ItemParameter parameter, StringRef name, uint64_t bytes, uint64_t alignment) {
+    item->getArg(parameter)->setName(name);
+    item->addParamAttrs(parameter, AttrBuilder(context)
+                                       .addAttribute(Attribute::NoAlias)
+                                       .addAttribute(Attribute::ReadOnly)
+                                       .addAttribute(Attribute::NoUndef)
+                                       .addDereferenceableAttr(bytes)
+                                       .addAlignmentAttr(alignment));
+  };
+  describe_block(ArgumentsParameter, "arguments", info.argument_bytes, 128);
+  describe_block(ContextParameter, "context", sizeof(rvx_group_context), alignof(rvx_group_context));
+  for (unsigned dimension = 0; dimension < 3; ++dimension) {
+    Argument *group = item->getArg(FirstGroupIdParameter + dimension);
+    group->setName(Twine("group_") + Twine("xyz"[dimension]));
+    group->addAttr(Attribute::NoUndef);
+    if (variant.small_grid)
+      group->addAttr(Attribute::get(context, Attribute::Range,
+                                    ConstantRange(APInt(64, 0), APInt(64, INT32_MAX / variant.local_size[dimension]))));
+  }
+  return item;
+}
+
+Value *read_argument(IRBuilderBase &builder, const Argument &argument, const ArgumentInfo &info) {
+  Function &item = *builder.GetInsertBlock()->getParent();
+  if (info.kind == ArgumentKind::LocalPointer)
+    return declare_local_argument(*item.getParent(), argument.getArgNo(), info.offset);
+  if (Type *type = argument.getParamByValType()) {
+    AllocaInst *copy = builder.CreateAlloca(type);
+    copy->setAlignment(std::max(copy->getAlign(), argument.getParamAlign().valueOrOne()));
+    Value *source =
+        builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), item.getArg(ArgumentsParameter), info.offset);
+    builder.CreateMemCpy(copy, copy->getAlign(), source, commonAlignment(Align(128), info.offset), info.size);
+    return copy;
+  }
+  LoadInst *load = load_parameter(builder, ArgumentsParameter, info.offset, argument.getType());
+  load->setName(info.name);
+  if (info.kind == ArgumentKind::GlobalPointer || info.kind == ArgumentKind::ConstantPointer)
+    load->setMetadata(argument_metadata,
+                      MDNode::get(builder.getContext(), {ConstantAsMetadata::get(builder.getInt32(argument.getArgNo())),
+                                                         ConstantAsMetadata::get(builder.getInt1(info.is_restrict))}));
+  return load;
+}
+
+/// Clang makes every function convergent, which holds back loop optimisations. Only the primitives need to be.
+void drop_convergence(Module &module) {
+  for (Function &function : module) {
+    function.setNotConvergent();
+    for (Instruction &instruction : instructions(function))
+      if (auto *call = dyn_cast<CallBase>(&instruction))
+        call->setNotConvergent();
+  }
+}
+
+SmallVector<CallInst *> builtin_calls(Function &item) {
+  SmallVector<CallInst *> calls;
+  for (Instruction &instruction : instructions(item))
+    if (auto *call = dyn_cast<CallInst>(&instruction))
+      if (Function *callee = call->getCalledFunction();
+          callee && callee->isDeclaration() && is_work_item_builtin(callee->getName()))
+        calls.push_back(call);
+  return calls;
+}
+
+/// Sub-groups are runs of linear ids, so one that would span two rows needs the group laid out as one row.
+Size3 choose_grid(ArrayRef<CallInst *> calls, const Size3 &local_size) {
+  const bool has_sub_groups =
+      any_of(calls, [](CallInst *call) { return is_sub_group_collective(call->getCalledFunction()->getName()); });
+  return has_sub_groups && local_size[0] % sub_group_size != 0 ? Size3{volume(local_size), 1, 1} : local_size;
+}
+
+} // namespace
+
+Expected<ItemFunction> make_item_function(Function &kernel, const KernelInfo &info, const Target &target,
+                                          const Variant &variant) {
+  if (kernel.arg_size() != info.arguments.size())
+    return createStringError("the kernel does not have the arguments that its program lists");
+  declare_local_variables(*kernel.getParent());
+  if (auto error = inline_required(kernel))
+    return error;
+  drop_convergence(*kernel.getParent());
+
+  Function *function = declare_item_function(kernel, info, variant);
+  function->splice(function->end(), &kernel);
+  function->setSubprogram(kernel.getSubprogram());
+  IRBuilder<> builder(&*function->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  builder.SetCurrentDebugLocation({});
+  for (Argument &argument : kernel.args())
+    argument.replaceAllUsesWith(read_argument(builder, argument, info.arguments[argument.getArgNo()]));
+  kernel.replaceAllUsesWith(PoisonValue::get(kernel.getType()));
+  kernel.eraseFromParent();
+
+  const SmallVector<CallInst *> calls = builtin_calls(*function);
+  const Size3 grid = choose_grid(calls, variant.local_size);
+  WorkItem item(builder, variant, grid);
+  if (variant.debug)
+    describe_ids(item);
+  for (CallInst *call : calls)
+    if (!lower_builtin(*call, item, target))
+      return createStringError("the built-in function '" + call->getCalledFunction()->getName() +
+                               "' is called with the wrong types");
+  if (!calls_of(*function, {Primitive::Barrier, Primitive::SubGroupBarrier, Primitive::Ballot, Primitive::Shuffle})
+           .empty())
+    function->setConvergent();
+  return ItemFunction{function, grid};
+}
+
+std::optional<PointerArgument> pointer_argument(const Value &value) {
+  const auto *load = dyn_cast<LoadInst>(&value);
+  const MDNode *node = load ? load->getMetadata(argument_metadata) : nullptr;
+  if (!node)
+    return std::nullopt;
+  const auto field = [&](unsigned index) {
+    return mdconst::extract<ConstantInt>(node->getOperand(index))->getZExtValue();
+  };
+  return PointerArgument{unsigned(field(0)), field(1) != 0};
+}
+
+void mark_invariant_loads(Function &item) {
+  for (Instruction &instruction : instructions(item))
+    if (auto *load = dyn_cast<LoadInst>(&instruction); load && load->isSimple())
+      if (load->getPointerAddressSpace() == ConstantSpace ||
+          isa<Argument>(getUnderlyingObject(load->getPointerOperand())))
+        load->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(item.getContext(), {}));
+}
+
+} // namespace rvx::compiler

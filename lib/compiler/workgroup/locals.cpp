@@ -1,0 +1,101 @@
+#include "workgroup/locals.h"
+
+#include "pipeline/locals.h"
+#include "rvx_protocol.h"
+#include "workgroup/debug_variables.h"
+#include "workgroup/work_item.h"
+
+#include <llvm/IR/ReplaceConstant.h>
+
+using namespace llvm;
+
+namespace rvx::compiler {
+namespace {
+
+constexpr StringLiteral variable_offset = "rvx-local-offset";
+constexpr StringLiteral argument_offset = "rvx-argument-offset";
+constexpr StringLiteral argument_index = "rvx-argument-index";
+
+std::optional<uint64_t> number(const GlobalVariable &variable, StringRef attribute) {
+  uint64_t value = 0;
+  if (!variable.hasAttribute(attribute) || variable.getAttribute(attribute).getValueAsString().getAsInteger(10, value))
+    return std::nullopt;
+  return value;
+}
+
+GlobalVariable *declare(Module &module, Type *type, const Twine &name) {
+  return new GlobalVariable(module, type, false, GlobalValue::ExternalLinkage, nullptr, name, nullptr,
+                            GlobalValue::NotThreadLocal, LocalSpace);
+}
+
+Value *address_of(IRBuilderBase &builder, const GlobalVariable &variable) {
+  Value *offset = nullptr;
+  if (auto fixed = number(variable, variable_offset))
+    offset = builder.getInt64(*fixed);
+  else if (auto place = number(variable, argument_offset))
+    offset = load_parameter(builder, ArgumentsParameter, *place, builder.getInt64Ty());
+  if (!offset) {
+    AllocaInst *scratch = builder.CreateAlloca(variable.getValueType());
+    scratch->setAlignment(std::max(scratch->getAlign(), variable.getAlign().valueOrOne()));
+    return builder.CreateAddrSpaceCast(scratch, variable.getType());
+  }
+  Value *base =
+      load_parameter(builder, ContextParameter, offsetof(rvx_group_context, local_memory), variable.getType());
+  return builder.CreateInBoundsPtrAdd(base, offset);
+}
+
+} // namespace
+
+void declare_local_variables(Module &module) {
+  for (auto [variable, offset] : lay_out_locals(module).offsets) {
+    variable->setAlignment(module.getDataLayout().getPreferredAlign(variable));
+    variable->addAttribute(variable_offset, std::to_string(offset));
+    variable->setInitializer(nullptr);
+    variable->setLinkage(GlobalValue::ExternalLinkage);
+  }
+}
+
+GlobalVariable *declare_local_argument(Module &module, unsigned index, uint64_t offset) {
+  GlobalVariable *variable = declare(module, ArrayType::get(Type::getInt8Ty(module.getContext()), 0), "rvx.local");
+  variable->addAttribute(argument_index, std::to_string(index));
+  variable->addAttribute(argument_offset, std::to_string(offset));
+  return variable;
+}
+
+std::optional<unsigned> local_argument_index(const GlobalVariable &variable) {
+  return number(variable, argument_index);
+}
+
+GlobalVariable *group_scratch(Module &module, StringRef purpose, Type *element, uint64_t count) {
+  std::string name = ("rvx." + purpose + ".").str();
+  raw_string_ostream(name) << *element;
+  if (GlobalVariable *existing = module.getNamedGlobal(name))
+    return existing;
+  GlobalVariable *variable = declare(module, ArrayType::get(element, count), name);
+  variable->setAlignment(module.getDataLayout().getPrefTypeAlign(element));
+  return variable;
+}
+
+void place_locals(Function &work_group) {
+  // The optimiser may have found these unused so far.
+  for (const unsigned parameter : {ArgumentsParameter, ContextParameter}) {
+    work_group.removeParamAttr(parameter, Attribute::ReadNone);
+    work_group.addParamAttr(parameter, Attribute::ReadOnly);
+  }
+  IRBuilder<> builder(work_group.getContext());
+  for (GlobalVariable &variable : make_early_inc_range(work_group.getParent()->globals())) {
+    if (variable.getAddressSpace() != LocalSpace)
+      continue;
+    convertUsersOfConstantsToInstructions({&variable});
+    variable.removeDeadConstantUsers();
+    builder.SetInsertPoint(&work_group.getEntryBlock().front());
+    builder.SetCurrentDebugLocation({});
+    Value *address = address_of(builder, variable);
+    describe_local_variable(builder, variable, address);
+    variable.replaceUsesWithIf(address, [](Use &use) { return isa<Instruction>(use.getUser()); });
+    if (variable.use_empty())
+      variable.eraseFromParent();
+  }
+}
+
+} // namespace rvx::compiler

@@ -1,0 +1,302 @@
+#include "workgroup/regions.h"
+
+#include "workgroup/uniformity.h"
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/SSAUpdater.h>
+
+using namespace llvm;
+
+namespace rvx::compiler {
+namespace {
+
+/// A value is recomputed if that takes no more than this many scalar instructions for each work-item.
+constexpr unsigned recomputation_budget = 10;
+constexpr unsigned max_recomputed_instructions = 48;
+
+unsigned recomputation_cost(const Instruction &instruction) {
+  if (instruction.isIntDivRem() || isa<CallInst, LoadInst>(instruction) || instruction.getType()->isFPOrFPVectorTy())
+    return recomputation_budget + 1;
+  if (instruction.getType()->isVectorTy())
+    return isa<InsertElementInst>(instruction) ? 0 : recomputation_budget / 3;
+  return isa<CastInst>(instruction) ? 0 : 1;
+}
+
+bool is_lifetime_start(const Value *value) {
+  const auto *call = dyn_cast<IntrinsicInst>(value);
+  return call && call->getIntrinsicID() == Intrinsic::lifetime_start;
+}
+
+/// The instructions that touch an alloca, through any pointer into it.
+struct MemoryUses {
+  SmallVector<Instruction *> accesses, lifetime_markers;
+  bool escapes = false;
+
+  explicit MemoryUses(AllocaInst &memory) {
+    SetVector<Instruction *> pointers;
+    pointers.insert(&memory);
+    for (size_t next = 0; next < pointers.size(); ++next)
+      for (Use &use : pointers[next]->uses()) {
+        auto *user = cast<Instruction>(use.getUser());
+        auto *call = dyn_cast<CallInst>(user);
+        if (isa<GetElementPtrInst, AddrSpaceCastInst, PHINode, SelectInst>(user))
+          pointers.insert(user);
+        else if (user->isLifetimeStartOrEnd())
+          lifetime_markers.push_back(user);
+        else if (isa<LoadInst>(user) || (isa<StoreInst>(user) && use.getOperandNo() == 1) ||
+                 (call && call->isArgOperand(&use) && call->doesNotCapture(use.getOperandNo())))
+          accesses.push_back(user);
+        else if (!isa<ICmpInst>(user))
+          escapes = true;
+      }
+  }
+};
+
+} // namespace
+
+void isolate_stops(Function &function, ArrayRef<CallInst *> stops) {
+  BasicBlock &start = function.getEntryBlock();
+  BasicBlock *entry = BasicBlock::Create(function.getContext(), "frame", &function, &start);
+  Instruction *jump = BranchInst::Create(&start, entry);
+  for (Instruction &instruction : make_early_inc_range(instructions(function)))
+    if (auto *memory = dyn_cast<AllocaInst>(&instruction); memory && memory->getParent() != entry)
+      memory->moveBefore(jump);
+  for (CallInst *stop : stops) {
+    stop->getParent()->splitBasicBlock(stop, "stop");
+    stop->getParent()->splitBasicBlock(stop->getNextNode(), "resume");
+  }
+}
+
+Regions::Regions(Function &function, ArrayRef<CallInst *> stops, const Options &options)
+    : function(function), options(options) {
+  BasicBlock &entry = function.getEntryBlock();
+  for (BasicBlock &block : drop_begin(function))
+    original.push_back(&block);
+  starts.push_back(entry.getSingleSuccessor());
+  for (CallInst *stop : stops) {
+    region_after[stop->getParent()] = starts.size();
+    starts.push_back(stop->getParent()->getSingleSuccessor());
+  }
+  entry.getTerminator()->eraseFromParent();
+  live.resize(count());
+  if (stops.empty())
+    return;
+
+  const DataLayout &layout = function.getDataLayout();
+  for (Instruction *instruction : to_vector(make_pointer_range(entry))) {
+    auto *memory = cast<AllocaInst>(instruction);
+    if (options.fixed_addresses || holds_data_across_stops(*memory))
+      private_memory.emplace_back(memory, allocate(*memory->getAllocationSize(layout), memory->getAlign(), false));
+  }
+  // A lifetime that starts in one region and ends in another would end with the first work-item.
+  for (Instruction &instruction : make_early_inc_range(instructions(function)))
+    if (instruction.isLifetimeStartOrEnd())
+      instruction.eraseFromParent();
+  find_live_values();
+}
+
+Regions::Context Regions::allocate(uint64_t bytes, Align alignment, bool is_shared) {
+  IRBuilder<> builder(&function.getEntryBlock());
+  const uint64_t stride = alignTo(bytes, alignment);
+  AllocaInst *array = builder.CreateAlloca(
+      ArrayType::get(builder.getInt8Ty(), SaturatingMultiply<uint64_t>(stride, is_shared ? 1 : options.items)), nullptr,
+      "context");
+  array->setAlignment(alignment);
+  if (!is_shared)
+    contexts.insert(array);
+  return {array, is_shared ? 0 : stride};
+}
+
+bool Regions::holds_data_across_stops(AllocaInst &memory) const {
+  const MemoryUses uses(memory);
+  if (uses.escapes)
+    return true;
+  DenseMap<BasicBlock *, Instruction *> births;
+  for (Instruction *marker : uses.lifetime_markers)
+    if (is_lifetime_start(marker) && marker->getOperand(1) == &memory)
+      births.try_emplace(marker->getParent(), marker);
+  SmallVector<BasicBlock *> accessed, needed_after;
+  for (Instruction *access : uses.accesses) {
+    accessed.push_back(access->getParent());
+    if (Instruction *birth = births.lookup(access->getParent()); !birth || access->comesBefore(birth))
+      append_range(needed_after, predecessors(access->getParent()));
+  }
+  const BlockSet written = blocks_after(accessed, [](BasicBlock *) { return false; });
+  const BlockSet needed = blocks_before(needed_after, [&](BasicBlock *block) { return births.contains(block); });
+  return any_of(needed, [&](BasicBlock *block) { return region_after.contains(block) && written.contains(block); });
+}
+
+bool Regions::add_recomputation(Instruction &value, SmallPtrSetImpl<Value *> &seen, unsigned &cost) const {
+  if (isa<AllocaInst>(value) || primitive_of(value) == Primitive::LocalId || !seen.insert(&value).second)
+    return true;
+  // A second freeze may choose another value than the first did.
+  if (!is_pure(value) || isa<PHINode, FreezeInst>(value) || seen.size() > max_recomputed_instructions)
+    return false;
+  // What is uniform is hoisted out of the loop over the work-items.
+  if (!options.uniformity || !options.uniformity->is_uniform(value))
+    cost += recomputation_cost(value);
+  return cost <= recomputation_budget && all_of(value.operands(), [&](Value *operand) {
+           auto *source = dyn_cast<Instruction>(operand);
+           return !source || add_recomputation(*source, seen, cost);
+         });
+}
+
+void Regions::find_live_values() {
+  const DataLayout &layout = function.getDataLayout();
+  for (BasicBlock *home : original)
+    for (Instruction &value : *home) {
+      SmallVector<BasicBlock *> users;
+      for (Use &use : value.uses()) {
+        auto *user = cast<Instruction>(use.getUser());
+        users.push_back(isa<PHINode>(user) ? cast<PHINode>(user)->getIncomingBlock(use) : user->getParent());
+      }
+      bool crosses = false;
+      for (BasicBlock *block : blocks_before(users, [&](BasicBlock *block) { return block == home; }))
+        if (const unsigned region = region_after.lookup(block)) {
+          live[region].push_back(&value);
+          crosses = true;
+        }
+      SmallPtrSet<Value *, 16> seen;
+      unsigned cost = 0;
+      if (crosses && !add_recomputation(value, seen, cost))
+        saved[&value] = allocate(layout.getTypeAllocSize(value.getType()),
+                                 std::min(layout.getABITypeAlign(value.getType()), Align(16)),
+                                 options.uniformity && options.uniformity->is_uniform(value));
+    }
+}
+
+/// Makes one copy of one region.
+class Regions::Emitter {
+public:
+  Emitter(Regions &regions, unsigned region, const Turn &turn)
+      : regions(regions), region(region), turn(turn), builder(turn.start),
+        blocks(blocks_after(regions.starts[region],
+                            [&](BasicBlock *block) { return regions.region_after.contains(block); })) {}
+
+  Copy emit() {
+    for (auto [memory, context] : regions.private_memory)
+      if (!regions.options.fixed_addresses)
+        restored[memory] = map[memory] = address(context);
+      else if (region != 0)
+        builder.CreateMemCpy(memory, memory->getAlign(), address(context), memory->getAlign(), size(*memory));
+    for (Instruction *value : regions.live[region])
+      map[value] = restore(*value);
+
+    for (BasicBlock *block : blocks) {
+      copy.blocks.push_back(CloneBasicBlock(block, map, "", &regions.function));
+      map[block] = copy.blocks.back();
+    }
+    builder.CreateBr(copy.blocks.front());
+    for (auto [block, clone] : zip(blocks, copy.blocks)) {
+      for (PHINode &phi : clone->phis())
+        phi.removeIncomingValueIf([&](unsigned index) { return !blocks.contains(phi.getIncomingBlock(index)); }, false);
+      if (const unsigned next = regions.region_after.lookup(block))
+        leave(*clone, next);
+      else if (isa<ReturnInst>(block->getTerminator()))
+        leave(*clone, regions.count());
+    }
+    remapInstructionsInBlocks(copy.blocks, map);
+    for (Instruction *value : regions.live[region])
+      if (blocks.contains(value->getParent()))
+        merge_definitions(*cast<Instruction>(map[value]), restored[value]);
+    for (BasicBlock *block : copy.blocks)
+      for (Instruction &instruction : make_early_inc_range(*block))
+        if (primitive_of(instruction) == Primitive::LocalId) {
+          instruction.replaceAllUsesWith(turn.local_id[local_id_dimension(instruction)]);
+          instruction.eraseFromParent();
+        }
+    for (const Exit &exit : copy.exits)
+      exit.block->getTerminator()->eraseFromParent();
+    return copy;
+  }
+
+private:
+  uint64_t size(const AllocaInst &memory) const { return *memory.getAllocationSize(memory.getDataLayout()); }
+
+  Value *address(const Context &context) {
+    if (context.stride == 0)
+      return context.array;
+    return builder.CreateInBoundsGEP(ArrayType::get(builder.getInt8Ty(), context.stride), context.array, turn.item);
+  }
+
+  Value *restore(Instruction &value) {
+    if (Value *known = restored.lookup(&value))
+      return known;
+    Value *result = &value;
+    if (auto found = regions.saved.find(&value); found != regions.saved.end() && is_live(value)) {
+      // A shared element is read before the first turn, since that turn may already write its next value.
+      const Context &context = found->second;
+      const IRBuilderBase::InsertPointGuard guard(builder);
+      if (context.stride == 0)
+        builder.SetInsertPoint(turn.once, turn.once->getFirstInsertionPt());
+      result = builder.CreateAlignedLoad(value.getType(), address(context), context.array->getAlign(), value.getName());
+    } else if (primitive_of(value) == Primitive::LocalId) {
+      result = turn.local_id[local_id_dimension(value)];
+    } else if (!isa<AllocaInst>(value)) {
+      Instruction *clone = value.clone();
+      for (Use &operand : clone->operands())
+        if (auto *source = dyn_cast<Instruction>(operand))
+          operand = restore(*source);
+      result = builder.Insert(clone, value.getName());
+    }
+    return restored[&value] = result;
+  }
+
+  bool is_live(Instruction &value) const { return is_contained(regions.live[region], &value); }
+
+  /// Ends the turn in `block`. What it adds still names the original values: they are remapped with the rest.
+  void leave(BasicBlock &block, unsigned next) {
+    const bool is_stop = next < regions.count();
+    copy.exits.push_back({&block, next, (is_stop ? &block.front() : block.getTerminator())->getDebugLoc()});
+    block.getTerminator()->eraseFromParent();
+    if (is_stop)
+      block.front().eraseFromParent();
+    builder.SetInsertPoint(&block);
+    if (is_stop) {
+      for (Instruction *value : regions.live[next])
+        if (auto found = regions.saved.find(value); found != regions.saved.end() && blocks.contains(value->getParent()))
+          builder.CreateAlignedStore(value, address(found->second), found->second.array->getAlign());
+      if (regions.options.fixed_addresses)
+        for (auto [memory, context] : regions.private_memory)
+          builder.CreateMemCpy(address(context), memory->getAlign(), memory, memory->getAlign(), size(*memory));
+    }
+    builder.CreateUnreachable();
+  }
+
+  /// A value that is live at the region's start, in a loop that the region goes round, has two definitions.
+  void merge_definitions(Instruction &later, Value *initial) const {
+    SSAUpdater updater;
+    updater.Initialize(later.getType(), later.getName());
+    updater.AddAvailableValue(turn.start, initial);
+    updater.AddAvailableValue(later.getParent(), &later);
+    for (Use *use : to_vector(make_pointer_range(later.uses())))
+      if (auto *user = cast<Instruction>(use->getUser()); isa<PHINode>(user) || user->getParent() != later.getParent())
+        updater.RewriteUse(*use);
+  }
+
+  Regions &regions;
+  unsigned region;
+  const Turn &turn;
+  IRBuilder<> builder;
+  BlockSet blocks;
+  ValueToValueMapTy map;
+  DenseMap<Value *, Value *> restored;
+  Copy copy;
+};
+
+Regions::Copy Regions::emit(unsigned region, const Turn &turn) { return Emitter(*this, region, turn).emit(); }
+
+void Regions::erase_original() {
+  for (BasicBlock *block : original)
+    block->dropAllReferences();
+  for (BasicBlock *block : original)
+    block->eraseFromParent();
+  for (auto [memory, context] : private_memory)
+    if (memory->use_empty())
+      memory->eraseFromParent();
+}
+
+} // namespace rvx::compiler

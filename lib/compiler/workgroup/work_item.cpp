@@ -1,0 +1,119 @@
+#include "workgroup/work_item.h"
+
+#include "rvx_protocol.h"
+
+#include <llvm/IR/MDBuilder.h>
+
+using namespace llvm;
+
+namespace rvx::compiler {
+
+LoadInst *load_parameter(IRBuilderBase &builder, ItemParameter parameter, uint64_t offset, Type *type) {
+  Value *block = builder.GetInsertBlock()->getParent()->getArg(parameter);
+  const Align alignment = commonAlignment(Align(parameter == ArgumentsParameter ? 128 : 8), offset);
+  LoadInst *load = builder.CreateAlignedLoad(
+      type, builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), block, offset), alignment);
+  load->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(builder.getContext(), {}));
+  load->setMetadata(LLVMContext::MD_noundef, MDNode::get(builder.getContext(), {}));
+  return load;
+}
+
+// In a small grid, ids are computed in 32 bits, so that `int i = get_global_id(0)` is known not to wrap.
+Value *WorkItem::to_index(Value *value) {
+  if (!variant.small_grid)
+    return to_size(value);
+  return builder.CreateTrunc(value, builder.getInt32Ty(), "", true, true);
+}
+
+Value *WorkItem::to_size(Value *value) { return builder.CreateZExt(value, builder.getInt64Ty(), "", true); }
+
+Value *WorkItem::multiply_add(Value *a, uint64_t factor, Value *b) {
+  const bool fits = a->getType()->isIntegerTy(32);
+  return builder.CreateAdd(builder.CreateMul(a, ConstantInt::get(a->getType(), factor), "", true, fits), b, "", true,
+                           fits);
+}
+
+Value *WorkItem::load_size(uint64_t offset, uint64_t least, uint64_t most_in_small_grid) {
+  LoadInst *load = load_parameter(builder, ContextParameter, offset, builder.getInt64Ty());
+  if (variant.small_grid)
+    load->setMetadata(LLVMContext::MD_range,
+                      MDBuilder(builder.getContext()).createRange(APInt(64, least), APInt(64, most_in_small_grid + 1)));
+  return load;
+}
+
+Value *WorkItem::narrow_local_id(unsigned dimension) {
+  if (grid == variant.local_size)
+    return create_local_id(builder, dimension, grid[dimension]);
+  uint64_t stride = 1;
+  for (unsigned inner = 0; inner < dimension; ++inner)
+    stride *= variant.local_size[inner];
+  return builder.CreateURem(builder.CreateUDiv(local_linear_id(), builder.getInt32(stride)),
+                            builder.getInt32(variant.local_size[dimension]));
+}
+
+Value *WorkItem::local_id(unsigned dimension) { return to_size(narrow_local_id(dimension)); }
+
+Value *WorkItem::local_size(unsigned dimension) { return builder.getInt64(variant.local_size[dimension]); }
+
+Value *WorkItem::group_id(unsigned dimension) {
+  return builder.GetInsertBlock()->getParent()->getArg(FirstGroupIdParameter + dimension);
+}
+
+Value *WorkItem::num_groups(unsigned dimension) {
+  return load_size(offsetof(rvx_group_context, num_groups) + dimension * sizeof(uint64_t), 1,
+                   INT32_MAX / variant.local_size[dimension]);
+}
+
+Value *WorkItem::global_offset(unsigned dimension) {
+  if (variant.zero_offset)
+    return builder.getInt64(0);
+  return load_size(offsetof(rvx_group_context, global_offset) + dimension * sizeof(uint64_t), 0, INT32_MAX);
+}
+
+Value *WorkItem::global_id(unsigned dimension) {
+  Value *group = to_index(group_id(dimension));
+  Value *first = multiply_add(group, variant.local_size[dimension], to_index(global_offset(dimension)));
+  Value *id = builder.CreateAdd(first, to_index(narrow_local_id(dimension)), "", true, variant.small_grid);
+  return to_size(id);
+}
+
+Value *WorkItem::global_size(unsigned dimension) {
+  return builder.CreateMul(num_groups(dimension), local_size(dimension), "", true, variant.small_grid);
+}
+
+Value *WorkItem::global_linear_id() {
+  Value *linear = builder.getInt64(0);
+  for (unsigned dimension = 3; dimension-- > 0;) {
+    Value *id = multiply_add(group_id(dimension), variant.local_size[dimension], local_id(dimension));
+    linear = builder.CreateNUWAdd(builder.CreateNUWMul(linear, global_size(dimension)), id);
+  }
+  return linear;
+}
+
+Value *WorkItem::local_linear_id() {
+  Value *linear = builder.getInt32(0);
+  for (unsigned dimension = 3; dimension-- > 0;)
+    linear = multiply_add(linear, grid[dimension], create_local_id(builder, dimension, grid[dimension]));
+  return linear;
+}
+
+Value *WorkItem::work_dim() {
+  return load_parameter(builder, ContextParameter, offsetof(rvx_group_context, work_dim), builder.getInt32Ty());
+}
+
+Value *WorkItem::lane() {
+  Value *id = grid[0] % sub_group_size == 0 ? create_local_id(builder, 0, grid[0]) : local_linear_id();
+  return builder.CreateAnd(id, sub_group_size - 1);
+}
+
+Value *WorkItem::sub_group_id() { return builder.CreateUDiv(local_linear_id(), builder.getInt32(sub_group_size)); }
+
+Value *WorkItem::sub_group_items() {
+  const unsigned rest = group_items() % sub_group_size;
+  if (rest == 0)
+    return builder.getInt32(sub_group_size);
+  return builder.CreateSelect(builder.CreateICmpULT(local_linear_id(), builder.getInt32(group_items() - rest)),
+                              builder.getInt32(sub_group_size), builder.getInt32(rest));
+}
+
+} // namespace rvx::compiler

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "rvx/compiler/types.h"
+#include "workgroup/primitives.h"
+
+namespace rvx::compiler {
+
+inline uint64_t volume(const Size3 &size) { return size[0] * size[1] * size[2]; }
+
+/// A load from the argument block or the group context, neither of which changes during a launch.
+llvm::LoadInst *load_parameter(llvm::IRBuilderBase &builder, ItemParameter parameter, uint64_t offset,
+                               llvm::Type *type);
+
+/// Emits what a work-item may ask about its place in the launch. Dimensions are below 3.
+class WorkItem {
+public:
+  /// `grid` is what the LocalId primitive ranges over: the local size, or all of the group along x.
+  WorkItem(llvm::IRBuilderBase &builder, const Variant &variant, const Size3 &grid)
+      : builder(builder), variant(variant), grid(grid) {}
+
+  // These are size_t.
+  llvm::Value *local_id(unsigned dimension);
+  llvm::Value *local_size(unsigned dimension);
+  llvm::Value *group_id(unsigned dimension);
+  llvm::Value *num_groups(unsigned dimension);
+  llvm::Value *global_id(unsigned dimension);
+  llvm::Value *global_size(unsigned dimension);
+  llvm::Value *global_offset(unsigned dimension);
+  llvm::Value *global_linear_id();
+
+  // These are uint.
+  llvm::Value *local_linear_id();
+  llvm::Value *work_dim();
+  llvm::Value *lane();
+  llvm::Value *sub_group_id();
+  llvm::Value *sub_group_items();
+
+  uint64_t group_items() const { return volume(variant.local_size); }
+  unsigned max_sub_group_items() const { return std::min<uint64_t>(sub_group_size, group_items()); }
+
+  llvm::IRBuilderBase &builder;
+
+private:
+  llvm::Value *narrow_local_id(unsigned dimension);
+  llvm::Value *load_size(uint64_t offset, uint64_t least, uint64_t most_in_small_grid);
+  llvm::Value *to_index(llvm::Value *value);
+  llvm::Value *to_size(llvm::Value *value);
+  llvm::Value *multiply_add(llvm::Value *a, uint64_t factor, llvm::Value *b);
+
+  const Variant &variant;
+  Size3 grid;
+};
+
+} // namespace rvx::compiler
