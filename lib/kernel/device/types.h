@@ -13,7 +13,8 @@ using half = __fp16;
 #else
 #define ADDRESS_SPACE(number)
 #endif
-#define PRIVATE
+// Though it is the default, naming it changes the numbering of repeated types in a symbol.
+#define PRIVATE __attribute__((opencl_private))
 #define GLOBAL ADDRESS_SPACE(1)
 #define CONSTANT ADDRESS_SPACE(2)
 #define LOCAL ADDRESS_SPACE(3)

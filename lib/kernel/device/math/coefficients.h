@@ -133,9 +133,9 @@ inline double erf_ratio(double x) { // relative error 2^-55.9
 }
 
 /// erfc(a) e^(a^2) (a + 3) with x = (a - 3) / (a + 3), for x in [-1, 0.81]
-inline float scaled_erfc(float x) { // relative error 2^-21.5
-  return polynomial(x, 0x1.12f22p+0f, -0x1.c44bd8p-1f, 0x1.2e312ap-1f, -0x1.3df95p-2f, 0x1.e9f63cp-4f, -0x1.b38d32p-6f,
-                    -0x1.860acp-10f, 0x1.55fc3p-9f, -0x1.01d534p-12f);
+inline float scaled_erfc(float x) { // relative error 2^-24.6
+  return polynomial(x, 0x1.12f21ep+0f, -0x1.c44c46p-1f, 0x1.2e3226p-1f, -0x1.3deb0ep-2f, 0x1.e9af98p-4f,
+                    -0x1.b79898p-6f, -0x1.576abcp-10f, 0x1.8ddcccp-9f, -0x1.9489dap-12f, -0x1.09c71ap-12f);
 }
 inline double scaled_erfc(double x) { // relative error 2^-53.4
   return polynomial(x, 0x1.12f21ddd9f5e2p+0, -0x1.c44c471baa376p-1, 0x1.2e326945de257p-1, -0x1.3deb21415dcccp-2,

@@ -76,7 +76,7 @@ static T exp_extended(Extended<T> x) {
   const T high = clamped(x.high, -reach, reach);
   const auto n = nearest_exponent(high, log2_e<T>);
   const T r = subtract_ln2(high, n.value) + (high == x.high ? x.low : 0);
-  return scale(fma(exp_slope(r), r, 1), n.word);
+  return scale(fma(fma(expm1_tail(r), r, 1), r, 1), n.word);
 }
 
 /// (e^x - 1) * 2^change, where 2^change * e^x is about a normal number.

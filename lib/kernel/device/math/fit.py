@@ -143,7 +143,7 @@ FITS = [
     Fit("erf_ratio", "erf(r) / r with x = r^2", (0, 1), lambda x: mp.erf(mp.sqrt(x)) / mp.sqrt(x),
         lambda x: mp.one, {"double": 12}),
     Fit("scaled_erfc", "erfc(a) e^(a^2) (a + 3) with x = (a - 3) / (a + 3)", (-1, 0.81), scaled_erfc,
-        lambda t: 1 / scaled_erfc(t), both(9, 23)),
+        lambda t: 1 / scaled_erfc(t), both(10, 23)),
 ]
 
 

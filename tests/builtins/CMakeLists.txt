@@ -1,0 +1,9 @@
+rvx_test(math_accuracy_test SOURCES math_accuracy_test.cpp)
+target_include_directories(math_accuracy_test PRIVATE "${PROJECT_SOURCE_DIR}/lib/kernel/device")
+target_compile_options(math_accuracy_test PRIVATE -O1 -ffp-contract=off -fwrapv -Wno-bitwise-instead-of-logical
+                                                  -Wno-bitwise-conditional-parentheses)
+add_test(NAME math_accuracy_full COMMAND math_accuracy_test)
+set_tests_properties(math_accuracy_full PROPERTIES LABELS full ENVIRONMENT RVX_TEST_SAMPLES=4000000)
+
+rvx_test(printf_buffer_test SOURCES printf_buffer_test.cpp LIBRARIES rvx_kernel_host)
+rvx_python_test(builtins_completeness test_completeness.py)
