@@ -19,6 +19,7 @@ struct Target {
   uint64_t stack_bytes = 0;
   std::vector<std::string> builtin_files; ///< C (.c) or OpenCL C files whose functions kernels may call
   std::string sysroot;                    ///< the vendor's, for the headers that those files include; may be empty
+  uint64_t max_buffer_bytes = UINT64_MAX; ///< no allocation is larger, so an index within one cannot have wrapped
 };
 
 /// Work-items in a sub-group, on every device and in every mode. A group's last sub-group may be smaller.
