@@ -51,7 +51,7 @@ fs::path cache_root() {
 
 /// Changes whenever the compiler or the kernel library is rebuilt or replaced.
 std::string compiler_identity() {
-  std::vector<std::string> files{worker_path()};
+  std::vector<std::string> files{worker_path(), layout::share() / "runtime.bc"};
   std::error_code problem;
   for (fs::directory_iterator at(layout::share() / "kernel", problem), end; at != end; at.increment(problem))
     files.push_back(at->path());

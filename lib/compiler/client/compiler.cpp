@@ -75,7 +75,7 @@ Outcome<void> check_options(std::string_view options) {
 } // namespace
 
 Outcome<Program> compile_source(const Target &target, std::string_view source, std::string_view options,
-                                std::span<const Header> headers, ProgramKind kind) {
+                                std::span<const Header> headers, ProgramKind kind, std::string_view name) {
   uint64_t bytes = source.size();
   for (const Header &header : headers)
     bytes += header.name.size() + header.text.size();
@@ -83,7 +83,9 @@ Outcome<Program> compile_source(const Target &target, std::string_view source, s
       .and_then([&] { return check_options(options); })
       .and_then([&] {
         return make_program(
-            target, SourceJob{std::string(source), std::string(options), {headers.begin(), headers.end()}, kind});
+            target,
+            SourceJob{
+                std::string(source), std::string(options), {headers.begin(), headers.end()}, kind, std::string(name)});
       });
 }
 

@@ -65,9 +65,8 @@ tl::unexpected<Error> Session::fail(llvm::Error reason, Error::Kind kind) const 
 
 Outcome<Program> make_program(Session &session, const SourceJob &job) {
   return parse_options(job.options, OptionStage::Compile)
-      .and_then([&](const Options &options) {
-        return compile_opencl(session, {"program.cl", job.source, job.headers}, options);
-      })
+      .and_then(
+          [&](const Options &options) { return compile_opencl(session, {job.name, job.source, job.headers}, options); })
       .and_then([&](ModulePointer module) { return finish_new(session, std::move(module), job.kind); });
 }
 

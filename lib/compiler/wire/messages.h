@@ -21,6 +21,7 @@ struct SourceJob {
   std::string source, options;
   std::vector<Header> headers;
   ProgramKind kind = ProgramKind::Executable;
+  std::string name = default_source_name;
 };
 
 struct SpirvJob {

@@ -1,7 +1,3 @@
-if(NOT TARGET rvx_backend)
-  return()
-endif()
-
 add_executable(rvx-compiler by_hand.cpp execute.cpp guard.cpp main.cpp)
 target_link_libraries(rvx-compiler PRIVATE rvx_frontend rvx_backend)
 target_compile_options(rvx-compiler PRIVATE -O0)

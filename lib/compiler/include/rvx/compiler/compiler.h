@@ -18,9 +18,13 @@ struct Header {
   std::string name, text;
 };
 
+/// What logs and line tables call a source.
+inline constexpr const char *default_source_name = "program.cl";
+
 /// `options` is the application's own string. An Executable is linked; an Object is only compiled.
 Outcome<Program> compile_source(const Target &target, std::string_view source, std::string_view options,
-                                std::span<const Header> headers, ProgramKind kind);
+                                std::span<const Header> headers, ProgramKind kind,
+                                std::string_view name = default_source_name);
 
 struct SpecConstant {
   uint32_t id = 0;
