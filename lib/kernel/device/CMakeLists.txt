@@ -34,7 +34,6 @@ foreach(name math_scalar math_vector math_basic geometric integer relational shu
         async_copy system printf)
   rvx_builtins(${name} ${name}.cpp ${inline_everything})
 endforeach()
-rvx_builtins(rsqrt rsqrt.cpp -fapprox-func)
 rvx_builtins(half_data half_data.cpp ${inline_little})
 rvx_builtins(images images.cpp ${inline_little})
 rvx_builtins(rvv_kernels rvv_kernels.c --target=riscv64-unknown-elf -march=rv64imaf_zve32f -mabi=lp64f -Wall -Werror)

@@ -2,9 +2,6 @@
 #include "math/power.h"
 #include "overloads.h"
 
-float rsqrt(float);
-double rsqrt(double);
-
 template <typename V>
 static Element<V> lane(V x, int index) {
   if constexpr (lanes<V> == 1)
@@ -58,7 +55,7 @@ static V direction_of(V x) {
     sum = dot_product(x, x);
     sum = sum == 0 ? 1 : sum;
   }
-  return x * rsqrt(sum);
+  return x * math::rsqrt(sum);
 }
 
 template <typename V>
@@ -86,5 +83,5 @@ REAL_TYPES(SCALAR, CROSS)
 #define FAST(T, N)                                                                                                     \
   T fast_length(T##N x) { return math::sqrt(dot(x, x)); }                                                              \
   T fast_distance(T##N x, T##N y) { return fast_length(x - y); }                                                       \
-  T##N fast_normalize(T##N x) { return x * rsqrt(dot(x, x) == 0 ? 1 : dot(x, x)); }
+  T##N fast_normalize(T##N x) { return x * math::rsqrt(dot(x, x) == 0 ? 1 : dot(x, x)); }
 UP_TO_FOUR(FAST, float)

@@ -106,6 +106,7 @@ APPROXIMATE_FORMS(log, (float x), math::log(x))
 APPROXIMATE_FORMS(log2, (float x), math::log2(x))
 APPROXIMATE_FORMS(log10, (float x), math::log10(x))
 APPROXIMATE_FORMS(sqrt, (float x), math::sqrt(x))
+APPROXIMATE_FORMS(rsqrt, (float x), math::rsqrt(x))
 APPROXIMATE_FORMS(recip, (float x), 1 / x)
 APPROXIMATE_FORMS(divide, (float x, float y), x / y)
 

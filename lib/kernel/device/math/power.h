@@ -102,6 +102,12 @@ static T rootn(T x, int n) {
   return n & 1 ? copysign(result, x) : result;
 }
 
+/// An estimate refined with multiplications needs about as many slots in vector code, and far more in scalar code.
+template <typename T>
+static T rsqrt(T x) {
+  return 1 / sqrt(x);
+}
+
 template <typename T>
 static T cbrt(T x) {
   const bool tiny = fabs(x) < T(0x1p-48);
