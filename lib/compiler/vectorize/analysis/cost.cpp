@@ -1,0 +1,285 @@
+#include "vectorize/analysis/cost.h"
+
+#include "workgroup/primitives.h"
+
+#include <llvm/IR/IntrinsicInst.h>
+
+#include <cmath>
+#include <numeric>
+
+using namespace llvm;
+
+namespace rvx::compiler::lanes {
+namespace {
+
+constexpr unsigned vector_registers = 32;
+constexpr unsigned max_group = 8;
+constexpr double next_chunk = 4;
+constexpr double guard_fails = 0.1;
+constexpr double max_frequency = 1e12;
+
+class Estimator {
+public:
+  Estimator(const Shapes &shapes, const Frequencies &frequencies)
+      : shapes_(shapes), order_(shapes.order()), frequencies_(frequencies), lanes_(shapes.chunk().lanes) {}
+
+  Estimate run() {
+    find_vectors();
+    measure_pressure();
+    std::vector<double> frequency(order_.size(), 1);
+    double total = next_chunk;
+    for (unsigned index = 0; index < order_.end(); ++index) {
+      frequency[index] = std::min(max_frequency, frequency[order_[index].parent] * relative_frequency(index));
+      if (order_[index].block)
+        total += frequency[index] * block_cost(index, frequency[index] >= 0.1);
+    }
+    const Chunk &chunk = shapes_.chunk();
+    result_.slots = total * chunk.count() / (chunk.local_size[0] * chunk.local_size[1] * chunk.local_size[2]);
+    return result_;
+  }
+
+private:
+  /// The registers that all lanes of a value take, which is also the cost of a simple operation on them.
+  unsigned registers(Type *type) const {
+    if (type->isVoidTy() || type->isLabelTy())
+      return 0;
+    const uint64_t bits = order_.function().getDataLayout().getTypeSizeInBits(type);
+    return divideCeil(bits * lanes_, shapes_.machine().vlen);
+  }
+
+  bool is_masked(unsigned node) const {
+    return shapes_.divergence()[node].mask_owner != 0 || shapes_.chunk().has_idle_lanes();
+  }
+
+  double relative_frequency(unsigned index) const {
+    const BlockOrder::Node &node = order_[index];
+    double chance = frequencies_.chance(index);
+    if (node.is_header()) {
+      SmallVector<BasicBlock *> exiting;
+      node.loop->getExitingBlocks(exiting);
+      const bool ragged = any_of(exiting, [&](BasicBlock *block) { return splits_at_random(order_.index_of(block)); });
+      return frequencies_.trips(node.loop) * (ragged ? 1.3 + 0.05 * Log2_32(lanes_) : 1);
+    }
+    return splits_at_random(node.parent) ? 1 - std::pow(1 - chance, lanes_) : chance;
+  }
+
+  bool splits_at_random(unsigned node) const {
+    return shapes_.divergence()[node].splits &&
+           !shapes_.is_mostly_uniform(order_[node].block->getTerminator()->getOperand(0));
+  }
+
+  /// The values that the usual path of `instruction` wants in vector registers.
+  SmallVector<Value *, 4> vector_operands(Instruction &instruction) const {
+    SmallVector<Value *, 4> operands;
+    if (auto *branch = dyn_cast<BranchInst>(&instruction)) {
+      if (branch->isConditional() && !shapes_.is_mostly_uniform(branch->getCondition()))
+        operands.push_back(branch->getCondition());
+      return operands;
+    }
+    const Form form = form_of(instruction, shapes_);
+    if (form == Form::Scalar || (form == Form::Linear && !shapes_[&instruction].guarded))
+      return operands;
+    if (form == Form::Serial || !isa<LoadInst, StoreInst, GetElementPtrInst>(instruction)) {
+      append_range(operands, instruction.operand_values());
+    } else {
+      if (isa<StoreInst>(instruction))
+        operands.push_back(instruction.getOperand(0));
+      if (form == Form::Indexed || isa<GetElementPtrInst>(instruction)) {
+        const AddressParts parts = split_address(getPointerOperand(&instruction), shapes_);
+        operands.push_back(parts.root);
+        for (const auto &term : parts.varying)
+          operands.push_back(term.index);
+      }
+    }
+    erase_if(operands, [&](Value *operand) { return shapes_.is_uniform(operand); });
+    return operands;
+  }
+
+  void find_vectors() {
+    SmallVector<Instruction *> pending;
+    for (BasicBlock &block : order_.function())
+      for (Instruction &instruction : block)
+        if (instruction.mayHaveSideEffects() || instruction.isTerminator())
+          pending.push_back(&instruction);
+    while (!pending.empty()) {
+      Instruction *instruction = pending.pop_back_val();
+      const auto [entry, is_new] = needed_.try_emplace(instruction);
+      if (!is_new)
+        continue;
+      entry->second = vector_operands(*instruction);
+      for (Value *operand : entry->second)
+        pending.push_back(cast<Instruction>(operand));
+    }
+  }
+
+  /// Each vector is live from its definition to its last use in the block order, and through loops that use it.
+  void measure_pressure() {
+    std::vector<unsigned> start(order_.size() + 1);
+    for (unsigned index = 0; index < order_.size(); ++index) {
+      start[index + 1] = start[index];
+      if (order_[index].block)
+        for (Instruction &instruction : *order_[index].block)
+          position_[&instruction] = start[index + 1]++;
+    }
+    DenseMap<const Instruction *, std::pair<unsigned, unsigned>> ranges;
+    const auto extend = [&](const Instruction *value, unsigned position) {
+      auto &range = ranges.try_emplace(value, position_[value], position_[value]).first->second;
+      range = {std::min(range.first, position), std::max(range.second, position)};
+    };
+    const auto use = [&](const Value *operand, const Instruction *place) {
+      const auto *value = cast<Instruction>(operand);
+      const Loop *loop = order_.loops().getLoopFor(place->getParent()), *outermost = nullptr;
+      for (; loop && !loop->contains(value); loop = loop->getParentLoop())
+        outermost = loop;
+      if (outermost || !shapes_[value].is_exact())
+        extend(value, outermost ? start[order_.repeat_of(outermost)] : position_[place]);
+    };
+    for (const auto &[user, operands] : needed_) {
+      if (const auto *phi = dyn_cast<PHINode>(user); phi && !shapes_[phi].is_linear()) {
+        for (auto [value, block] : zip(phi->incoming_values(), phi->blocks())) {
+          if (!shapes_.is_uniform(value))
+            use(value, block->getTerminator());
+          if (position_[block->getTerminator()] < position_[phi])
+            extend(phi, position_[block->getTerminator()]);
+        }
+        continue;
+      }
+      for (const Value *operand : operands)
+        use(operand, user);
+    }
+    pressure_.assign(start.back() + 1, 0);
+    for (const auto &[value, range] : ranges) {
+      pressure_[range.first] += registers(value->getType());
+      pressure_[range.second] -= registers(value->getType());
+    }
+    std::partial_sum(pressure_.begin(), pressure_.end(), pressure_.begin());
+  }
+
+  double block_cost(unsigned index, bool matters) {
+    const Divergence::Step &step = shapes_.divergence()[index];
+    result_.divergent_branches += step.splits;
+    double cost = (step.splits ? 4 : 0) + (step.may_be_empty ? 1 : 0);
+    bool uses_mask = is_masked(index);
+    for (const Instruction &instruction : *order_[index].block)
+      uses_mask |= isa<SelectInst>(instruction) && !shapes_.is_uniform(instruction.getOperand(0));
+    for (Instruction &instruction : *order_[index].block) {
+      const Form form = instruction.isTerminator() ? Form::Scalar : form_of(instruction, shapes_);
+      if (form == Form::Scalar || form == Form::Linear)
+        cost += scalar_cost(instruction) + (shapes_[&instruction].guarded ? 1 : 0);
+      if (form == Form::Scalar || !needed_.contains(&instruction))
+        continue;
+      const unsigned group = widest(instruction);
+      cost += vector_cost(instruction, form, group, is_masked(index));
+      // LLVM splits what no register group holds, and its masks with it, and no longer folds scalars into it.
+      if (group > max_group)
+        cost += group / 2.0;
+      if (matters && (instruction.mayReadOrWriteMemory() || form == Form::Serial))
+        ++result_.forms[form];
+
+      // A mask must be in v0, which keeps a whole group from other use. Many operations need a group for a moment.
+      const unsigned group_size = std::min(max_group, group);
+      const double live =
+          pressure_[position_[&instruction]] + (uses_mask ? group_size : 0) + temporaries(instruction, form);
+      if (live > vector_registers)
+        cost += (group + 2) * 4 * (live - vector_registers) / live;
+      if (matters)
+        result_.registers = std::max<unsigned>(result_.registers, live);
+    }
+    return cost;
+  }
+
+  unsigned temporaries(Instruction &instruction, Form form) const {
+    if (form == Form::Indexed)
+      return registers(Type::getInt64Ty(instruction.getContext()));
+    return has_splat_addend(instruction) ? registers(instruction.getType()) : 0;
+  }
+
+  bool has_splat_addend(const Instruction &instruction) const {
+    const auto *call = dyn_cast<IntrinsicInst>(&instruction);
+    return call && (call->getIntrinsicID() == Intrinsic::fma || call->getIntrinsicID() == Intrinsic::fmuladd) &&
+           shapes_.is_uniform(call->getArgOperand(2));
+  }
+
+  unsigned widest(Instruction &instruction) const {
+    unsigned group = registers(instruction.getType());
+    for (Value *operand : needed_.find(&instruction)->second)
+      group = std::max(group, registers(operand->getType()));
+    return std::max(group, isa<StoreInst>(instruction) ? registers(getLoadStoreType(&instruction)) : 1U);
+  }
+
+  double indexed_cost(Instruction &access) const {
+    const AddressParts parts = split_address(getPointerOperand(&access), shapes_);
+    const unsigned bits = parts.reach == AddressParts::Reach::Anywhere ? 64 : 32;
+    const double offsets = 2.0 * parts.varying.size() * registers(Type::getIntNTy(access.getContext(), bits));
+    return offsets + 2 + lanes_ * (shapes_.machine().integer_bits == 64 ? 1 : 6);
+  }
+
+  double serial_cost(Instruction &instruction, bool masked) const {
+    const double moves = needed_.find(&instruction)->second.size() + (instruction.use_empty() ? 0 : 1);
+    return 6 + 2 * moves * widest(instruction) + lanes_ * (scalar_cost(instruction) + moves + (masked ? 1 : 0.25));
+  }
+
+  double vector_cost(Instruction &instruction, Form form, unsigned group, bool masked) const {
+    double guard = 0;
+    if (Value *address = getLoadStorePointerOperand(&instruction); address && shapes_[address].guarded)
+      guard = 1 + guard_fails * 3 * lanes_;
+    switch (form) {
+    case Form::Contiguous:
+      return guard + group + (masked && getLoadStoreType(&instruction)->isVectorTy() ? 4 : 0.25);
+    case Form::Strided:
+      return guard + shapes_.chunk().items() + 2;
+    case Form::Broadcast:
+      return guard + 1 + group;
+    case Form::Indexed:
+      return indexed_cost(instruction);
+    case Form::LastLane:
+    case Form::CombinedAtomic:
+      return 6 + 2 * group;
+    case Form::SubGroup:
+      return 6 + 3 * group + (primitive_of(instruction) == Primitive::Shuffle ? lanes_ : 0);
+    case Form::Serial:
+      return serial_cost(instruction, masked);
+    default:
+      return shapes_[&instruction].is_exact() ? 2 * group : operation_cost(instruction, group);
+    }
+  }
+
+  double operation_cost(Instruction &instruction, unsigned group) const {
+    if (auto *phi = dyn_cast<PHINode>(&instruction))
+      return shapes_.divergence()[order_.index_of(phi->getParent())].joins ? group : 0;
+    if (isa<BitCastInst, FreezeInst, AddrSpaceCastInst, PtrToIntInst, IntToPtrInst, ExtractValueInst>(instruction))
+      return 0;
+    const double elements = lanes_ * components_of(instruction.getType());
+    const auto is_supported = [&](const Value *value) {
+      Type *type = value->getType()->getScalarType();
+      return type->isAggregateType() || shapes_.machine().supports(type) ||
+             (type->isIntegerTy() && type->getIntegerBitWidth() < shapes_.machine().integer_bits);
+    };
+    if (!is_supported(&instruction) || !all_of(needed_.find(&instruction)->second, is_supported))
+      return elements * (4 + 2 * group);
+    if (instruction.isIntDivRem() && isa<Constant>(instruction.getOperand(1)))
+      return 4 * group;
+    if (instruction.isIntDivRem() || instruction.getOpcode() == Instruction::FDiv)
+      return shapes_[&instruction].guarded ? 2 * group + guard_fails * elements : elements;
+    const auto *call = dyn_cast<IntrinsicInst>(&instruction);
+    if (call && call->getIntrinsicID() == Intrinsic::sqrt)
+      return elements;
+    // A change of element width takes a vsetvli as well.
+    return isa<CastInst>(instruction) ? group + 1 : has_splat_addend(instruction) ? 2 * group : group;
+  }
+
+  const Shapes &shapes_;
+  const BlockOrder &order_;
+  const Frequencies &frequencies_;
+  const unsigned lanes_;
+  DenseMap<const Instruction *, SmallVector<Value *, 4>> needed_; ///< to its vector operands
+  DenseMap<const Instruction *, unsigned> position_;
+  std::vector<int> pressure_;
+  Estimate result_;
+};
+
+} // namespace
+
+Estimate estimate(const Shapes &shapes, const Frequencies &frequencies) { return Estimator(shapes, frequencies).run(); }
+
+} // namespace rvx::compiler::lanes

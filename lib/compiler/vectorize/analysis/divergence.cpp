@@ -1,0 +1,103 @@
+#include "vectorize/analysis/divergence.h"
+
+#include <llvm/IR/Instructions.h>
+
+using namespace llvm;
+
+namespace rvx::compiler::lanes {
+namespace {
+
+/// The loops that control leaves on its way to `block`, innermost first.
+SmallVector<Loop *, 2> loops_left(const BlockOrder &order, const BasicBlock *block) {
+  SmallVector<Loop *, 2> left;
+  if (!block || pred_empty(block))
+    return left;
+  for (const BasicBlock *from : predecessors(block))
+    for (Loop *loop = order.loops().getLoopFor(from); loop && !loop->contains(block); loop = loop->getParentLoop())
+      left.push_back(loop);
+  return left;
+}
+
+} // namespace
+
+Divergence::Divergence(const BlockOrder &order, function_ref<bool(const Value *)> is_uniform) : order_(&order) {
+  size_t known = 0;
+  do {
+    known = divergent_loops_.size();
+    steps_.assign(order.size(), {});
+    waiting_.assign(order.size(), {});
+    for (unsigned index = 0; index < order.end(); ++index)
+      visit(index, is_uniform);
+  } while (known != divergent_loops_.size());
+}
+
+unsigned Divergence::advance(Nodes waiting, std::optional<unsigned> certain) {
+  if (waiting.empty())
+    return order_->end();
+  const unsigned next = waiting.extract(waiting.begin()).value();
+  steps_[next].may_be_empty |= next != certain;
+  for (const unsigned later : waiting) {
+    if (!waiting_[next].insert(later).second)
+      continue;
+    steps_[later].may_be_empty = true;
+    for (const Loop *loop : loops_left(*order_, (*order_)[later].block))
+      if (next <= order_->repeat_of(loop))
+        divergent_loops_.insert(loop);
+  }
+  return next;
+}
+
+void Divergence::choose_mask(unsigned index) {
+  const BlockOrder::Node &node = (*order_)[index];
+  Step &step = steps_[index];
+  step.mask_owner = index;
+  if (index == 0 || (is_divergent(node.loop) && (node.is_header() || node.is_repeat())))
+    return;
+  if (node.follows_parent || node.is_repeat()) {
+    step.mask_owner = steps_[node.parent].mask_owner;
+    step.may_be_empty = false;
+    return;
+  }
+  const auto owners = map_range(predecessors(node.block),
+                                [&](const BasicBlock *from) { return steps_[order_->index_of(from)].mask_owner; });
+  if (!step.may_be_empty && all_equal(to_vector(owners)))
+    step.mask_owner = *owners.begin();
+}
+
+void Divergence::visit(unsigned index, function_ref<bool(const Value *)> is_uniform) {
+  const BlockOrder::Node &node = (*order_)[index];
+  Step &step = steps_[index];
+  Nodes waiting = waiting_[index];
+  choose_mask(index);
+
+  if (node.is_repeat() && is_divergent(node.loop)) {
+    SmallVector<BasicBlock *> exits;
+    node.loop->getExitBlocks(exits);
+    for (const BasicBlock *exit : exits) {
+      waiting.insert(order_->index_of(exit));
+      Step &after = steps_[order_->index_of(exit)];
+      after.accumulates = after.joins = true;
+    }
+  }
+  if (step.may_be_empty)
+    step.next_if_empty = advance(waiting, std::nullopt);
+  if (!node.block)
+    return;
+  // Lanes that left in an earlier iteration are picked up at the repeat, so every way out leads through it.
+  if (node.is_header() && is_divergent(node.loop))
+    waiting.insert(order_->repeat_of(node.loop));
+
+  const auto *branch = dyn_cast<BranchInst>(node.block->getTerminator());
+  step.splits = branch && branch->isConditional() && !is_uniform(branch->getCondition());
+  for (const unsigned successor : node.successors) {
+    Nodes onward = waiting;
+    onward.insert(successor);
+    if (step.splits)
+      onward.insert(node.successors.begin(), node.successors.end());
+    const bool merges = waiting.contains(successor) && (*order_)[successor].block;
+    steps_[successor].joins |= merges;
+    step.exits.push_back({advance(onward, step.splits ? std::nullopt : std::optional(successor)), merges});
+  }
+}
+
+} // namespace rvx::compiler::lanes

@@ -1,0 +1,174 @@
+#include "vectorize/analysis/operations.h"
+
+#include "workgroup/primitives.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/PatternMatch.h>
+#include <llvm/Support/KnownBits.h>
+
+using namespace llvm;
+
+namespace rvx::compiler::lanes {
+namespace {
+
+constexpr unsigned max_index_depth = 6;
+
+Type *accessed_type(const Instruction &access) { return getLoadStoreType(const_cast<Instruction *>(&access)); }
+
+bool has_vector_access(const Instruction &access, const Machine &machine) {
+  Type *element = accessed_type(access)->getScalarType();
+  const Value *address = getLoadStorePointerOperand(&access);
+  // No other hart sees local or private memory, and lanes in step keep each work-item's order of accesses.
+  const bool plain = !access.isAtomic() && (!access.isVolatile() || is_private_or_local(address));
+  return plain && machine.supports(element) && !element->isIntegerTy(1) &&
+         getLoadStoreAlignment(const_cast<Instruction *>(&access)).value() >=
+             access.getDataLayout().getTypeStoreSize(element);
+}
+
+Form access_form(const Instruction &access, const Shapes &shapes) {
+  const Shape address = shapes[getLoadStorePointerOperand(&access)];
+  Type *type = accessed_type(access);
+  if (!has_vector_access(access, shapes.machine()))
+    return Form::Serial;
+  if (!address.is_linear())
+    return irregular_form_of(access, shapes);
+  if (address.stride == int64_t(access.getDataLayout().getTypeStoreSize(type)) && isPowerOf2_32(components_of(type)))
+    return Form::Contiguous;
+  if (type->isVectorTy())
+    return Form::Serial;
+  if (address.stride != 0)
+    return Form::Strided;
+  if (isa<LoadInst>(access))
+    return Form::Broadcast;
+  return address.guarded ? Form::Indexed : Form::LastLane;
+}
+
+Form atomic_form(const AtomicRMWInst &atomic, const Shapes &shapes) {
+  if (!shapes.is_uniform(atomic.getPointerOperand()) || !atomic.getType()->isIntegerTy() ||
+      !shapes.machine().supports(atomic.getType()))
+    return Form::Serial;
+  switch (atomic.getOperation()) {
+  case AtomicRMWInst::Add:
+  case AtomicRMWInst::Sub:
+    return atomic.use_empty() || shapes.is_uniform(atomic.getValOperand()) ? Form::CombinedAtomic : Form::Serial;
+  case AtomicRMWInst::And:
+  case AtomicRMWInst::Or:
+  case AtomicRMWInst::Xor:
+  case AtomicRMWInst::Min:
+  case AtomicRMWInst::Max:
+  case AtomicRMWInst::UMin:
+  case AtomicRMWInst::UMax:
+    return atomic.use_empty() ? Form::CombinedAtomic : Form::Serial;
+  default:
+    return Form::Serial;
+  }
+}
+
+Form call_form(const CallInst &call, const Shapes &shapes) {
+  if (const auto primitive = primitive_of(call))
+    return primitive == Primitive::LocalId ? Form::Vector : Form::SubGroup;
+  const Intrinsic::ID id = call.getIntrinsicID();
+  if (isa<WithOverflowInst>(call))
+    return Form::Vector;
+  if (!isTriviallyVectorizable(id))
+    return Form::Serial;
+  for (unsigned index = 0; index < call.arg_size(); ++index)
+    if (isVectorIntrinsicWithScalarOpAtArg(id, index) && !shapes.is_uniform(call.getArgOperand(index)))
+      return Form::Serial;
+  return Form::Vector;
+}
+
+void add_term(AddressParts &parts, AddressParts::Term term, const Shapes &shapes, unsigned depth) {
+  using namespace PatternMatch;
+  if (shapes.is_uniform(term.index))
+    return parts.uniform.push_back(term);
+  const auto *operation = dyn_cast<Instruction>(term.index);
+  if (!operation || depth == max_index_depth)
+    return parts.varying.push_back(term);
+  const bool wide = term.index->getType()->isIntegerTy(64);
+  const auto add = [&](Value *index, uint64_t factor, bool is_signed) {
+    add_term(parts, {index, int64_t(uint64_t(term.scale) * factor), is_signed}, shapes, depth + 1);
+  };
+  if (isa<ZExtInst>(operation) || (isa<SExtInst>(operation) && (wide || term.is_signed)))
+    return add(operation->getOperand(0), 1, isa<SExtInst>(operation));
+
+  const bool distributes = isa<OverflowingBinaryOperator>(operation) &&
+                           (wide || (term.is_signed ? operation->hasNoSignedWrap() : operation->hasNoUnsignedWrap()));
+  Value *left = nullptr, *right = nullptr;
+  if (((distributes && match(operation, m_Add(m_Value(left), m_Value(right)))) ||
+       match(operation, m_DisjointOr(m_Value(left), m_Value(right)))) &&
+      (shapes.is_uniform(left) || shapes.is_uniform(right))) {
+    add(left, 1, term.is_signed);
+    return add(right, 1, term.is_signed);
+  }
+  const APInt *constant = nullptr;
+  if (distributes && match(operation, m_Shl(m_Value(left), m_APInt(constant))) && constant->ult(31))
+    return add(left, uint64_t{1} << constant->getZExtValue(), term.is_signed);
+  if (distributes && match(operation, m_Mul(m_Value(left), m_APInt(constant))) && constant->isIntN(31) &&
+      constant->isNonNegative())
+    return add(left, constant->getZExtValue(), term.is_signed);
+  parts.varying.push_back(term);
+}
+
+bool is_small_offset(ArrayRef<AddressParts::Term> terms, const DataLayout &layout) {
+  uint64_t largest = 0;
+  for (const auto &term : terms) {
+    const KnownBits known = computeKnownBits(term.index, layout);
+    if (term.scale < 0 || (term.is_signed && !known.isNonNegative()))
+      return false;
+    largest = SaturatingMultiplyAdd(known.getMaxValue().getLimitedValue(), uint64_t(term.scale), largest);
+  }
+  return largest <= UINT32_MAX;
+}
+
+} // namespace
+
+unsigned components_of(const Type *type) {
+  const auto *vector = dyn_cast<FixedVectorType>(type);
+  return vector ? vector->getNumElements() : 1;
+}
+
+Form irregular_form_of(const Instruction &access, const Shapes &shapes) {
+  return has_vector_access(access, shapes.machine()) && !accessed_type(access)->isVectorTy() ? Form::Indexed
+                                                                                             : Form::Serial;
+}
+
+Form form_of(const Instruction &instruction, const Shapes &shapes) {
+  const Shape shape = shapes[&instruction];
+  if (shape.is_linear())
+    return shape.rule == Shape::Rule::Same && !shape.guarded ? Form::Scalar : Form::Linear;
+  if (isa<LoadInst, StoreInst>(instruction))
+    return access_form(instruction, shapes);
+  if (const auto *atomic = dyn_cast<AtomicRMWInst>(&instruction))
+    return atomic_form(*atomic, shapes);
+  if (const auto *call = dyn_cast<CallInst>(&instruction))
+    return call_form(*call, shapes);
+  return isa<BinaryOperator, UnaryOperator, CmpInst, SelectInst, CastInst, FreezeInst, GetElementPtrInst, PHINode,
+             ExtractValueInst, InsertValueInst>(instruction)
+             ? Form::Vector
+             : Form::Serial;
+}
+
+AddressParts split_address(Value *address, const Shapes &shapes) {
+  AddressParts parts{address};
+  for (auto *step = dyn_cast<GetElementPtrInst>(address); step && !shapes.is_uniform(step);
+       step = dyn_cast<GetElementPtrInst>(parts.root)) {
+    for (const auto &[index, scale] : terms_of(*step))
+      add_term(parts, {index, scale, true}, shapes, 0);
+    parts.root = step->getPointerOperand();
+  }
+  if (!shapes.is_uniform(parts.root))
+    return parts;
+  if (is_small_offset(parts.varying, shapes.order().function().getDataLayout())) {
+    parts.reach = AddressParts::Reach::SmallOffset;
+    return parts;
+  }
+  const Value *object = getUnderlyingObject(parts.root, 0);
+  if (isa<AllocaInst>(object) || (isa<GlobalVariable>(object) && object->getType() == address->getType()))
+    parts.reach = AddressParts::Reach::SmallObject;
+  return parts;
+}
+
+} // namespace rvx::compiler::lanes

@@ -1,0 +1,48 @@
+// Which form each instruction takes in a chunk. The cost model and the emitter both follow this.
+#pragma once
+
+#include "vectorize/analysis/shapes.h"
+
+namespace rvx::compiler::lanes {
+
+enum class Form {
+  Scalar,     ///< once for the chunk
+  Linear,     ///< scalar arithmetic on a base and a stride
+  Vector,     ///< the same operation on all lanes
+  Contiguous, ///< this and the next four are loads and stores
+  Strided,
+  Indexed,
+  Broadcast,      ///< a load whose address is the same in all lanes if its guard holds
+  LastLane,       ///< a store of different values to one address
+  CombinedAtomic, ///< one atomic operation for all lanes
+  SubGroup,
+  Serial, ///< once for each active lane
+};
+
+/// For an access through a guarded address, this is the form while the guard holds.
+Form form_of(const llvm::Instruction &instruction, const Shapes &shapes);
+
+/// The form of a load or store whose address follows no pattern: Indexed or Serial.
+Form irregular_form_of(const llvm::Instruction &access, const Shapes &shapes);
+
+/// The elements that one work-item has of a value: more than one for an OpenCL vector that was left whole.
+unsigned components_of(const llvm::Type *type);
+
+/// An address as `root + sum(terms)`, with sums in the indices taken apart where that leaves more of them uniform.
+struct AddressParts {
+  struct Term {
+    llvm::Value *index;
+    int64_t scale;
+    bool is_signed; ///< how an index of under 64 bits is extended
+  };
+  llvm::Value *root = nullptr;
+  llvm::SmallVector<Term, 4> uniform, varying;
+  enum class Reach {
+    Anywhere,
+    SmallOffset, ///< the varying terms add up to an unsigned 32-bit number
+    SmallObject, ///< to a signed one, since the root points into a variable of the program
+  } reach = Reach::Anywhere;
+};
+AddressParts split_address(llvm::Value *address, const Shapes &shapes);
+
+} // namespace rvx::compiler::lanes

@@ -1,0 +1,372 @@
+#include "vectorize/analysis/shapes.h"
+
+#include "workgroup/primitives.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/GetElementPtrTypeIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/PatternMatch.h>
+#include <llvm/Support/KnownBits.h>
+
+using namespace llvm;
+
+namespace rvx::compiler::lanes {
+namespace {
+
+using Rule = Shape::Rule;
+using Stride = std::optional<int64_t>;
+
+// Larger strides count as unknown, which keeps the arithmetic on known ones far from overflow.
+constexpr int64_t max_known_stride = 1 << 20;
+constexpr unsigned max_extension_depth = 8;
+constexpr Shape varying{};
+constexpr Shape uniform{Rule::Same, 0};
+
+Stride bounded(int64_t stride) { return std::abs(stride) <= max_known_stride ? Stride(stride) : std::nullopt; }
+
+Stride sum(Stride left, Stride right) { return left && right ? bounded(*left + *right) : std::nullopt; }
+
+Stride product(Stride stride, Stride factor) {
+  if (stride == 0)
+    return 0;
+  return stride && factor && *factor >= -max_known_stride && *factor <= max_known_stride ? bounded(*stride * *factor)
+                                                                                         : std::nullopt;
+}
+
+Stride constant_of(const Value *value) {
+  const auto *constant = dyn_cast<ConstantInt>(value);
+  return constant ? constant->getValue().trySExtValue() : std::nullopt;
+}
+
+bool can_be_linear(const Type *type) {
+  return type->isPointerTy() || type->isIntegerTy(8) || type->isIntegerTy(16) || type->isIntegerTy(32) ||
+         type->isIntegerTy(64);
+}
+
+bool is_disjoint_or(const Value *value) {
+  const auto *operation = dyn_cast<PossiblyDisjointInst>(value);
+  return operation && operation->isDisjoint();
+}
+
+} // namespace
+
+SmallVector<AddressTerm, 4> terms_of(const GetElementPtrInst &address) {
+  const DataLayout &layout = address.getDataLayout();
+  SmallVector<AddressTerm, 4> terms;
+  for (auto step = gep_type_begin(address); step != gep_type_end(address); ++step) {
+    if (StructType *record = step.getStructTypeOrNull())
+      terms.push_back({ConstantInt::get(Type::getInt64Ty(address.getContext()), 1),
+                       int64_t(layout.getStructLayout(record)->getElementOffset(*constant_of(step.getOperand())))});
+    else
+      terms.push_back({step.getOperand(), int64_t(step.getSequentialElementStride(layout))});
+  }
+  return terms;
+}
+
+Shapes::Shapes(const BlockOrder &order, const Chunk &chunk, const Machine &machine)
+    : order_(order), chunk_(chunk), machine_(machine) {
+  // All starts out uniform. Varying values make branches divergent, and those make more values vary.
+  do
+    divergence_.emplace(order, [&](const Value *value) { return is_uniform(value); });
+  while (propagate());
+}
+
+Shape Shapes::operator[](const Value *value) const {
+  const auto found = shapes_.find(value);
+  return found == shapes_.end() ? uniform : found->second;
+}
+
+bool Shapes::propagate() {
+  bool changed = false;
+  testable_.clear();
+  for (unsigned index = 0; index < order_.end(); ++index) {
+    if (!order_[index].block)
+      continue;
+    for (const Instruction &instruction : *order_[index].block) {
+      Shape shape = infer(instruction);
+      const Type *type = instruction.getType();
+      if (shape.stride && *shape.stride != 0 && type->isIntegerTy() && !isIntN(type->getIntegerBitWidth(), span(shape)))
+        shape = varying;
+      const auto [entry, is_new] = shapes_.try_emplace(&instruction, shape);
+      changed |= is_new || entry->second != shape;
+      entry->second = shape;
+      if (type->isIntegerTy(1) && !shape.is_uniform() && infer_testable(instruction))
+        testable_.try_emplace(&instruction,
+                              isa<ICmpInst>(instruction) || all_of(instruction.operands(), [&](const Value *operand) {
+                                return is_mostly_uniform(operand);
+                              }));
+    }
+  }
+  return changed;
+}
+
+unsigned Shapes::aligned_bits(const Value *value) const {
+  const Shape shape = (*this)[value];
+  if (shape.rule != Rule::Same || shape.guarded || !value->getType()->isIntegerTy())
+    return shape.aligned_bits;
+  return std::min(63U, computeKnownBits(value, order_.function().getDataLayout()).countMinTrailingZeros());
+}
+
+Shape Shapes::infer(const Instruction &instruction) const {
+  if (const auto *phi = dyn_cast<PHINode>(&instruction))
+    return infer_phi(*phi);
+  if (const auto *call = dyn_cast<CallInst>(&instruction))
+    return infer_call(*call);
+  if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction))
+    return varying;
+  if (all_of(instruction.operands(), [&](const Value *operand) { return is_uniform(operand); }))
+    return uniform;
+  if (!can_be_linear(instruction.getType()))
+    return varying;
+  if (const auto *select = dyn_cast<SelectInst>(&instruction))
+    return is_testable(select->getCondition())
+               ? infer_choice(select->getTrueValue(), select->getFalseValue(), is_uniform(select->getCondition()))
+               : varying;
+  if (any_of(instruction.operands(), [&](const Value *operand) { return !(*this)[operand].is_linear(); }))
+    return varying;
+  if (const auto *address = dyn_cast<GetElementPtrInst>(&instruction))
+    return infer_address(*address);
+  if (isa<BinaryOperator, CastInst>(instruction) && !instruction.isIntDivRem() &&
+      all_of(instruction.operands(), [&](const Value *operand) { return (*this)[operand].stride == 0; }))
+    return {Rule::Same, 0, true};
+
+  const Shape first = (*this)[instruction.getOperand(0)];
+  switch (is_disjoint_or(&instruction) ? unsigned(Instruction::Add) : instruction.getOpcode()) {
+  case Instruction::Add:
+  case Instruction::Sub: {
+    const Shape second = (*this)[instruction.getOperand(1)];
+    const int sign = instruction.getOpcode() == Instruction::Sub ? -1 : 1;
+    return {Rule::Sum, sum(first.stride, product(second.stride, sign)), first.guarded || second.guarded,
+            uint8_t(std::min(aligned_bits(instruction.getOperand(0)), aligned_bits(instruction.getOperand(1))))};
+  }
+  case Instruction::Mul:
+  case Instruction::Shl:
+    return infer_product(instruction);
+  case Instruction::Trunc:
+  case Instruction::Freeze:
+  case Instruction::AddrSpaceCast:
+  case Instruction::PtrToInt:
+    return {Rule::Cast, first.stride, first.guarded, first.aligned_bits};
+  case Instruction::IntToPtr:
+    return instruction.getOperand(0)->getType()->isIntegerTy(64) ? Shape{Rule::Cast, first.stride, first.guarded}
+                                                                 : varying;
+  case Instruction::SExt:
+  case Instruction::ZExt:
+    return infer_extension(cast<CastInst>(instruction));
+  case Instruction::And:
+  case Instruction::Or:
+  case Instruction::Xor:
+    return infer_bits(instruction);
+  case Instruction::LShr:
+  case Instruction::AShr:
+    return isa<ConstantInt>(instruction.getOperand(1)) ? infer_bits(instruction) : infer_division(instruction);
+  default:
+    return instruction.isIntDivRem() ? infer_division(instruction) : varying;
+  }
+}
+
+Shape Shapes::infer_phi(const PHINode &phi) const {
+  if (divergence()[order_.index_of(phi.getParent())].joins)
+    return varying;
+  std::optional<Stride> stride;
+  const auto meet = [&](const Value *value) {
+    if (isa<UndefValue>(value) || (isa<Instruction>(value) && !shapes_.contains(value)))
+      return true;
+    const Shape shape = (*this)[value];
+    stride = !stride || *stride == shape.stride ? shape.stride : std::nullopt;
+    return shape.is_exact();
+  };
+  if (!meet(&phi) || !all_of(phi.incoming_values(), meet))
+    return varying;
+  return !stride || *stride == 0 ? uniform : Shape{Rule::Phi, *stride};
+}
+
+Shape Shapes::infer_call(const CallInst &call) const {
+  if (is_call_of(LaneQuery::Index, call))
+    return {Rule::Lane, 1, false, 63};
+  if (const auto primitive = primitive_of(call)) {
+    if (primitive != Primitive::LocalId)
+      return call.getType()->isVoidTy() ? uniform : varying;
+    const unsigned dimension = local_id_dimension(call);
+    if (chunk_.extent[dimension] == 1)
+      return uniform;
+    if (chunk_.dimension() != dimension)
+      return varying;
+    return {Rule::Lane, 1, false,
+            uint8_t(chunk_.count_along(dimension) == 1 ? 63 : countr_zero(chunk_.extent[dimension]))};
+  }
+  // A chunk runs on one hart, so its lanes read the same from a CSR.
+  const bool repeatable = call.onlyReadsMemory() || call.getCalledOperand()->getName() == "__rvx_read_csr";
+  if (repeatable && all_of(call.operands(), [&](const Value *operand) { return is_uniform(operand); }))
+    return uniform;
+  if (isa<MinMaxIntrinsic>(call) && can_be_linear(call.getType()) &&
+      can_compare(call.getArgOperand(0), call.getArgOperand(1)))
+    return infer_choice(call.getArgOperand(0), call.getArgOperand(1), false);
+  return varying;
+}
+
+Shape Shapes::infer_product(const Instruction &instruction) const {
+  const bool shifts = instruction.getOpcode() == Instruction::Shl;
+  const Value *line = instruction.getOperand(0), *factor = instruction.getOperand(1);
+  if (!shifts && (*this)[factor].stride != 0)
+    std::swap(line, factor);
+  if ((*this)[factor].stride != 0)
+    return varying;
+  Stride multiplier = constant_of(factor);
+  unsigned added_bits = aligned_bits(factor);
+  if (shifts) {
+    added_bits = multiplier && *multiplier >= 0 && *multiplier < 63 ? *multiplier : 0;
+    multiplier = multiplier == added_bits ? Stride(int64_t{1} << added_bits) : std::nullopt;
+  }
+  return {Rule::Product, product((*this)[line].stride, multiplier), (*this)[line].guarded || (*this)[factor].guarded,
+          uint8_t(std::min(63U, aligned_bits(line) + added_bits))};
+}
+
+Shape Shapes::infer_address(const GetElementPtrInst &address) const {
+  const Shape pointer = (*this)[address.getPointerOperand()];
+  Shape result{Rule::Address, pointer.stride, pointer.guarded};
+  for (const auto &[index, scale] : terms_of(address)) {
+    const CastInst *extension = bounded_index(address, index, scale);
+    const Shape shape = (*this)[extension ? extension->getOperand(0) : index];
+    if (!index->getType()->isIntegerTy(64) && !shape.is_uniform())
+      return varying;
+    result.stride = sum(result.stride, product(shape.stride, scale));
+    result.guarded |= shape.guarded;
+  }
+  return result;
+}
+
+const CastInst *Shapes::bounded_index(const GetElementPtrInst &address, const Value *index, uint64_t scale) const {
+  const auto *extension = dyn_cast<CastInst>(index);
+  if (!address.isInBounds() || scale == 0 || (*this)[index].rule != Rule::Extend || !(*this)[index].stride ||
+      !extension->getSrcTy()->isIntegerTy(32))
+    return nullptr;
+  const bool is_signed = isa<SExtInst>(extension);
+  if (extends_exactly(extension->getOperand(0), is_signed))
+    return nullptr;
+  const uint64_t bytes = is_private_or_local(&address) ? 1U << 30 : machine_.max_buffer_bytes;
+  const uint64_t wrap = uint64_t{1} << (is_signed ? 31 : 32);
+  return bytes / scale < wrap - std::abs(span((*this)[index])) ? extension : nullptr;
+}
+
+Shape Shapes::infer_extension(const CastInst &extension) const {
+  const Value *narrow = extension.getOperand(0);
+  const Shape shape = (*this)[narrow];
+  const bool exact = extends_exactly(narrow, isa<SExtInst>(extension));
+  return {Rule::Extend, shape.stride, shape.guarded || !exact, shape.aligned_bits};
+}
+
+bool Shapes::never_wraps(const Value *value) const {
+  const Shape shape = (*this)[value];
+  if (!shape.stride || *shape.stride < 0)
+    return false;
+  const unsigned bits = value->getType()->getIntegerBitWidth();
+  return *shape.stride == 0 || shape.rule == Rule::Lane || shape.rule == Rule::Divide ||
+         (shape.rule == Rule::Bits && shape.boundary < bits) ||
+         uint64_t(span(shape)) >> std::min<unsigned>(shape.aligned_bits, bits - 1) == 0;
+}
+
+bool Shapes::extends_exactly(const Value *value, bool is_signed, unsigned depth) const {
+  if (never_wraps(value))
+    return true;
+  const auto *instruction = dyn_cast<Instruction>(value);
+  if (!instruction || depth == max_extension_depth)
+    return false;
+  const auto operand_extends = [&](const Value *operand) { return extends_exactly(operand, is_signed, depth + 1); };
+  const Rule rule = (*this)[value].rule;
+  if (rule == Rule::Extend)
+    return (is_signed || isa<ZExtInst>(value)) &&
+           extends_exactly(instruction->getOperand(0), isa<SExtInst>(value), depth + 1);
+  if (rule != Rule::Sum && rule != Rule::Product && !isa<TruncInst>(value))
+    return false;
+  if (!is_disjoint_or(value) && !(is_signed ? instruction->hasNoSignedWrap() : instruction->hasNoUnsignedWrap()))
+    return false;
+  if (isa<TruncInst>(value) && instruction->getOperand(0)->getType()->isIntegerTy(64))
+    return true;
+  // The known stride took a constant factor as signed.
+  if (rule == Rule::Product && !is_signed &&
+      any_of(instruction->operands(), [](const Value *operand) { return constant_of(operand).value_or(0) < 0; }))
+    return false;
+  return all_of(instruction->operands(), operand_extends);
+}
+
+Shape Shapes::infer_bits(const Instruction &operation) const {
+  const Value *line = operation.getOperand(0), *other = operation.getOperand(1);
+  if (operation.isCommutative() && (*this)[other].stride != 0)
+    std::swap(line, other);
+  const Shape shape = (*this)[line];
+  if ((*this)[other].stride != 0 || !shape.stride || *shape.stride == 0)
+    return varying;
+  const unsigned bits = operation.getType()->getIntegerBitWidth(), opcode = operation.getOpcode();
+  const unsigned still_bits = countr_zero(uint64_t(*shape.stride)); // the same in all lanes
+  const auto *constant = dyn_cast<ConstantInt>(other);
+
+  Shape result{Rule::Bits, shape.stride, shape.guarded || (*this)[other].guarded};
+  if (operation.isShift()) {
+    const unsigned amount = constant->getLimitedValue(bits - 1);
+    const bool divides = amount <= still_bits;
+    result.stride = divides ? *shape.stride >> amount : 0;
+    result.boundary = divides ? bits - 1 : amount;
+    result.aligned_bits = shape.aligned_bits > amount ? shape.aligned_bits - amount : 0;
+  } else if (constant) {
+    // A run of equal bits in the constant treats all lanes alike, as long as they differ only within it.
+    const APInt upper = constant->getValue().ashr(still_bits);
+    const bool ones = upper[0];
+    result.boundary = std::min(bits, still_bits + (ones ? upper.countr_one() : upper.countr_zero()));
+    if (ones != (opcode == Instruction::And))
+      result.stride = opcode == Instruction::Xor ? -*shape.stride : 0;
+    result.aligned_bits =
+        opcode == Instruction::And ? shape.aligned_bits : std::min<unsigned>(shape.aligned_bits, aligned_bits(other));
+  } else {
+    // The guard asks that the other operand leaves the lanes' bits as they are.
+    result.boundary = std::min<unsigned>(bits - 1, bit_width(uint64_t(span(shape))));
+    result.guarded = true;
+  }
+  if (result.boundary == bits)
+    return result;
+  if (*shape.stride < 0 || uint64_t(span(shape)) >> result.boundary != 0)
+    return varying;
+  result.guarded |= uint64_t(span(shape)) >> shape.aligned_bits != 0;
+  return result;
+}
+
+Shape Shapes::infer_division(const Instruction &division) const {
+  const Shape shape = (*this)[division.getOperand(0)];
+  const Stride divisor = constant_of(division.getOperand(1));
+  if (!is_uniform(division.getOperand(1)) || !shape.stride || *shape.stride < 0 || (divisor && *divisor <= span(shape)))
+    return varying;
+  const bool remainder = division.getOpcode() == Instruction::URem || division.getOpcode() == Instruction::SRem;
+  return {Rule::Divide, remainder ? shape.stride : 0, true};
+}
+
+Shape Shapes::infer_choice(const Value *first, const Value *second, bool uniform_condition) const {
+  const Shape one = (*this)[first], other = (*this)[second];
+  if (!one.is_linear() || !other.is_linear())
+    return varying;
+  Shape result{Rule::Choice, one.stride == other.stride ? one.stride : std::nullopt,
+               one.guarded || other.guarded || !uniform_condition};
+  // Most lanes of a clamp lie inside its bounds, so the guard asks for that.
+  if (!uniform_condition && (one.stride == 0) != (other.stride == 0))
+    result.stride = one.stride == 0 ? other.stride : one.stride;
+  return result;
+}
+
+bool Shapes::can_compare(const Value *left, const Value *right) const {
+  const Shape one = (*this)[left], other = (*this)[right];
+  return left->getType()->isIntegerTy() && can_be_linear(left->getType()) && one.stride && other.stride &&
+         (one.stride == 0 || other.stride == 0);
+}
+
+bool Shapes::infer_testable(const Instruction &condition) const {
+  using namespace PatternMatch;
+  if (isa<ICmpInst>(condition))
+    return can_compare(condition.getOperand(0), condition.getOperand(1));
+  const Value *left = nullptr, *right = nullptr;
+  if (match(&condition, m_Not(m_Value(left))) || match(&condition, m_Freeze(m_Value(left))))
+    return is_testable(left);
+  return (match(&condition, m_LogicalAnd(m_Value(left), m_Value(right))) ||
+          match(&condition, m_LogicalOr(m_Value(left), m_Value(right)))) &&
+         (is_testable(left) || is_testable(right));
+}
+
+} // namespace rvx::compiler::lanes

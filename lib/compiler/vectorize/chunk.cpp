@@ -1,0 +1,77 @@
+#include "vectorize/chunk.h"
+
+#include "workgroup/primitives.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
+#include <llvm/TargetParser/RISCVISAInfo.h>
+
+using namespace llvm;
+
+namespace rvx::compiler::lanes {
+namespace {
+
+StringRef name_of(LaneQuery query) { return query == LaneQuery::Index ? "__rvx_lane" : "__rvx_lane_count"; }
+
+} // namespace
+
+Machine Machine::of(const Target &target) {
+  Machine machine{target.vlen, 0, 0, false, target.max_buffer_bytes, target.stack_bytes};
+  auto isa = RISCVISAInfo::parseArchString(target.isa, true);
+  if (!isa) {
+    consumeError(isa.takeError());
+    return machine;
+  }
+  machine.integer_bits = (*isa)->getMaxELen();
+  machine.float_bits = (*isa)->getMaxELenFp();
+  machine.has_half = (*isa)->hasExtension("zvfh");
+  return machine;
+}
+
+bool Machine::supports(const Type *element) const {
+  if (element->isPointerTy())
+    return integer_bits == 64;
+  if (element->isHalfTy())
+    return has_half;
+  const unsigned bits = element->getScalarSizeInBits();
+  if (element->isFloatTy() || element->isDoubleTy())
+    return bits <= float_bits;
+  return element->isIntegerTy() && (bits == 1 || (bits >= 8 && bits <= integer_bits && isPowerOf2_32(bits)));
+}
+
+std::optional<unsigned> Chunk::dimension() const {
+  for (unsigned candidate = 0; candidate < 3; ++candidate)
+    if (extent[candidate] == items())
+      return candidate;
+  return std::nullopt;
+}
+
+uint64_t Chunk::offset(unsigned lane, unsigned dimension) const {
+  uint64_t rest = lane;
+  for (unsigned lower = 0; lower < dimension; ++lower)
+    rest /= extent[lower];
+  return rest % extent[dimension];
+}
+
+bool is_private(const Value *pointer) { return isa<AllocaInst>(getUnderlyingObject(pointer)); }
+
+bool is_private_or_local(const Value *pointer) {
+  return pointer->getType()->getPointerAddressSpace() == LocalSpace || is_private(pointer);
+}
+
+Function *declare(LaneQuery query, Function &caller) {
+  auto *function = cast<Function>(
+      caller.getParent()->getOrInsertFunction(name_of(query), Type::getInt64Ty(caller.getContext())).getCallee());
+  function->setDoesNotAccessMemory();
+  function->setDoesNotThrow();
+  function->setWillReturn();
+  return function;
+}
+
+bool is_call_of(LaneQuery query, const Value &value) {
+  const auto *call = dyn_cast<CallInst>(&value);
+  return call && call->getCalledOperand()->getName() == name_of(query);
+}
+
+} // namespace rvx::compiler::lanes

@@ -1,0 +1,223 @@
+// What looks at more than one lane: work done lane by lane, combined atomics and sub-group operations.
+#include "vectorize/emit/lane_builder.h"
+
+#include "workgroup/primitives.h"
+
+#include <llvm/IR/IntrinsicsRISCV.h>
+
+using namespace llvm;
+
+namespace rvx::compiler::lanes {
+namespace {
+
+using Path = SmallVector<unsigned, 2>;
+
+/// Calls `visit` for each part of `type` that is no aggregate.
+void for_each_leaf(Type *type, function_ref<void(Type *, const Path &)> visit, const Path &path = {}) {
+  if (!type->isAggregateType())
+    return visit(type, path);
+  const unsigned fields = type->isStructTy() ? type->getStructNumElements() : type->getArrayNumElements();
+  for (unsigned field = 0; field < fields; ++field) {
+    Path inner = path;
+    inner.push_back(field);
+    for_each_leaf(ExtractValueInst::getIndexedType(type, field), visit, inner);
+  }
+}
+
+/// Vectors of integers are packed in memory, so an odd width is stored as the next that has an address.
+Type *addressable(Type *type) {
+  if (!type->isIntOrIntVectorTy())
+    return type;
+  return type->getWithNewBitWidth(std::max(8U, bit_ceil(type->getScalarSizeInBits())));
+}
+
+MDNode *unroll_by(LLVMContext &context, unsigned count) {
+  Metadata *hint[] = {MDString::get(context, "llvm.loop.unroll.count"),
+                      ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(context), count))};
+  MDNode *loop = MDNode::getDistinct(context, {nullptr, MDNode::get(context, hint)});
+  loop->replaceOperandWith(0, loop);
+  return loop;
+}
+
+/// The reduction for an atomic operation, and the value that leaves it unchanged.
+std::pair<Intrinsic::ID, APInt> reduction_of(AtomicRMWInst::BinOp operation, unsigned bits) {
+  switch (operation) {
+  case AtomicRMWInst::And:
+    return {Intrinsic::vector_reduce_and, APInt::getAllOnes(bits)};
+  case AtomicRMWInst::Or:
+    return {Intrinsic::vector_reduce_or, APInt::getZero(bits)};
+  case AtomicRMWInst::Xor:
+    return {Intrinsic::vector_reduce_xor, APInt::getZero(bits)};
+  case AtomicRMWInst::Min:
+    return {Intrinsic::vector_reduce_smin, APInt::getSignedMaxValue(bits)};
+  case AtomicRMWInst::Max:
+    return {Intrinsic::vector_reduce_smax, APInt::getSignedMinValue(bits)};
+  case AtomicRMWInst::UMin:
+    return {Intrinsic::vector_reduce_umin, APInt::getAllOnes(bits)};
+  case AtomicRMWInst::UMax:
+    return {Intrinsic::vector_reduce_umax, APInt::getZero(bits)};
+  default:
+    return {Intrinsic::vector_reduce_add, APInt::getZero(bits)};
+  }
+}
+
+} // namespace
+
+/// Stack space that lasts for the instruction being emitted.
+Value *LaneBuilder::scratch(Type *wide_type) {
+  const DataLayout &layout = function_.getDataLayout();
+  Type *space = ArrayType::get(getInt64Ty(), divideCeil(layout.getTypeStoreSize(wide_type), 8));
+  if (scratch_in_use_ == scratch_.size())
+    scratch_.push_back(create_variable(space));
+  AllocaInst *variable = scratch_[scratch_in_use_++];
+  if (variable->getAllocatedType()->getArrayNumElements() < space->getArrayNumElements())
+    variable->setAllocatedType(space);
+  return variable;
+}
+
+Value *LaneBuilder::spill(Value *vector, bool active_only) {
+  Type *type = addressable(vector->getType());
+  Value *memory = scratch(type), *stored = CreateZExt(vector, type);
+  if (!active_only || !is_masked()) {
+    // Volatile, or the loads that follow would become slides, which cost more.
+    CreateAlignedStore(stored, memory, Align(8), true);
+    return memory;
+  }
+  if (type->isPtrOrPtrVectorTy())
+    stored = CreatePtrToInt(stored, widen(getInt64Ty()));
+  CreateMaskedCompressStore(stored, memory, mask_)->addParamAttr(1, Attribute::getWithAlignment(Context, Align(8)));
+  return memory;
+}
+
+Value *LaneBuilder::last_active(Value *vector) {
+  Type *element = vector->getType()->getScalarType();
+  Value *memory = spill(vector, true);
+  return CreateLoad(element, CreateGEP(element, memory, CreateSub(count(mask_), getInt64(1))));
+}
+
+Value *LaneBuilder::emit_serial(Instruction &instruction) {
+  const auto part = [&](Value *whole, const Path &path) {
+    return path.empty() ? whole : CreateExtractValue(whole, path);
+  };
+  const auto with_part = [&](Value *whole, Value *leaf, const Path &path) {
+    return path.empty() ? leaf : CreateInsertValue(whole, leaf, path);
+  };
+  const auto place = [&](Value *memory, Type *leaf, Value *index) {
+    return CreateGEP(addressable(leaf)->getScalarType(), memory, CreateMul(index, getInt64(components_of(leaf))));
+  };
+  const auto alignment = [&](Type *leaf) {
+    return std::min(Align(8), function_.getDataLayout().getABITypeAlign(addressable(leaf)->getScalarType()));
+  };
+
+  // The operands of the active lanes go to the stack side by side; OpenCL vectors and results stay in their lanes.
+  DenseMap<Value *, SmallVector<Value *, 1>> operands;
+  bool needs_lanes = !instruction.use_empty();
+  for (Value *operand : instruction.operands())
+    if (!shapes.is_uniform(operand) && !operands.contains(operand))
+      for_each_leaf(operand->getType(), [&](Type *leaf, const Path &path) {
+        operands[operand].push_back(spill(part(vector(operand), path), !leaf->isVectorTy()));
+        needs_lanes |= leaf->isVectorTy();
+      });
+  Value *active_lanes = needs_lanes && is_masked() ? spill(lane_numbers(getInt8Ty()), true) : nullptr;
+  Value *total = count(mask_);
+
+  BasicBlock *before = GetInsertBlock(), *body = create_block("lane"), *after = create_block("lanes.done");
+  CreateBr(body);
+  SetInsertPoint(body);
+  PHINode *turn = CreatePHI(getInt64Ty(), 2);
+  // The phi is incomplete until the loop is closed, and the folder must not look through it before that.
+  turn->addIncoming(getInt64(0), before);
+  Value *next = Insert(BinaryOperator::CreateNUWAdd(turn, getInt64(1)));
+  turn->addIncoming(next, body);
+  Value *lane =
+      active_lanes ? CreateZExt(CreateLoad(getInt8Ty(), CreatePtrAdd(active_lanes, turn)), getInt64Ty()) : turn;
+
+  Instruction *copy = insert_copy(instruction, [&](Value *operand) {
+    if (shapes.is_uniform(operand))
+      return scalar(operand);
+    Value *whole = PoisonValue::get(operand->getType());
+    unsigned index = 0;
+    for_each_leaf(operand->getType(), [&](Type *leaf, const Path &path) {
+      Value *address = place(operands[operand][index++], leaf, leaf->isVectorTy() ? lane : turn);
+      whole = with_part(whole, CreateTrunc(CreateAlignedLoad(addressable(leaf), address, alignment(leaf)), leaf), path);
+    });
+    return whole;
+  });
+  SmallVector<Value *, 2> results;
+  if (!instruction.use_empty())
+    for_each_leaf(instruction.getType(), [&](Type *leaf, const Path &path) {
+      results.push_back(scratch(widen(addressable(leaf))));
+      CreateAlignedStore(CreateZExt(part(copy, path), addressable(leaf)), place(results.back(), leaf, lane),
+                         alignment(leaf));
+    });
+  BranchInst *repeat = CreateCondBr(CreateICmpNE(next, total), body, after);
+  repeat->setMetadata(LLVMContext::MD_loop, unroll_by(Context, isa<CallInst>(copy) || rare_ ? 1
+                                                               : is_masked()                ? 4
+                                                                                            : 16));
+
+  SetInsertPoint(after);
+  if (instruction.use_empty())
+    return nullptr;
+  Value *result = PoisonValue::get(widen(instruction.getType()));
+  unsigned index = 0;
+  for_each_leaf(instruction.getType(), [&](Type *leaf, const Path &path) {
+    Value *loaded = CreateAlignedLoad(widen(addressable(leaf)), results[index++], Align(8), true);
+    result = with_part(result, CreateTrunc(loaded, widen(leaf)), path);
+  });
+  return result;
+}
+
+/// For each lane, as i16, the number of active lanes before it.
+Value *LaneBuilder::rank_among_active() {
+  if (!is_masked())
+    return lane_numbers(getInt16Ty());
+  constexpr unsigned bits_per_vscale = 64;
+  const unsigned elements = std::max(2U, lanes * bits_per_vscale / shapes.machine().vlen);
+  auto *mask_register = ScalableVectorType::get(getInt1Ty(), elements);
+  auto *rank_register = ScalableVectorType::get(getInt16Ty(), elements);
+  Value *mask = CreateInsertVector(mask_register, PoisonValue::get(mask_register), mask_, getInt64(0));
+  Value *ranks = CreateIntrinsic(Intrinsic::riscv_viota, {rank_register, getInt64Ty()},
+                                 {PoisonValue::get(rank_register), mask, getInt64(lanes)});
+  return CreateExtractVector(widen(getInt16Ty()), ranks, getInt64(0));
+}
+
+Value *LaneBuilder::emit_combined_atomic(AtomicRMWInst &atomic) {
+  Type *type = atomic.getType();
+  Value *operand = atomic.getValOperand(), *total = nullptr;
+  const auto [reduction, identity] = reduction_of(atomic.getOperation(), type->getIntegerBitWidth());
+  if (shapes.is_uniform(operand) && reduction == Intrinsic::vector_reduce_add)
+    total = CreateMul(scalar(operand), CreateTrunc(count(mask_), type));
+  else if (shapes.is_uniform(operand) && reduction != Intrinsic::vector_reduce_xor)
+    total = scalar(operand);
+  else
+    total = CreateUnaryIntrinsic(reduction, blend(mask_, vector(operand), broadcast(getInt(identity))));
+  Value *old = insert_copy(atomic, [&](Value *used) { return used == operand ? total : scalar(used); });
+  if (atomic.use_empty())
+    return nullptr;
+  Value *earlier = CreateMul(CreateZExtOrTrunc(rank_among_active(), widen(type)), vector(operand));
+  return CreateBinOp(atomic.getOperation() == AtomicRMWInst::Add ? Instruction::Add : Instruction::Sub, broadcast(old),
+                     earlier);
+}
+
+Value *LaneBuilder::emit_sub_group(CallInst &call) {
+  static_assert(sub_group_size == 8, "a sub-group's ballot is a byte of the mask");
+  if (primitive_of(call) == Primitive::Ballot) {
+    Value *votes = CreateLogicalAnd(mask_, vector(call.getArgOperand(0)));
+    Value *ballots = CreateBitCast(votes, FixedVectorType::get(getInt8Ty(), lanes / sub_group_size));
+    // Each round copies every byte into the next.
+    for (unsigned size = lanes / sub_group_size; size < lanes; size *= 2) {
+      Value *pairs = CreateZExt(ballots, FixedVectorType::get(getInt16Ty(), size));
+      ballots = CreateBitCast(CreateMul(pairs, ConstantInt::get(pairs->getType(), 0x101)),
+                              FixedVectorType::get(getInt8Ty(), 2 * size));
+    }
+    return CreateZExt(ballots, widen(call.getType()));
+  }
+  Value *memory = spill(CreateFreeze(vector(call.getArgOperand(0))), false);
+  Value *source = CreateAnd(CreateFreeze(vector(call.getArgOperand(1))), sub_group_size - 1);
+  source = CreateOr(source, CreateAnd(lane_numbers(getInt32Ty()), ~(sub_group_size - 1)));
+  const unsigned bytes = call.getType()->getIntegerBitWidth() / 8;
+  Value *offsets = CreateZExt(CreateShl(source, Log2_32(bytes)), widen(getInt64Ty()));
+  return CreateMaskedGather(widen(call.getType()), CreatePtrAdd(memory, offsets), Align(bytes), all_lanes());
+}
+
+} // namespace rvx::compiler::lanes

@@ -1,0 +1,268 @@
+// The control flow of a chunk. What lanes carry along an edge is kept in variables until the end, when those
+// become SSA values: the masks of the lanes that wait at each node, and the values of its phis.
+#include "vectorize/emit/chunk_function.h"
+
+#include "vectorize/emit/lane_builder.h"
+
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/Local.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
+
+using namespace llvm;
+
+namespace rvx::compiler::lanes {
+namespace {
+
+class ControlEmitter {
+public:
+  ControlEmitter(const Shapes &shapes, Function &function)
+      : shapes_(shapes), order_(shapes.order()), divergence_(shapes.divergence()), function_(function),
+        builder_(shapes, function), nodes_(order_.size()) {}
+
+  void run() {
+    for (unsigned index = 0; index < order_.size(); ++index)
+      declare(index);
+    nodes_[0].mask = first_mask();
+    builder_.CreateBr(nodes_[0].start);
+    for (unsigned index = 0; index < order_.end(); ++index)
+      emit_node(index);
+    builder_.SetInsertPoint(nodes_.back().start);
+    builder_.CreateRetVoid();
+
+    removeUnreachableBlocks(function_);
+    DominatorTree dominators(function_);
+    PromoteMemToReg(variables_, dominators);
+    for (BasicBlock *block : post_order(&function_))
+      for (Instruction &instruction : make_early_inc_range(reverse(*block)))
+        if (isInstructionTriviallyDead(&instruction))
+          instruction.eraseFromParent();
+  }
+
+private:
+  struct NodeState {
+    BasicBlock *start = nullptr;
+    AllocaInst *waiting = nullptr;  ///< the lanes that have come, if the node has a mask of its own
+    AllocaInst *occupied = nullptr; ///< whether there are any, where that is cheaper to note than to ask
+    Value *mask = nullptr;
+  };
+
+  struct PhiState {
+    AllocaInst *value = nullptr;  ///< a scalar, a base or a vector
+    AllocaInst *stride = nullptr; ///< if that is not a constant
+  };
+
+  AllocaInst *variable(Value *initial) {
+    variables_.push_back(builder_.create_variable(initial->getType()));
+    builder_.CreateStore(initial, variables_.back());
+    return variables_.back();
+  }
+
+  Value *read(AllocaInst *variable) { return builder_.CreateLoad(variable->getAllocatedType(), variable); }
+
+  /// Leaving the old value there would keep it alive around any enclosing loop.
+  Value *take(AllocaInst *variable, Value *replacement = nullptr) {
+    Value *value = read(variable);
+    builder_.CreateStore(replacement ? replacement : PoisonValue::get(value->getType()), variable);
+    return value;
+  }
+
+  void declare(unsigned index) {
+    const BlockOrder::Node &node = order_[index];
+    const Divergence::Step &step = divergence_[index];
+    NodeState &state = nodes_[index];
+    state.start = builder_.create_block(node.block ? node.block->getName() : "repeat");
+    if (index != 0 && step.mask_owner == index) {
+      state.waiting = variable(builder_.no_lanes());
+      if (step.may_be_empty && !step.accumulates)
+        state.occupied = variable(builder_.getFalse());
+    }
+    if (!node.block)
+      return;
+    for (PHINode &phi : node.block->phis()) {
+      const Shape shape = shapes_[&phi];
+      PhiState &carried = phis_[&phi];
+      carried.value = variable(PoisonValue::get(shape.is_linear() ? phi.getType() : builder_.widen(phi.getType())));
+      if (shape.is_linear() && !shape.stride)
+        carried.stride = variable(PoisonValue::get(builder_.stride_type(phi.getType())));
+    }
+  }
+
+  /// The lanes that hold a work-item of the group.
+  Value *first_mask() {
+    const Chunk &chunk = shapes_.chunk();
+    SmallVector<Constant *> in_box;
+    for (unsigned lane = 0; lane < chunk.lanes; ++lane)
+      in_box.push_back(builder_.getInt1(lane < chunk.items()));
+    Value *mask = ConstantVector::get(in_box);
+    for (unsigned dimension = 0; dimension < 3; ++dimension) {
+      const uint64_t size = chunk.local_size[dimension], tail = size % chunk.extent[dimension];
+      if (tail == 0)
+        continue;
+      SmallVector<Constant *> in_tail;
+      for (unsigned lane = 0; lane < chunk.lanes; ++lane)
+        in_tail.push_back(builder_.getInt1(chunk.offset(lane, dimension) < tail));
+      Value *is_last = builder_.CreateICmpEQ(builder_.first_local_id(dimension), builder_.getInt32(size - tail));
+      mask = builder_.CreateSelect(is_last, builder_.CreateAnd(mask, ConstantVector::get(in_tail)), mask);
+    }
+    return mask;
+  }
+
+  void emit_node(unsigned index) {
+    const BlockOrder::Node &node = order_[index];
+    const Divergence::Step &step = divergence_[index];
+    NodeState &state = nodes_[index];
+    builder_.SetInsertPoint(state.start);
+    if (state.waiting)
+      state.mask = take(state.waiting, builder_.no_lanes());
+    if (node.block)
+      for (PHINode &phi : node.block->phis())
+        read_phi(phi);
+    if (step.may_be_empty) {
+      Value *occupied = state.occupied ? take(state.occupied, builder_.getFalse()) : builder_.any(state.mask);
+      BasicBlock *body = builder_.create_block("active"), *skip = builder_.create_block("empty");
+      builder_.CreateCondBr(occupied, body, skip);
+      builder_.SetInsertPoint(skip);
+      if (node.is_repeat())
+        forget_header_phis(*node.loop);
+      builder_.CreateBr(nodes_[step.next_if_empty].start);
+      builder_.SetInsertPoint(body);
+    }
+    builder_.enter(nodes_[step.mask_owner].mask);
+    if (node.is_repeat()) {
+      const NodeState &header = nodes_[order_.index_of(node.loop->getHeader())];
+      if (header.waiting)
+        builder_.CreateStore(builder_.mask(), header.waiting);
+      builder_.CreateBr(header.start)->setMetadata(LLVMContext::MD_loop, node.loop->getLoopID());
+      return;
+    }
+    for (Instruction &instruction : make_range(node.block->getFirstNonPHIIt(), std::prev(node.block->end())))
+      builder_.emit(instruction);
+    emit_terminator(index);
+  }
+
+  void forget_header_phis(const Loop &loop) {
+    for (PHINode &phi : loop.getHeader()->phis())
+      take(phis_[&phi].value);
+  }
+
+  void read_phi(PHINode &phi) {
+    const Shape shape = shapes_[&phi];
+    const PhiState carried = phis_[&phi];
+    Value *value = take(carried.value);
+    if (shape.rule != Shape::Rule::Phi)
+      return builder_.define(&phi, value);
+    Value *stride = shape.stride ? ConstantInt::getSigned(builder_.stride_type(phi.getType()), *shape.stride)
+                                 : take(carried.stride);
+    builder_.define(&phi, Line{value, stride, builder_.getTrue()});
+  }
+
+  /// Sends the lanes of `mask` along an edge. `occupied` says whether there are any.
+  void send(unsigned index, unsigned edge, Value *mask, Value *occupied) {
+    BasicBlock *from = order_[index].block;
+    const unsigned target = order_[index].successors[edge];
+    if (target == order_.end())
+      return;
+    const bool merges = divergence_[index].exits[edge].merges || divergence_[target].accumulates;
+    const NodeState &state = nodes_[target];
+    if (state.waiting)
+      builder_.CreateStore(merges ? builder_.CreateOr(read(state.waiting), mask) : mask, state.waiting);
+    if (state.occupied)
+      builder_.CreateStore(merges ? builder_.CreateOr(read(state.occupied), occupied) : occupied, state.occupied);
+
+    for (PHINode &phi : from->getTerminator()->getSuccessor(edge)->phis()) {
+      Value *incoming = phi.getIncomingValueForBlock(from);
+      const PhiState carried = phis_[&phi];
+      Value *value = nullptr;
+      if (shapes_[&phi].is_linear())
+        value = builder_.scalar(incoming);
+      else if (merges)
+        value = builder_.blend(mask, builder_.vector(incoming), read(carried.value));
+      else
+        value = builder_.vector(incoming);
+      builder_.CreateStore(value, carried.value);
+      if (carried.stride)
+        builder_.CreateStore(builder_.line(incoming).stride, carried.stride);
+    }
+  }
+
+  /// A new block in which all active lanes take one edge.
+  BasicBlock *send_all(unsigned index, unsigned edge) {
+    const IRBuilderBase::InsertPointGuard guard(builder_);
+    BasicBlock *block = builder_.create_block("edge");
+    builder_.SetInsertPoint(block);
+    builder_.enter(builder_.mask());
+    send(index, edge, builder_.mask(), builder_.getTrue());
+    builder_.CreateBr(nodes_[divergence_[index].exits[edge].next].start);
+    builder_.enter(builder_.mask());
+    return block;
+  }
+
+  void emit_terminator(unsigned index) {
+    Instruction *terminator = order_[index].block->getTerminator();
+    builder_.SetCurrentDebugLocation(terminator->getDebugLoc());
+    if (isa<UnreachableInst>(terminator)) {
+      builder_.CreateUnreachable();
+    } else if (order_[index].successors.size() == 1) {
+      builder_.CreateBr(send_all(index, 0));
+    } else if (divergence_[index].splits) {
+      emit_split(index, cast<BranchInst>(terminator)->getCondition());
+    } else {
+      BasicBlock *taken = send_all(index, 0);
+      builder_.CreateCondBr(builder_.scalar(cast<BranchInst>(terminator)->getCondition()), taken, send_all(index, 1),
+                            terminator->getMetadata(LLVMContext::MD_prof));
+    }
+  }
+
+  void emit_split(unsigned index, Value *condition) {
+    const Verdict verdict = builder_.verdict(condition);
+    const auto is_possible = [&](Value *test) { return test != builder_.getFalse(); };
+    SmallVector<std::pair<unsigned, Value *>, 2> tests;
+    for (const auto &[edge, test] : {std::pair{0U, verdict.all_true}, std::pair{1U, verdict.all_false}})
+      if (is_possible(test))
+        tests.emplace_back(edge, test);
+    // The side that has work of its own is the one to reach soonest.
+    if (tests.size() == 2 && order_[index].successors[1] < order_[index].successors[0])
+      std::swap(tests[0], tests[1]);
+    const bool seldom_splits = shapes_.is_mostly_uniform(condition);
+    for (const auto &[edge, test] : tests) {
+      BasicBlock *undecided = builder_.create_block("undecided");
+      const bool is_last = edge == tests.back().first;
+      builder_.branch(test, send_all(index, edge), undecided,
+                      is_last && seldom_splits ? LaneBuilder::Odds::Likely : LaneBuilder::Odds::Even);
+      builder_.SetInsertPoint(undecided);
+    }
+
+    const auto lane_conditions = [&] { return builder_.vector(condition); };
+    Value *outcomes = seldom_splits ? builder_.on_rare_path(lane_conditions) : lane_conditions();
+    // Inactive lanes may hold poison, which `and` would spread to the mask.
+    Value *taken = builder_.CreateLogicalAnd(builder_.mask(), outcomes);
+    Value *not_taken = builder_.CreateXor(builder_.mask(), taken);
+    send(index, 0, taken, builder_.any(taken));
+    send(index, 1, not_taken, builder_.any(not_taken));
+    builder_.CreateBr(nodes_[divergence_[index].exits[0].next].start);
+  }
+
+  const Shapes &shapes_;
+  const BlockOrder &order_;
+  const Divergence &divergence_;
+  Function &function_;
+  LaneBuilder builder_;
+  std::vector<NodeState> nodes_;
+  DenseMap<const PHINode *, PhiState> phis_;
+  std::vector<AllocaInst *> variables_;
+};
+
+} // namespace
+
+Function *emit_chunk_function(const Shapes &shapes) {
+  Function &item = shapes.order().function();
+  Function *function = Function::Create(item.getFunctionType(), item.getLinkage(), "chunk", item.getParent());
+  function->copyAttributesFrom(&item);
+  function->setSubprogram(item.getSubprogram());
+  item.setSubprogram(nullptr);
+  ControlEmitter(shapes, *function).run();
+  return function;
+}
+
+} // namespace rvx::compiler::lanes

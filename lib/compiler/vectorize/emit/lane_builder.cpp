@@ -1,0 +1,320 @@
+#include "vectorize/emit/lane_builder.h"
+
+#include "workgroup/primitives.h"
+
+#include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/Support/SaveAndRestore.h>
+
+using namespace llvm;
+
+namespace rvx::compiler::lanes {
+namespace {
+
+unsigned field_count(const Type *aggregate) {
+  return aggregate->isStructTy() ? aggregate->getStructNumElements() : aggregate->getArrayNumElements();
+}
+
+/// The scalar that every component of an OpenCL vector equals, if there is one.
+Value *common_component(Value *vector) {
+  if (Value *splat = getSplatValue(vector))
+    return splat;
+  Value *first = findScalarElement(vector, 0);
+  for (unsigned index = 1; index < components_of(vector->getType()); ++index)
+    if (findScalarElement(vector, index) != first)
+      return nullptr;
+  return first;
+}
+
+} // namespace
+
+LaneBuilder::LaneBuilder(const Shapes &shapes, Function &chunk_function)
+    : IRBuilder(chunk_function.getContext(), InstSimplifyFolder(chunk_function.getDataLayout())), shapes(shapes),
+      lanes(shapes.chunk().lanes), function_(chunk_function), mask_type_(FixedVectorType::get(getInt1Ty(), lanes)) {
+  for (auto [from, to] : zip(shapes.order().function().args(), chunk_function.args()))
+    values_[&from] = &to;
+  SetInsertPoint(create_block("entry"));
+}
+
+void LaneBuilder::enter(Value *mask) {
+  mask_ = mask;
+  nearby_.clear();
+}
+
+void LaneBuilder::emit(Instruction &instruction) {
+  SetCurrentDebugLocation(instruction.getDebugLoc());
+  scratch_in_use_ = 0;
+  Value *result = nullptr;
+  switch (const Form form = form_of(instruction, shapes)) {
+  case Form::Scalar:
+    if (auto *variable = dyn_cast<AllocaInst>(&instruction)) {
+      const uint64_t bytes = alignTo(*variable->getAllocationSize(function_.getDataLayout()), variable->getAlign());
+      AllocaInst *copies = create_variable(ArrayType::get(getInt8Ty(), bytes * lanes));
+      copies->setAlignment(variable->getAlign());
+      result = copies;
+    } else if (is_call_of(LaneQuery::Count, instruction)) {
+      result = getInt64(lanes);
+    } else if (primitive_of(instruction) != Primitive::SubGroupBarrier) {
+      result = insert_copy(instruction, [&](Value *operand) { return scalar(operand); });
+    }
+    break;
+  case Form::Linear: {
+    const Line line = emit_line(instruction);
+    lines_[&instruction] = line;
+    if (!shapes[&instruction].guarded)
+      return;
+    // Most of these vectors are never used.
+    const auto in_full = [&] { return emit_vector(instruction); };
+    result = instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1))
+                 ? either(
+                       line.holds, [&] { return expand(line); }, in_full)
+                 : in_full();
+    break;
+  }
+  case Form::Vector:
+    result = emit_vector(instruction);
+    if (shapes.is_testable(&instruction)) {
+      const Verdict tests = verdict(&instruction);
+      verdicts_[&instruction] = tests;
+    }
+    break;
+  case Form::CombinedAtomic:
+    result = emit_combined_atomic(cast<AtomicRMWInst>(instruction));
+    break;
+  case Form::SubGroup:
+    result = emit_sub_group(cast<CallInst>(instruction));
+    break;
+  case Form::Serial:
+    result = emit_serial(instruction);
+    break;
+  default:
+    result = emit_access(instruction, form);
+  }
+  values_[&instruction] = result;
+}
+
+Instruction *LaneBuilder::insert_copy(Instruction &original, function_ref<Value *(Value *)> operand) {
+  Instruction *copy = original.clone();
+  for (Use &use : copy->operands())
+    use.set(operand(use.get()));
+  // Scopes that separate one work-item's accesses say nothing of two work-items'.
+  copy->setMetadata(LLVMContext::MD_alias_scope, nullptr);
+  copy->setMetadata(LLVMContext::MD_noalias, nullptr);
+  return Insert(copy);
+}
+
+Value *LaneBuilder::scalar(Value *uniform) {
+  if (const auto found = lines_.find(uniform); found != lines_.end())
+    return found->second.base;
+  return isa<Instruction, Argument>(uniform) ? values_.lookup(uniform) : uniform;
+}
+
+Value *LaneBuilder::vector(Value *value) {
+  if (Value *known = nearby_.lookup(value))
+    return known;
+  const Shape shape = shapes[value];
+  Value *result = nullptr;
+  if (shape.is_uniform())
+    result = broadcast(scalar(value));
+  else if (shape.is_exact())
+    result = expand(line(value));
+  else if (rare_ && (shape.guarded || shapes.is_testable(value)))
+    result = emit_vector(*cast<Instruction>(value));
+  else
+    return values_.lookup(value);
+  return nearby_[value] = result;
+}
+
+Type *LaneBuilder::widen(Type *type) const {
+  if (auto *record = dyn_cast<StructType>(type))
+    return StructType::get(Context,
+                           to_vector(map_range(record->elements(), [&](Type *field) { return widen(field); })));
+  if (type->isArrayTy())
+    return ArrayType::get(widen(type->getArrayElementType()), type->getArrayNumElements());
+  return FixedVectorType::get(type->getScalarType(), components_of(type) * lanes);
+}
+
+Value *LaneBuilder::broadcast(Value *value) {
+  Type *type = value->getType();
+  if (isa<UndefValue>(value))
+    return isa<PoisonValue>(value) ? PoisonValue::get(widen(type)) : UndefValue::get(widen(type));
+  if (type->isAggregateType()) {
+    Value *result = PoisonValue::get(widen(type));
+    for (unsigned field = 0; field < field_count(type); ++field)
+      result = CreateInsertValue(result, broadcast(CreateExtractValue(value, field)), field);
+    return result;
+  }
+  const unsigned components = components_of(type);
+  if (Value *element = type->isVectorTy() ? common_component(value) : value)
+    return CreateVectorSplat(components * lanes, element);
+  SmallVector<int> tiles;
+  for (unsigned index = 0; index < components * lanes; ++index)
+    tiles.push_back(index % components);
+  return CreateShuffleVector(value, tiles);
+}
+
+Constant *LaneBuilder::lane_numbers(Type *element) const {
+  SmallVector<Constant *> numbers;
+  for (unsigned lane = 0; lane < lanes; ++lane)
+    numbers.push_back(ConstantInt::get(element, lane));
+  return ConstantVector::get(numbers);
+}
+
+/// The same value, through a call that the optimiser will not move to where it runs more often.
+Value *LaneBuilder::pin(Value *scalar) {
+  auto *identity = InlineAsm::get(FunctionType::get(scalar->getType(), {scalar->getType()}, false), "", "=r,0", false);
+  CallInst *call = CreateCall(identity, {scalar});
+  call->setDoesNotAccessMemory();
+  call->setDoesNotThrow();
+  call->addFnAttr(Attribute::WillReturn);
+  return call;
+}
+
+Value *LaneBuilder::expand(const Line &line) {
+  Value *base = rare_ ? pin(line.base) : line.base;
+  Value *stride = rare_ && !isa<Constant>(line.stride) ? pin(line.stride) : line.stride;
+  Value *offsets = CreateMul(lane_numbers(stride->getType()), broadcast(stride));
+  return base->getType()->isPointerTy() ? CreatePtrAdd(base, offsets) : CreateAdd(offsets, broadcast(base));
+}
+
+Value *LaneBuilder::any(Value *mask) {
+  if (auto *constant = dyn_cast<Constant>(mask))
+    return getInt1(!constant->isNullValue());
+  if (lanes >= 8 && lanes <= shapes.machine().integer_bits)
+    return CreateOrReduce(mask);
+  // The optimiser would turn the plain reduction into an integer that no register holds.
+  return CreateIntrinsic(Intrinsic::vp_reduce_or, {mask_type_}, {getFalse(), mask, all_lanes(), getInt32(lanes)});
+}
+
+Value *LaneBuilder::count(Value *mask) {
+  if (mask == all_lanes())
+    return getInt64(lanes);
+  return CreateZExtOrTrunc(CreateUnaryIntrinsic(Intrinsic::ctpop, CreateBitCast(mask, getIntNTy(lanes))), getInt64Ty());
+}
+
+Value *LaneBuilder::fit_mask(Value *mask, Type *wide_type) {
+  const unsigned wanted = components_of(wide_type);
+  if (!isPowerOf2_32(wanted))
+    return CreateShuffleVector(mask, createReplicatedMask(wanted / lanes, lanes));
+  for (unsigned size = components_of(mask->getType()); size < wanted; size = components_of(mask->getType())) {
+    const unsigned factor = std::min(wanted / size, shapes.machine().integer_bits / 8);
+    Value *words = CreateSExt(mask, FixedVectorType::get(getIntNTy(8 * factor), size));
+    mask = CreateIsNotNull(CreateBitCast(words, FixedVectorType::get(getInt8Ty(), size * factor)));
+  }
+  return mask;
+}
+
+Value *LaneBuilder::blend(Value *mask, Value *chosen, Value *otherwise) {
+  Type *type = chosen->getType();
+  if (!type->isAggregateType())
+    return CreateSelect(fit_mask(mask, type), chosen, otherwise);
+  Value *result = PoisonValue::get(type);
+  for (unsigned field = 0; field < field_count(type); ++field)
+    result = CreateInsertValue(
+        result, blend(mask, CreateExtractValue(chosen, field), CreateExtractValue(otherwise, field)), field);
+  return result;
+}
+
+Value *LaneBuilder::first_local_id(unsigned dimension) {
+  const Chunk &chunk = shapes.chunk();
+  return chunk.count_along(dimension) == 1 ? getInt32(0)
+                                           : create_local_id(*this, dimension, chunk.local_size[dimension]);
+}
+
+Value *LaneBuilder::local_ids(unsigned dimension) {
+  const Chunk &chunk = shapes.chunk();
+  SmallVector<Constant *> offsets;
+  for (unsigned lane = 0; lane < lanes; ++lane)
+    offsets.push_back(getInt32(chunk.offset(lane, dimension)));
+  return CreateAdd(ConstantVector::get(offsets), broadcast(first_local_id(dimension)));
+}
+
+BasicBlock *LaneBuilder::create_block(const Twine &name) { return BasicBlock::Create(Context, name, &function_); }
+
+AllocaInst *LaneBuilder::create_variable(Type *type) {
+  BasicBlock &entry = function_.getEntryBlock();
+  return IRBuilder<>(&entry, entry.begin()).CreateAlloca(type);
+}
+
+void LaneBuilder::branch(Value *condition, BasicBlock *taken, BasicBlock *otherwise, Odds odds) {
+  // A condition that is made of inactive lanes' values may be poison.
+  CreateCondBr(CreateFreeze(condition), taken, otherwise,
+               odds == Odds::Likely ? MDBuilder(Context).createBranchWeights(200, 1) : nullptr);
+}
+
+Value *LaneBuilder::on_rare_path(Emit emit) {
+  const SaveAndRestore outer(nearby_, decltype(nearby_)());
+  const SaveAndRestore rare(rare_, true);
+  return emit();
+}
+
+Value *LaneBuilder::either(Value *condition, Emit usual, Emit rare, Odds odds) {
+  if (auto *constant = dyn_cast<ConstantInt>(condition))
+    return constant->isOne() ? usual() : on_rare_path(rare);
+  BasicBlock *first = create_block("usual"), *second = create_block("rare"), *after = create_block("after");
+  branch(condition, first, second, odds);
+  const auto arm = [&](BasicBlock *&block, Emit emit) {
+    const SaveAndRestore outer(nearby_);
+    SetInsertPoint(block);
+    Value *result = emit();
+    block = GetInsertBlock();
+    CreateBr(after);
+    return result;
+  };
+  Value *usual_result = arm(first, usual);
+  Value *rare_result = arm(second, [&] { return odds == Odds::Likely ? on_rare_path(rare) : rare(); });
+  SetInsertPoint(after);
+  if (!usual_result || usual_result->getType()->isVoidTy())
+    return nullptr;
+  PHINode *result = CreatePHI(usual_result->getType(), 2);
+  result->addIncoming(usual_result, first);
+  result->addIncoming(rare_result, second);
+  return result;
+}
+
+Value *LaneBuilder::emit_vector(Instruction &instruction) {
+  if (auto *call = dyn_cast<CallInst>(&instruction))
+    return emit_vector_call(*call);
+  if (isa<GetElementPtrInst>(instruction))
+    return addresses(&instruction);
+  if (instruction.isIntDivRem())
+    return emit_vector_division(instruction);
+  if (auto *select = dyn_cast<SelectInst>(&instruction)) {
+    Value *condition = select->getCondition();
+    Value *chosen = vector(select->getTrueValue()), *otherwise = vector(select->getFalseValue());
+    return shapes.is_uniform(condition) && !condition->getType()->isVectorTy()
+               ? CreateSelect(scalar(condition), chosen, otherwise)
+               : blend(vector(condition), chosen, otherwise);
+  }
+  Instruction *copy = insert_copy(instruction, [&](Value *operand) { return vector(operand); });
+  copy->mutateType(widen(instruction.getType()));
+  return copy;
+}
+
+Value *LaneBuilder::emit_vector_call(CallInst &call) {
+  if (primitive_of(call) == Primitive::LocalId)
+    return local_ids(local_id_dimension(call));
+  const Intrinsic::ID id = call.getIntrinsicID();
+  SmallVector<Value *> arguments;
+  for (const auto &[index, argument] : enumerate(call.args()))
+    arguments.push_back(isVectorIntrinsicWithScalarOpAtArg(id, index) ? scalar(argument) : vector(argument));
+  return CreateIntrinsic(widen(call.getType()), id, arguments, isa<FPMathOperator>(call) ? &call : nullptr);
+}
+
+Value *LaneBuilder::emit_vector_division(Instruction &division) {
+  const auto opcode = Instruction::BinaryOps(division.getOpcode());
+  Value *dividend = vector(division.getOperand(0)), *divisor = vector(division.getOperand(1));
+  const auto *constant = dyn_cast<ConstantInt>(division.getOperand(1));
+  if (!is_masked() || (constant && !constant->isMinusOne()))
+    return CreateBinOp(opcode, dividend, divisor);
+  Type *type = dividend->getType();
+  Value *active = fit_mask(mask_, type);
+  if (!shapes.machine().supports(type->getScalarType()))
+    return CreateBinOp(opcode, dividend, CreateSelect(active, divisor, ConstantInt::get(type, 1)));
+  return CreateIntrinsic(VPIntrinsic::getForOpcode(opcode), {type},
+                         {dividend, divisor, active, getInt32(components_of(type))});
+}
+
+} // namespace rvx::compiler::lanes

@@ -1,0 +1,119 @@
+// Builds, for the values of an item function, their counterparts in a chunk function.
+#pragma once
+
+#include "vectorize/analysis/operations.h"
+
+#include <llvm/Analysis/InstSimplifyFolder.h>
+#include <llvm/IR/IRBuilder.h>
+
+namespace rvx::compiler::lanes {
+
+/// The scalars that describe a linear value. They mean nothing unless `holds` is true.
+struct Line {
+  llvm::Value *base = nullptr, *stride = nullptr, *holds = nullptr;
+};
+
+/// Scalar conditions that are enough for all active lanes to agree. Both may be false.
+struct Verdict {
+  llvm::Value *all_true = nullptr, *all_false = nullptr;
+};
+
+class LaneBuilder : public llvm::IRBuilder<llvm::InstSimplifyFolder> {
+public:
+  using Emit = llvm::function_ref<llvm::Value *()>;
+
+  LaneBuilder(const Shapes &shapes, llvm::Function &chunk_function);
+
+  const Shapes &shapes;
+  const unsigned lanes;
+
+  /// Starts on a block of the item function, in which `mask` has at least one lane active.
+  void enter(llvm::Value *mask);
+  llvm::Value *mask() const { return mask_; }
+  bool is_masked() const { return mask_ != all_lanes(); }
+
+  void emit(llvm::Instruction &instruction);
+
+  // The counterparts of a value of the item function.
+  llvm::Value *scalar(llvm::Value *uniform);
+  llvm::Value *vector(llvm::Value *value);
+  Line line(llvm::Value *linear);
+  Verdict verdict(llvm::Value *condition);
+  void define(llvm::Value *value, llvm::Value *counterpart) { values_[value] = counterpart; }
+  void define(llvm::Value *value, const Line &line) { lines_[value] = line; }
+
+  /// One of `type` for each lane. Lanes of an OpenCL vector stay together, and a struct becomes a struct of vectors.
+  llvm::Type *widen(llvm::Type *type) const;
+  llvm::Type *stride_type(llvm::Type *type) { return type->isPointerTy() ? getInt64Ty() : type; }
+  llvm::Constant *all_lanes() const { return llvm::ConstantInt::getTrue(mask_type_); }
+  llvm::Constant *no_lanes() const { return llvm::ConstantInt::getFalse(mask_type_); }
+  llvm::Value *broadcast(llvm::Value *value);
+  llvm::Constant *lane_numbers(llvm::Type *element) const;
+  llvm::Value *any(llvm::Value *mask);
+  llvm::Value *count(llvm::Value *mask);
+  /// Repeats each bit of a mask for the components of a value of `wide_type`.
+  llvm::Value *fit_mask(llvm::Value *mask, llvm::Type *wide_type);
+  llvm::Value *blend(llvm::Value *mask, llvm::Value *chosen, llvm::Value *otherwise);
+  llvm::Value *local_ids(unsigned dimension);
+  llvm::Value *first_local_id(unsigned dimension);
+
+  llvm::BasicBlock *create_block(const llvm::Twine &name);
+  llvm::AllocaInst *create_variable(llvm::Type *type);
+  enum class Odds { Even, Likely };
+  void branch(llvm::Value *condition, llvm::BasicBlock *taken, llvm::BasicBlock *otherwise, Odds odds);
+  /// `condition ? usual() : rare()` with real branches. Both return null if there is no result.
+  llvm::Value *either(llvm::Value *condition, Emit usual, Emit rare, Odds odds = Odds::Likely);
+  /// Runs `emit` for a path that is seldom taken: the vectors that only it needs are computed there, and stay there.
+  llvm::Value *on_rare_path(Emit emit);
+
+private:
+  // lane_builder.cpp
+  llvm::Value *expand(const Line &line);
+  llvm::Value *pin(llvm::Value *scalar);
+  llvm::Instruction *insert_copy(llvm::Instruction &original, llvm::function_ref<llvm::Value *(llvm::Value *)> operand);
+  llvm::Value *emit_vector(llvm::Instruction &instruction);
+  llvm::Value *emit_vector_call(llvm::CallInst &call);
+  llvm::Value *emit_vector_division(llvm::Instruction &division);
+
+  // lines.cpp
+  Line emit_line(llvm::Instruction &instruction);
+  Line arithmetic_line(llvm::Instruction &operation, const Line &left, const Line &right);
+  Line address_line(llvm::GetElementPtrInst &address);
+  Line extended_line(llvm::Value *narrow, bool is_signed);
+  Line exact_wide_line(llvm::Value *narrow, bool is_signed);
+  Line bits_line(llvm::Instruction &operation);
+  Line division_line(llvm::Instruction &division);
+  Line choice_line(llvm::Instruction &choice);
+  Verdict compare(llvm::CmpInst::Predicate predicate, llvm::Value *left, llvm::Value *right);
+  llvm::Value *span_of(llvm::Value *linear);
+
+  // memory.cpp
+  llvm::Value *emit_access(llvm::Instruction &access, Form form);
+  llvm::Value *emit_regular_access(llvm::Instruction &access, Form form);
+  llvm::Value *emit_contiguous(llvm::Instruction &access, llvm::Value *address);
+  llvm::Value *emit_strided(llvm::Instruction &access, const Line &address);
+  llvm::Value *emit_indexed(llvm::Instruction &access);
+  llvm::Value *addresses(llvm::Value *address);
+
+  // across_lanes.cpp
+  llvm::Value *emit_serial(llvm::Instruction &instruction);
+  llvm::Value *emit_combined_atomic(llvm::AtomicRMWInst &atomic);
+  llvm::Value *emit_sub_group(llvm::CallInst &call);
+  llvm::Value *last_active(llvm::Value *vector);
+  llvm::Value *rank_among_active();
+  llvm::Value *scratch(llvm::Type *wide_type);
+  llvm::Value *spill(llvm::Value *vector, bool active_only);
+
+  llvm::Function &function_;
+  llvm::VectorType *const mask_type_;
+  llvm::Value *mask_ = nullptr;
+  bool rare_ = false;
+  llvm::DenseMap<llvm::Value *, llvm::Value *> values_; ///< scalars of uniform values, vectors of varying ones
+  llvm::DenseMap<llvm::Value *, Line> lines_;
+  llvm::DenseMap<llvm::Value *, Verdict> verdicts_;
+  llvm::DenseMap<llvm::Value *, llvm::Value *> nearby_; ///< vectors made at their use, valid until the block ends
+  llvm::SmallVector<llvm::AllocaInst *> scratch_;
+  unsigned scratch_in_use_ = 0;
+};
+
+} // namespace rvx::compiler::lanes

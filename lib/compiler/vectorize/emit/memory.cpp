@@ -1,0 +1,119 @@
+// Loads and stores. Each is masked, so an inactive lane touches no memory.
+#include "vectorize/emit/lane_builder.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+
+using namespace llvm;
+
+namespace rvx::compiler::lanes {
+namespace {
+
+Align element_alignment(Instruction &access) {
+  return Align(access.getDataLayout().getTypeStoreSize(getLoadStoreType(&access)->getScalarType()));
+}
+
+Value *stored_value(Instruction &access) {
+  auto *store = dyn_cast<StoreInst>(&access);
+  return store ? store->getValueOperand() : nullptr;
+}
+
+} // namespace
+
+Value *LaneBuilder::emit_access(Instruction &access, Form form) {
+  if (form == Form::Indexed)
+    return emit_indexed(access);
+  return either(
+      line(getLoadStorePointerOperand(&access)).holds, [&] { return emit_regular_access(access, form); },
+      [&] { return irregular_form_of(access, shapes) == Form::Indexed ? emit_indexed(access) : emit_serial(access); });
+}
+
+Value *LaneBuilder::emit_regular_access(Instruction &access, Form form) {
+  const Line address = line(getLoadStorePointerOperand(&access));
+  const Align alignment = element_alignment(access);
+  switch (form) {
+  case Form::Contiguous:
+    return emit_contiguous(access, address.base);
+  case Form::Broadcast:
+    return broadcast(CreateAlignedLoad(access.getType(), address.base, alignment));
+  case Form::LastLane:
+    return CreateAlignedStore(last_active(vector(stored_value(access))), address.base, alignment);
+  default:
+    break;
+  }
+  // A stride that comes from an argument, such as the increment of a BLAS routine, is often one element.
+  Value *is_unit = CreateICmpEQ(address.stride, getInt64(alignment.value()));
+  if (isa<Constant>(is_unit))
+    return cast<Constant>(is_unit)->isOneValue() ? emit_contiguous(access, address.base)
+                                                 : emit_strided(access, address);
+  if (Value *stored = stored_value(access))
+    vector(stored);
+  return either(
+      is_unit, [&] { return emit_contiguous(access, address.base); }, [&] { return emit_strided(access, address); },
+      Odds::Even);
+}
+
+Value *LaneBuilder::emit_contiguous(Instruction &access, Value *address) {
+  Type *type = widen(getLoadStoreType(&access));
+  const Align alignment = element_alignment(access);
+  Value *stored = stored_value(access);
+  Instruction *result = nullptr;
+  if (!is_masked() && stored)
+    result = CreateAlignedStore(vector(stored), address, alignment);
+  else if (!is_masked())
+    result = CreateAlignedLoad(type, address, alignment);
+  else if (stored)
+    result = CreateMaskedStore(vector(stored), address, alignment, fit_mask(mask_, type));
+  else
+    result = CreateMaskedLoad(type, address, alignment, fit_mask(mask_, type));
+  return result;
+}
+
+Value *LaneBuilder::emit_strided(Instruction &access, const Line &address) {
+  Type *type = widen(getLoadStoreType(&access));
+  Value *stored = stored_value(access);
+  SmallVector<Value *> arguments{address.base, address.stride, mask_, getInt32(shapes.chunk().items())};
+  if (stored)
+    arguments.insert(arguments.begin(), vector(stored));
+  CallInst *call =
+      CreateIntrinsic(stored ? Intrinsic::experimental_vp_strided_store : Intrinsic::experimental_vp_strided_load,
+                      {type, address.base->getType(), getInt64Ty()}, arguments);
+  call->addParamAttr(stored ? 1 : 0, Attribute::getWithAlignment(Context, element_alignment(access)));
+  return call;
+}
+
+Value *LaneBuilder::emit_indexed(Instruction &access) {
+  Value *pointers = addresses(getLoadStorePointerOperand(&access));
+  if (Value *stored = stored_value(access))
+    return CreateMaskedScatter(vector(stored), pointers, element_alignment(access), mask_);
+  return CreateMaskedGather(widen(access.getType()), pointers, element_alignment(access), mask_);
+}
+
+/// A scalar base with a vector of offsets, as narrow as they can be: the form of RVV's indexed accesses.
+Value *LaneBuilder::addresses(Value *address) {
+  using Reach = AddressParts::Reach;
+  if (!isa<GetElementPtrInst>(address) || shapes.is_uniform(address))
+    return vector(address);
+  const AddressParts parts = split_address(address, shapes);
+  const auto accumulate = [&](Value *sum, Value *index, const AddressParts::Term &term) {
+    Value *extended = CreateIntCast(index, sum->getType(), term.is_signed);
+    return CreateAdd(sum, CreateMul(extended, ConstantInt::getSigned(sum->getType(), term.scale)));
+  };
+  Value *shared = getInt64(0);
+  for (const auto &term : parts.uniform)
+    shared = accumulate(shared, scalar(term.index), term);
+  Value *offsets = Constant::getNullValue(widen(parts.reach == Reach::Anywhere ? getInt64Ty() : getInt32Ty()));
+  for (const auto &term : parts.varying)
+    offsets = accumulate(offsets, vector(term.index), term);
+
+  if (!shapes.is_uniform(parts.root))
+    return CreatePtrAdd(vector(parts.root), CreateAdd(offsets, broadcast(shared)));
+  Value *base = CreatePtrAdd(scalar(parts.root), shared);
+  if (parts.reach == Reach::SmallObject) {
+    // Either part of the offset may be negative, so the unsigned one starts half its range early.
+    base = CreatePtrAdd(base, getInt64(INT32_MIN));
+    offsets = CreateAdd(offsets, ConstantInt::getSigned(offsets->getType(), INT32_MIN));
+  }
+  return CreatePtrAdd(base, CreateZExt(offsets, widen(getInt64Ty())));
+}
+
+} // namespace rvx::compiler::lanes

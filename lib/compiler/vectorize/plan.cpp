@@ -1,0 +1,104 @@
+#include "vectorize/plan.h"
+
+#include "workgroup/primitives.h"
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/Support/FormatVariadic.h>
+
+#include <cmath>
+
+using namespace llvm;
+
+namespace rvx::compiler::lanes {
+namespace {
+
+constexpr unsigned max_lanes = 256;     // lane numbers fit a byte
+constexpr unsigned max_elements = 1024; // LLVM's longest vector type that RVV lowers
+
+struct Limits {
+  unsigned fewest = 2, most = max_lanes;
+  bool has_sub_groups = false;
+};
+
+Limits limits_of(Function &function, const Machine &machine) {
+  Limits limits{2, std::min(max_lanes, machine.vlen / 2)};
+  uint64_t private_bytes = 0;
+  for (Instruction &instruction : instructions(function)) {
+    limits.most = std::min(limits.most, max_elements / components_of(instruction.getType()));
+    if (const auto *variable = dyn_cast<AllocaInst>(&instruction))
+      private_bytes += *variable->getAllocationSize(function.getDataLayout());
+    const auto primitive = primitive_of(instruction);
+    if (primitive && primitive != Primitive::LocalId && primitive != Primitive::Barrier)
+      limits = {sub_group_size, limits.most, true};
+  }
+  if (private_bytes != 0 && machine.stack_bytes != 0)
+    limits.most = std::min<uint64_t>(limits.most, machine.stack_bytes / 4 / private_bytes);
+  return limits;
+}
+
+/// Whole rows, and then whole planes, that fit in the lanes.
+Size3 box_of_rows(const Size3 &local_size, unsigned lanes) {
+  Size3 extent{1, 1, 1};
+  for (unsigned dimension = 0, room = lanes; dimension < 3; ++dimension) {
+    extent[dimension] = std::min<uint64_t>(local_size[dimension], room);
+    room = extent[dimension] == local_size[dimension] ? room / extent[dimension] : 1;
+  }
+  return extent;
+}
+
+} // namespace
+
+std::optional<Plan> choose_plan(const BlockOrder &order, const Frequencies &frequencies, const Size3 &local_size,
+                                const Machine &machine) {
+  const Limits limits = limits_of(order.function(), machine);
+  std::optional<Plan> best;
+  // Wider chunks cost less until their registers run out, so a search goes up and stops once past that point.
+  const auto search = [&](uint64_t first, uint64_t items, function_ref<Size3(unsigned)> extent_for) {
+    double previous = HUGE_VAL;
+    const uint64_t last = std::min<uint64_t>(limits.most, std::max<uint64_t>(PowerOf2Ceil(items), limits.fewest));
+    for (uint64_t lanes = std::max<uint64_t>(limits.fewest, bit_floor(std::min(first, last))); lanes <= last;
+         lanes *= 2) {
+      const Chunk chunk{local_size, extent_for(lanes), unsigned(lanes)};
+      const Estimate cost = estimate(Shapes(order, chunk, machine), frequencies);
+      if (!best || cost.slots < 0.98 * best->estimate.slots)
+        best = Plan{chunk, cost};
+      if (cost.slots > previous && cost.registers > 32)
+        break;
+      previous = cost.slots;
+    }
+  };
+  for (unsigned dimension = 0; dimension < (limits.has_sub_groups ? 1 : 3); ++dimension)
+    if (local_size[dimension] > 1 || limits.has_sub_groups)
+      search(machine.vlen / 64, local_size[dimension], [&](unsigned lanes) {
+        Size3 extent{1, 1, 1};
+        extent[dimension] = std::min<uint64_t>(lanes, local_size[dimension]);
+        return extent;
+      });
+  const uint64_t items = local_size[0] * local_size[1] * local_size[2], row = local_size[local_size[0] > 1 ? 0 : 1];
+  if (!limits.has_sub_groups && row > 1 && row < items && row <= machine.vlen / 16 &&
+      2 * PowerOf2Ceil(row) <= limits.most)
+    search(2 * PowerOf2Ceil(row), items, [&](unsigned lanes) { return box_of_rows(local_size, lanes); });
+  return best;
+}
+
+std::string describe(const Plan &plan) {
+  const Chunk &chunk = plan.chunk;
+  std::string text = chunk.dimension()
+                         ? formatv("{0} lanes along {1}", chunk.items(), "xyz"[*chunk.dimension()]).str()
+                         : formatv("{0}x{1}x{2} lanes", chunk.extent[0], chunk.extent[1], chunk.extent[2]);
+  const char *separator = ": ";
+  const auto add = [&](unsigned count, const char *what) {
+    if (count != 0)
+      text += formatv("{0}{1} {2}", std::exchange(separator, ", "), count, what);
+  };
+  auto forms = plan.estimate.forms;
+  add(forms[Form::Contiguous] + forms[Form::Broadcast], "contiguous");
+  add(forms[Form::Strided], "strided");
+  add(forms[Form::Indexed], "indexed");
+  add(forms[Form::CombinedAtomic], "atomic for all lanes");
+  add(forms[Form::Serial], "lane by lane");
+  add(plan.estimate.divergent_branches, plan.estimate.divergent_branches == 1 ? "masked branch" : "masked branches");
+  return text;
+}
+
+} // namespace rvx::compiler::lanes

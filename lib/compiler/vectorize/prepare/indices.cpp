@@ -1,0 +1,118 @@
+#include "vectorize/prepare/analyses.h"
+#include "vectorize/prepare/prepare.h"
+
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/Utils/Local.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/PatternMatch.h>
+
+using namespace llvm;
+
+namespace rvx::compiler::lanes {
+namespace {
+
+using namespace PatternMatch;
+
+constexpr unsigned half_bits = 32;
+constexpr unsigned max_depth = 4;
+
+/// The upper half of an i64 whose lower half is zero by its construction, or null.
+Value *upper_half(IRBuilderBase &builder, Value *value, unsigned depth = 0) {
+  Type *half = builder.getInt32Ty();
+  const APInt *constant = nullptr;
+  Value *left = nullptr, *right = nullptr;
+  if (match(value, m_APInt(constant)))
+    return constant->countr_zero() >= half_bits ? builder.getInt(constant->extractBits(half_bits, half_bits)) : nullptr;
+  if (match(value, m_Shl(m_Value(left), m_APInt(constant))) && constant->uge(half_bits) &&
+      constant->ult(2 * half_bits)) {
+    Value *low = builder.CreateTrunc(left, half);
+    return *constant == half_bits ? low : builder.CreateShl(low, constant->getZExtValue() - half_bits);
+  }
+  if (depth == max_depth)
+    return nullptr;
+  if (match(value, m_Mul(m_Value(left), m_Value(right)))) {
+    for (const auto &[scaled, factor] : {std::pair{left, right}, std::pair{right, left}})
+      if (Value *upper = upper_half(builder, scaled, depth + 1))
+        return builder.CreateMul(upper, builder.CreateTrunc(factor, half));
+  } else if (match(value, m_AddLike(m_Value(left), m_Value(right))) ||
+             match(value, m_Sub(m_Value(left), m_Value(right)))) {
+    left = upper_half(builder, left, depth + 1);
+    right = upper_half(builder, right, depth + 1);
+    if (left && right)
+      return isa<SubOperator>(value) ? builder.CreateSub(left, right) : builder.CreateAdd(left, right);
+  }
+  return nullptr;
+}
+
+void restore_extension(Instruction &instruction) {
+  IRBuilder<> builder(&instruction);
+  Value *source = nullptr;
+  const APInt *amount = nullptr;
+  if (match(&instruction, m_And(m_Value(source), m_SpecificInt(UINT32_MAX)))) {
+    instruction.replaceAllUsesWith(
+        builder.CreateZExt(builder.CreateTrunc(source, builder.getInt32Ty()), instruction.getType()));
+  } else if (match(&instruction, m_Shr(m_Value(source), m_APInt(amount))) && amount->ule(half_bits)) {
+    Value *narrow = upper_half(builder, source);
+    if (!narrow)
+      return;
+    Value *wide = builder.CreateIntCast(narrow, instruction.getType(), instruction.getOpcode() == Instruction::AShr);
+    const unsigned scale_bits = half_bits - amount->getZExtValue();
+    // Byte offsets become indices again, which is the form in which their bounds are known.
+    for (User *user : make_early_inc_range(instruction.users()))
+      if (auto *address = dyn_cast<GetElementPtrInst>(user);
+          address && address->getNumIndices() == 1 && address->getSourceElementType()->isIntegerTy(8)) {
+        address->setSourceElementType(ArrayType::get(builder.getInt8Ty(), uint64_t{1} << scale_bits));
+        address->setResultElementType(address->getSourceElementType());
+        address->setOperand(1, wide);
+      }
+    instruction.replaceAllUsesWith(scale_bits == 0 ? wide : builder.CreateShl(wide, scale_bits));
+  }
+}
+
+/// `i = start; ...; i += step` becomes `i = start + count`, where the count is the same in all lanes.
+void split_induction(PHINode &phi, const Loop &loop, ValueSet &own) {
+  Value *start = phi.getIncomingValueForBlock(loop.getLoopPreheader()), *step = nullptr;
+  auto *next = dyn_cast<Instruction>(phi.getIncomingValueForBlock(loop.getLoopLatch()));
+  if (!own.contains(start) || !next || phi.getType()->isVectorTy())
+    return;
+  IRBuilder<> builder(next);
+  if (auto *address = dyn_cast<GetElementPtrInst>(next);
+      address && address->getPointerOperand() == &phi &&
+      none_of(address->indices(), [&](const Value *index) { return own.contains(index); }))
+    step = emitGEPOffset(&builder, phi.getDataLayout(), address);
+  else if (!match(next, m_c_Add(m_Specific(&phi), m_Value(step))) || own.contains(step))
+    return;
+
+  const auto from_start = [&](Value *count) {
+    Value *sum = start->getType()->isPointerTy() ? builder.CreatePtrAdd(start, count) : builder.CreateAdd(start, count);
+    own.insert(sum);
+    return sum;
+  };
+  PHINode *count = PHINode::Create(step->getType(), 2, "count", phi.getIterator());
+  Value *next_count = builder.CreateAdd(count, step);
+  count->addIncoming(Constant::getNullValue(step->getType()), loop.getLoopPreheader());
+  count->addIncoming(next_count, loop.getLoopLatch());
+  next->replaceAllUsesWith(from_start(next_count));
+  builder.SetInsertPoint(loop.getHeader()->getFirstInsertionPt());
+  phi.replaceAllUsesWith(from_start(count));
+}
+
+} // namespace
+
+void expose_indices(Function &function) {
+  ValueSet own = values_of_work_item(function);
+  const DominatorTree dominators(function);
+  const LoopInfo loops(dominators);
+  for (Instruction *instruction : to_vector(make_pointer_range(instructions(function))))
+    if (instruction->getType()->isIntegerTy(2 * half_bits) && own.contains(instruction))
+      restore_extension(*instruction);
+  own = values_of_work_item(function);
+  for (const Loop *loop : loops.getLoopsInPreorder())
+    for (PHINode *phi : to_vector(make_pointer_range(loop->getHeader()->phis())))
+      split_induction(*phi, *loop, own);
+  remove_dead_code(function);
+}
+
+} // namespace rvx::compiler::lanes

@@ -1,0 +1,48 @@
+// Rewrites of a copy of the item function that keep its meaning and make it fit for lanes. In the order they run.
+#pragma once
+
+#include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/SmallVector.h>
+
+#include <optional>
+#include <string>
+
+namespace llvm {
+class AllocaInst;
+class Function;
+class Loop;
+class Value;
+} // namespace llvm
+
+namespace rvx::compiler::lanes {
+
+using ValueSet = llvm::DenseSet<const llvm::Value *>;
+
+/// The values that are computed from a work-item's id or private memory. This ignores control flow: it only guides.
+ValueSet values_of_work_item(const llvm::Function &function);
+
+/// Leaves only two-way branches and natural loops, in loop-simplify and LCSSA form.
+void simplify_control_flow(llvm::Function &function);
+
+/// Moves each loop that retries a compare-and-swap into a function, which the lanes then run one after the other.
+llvm::SmallVector<llvm::Function *> outline_retry_loops(llvm::Function &function);
+
+/// Whether a work-item may spin until another acts, which would never happen if that other were a masked-off lane.
+bool may_wait_for_work_item(llvm::Function &function);
+
+/// Splits OpenCL vectors into their components. With `keep_elementwise`, those that are only loaded, combined
+/// component by component and stored stay whole; the result says whether there were any.
+bool split_vectors(llvm::Function &function, bool keep_elementwise, unsigned max_integer_bits);
+
+/// Turns memcpy and memset into loads and stores.
+void expand_block_moves(llvm::Function &function);
+
+/// Gives each lane its part of every alloca, which a chunk makes as many times larger as it has lanes. Where it can,
+/// it interleaves the lanes' elements, so that one index for all lanes is a contiguous access.
+void lay_out_private_memory(llvm::Function &function);
+
+/// Undoes the optimiser's disguises of 32-bit indices, and splits induction variables into a start for each
+/// work-item and a count for all.
+void expose_indices(llvm::Function &function);
+
+} // namespace rvx::compiler::lanes

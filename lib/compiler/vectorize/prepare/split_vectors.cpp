@@ -1,0 +1,143 @@
+#include "vectorize/prepare/analyses.h"
+#include "vectorize/prepare/prepare.h"
+
+#include <llvm/ADT/EquivalenceClasses.h>
+#include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Transforms/Scalar/Scalarizer.h>
+
+using namespace llvm;
+
+namespace rvx::compiler::lanes {
+namespace {
+
+unsigned element_count(const Type *type) {
+  return type->isVectorTy() ? cast<FixedVectorType>(type)->getNumElements() : 1;
+}
+
+bool touches_vectors(const Instruction &instruction) {
+  return instruction.getType()->isVectorTy() ||
+         any_of(instruction.operands(), [](const Value *operand) { return operand->getType()->isVectorTy(); });
+}
+
+bool is_elementwise(const Instruction &instruction) {
+  Type *type = isa<StoreInst>(instruction) ? instruction.getOperand(0)->getType() : instruction.getType();
+  if (!type->isVectorTy() || !isPowerOf2_32(element_count(type)) || type->isPtrOrPtrVectorTy())
+    return false;
+  if (const auto *call = dyn_cast<IntrinsicInst>(&instruction))
+    return isTriviallyVectorizable(call->getIntrinsicID());
+  if (isa<CastInst>(instruction))
+    return instruction.getOperand(0)->getType()->isVectorTy();
+  return isa<BinaryOperator, UnaryOperator, CmpInst, SelectInst, FreezeInst, PHINode, LoadInst, StoreInst>(instruction);
+}
+
+/// The instructions of each connected web of work-items' vectors in which no component is ever singled out.
+SmallVector<Instruction *> elementwise_webs(Function &function) {
+  const ValueSet own = values_of_work_item(function);
+  EquivalenceClasses<const Instruction *> webs;
+  SmallVector<Instruction *> members;
+  for (Instruction &instruction : instructions(function)) {
+    if (!own.contains(&instruction) || !touches_vectors(instruction))
+      continue;
+    members.push_back(&instruction);
+    webs.insert(&instruction);
+    for (const Value *operand : instruction.operands())
+      if (operand->getType()->isVectorTy() && own.contains(operand))
+        webs.unionSets(&instruction, cast<Instruction>(operand));
+  }
+  SmallPtrSet<const Instruction *, 8> mixed, reaches_memory;
+  for (const Instruction *member : members) {
+    if (!is_elementwise(*member))
+      mixed.insert(webs.getLeaderValue(member));
+    else if (isa<LoadInst, StoreInst>(member))
+      reaches_memory.insert(webs.getLeaderValue(member));
+  }
+  erase_if(members, [&](const Instruction *member) {
+    return mixed.contains(webs.getLeaderValue(member)) || !reaches_memory.contains(webs.getLeaderValue(member));
+  });
+  return members;
+}
+
+/// A bitcast between different numbers of elements, as shifts of the elements.
+Value *regroup(IRBuilderBase &builder, Value *source, Type *type) {
+  const unsigned from_bits = source->getType()->getScalarSizeInBits(), to_bits = type->getScalarSizeInBits();
+  Type *work = builder.getIntNTy(std::max(from_bits, to_bits)), *element = builder.getIntNTy(to_bits);
+  Value *result = PoisonValue::get(type);
+  for (unsigned to = 0; to < element_count(type); ++to) {
+    Value *bits = nullptr;
+    for (unsigned from = to * to_bits / from_bits; from * from_bits < (to + 1) * to_bits; ++from) {
+      Value *piece = source->getType()->isVectorTy() ? builder.CreateExtractElement(source, from) : source;
+      piece = builder.CreateZExt(builder.CreateBitCast(piece, builder.getIntNTy(from_bits)), work);
+      const int shift = int(from * from_bits) - int(to * to_bits);
+      piece = shift > 0 ? builder.CreateShl(piece, shift) : shift < 0 ? builder.CreateLShr(piece, -shift) : piece;
+      piece = builder.CreateTrunc(piece, element);
+      bits = bits ? builder.CreateOr(bits, piece) : piece;
+    }
+    bits = builder.CreateBitCast(bits, type->getScalarType());
+    result = type->isVectorTy() ? builder.CreateInsertElement(result, bits, to) : bits;
+  }
+  return result;
+}
+
+/// A short vector moves as one integer, which is contiguous across lanes where its components would be strided.
+void access_as_integer(Instruction &access, unsigned max_bits) {
+  Type *type = getLoadStoreType(&access);
+  const uint64_t bits = type->getPrimitiveSizeInBits();
+  if (!type->isVectorTy() || type->getScalarSizeInBits() < 8 || bits > max_bits || !isPowerOf2_64(bits) ||
+      getLoadStoreAlignment(&access).value() * 8 < bits)
+    return;
+  IRBuilder<> builder(&access);
+  Type *integer = builder.getIntNTy(bits);
+  if (isa<StoreInst>(access)) {
+    // A component that is poison must not spoil the others.
+    access.setOperand(0, regroup(builder, builder.CreateFreeze(access.getOperand(0)), integer));
+    return;
+  }
+  Instruction *load = builder.Insert(access.clone());
+  load->mutateType(integer);
+  access.replaceAllUsesWith(regroup(builder, load, type));
+  access.eraseFromParent();
+}
+
+} // namespace
+
+bool split_vectors(Function &function, bool keep_elementwise, unsigned max_integer_bits) {
+  if (none_of(instructions(function), touches_vectors))
+    return false;
+  // LLVM's scalariser takes all it finds, so what stays whole steps out of the function for the while.
+  SmallVector<std::pair<Instruction *, Instruction *>> absent;
+  for (Instruction *member : keep_elementwise ? elementwise_webs(function) : SmallVector<Instruction *>()) {
+    BasicBlock *block = member->getParent();
+    const auto place = isa<PHINode>(member) ? block->getFirstNonPHIIt() : member->getIterator();
+    absent.emplace_back(member,
+                        new FenceInst(function.getContext(), AtomicOrdering::Acquire, SyncScope::System, place));
+    member->removeFromParent();
+  }
+
+  const ValueSet own = values_of_work_item(function);
+  for (Instruction *instruction : to_vector(make_pointer_range(instructions(function)))) {
+    if (isa<LoadInst, StoreInst>(instruction) && own.contains(getLoadStorePointerOperand(instruction))) {
+      access_as_integer(*instruction, max_integer_bits);
+    } else if (isa<BitCastInst>(instruction) && touches_vectors(*instruction) &&
+               (instruction->getType()->isVectorTy() != instruction->getOperand(0)->getType()->isVectorTy() ||
+                element_count(instruction->getType()) != element_count(instruction->getOperand(0)->getType()))) {
+      IRBuilder<> builder(instruction);
+      instruction->replaceAllUsesWith(regroup(builder, instruction->getOperand(0), instruction->getType()));
+      instruction->eraseFromParent();
+    }
+  }
+  ScalarizerPass scalarizer;
+  scalarizer.setScalarizeLoadStore(true);
+  run_pass(scalarizer, function);
+
+  for (auto [member, marker] : absent) {
+    member->insertBefore(isa<PHINode>(member) ? &marker->getParent()->front() : marker);
+    marker->eraseFromParent();
+  }
+  remove_dead_code(function);
+  return !absent.empty();
+}
+
+} // namespace rvx::compiler::lanes

@@ -1,0 +1,122 @@
+#include "vectorize/vectorize.h"
+
+#include "vectorize/emit/chunk_function.h"
+#include "vectorize/plan.h"
+#include "vectorize/prepare/prepare.h"
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/FormatVariadic.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+using namespace llvm;
+
+namespace rvx::compiler {
+namespace lanes {
+namespace {
+
+// Beyond this, compiling the vector code would take minutes.
+constexpr unsigned max_instructions = 60000;
+
+/// A copy of the item function, made fit for lanes, with the best plan for it.
+class Candidate {
+public:
+  Candidate(Function &item, const Size3 &local_size, const Machine &machine, bool keep_vectors) : machine_(machine) {
+    ValueToValueMapTy map;
+    function_ = CloneFunction(&item, map);
+    simplify_control_flow(*function_);
+    helpers_ = outline_retry_loops(*function_);
+    if (may_wait_for_work_item(*function_)) {
+      refusal = "a loop may wait for another work-item";
+      return;
+    }
+    simplify_control_flow(*function_);
+    const BlockOrder original(*function_);
+    cost_without_lanes = Frequencies(original).cost_without_lanes(machine);
+
+    kept_vectors = split_vectors(*function_, keep_vectors, machine.integer_bits);
+    expand_block_moves(*function_);
+    lay_out_private_memory(*function_);
+    simplify_control_flow(*function_);
+    expose_indices(*function_);
+    if (function_->getInstructionCount() > max_instructions) {
+      refusal = formatv("it has over {0} instructions", max_instructions);
+      return;
+    }
+    order_.emplace(*function_);
+    plan = choose_plan(*order_, Frequencies(*order_), local_size, machine);
+    if (!plan)
+      refusal = "the private memory of several lanes would not fit the stack";
+  }
+
+  Candidate(const Candidate &) = delete;
+  Candidate &operator=(const Candidate &) = delete;
+
+  ~Candidate() {
+    order_.reset();
+    function_->eraseFromParent();
+    for (Function *helper : helpers_)
+      if (helper->use_empty())
+        helper->eraseFromParent();
+  }
+
+  Function *emit() const { return emit_chunk_function(Shapes(*order_, plan->chunk, machine_)); }
+
+  std::optional<Plan> plan;
+  std::string refusal;
+  double cost_without_lanes = 0;
+  bool kept_vectors = false;
+
+private:
+  const Machine machine_;
+  Function *function_ = nullptr;
+  SmallVector<Function *> helpers_;
+  std::optional<BlockOrder> order_;
+};
+
+std::optional<std::string> obstacle(Function &item, const Size3 &local_size, const Machine &machine) {
+  if (machine.vlen == 0 || machine.integer_bits == 0)
+    return "the device has no vector unit";
+  if (local_size == Size3{1, 1, 1})
+    return "a work-group has one work-item";
+  if (item.hasFnAttribute("rvx-takes-locks"))
+    return "it takes locks";
+  for (Instruction &instruction : instructions(item)) {
+    if (const auto *variable = dyn_cast<AllocaInst>(&instruction); variable && !variable->isStaticAlloca())
+      return "it allocates private memory at run time";
+    if (instruction.isTerminator() && !isa<BranchInst, SwitchInst, ReturnInst, UnreachableInst>(instruction))
+      return "it has an indirect jump";
+    if (isa<ScalableVectorType>(instruction.getType()))
+      return "it has vector code of its own";
+  }
+  return std::nullopt;
+}
+
+Vectorized refuse(const std::string &reason) { return {nullptr, {1, 1, 1}, "no lanes: " + reason}; }
+
+Vectorized vectorize_with(Function &item, const Size3 &local_size, const Machine &machine) {
+  if (const auto reason = obstacle(item, local_size, machine))
+    return refuse(*reason);
+  const Candidate whole(item, local_size, machine, true);
+  std::optional<Candidate> split;
+  if (whole.kept_vectors)
+    split.emplace(item, local_size, machine, false);
+  const bool split_wins =
+      split && split->plan && (!whole.plan || split->plan->estimate.slots < whole.plan->estimate.slots);
+  const Candidate &best = split_wins ? *split : whole;
+  if (!best.plan)
+    return refuse(best.refusal);
+  if (best.plan->estimate.slots > best.cost_without_lanes)
+    return refuse(formatv("an estimated {0:F0} slots a work-item against {1:F0} without ({2})",
+                          best.plan->estimate.slots, best.cost_without_lanes, describe(*best.plan)));
+  return {best.emit(), best.plan->chunk.extent, describe(*best.plan)};
+}
+
+} // namespace
+} // namespace lanes
+
+Vectorized vectorize(Function &item, const Size3 &local_size, const Target &target) {
+  return lanes::vectorize_with(item, local_size, lanes::Machine::of(target));
+}
+
+} // namespace rvx::compiler
