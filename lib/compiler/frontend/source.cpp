@@ -79,8 +79,9 @@ Outcome<ModulePointer> compile_opencl(Session &session, const SourceUnit &unit, 
       "-triple", "spir64-unknown-unknown", "-cl-std=" + options.standard, language.switches,
       "-fdeclare-opencl-builtins", "-cl-kernel-arg-info",
       options.full_debug_info ? "-debug-info-kind=standalone" : "-debug-info-kind=line-tables-only",
-      "-fdebug-prefix-map=" + folder + "=", "-fmacro-prefix-map=" + folder + "=", "-main-file-name", unit.name,
-      "-D__OPENCL_VERSION__=300", "-D__IMAGE_SUPPORT__=1", "-D__RVX__=1",
+      "-fdebug-prefix-map=" + folder + "=",
+      "-fdebug-prefix-map=" + layout::share().string() + "/=", "-fmacro-prefix-map=" + folder + "=", "-main-file-name",
+      unit.name, "-D__OPENCL_VERSION__=300", "-D__IMAGE_SUPPORT__=1", "-D__RVX__=1",
       // Older compilers let these pass, and programs in use depend on that.
       "-Wno-error=int-conversion", "-Wno-error=implicit-int", "-include", prelude, "-I", folder};
   arguments.insert(arguments.end(), options.clang.begin(), options.clang.end());

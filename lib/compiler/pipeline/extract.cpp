@@ -27,13 +27,6 @@ void hide_definitions(Module &module, const Function &kernel) {
   }
 }
 
-void inline_called_kernels(Function &kernel) {
-  Module &module = *kernel.getParent();
-  // With recursion, PoCL's pass would not end; inline_group_calls then inlines the kernels that must be.
-  if (count_if(module, is_kernel) > 1 && recursive_functions(module).empty())
-    pocl_passes::inline_kernels(kernel);
-}
-
 llvm::Error inline_group_calls(Function &kernel) {
   Module &module = *kernel.getParent();
   const FunctionSet to_inline = functions_reaching(module, [](GlobalValue &global) {
@@ -80,7 +73,7 @@ Expected<Function *> extract_kernel(Module &program, StringRef name, const Targe
   if (llvm::Error error = keep_only_reachable(program, kernel))
     return error;
 
-  inline_called_kernels(*kernel);
+  pocl_passes::inline_kernels(*kernel);
   hide_definitions(program, *kernel);
   for (Function &function : program) {
     pocl_passes::handle_samplers(function);

@@ -121,7 +121,7 @@ llvm::Error lower_globals(Function &kernel, const VariableLayout &layout) {
     return llvm::Error::success();
   SmallVector<Constant *> variables;
   for (GlobalVariable *variable : make_first_range(layout.offsets)) {
-    variable->setInitializer(nullptr);
+    variable->setInitializer(PoisonValue::get(variable->getValueType()));
     variables.push_back(variable);
   }
   // This reads the functions of a lazy module, whose uses are not there before.

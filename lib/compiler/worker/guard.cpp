@@ -71,12 +71,11 @@ void set_ticks(suseconds_t microseconds) {
   ::setitimer(ITIMER_REAL, &timer, nullptr);
 }
 
-void enlarge_stack() {
+void raise_limit(int resource, rlim_t wanted) {
   rlimit limit{};
-  ::getrlimit(RLIMIT_STACK, &limit);
-  limit.rlim_cur = std::min(stack_bytes, limit.rlim_max);
-  ::setrlimit(RLIMIT_STACK, &limit);
-  stack_top = static_cast<const char *>(__builtin_frame_address(0));
+  ::getrlimit(resource, &limit);
+  limit.rlim_cur = std::min(wanted, limit.rlim_max);
+  ::setrlimit(resource, &limit);
 }
 
 void handle_signals() {
@@ -103,7 +102,10 @@ void guard_process(int socket) {
   ::close(printed);
   const rlimit no_core{0, 0};
   ::setrlimit(RLIMIT_CORE, &no_core);
-  enlarge_stack();
+  raise_limit(RLIMIT_STACK, stack_bytes);
+  // It counts for the files in memory that the linker and the SPIR-V tools use.
+  raise_limit(RLIMIT_FSIZE, RLIM_INFINITY);
+  stack_top = static_cast<const char *>(__builtin_frame_address(0));
   handle_signals();
   llvm::install_fatal_error_handler([](void *, const char *reason, bool) { die({"LLVM: ", reason, "\n"}); });
   llvm::install_bad_alloc_error_handler([](void *, const char *, bool) { out_of_memory(); });

@@ -8,7 +8,7 @@ namespace rvx::compiler::pocl_passes {
 /// Copies the named functions, those they call and every variable of `from`. It must have no recursion and no alias.
 void copy_functions(const llvm::Module &from, llvm::Module &to, llvm::ArrayRef<std::string> names);
 
-/// Inlines the kernels that `kernel` calls. The module must have no recursion.
+/// Inlines the kernels that `kernel` calls. No kernel may be recursive.
 void inline_kernels(llvm::Function &kernel);
 
 /// Turns sampler constants into their bits.
