@@ -8,6 +8,8 @@ set(cxx_flags -std=c++20 -fno-exceptions -fno-operator-names -Xclang -fnative-ha
               "-I${CMAKE_CURRENT_SOURCE_DIR}/../include")
 # What is inlined here once need not be inlined in every kernel's build.
 set(inline_everything -mllvm -inline-threshold=5000 -mllvm -inline-cold-callsite-threshold=5000)
+# Makes selects of short branches, but for those marked as rare.
+list(APPEND cxx_flags -mllvm -two-entry-phi-node-folding-threshold=40)
 # For modules where many overloads share a large body.
 set(inline_little -mllvm -inline-threshold=0)
 

@@ -9,7 +9,7 @@ static T erfc(T x) {
   const T a = at_most(fabs(x), T(28)), square = a * a;
   const T inverse = 1 / (a + 3);
   const T scaled = scaled_erfc((a - 3) * inverse) * inverse;
-  const T tail = a < negligible<T> ? 1 : scaled * exp_extended<T>({-square, fma(-a, a, square)});
+  const T tail = select(a < negligible<T>, T(1), scaled * exp_extended<T>({-square, fma(-a, a, square)}));
   return x < 0 ? 2 - tail : tail;
 }
 

@@ -38,7 +38,7 @@ static int ilogb(T x) {
 template <typename T>
 static T logb(T x) {
   const T exponent = static_cast<T>(frexp(x).integer - 1);
-  return x == 0 ? -infinity<T> : (is_finite(x) ? exponent : fabs(x));
+  return select(x == 0, -infinity<T>, select(is_finite(x), exponent, fabs(x)));
 }
 
 /// T may be half too.
@@ -56,12 +56,12 @@ static T fdim(T x, T y) {
 
 template <typename T>
 static T maxmag(T x, T y) {
-  return fabs(x) > fabs(y) ? x : (fabs(y) > fabs(x) ? y : greater(x, y));
+  return select(fabs(x) > fabs(y), x, select(fabs(y) > fabs(x), y, greater(x, y)));
 }
 
 template <typename T>
 static T minmag(T x, T y) {
-  return fabs(x) < fabs(y) ? x : (fabs(y) < fabs(x) ? y : lesser(x, y));
+  return select(fabs(x) < fabs(y), x, select(fabs(y) < fabs(x), y, lesser(x, y)));
 }
 
 /// The bits of the quotient that remquo gives.

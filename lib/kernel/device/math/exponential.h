@@ -114,7 +114,7 @@ static T hyperbolic(T x) {
 
 template <typename T>
 static T sinh(T x) {
-  return fabs(x) < negligible<T> ? x : copysign(hyperbolic<true>(x), x);
+  return select(fabs(x) < negligible<T>, x, copysign(hyperbolic<true>(x), x));
 }
 
 template <typename T>

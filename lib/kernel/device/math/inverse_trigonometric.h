@@ -48,7 +48,7 @@ static T first_quadrant_angle(T y, T x) {
 
 template <typename Unit, typename T>
 static T angle_of(T y, T x) {
-  const T angle = (y == 0) & (x == 0) ? 0 : first_quadrant_angle<Unit>(fabs(y), fabs(x));
+  const T angle = select((y == 0) & (x == 0), T(0), first_quadrant_angle<Unit>(fabs(y), fabs(x)));
   return copysign(has_sign(x) ? Unit::half_turn - angle : angle, y);
 }
 

@@ -29,12 +29,22 @@ static Extended<T> log_extended(T x) {
   return {sum, low - (sum - high)};
 }
 
-/// a^y, for a finite a above 0 and a finite y.
 template <typename T>
-static T ordinary_power(T a, Extended<T> y) {
-  const Extended<T> log = log_extended(a);
-  const T product = y.high * log.high;
-  return exp_extended<T>({product, fma(y.low, log.high, fma(y.high, log.low, fma(y.high, log.high, -product)))});
+static Extended<T> multiply(Extended<T> x, T y) {
+  const T product = y * x.high;
+  return {product, fma(y, x.low, fma(y, x.high, -product))};
+}
+
+template <typename T>
+static Extended<T> multiply(Extended<T> x, Extended<T> y) {
+  const Extended<T> product = multiply(x, y.high);
+  return {product.high, fma(y.low, x.high, product.low)};
+}
+
+/// a^y, for a finite a above 0 and a finite y, which may be Extended.
+template <typename T>
+static T ordinary_power(T a, auto y) {
+  return exp_extended(multiply(log_extended(a), y));
 }
 
 template <typename T>
@@ -56,7 +66,7 @@ static T pow(T x, T y) {
   if (y == 2)
     return x * x;
   const T a = fabs(x);
-  T result = ordinary_power<T>(a, {y, -T(0)});
+  T result = ordinary_power(a, y);
   if (RARELY(!is_ordinary(x, y))) {
     const bool whole = rint(y) == y, odd = whole & (rint(y / 2) != y / 2);
     result = (a == 1) & !is_nan(y) ? 1 : any_power(result, a, y);
@@ -69,7 +79,7 @@ static T pow(T x, T y) {
 
 template <typename T>
 static T powr(T x, T y) {
-  T result = ordinary_power<T>(x, {y, -T(0)});
+  T result = ordinary_power(x, y);
   if (RARELY(!is_ordinary(x, y)))
     result = (x < 0) | (x == 1) | (y == 0) ? not_a_number<T> : any_power(result, x, y);
   return result;
@@ -96,7 +106,7 @@ static T pown(T x, int n) {
 template <typename T>
 static T rootn(T x, int n) {
   const T a = fabs(x), divisor = static_cast<T>(n), y = 1 / divisor;
-  T result = ordinary_power<T>(a, {y, fma(-y, divisor, 1) * y});
+  T result = ordinary_power(a, Extended<T>{y, fma(-y, divisor, 1) * y});
   if (RARELY(!is_ordinary(x, y)))
     result = (n == 0) | ((x < 0) & !(n & 1)) ? not_a_number<T> : any_power(result, a, y);
   return n & 1 ? copysign(result, x) : result;

@@ -111,6 +111,12 @@ static bool has_sign(T x) {
   return as<Signed<T>>(x) < 0;
 }
 
+/// Unlike the ?: operator this computes both values, so it never becomes a branch.
+template <typename T>
+static T select(bool condition, T if_true, T if_false) {
+  return condition ? if_true : if_false;
+}
+
 /// Unlike `lesser` and `greater`, these keep a NaN.
 template <typename T>
 static T at_most(T x, T limit) {
