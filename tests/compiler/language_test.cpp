@@ -46,8 +46,10 @@ TEST_F(Language, DefinesTheMacrosOfEachVersion) {
                              holds("!defined __SPIR__ && !defined __opencl_c_pipes && !defined __FAST_RELAXED_MATH__") +
                              holds("!defined cl_khr_mipmap_image && !defined cl_khr_integer_dot_product");
   std::string extensions, features;
-  for (const std::string &name : language_extensions(target))
+  for (const std::string &name : language_extensions(target)) {
     extensions += holds(name);
+    features += "#pragma OPENCL EXTENSION " + name + " : enable\n";
+  }
   for (const std::string &name : language_features(target))
     features += holds(name);
   ASSERT_FALSE(extensions.empty() || features.empty());

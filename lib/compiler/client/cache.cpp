@@ -5,13 +5,11 @@
 #include "client/workers.h"
 #include "rvx/compiler/limits.h"
 #include "rvx/support/files.h"
-#include "rvx/support/layout.h"
 #include "wire/archive.h"
 #include "wire/digest.h"
 
 #include <algorithm>
 #include <sys/resource.h>
-#include <sys/stat.h>
 
 namespace rvx::compiler {
 namespace fs = std::filesystem;
@@ -47,22 +45,6 @@ fs::path cache_root() {
     if (!setting(name).empty())
       return fs::path(setting(name)) / "pocl-rvx";
   return setting("HOME").empty() ? fs::path() : fs::path(setting("HOME")) / ".cache/pocl-rvx";
-}
-
-/// Changes whenever the compiler or the kernel library is rebuilt or replaced.
-std::string compiler_identity() {
-  std::vector<std::string> files{worker_path(), layout::share() / "runtime.bc"};
-  std::error_code problem;
-  for (fs::directory_iterator at(layout::share() / "kernel", problem), end; at != end; at.increment(problem))
-    files.push_back(at->path());
-  std::sort(files.begin(), files.end());
-  std::string identity = RVX_VERSION;
-  for (const std::string &file : files) {
-    struct stat status{};
-    ::stat(file.c_str(), &status);
-    identity += encode(file, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ino);
-  }
-  return identity;
 }
 
 /// Opening anything but a regular file could block.

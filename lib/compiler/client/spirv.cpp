@@ -13,8 +13,9 @@ namespace rvx::compiler {
 namespace {
 
 namespace op {
-constexpr uint32_t memory_model = 14, type_bool = 20, type_int = 21, type_float = 22, spec_constant_true = 48,
-                   spec_constant_false = 49, spec_constant = 50, function = 54, function_end = 56, decorate = 71;
+constexpr uint32_t memory_model = 14, type_bool = 20, type_int = 21, type_float = 22, constant_false = 42,
+                   constant = 43, constant_null = 46, spec_constant_true = 48, spec_constant_false = 49,
+                   spec_constant = 50, function = 54, function_end = 56, decorate = 71;
 } // namespace op
 
 constexpr uint32_t spirv_magic = 0x07230203, decoration_spec_id = 1, addressing_physical64 = 2, memory_model_opencl = 2;
@@ -61,18 +62,18 @@ public:
       return operands.size() >= 2;
     case op::type_bool:
       if (!operands.empty())
-        type_bytes_[operands[0]] = 1;
+        scalars_[operands[0]] = {1, true};
       return !operands.empty();
     case op::type_int:
     case op::type_float:
       if (operands.size() >= 2)
-        type_bytes_[operands[0]] = operands[1] / 8;
+        scalars_[operands[0]] = {operands[1] / 8};
       return operands.size() >= 2;
     case op::spec_constant_true:
     case op::spec_constant_false:
     case op::spec_constant:
       if (operands.size() >= 2 && spec_ids_.contains(operands[1])) {
-        constants_.push_back({spec_ids_[operands[1]], type_bytes_[operands[0]], default_value(opcode, operands)});
+        constants_.push_back({spec_ids_[operands[1]], scalars_[operands[0]].bytes, default_value(opcode, operands)});
         for (const SpecConstant &chosen : values_)
           if (chosen.id == constants_.back().id)
             set_value(instruction, chosen.value, constants_.back().size);
@@ -81,6 +82,17 @@ public:
     default:
       return true;
     }
+  }
+
+  /// Appends `instruction` to `module`. Version 15 of the translator aborts on a scalar null, so that becomes a zero.
+  void copy(std::span<const uint32_t> instruction, std::vector<uint32_t> &module) const {
+    const size_t start = module.size();
+    module.insert(module.end(), instruction.begin(), instruction.end());
+    if (instruction[0] != (3 << 16 | op::constant_null) || !scalars_.contains(instruction[1]))
+      return;
+    const Scalar &type = scalars_.at(instruction[1]);
+    module.resize(module.size() + (type.is_bool ? 0 : type.bytes > sizeof(uint32_t) ? 2 : 1));
+    module[start] = (module.size() - start) << 16 | (type.is_bool ? op::constant_false : op::constant);
   }
 
   Outcome<std::vector<SpecConstant>> finish() {
@@ -92,6 +104,11 @@ public:
   }
 
 private:
+  struct Scalar {
+    uint32_t bytes = 0;
+    bool is_bool = false;
+  };
+
   static uint64_t default_value(uint32_t opcode, std::span<const uint32_t> operands) {
     const uint64_t low = operands.size() > 2 ? operands[2] : opcode == op::spec_constant_true;
     return low | (operands.size() > 3 ? uint64_t{operands[3]} << 32 : 0);
@@ -107,19 +124,20 @@ private:
   }
 
   std::span<const SpecConstant> values_;
-  std::map<uint32_t, uint32_t> spec_ids_, type_bytes_;
+  std::map<uint32_t, uint32_t> spec_ids_;
+  std::map<uint32_t, Scalar> scalars_;
   std::vector<SpecConstant> constants_;
   bool is_opencl_ = false, in_function_ = false;
 };
 
-/// Leaves the module in `words`, in the host's byte order and with `values` set.
+/// Leaves the module in `module`, in the host's byte order and with `values` set.
 Outcome<std::vector<SpecConstant>> scan(std::string_view spirv, std::span<const SpecConstant> values,
-                                        std::vector<uint32_t> &words) {
+                                        std::vector<uint32_t> &module) {
   if (spirv.size() > limits::binary_bytes)
     return malformed("it is larger than the limit of " + std::to_string(limits::binary_bytes) + " bytes");
   if (spirv.size() % sizeof(uint32_t) != 0 || spirv.size() < header_words * sizeof(uint32_t))
     return malformed("it is not a header followed by whole words");
-  words.resize(spirv.size() / sizeof(uint32_t));
+  std::vector<uint32_t> words(spirv.size() / sizeof(uint32_t));
   std::memcpy(words.data(), spirv.data(), spirv.size());
   if (words[0] == __builtin_bswap32(spirv_magic))
     for (uint32_t &word : words)
@@ -128,10 +146,12 @@ Outcome<std::vector<SpecConstant>> scan(std::string_view spirv, std::span<const 
     return malformed("it does not start with the magic number");
 
   Scanner scanner(values);
+  module.assign(words.begin(), words.begin() + header_words);
   for (size_t at = header_words, length = 0; at < words.size(); at += length) {
     length = words[at] >> 16;
     if (length == 0 || length > words.size() - at || !scanner.take(std::span(words).subspan(at, length)))
       return malformed("the instruction at word " + std::to_string(at) + " is truncated");
+    scanner.copy(std::span(words).subspan(at, length), module);
   }
   return scanner.finish();
 }
@@ -160,7 +180,7 @@ Outcome<std::vector<SpecConstant>> inspect_spirv(std::string_view spirv) {
 Outcome<std::string> specialize_spirv(std::string_view spirv, std::span<const SpecConstant> constants) {
   std::vector<uint32_t> words;
   return scan(spirv, constants, words).map([&](const auto &) {
-    return std::string(reinterpret_cast<const char *>(words.data()), spirv.size());
+    return std::string(reinterpret_cast<const char *>(words.data()), words.size() * sizeof(uint32_t));
   });
 }
 

@@ -7,6 +7,7 @@
 #include "wire/archive.h"
 #include "wire/channel.h"
 
+#include <algorithm>
 #include <atomic>
 #include <charconv>
 #include <csignal>
@@ -22,6 +23,8 @@ namespace {
 
 /// The process limits its own processor time. The clock's limit is for one that is stopped or blocked.
 constexpr unsigned clock_seconds_per_processor_second = 10;
+
+std::filesystem::path worker_path() { return layout::libexec() / "rvx-compiler"; }
 
 ino_t inode_of(int fd) {
   struct stat status{};
@@ -40,8 +43,9 @@ public:
   }
 
   int socket() const { return socket_; }
-  /// Not after a fork, which leaves the process to the parent.
-  bool usable() const { return owner_ == ::getpid() && still_open(); }
+  /// Not after a fork, which leaves the process to the parent; nor after a rebuild, or the cache would get the old
+  /// compiler's products under the new one's key.
+  bool usable() const { return owner_ == ::getpid() && still_open() && identity_ == compiler_identity(); }
 
 private:
   /// An application may close every descriptor, and then use the number for something else.
@@ -50,6 +54,7 @@ private:
   int socket_;
   ino_t inode_;
   pid_t owner_ = ::getpid();
+  std::string identity_ = compiler_identity();
 };
 
 // There is no lock, since a fork could leave it held for ever.
@@ -149,7 +154,21 @@ Error explain(const Silence &silence) {
 
 } // namespace
 
-std::filesystem::path worker_path() { return layout::libexec() / "rvx-compiler"; }
+std::string compiler_identity() {
+  std::vector<std::string> files{worker_path(), layout::share() / "runtime.bc"};
+  std::error_code problem;
+  for (std::filesystem::directory_iterator at(layout::share() / "kernel", problem), end; at != end;
+       at.increment(problem))
+    files.push_back(at->path());
+  std::sort(files.begin(), files.end());
+  std::string identity = RVX_VERSION;
+  for (const std::string &file : files) {
+    struct stat status{};
+    ::stat(file.c_str(), &status);
+    identity += encode(file, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ino);
+  }
+  return identity;
+}
 
 Reply ask_worker(Request &request) {
   std::error_code ignored;

@@ -56,7 +56,7 @@ tl::unexpected<Error> Session::fail(const std::string &reason, Error::Kind kind)
 tl::unexpected<Error> Session::fail(llvm::Error reason, Error::Kind kind) const {
   std::string text;
   llvm::handleAllErrors(std::move(reason), [&](const llvm::ErrorInfoBase &cause) {
-    text += cause.message() + "\n";
+    text += (text.empty() ? "" : "\nerror: ") + cause.message();
     if (cause.convertToErrorCode() == std::errc::value_too_large)
       kind = Error::Kind::OverLimit;
   });

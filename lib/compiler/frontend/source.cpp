@@ -37,10 +37,11 @@ Language language_for(const Session &session, const Options &options) {
   for (const std::string &name : names) {
     language.switches += ",+" + name;
     language.prelude += define(name);
+    // This tells Clang of those it does not know, so that enabling one draws no warning.
+    if (name.starts_with("cl_"))
+      language.prelude +=
+          "#pragma OPENCL EXTENSION " + name + " : begin\n#pragma OPENCL EXTENSION " + name + " : end\n";
   }
-  // Images of depth are a part of OpenCL C 2.0's syntax.
-  if (options.standard == "CL2.0")
-    language.switches += ",+cl_khr_depth_images";
   language.prelude += include("clang/opencl-c-base.h");
   for (const char *feature : absent_features)
     language.prelude += std::string("#undef ") + feature + "\n";

@@ -6,4 +6,4 @@ target_compile_options(rvx_pocl_passes PRIVATE -ffunction-sections -fdata-sectio
 target_link_options(rvx_pocl_passes INTERFACE -Wl,--gc-sections)
 
 rvx_compiler_stage(rvx_pipeline calls.cpp extract.cpp globals.cpp library.cpp opaque_types.cpp reach.cpp)
-target_link_libraries(rvx_pipeline PRIVATE rvx_pocl_passes rvx_compiler_printf)
+target_link_libraries(rvx_pipeline PRIVATE rvx_pocl_passes rvx_compiler_printf rvx_workgroup)

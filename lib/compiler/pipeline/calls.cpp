@@ -1,5 +1,7 @@
 #include "pipeline/calls.h"
 
+#include "workgroup/builtins.h"
+
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/IRBuilder.h>
@@ -62,15 +64,7 @@ StringRef overloaded_name(StringRef symbol) {
 }
 
 bool is_group_builtin(StringRef symbol) {
-  static constexpr StringLiteral queries[] = {
-      "barrier",        "get_work_dim",      "get_global_size",      "get_global_id",
-      "get_local_size", "get_local_id",      "get_num_groups",       "get_enqueued_local_size",
-      "get_group_id",   "get_global_offset", "get_global_linear_id", "get_local_linear_id"};
-  static constexpr StringLiteral primitives[] = {"__rvx_barrier", "__rvx_printf_buffer", "__rvx_program_globals",
-                                                 "__rvx_abort", "__rvx_read_csr"};
-  const StringRef name = overloaded_name(symbol);
-  return is_contained(queries, name) || is_contained(primitives, symbol) || name.starts_with("work_group_") ||
-         name.starts_with("sub_group_") || (name.starts_with("get_") && name.contains("sub_group"));
+  return is_work_item_builtin(symbol) || symbol == "__rvx_abort" || symbol == "__rvx_read_csr";
 }
 
 std::string quoted_name(const GlobalValue &value) { return "'" + demangle(value.getName()) + "'"; }

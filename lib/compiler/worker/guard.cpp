@@ -42,6 +42,8 @@ double seconds_on(clockid_t clock) {
   char printed[4096];
   if (const ssize_t count = ::pread(STDERR_FILENO, printed, sizeof printed, 0); count > 0)
     ::send(client, printed, count, MSG_NOSIGNAL);
+  // A fork of the application may hold a copy of our end, so exiting alone might not close it.
+  ::shutdown(client, SHUT_RDWR);
   ::_exit(EXIT_FAILURE);
 }
 

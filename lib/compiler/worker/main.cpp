@@ -51,6 +51,11 @@ bool serve_one() {
 } // namespace
 } // namespace rvx::compiler
 
+/// Sanitized builds only. LLVM's library is not instrumented, and the guard handles crashes.
+extern "C" [[gnu::used]] const char *__asan_default_options() {
+  return "allow_user_poisoning=0:detect_container_overflow=0:detect_leaks=0:handle_segv=0";
+}
+
 int main(int count, char **arguments) {
   if (count == 2 && arguments[1] == std::string_view("--serve"))
     rvx::compiler::serve();
