@@ -2,7 +2,7 @@ rvx_compiler_stage(rvx_vectorize
   analysis/block_order.cpp analysis/cost.cpp analysis/divergence.cpp analysis/frequencies.cpp analysis/operations.cpp
   analysis/shapes.cpp
   emit/across_lanes.cpp emit/chunk_function.cpp emit/lane_builder.cpp emit/lines.cpp emit/memory.cpp
-  prepare/analyses.cpp prepare/control_flow.cpp prepare/indices.cpp prepare/private_memory.cpp
+  prepare/analyses.cpp prepare/control_flow.cpp prepare/indices.cpp prepare/merge_rows.cpp prepare/private_memory.cpp
   prepare/split_vectors.cpp prepare/waiting.cpp
   chunk.cpp plan.cpp vectorize.cpp)
 target_link_libraries(rvx_vectorize PUBLIC rvx_primitives)

@@ -49,7 +49,7 @@ Size3 box_of_rows(const Size3 &local_size, unsigned lanes) {
 } // namespace
 
 std::optional<Plan> choose_plan(const BlockOrder &order, const Frequencies &frequencies, const Size3 &local_size,
-                                const Machine &machine) {
+                                const Rows &rows, const Machine &machine) {
   const Limits limits = limits_of(order.function(), machine);
   std::optional<Plan> best;
   // Wider chunks cost less until their registers run out, so a search goes up and stops once past that point.
@@ -59,23 +59,24 @@ std::optional<Plan> choose_plan(const BlockOrder &order, const Frequencies &freq
     for (uint64_t lanes = std::max<uint64_t>(limits.fewest, bit_floor(std::min(first, last))); lanes <= last;
          lanes *= 2) {
       const Chunk chunk{local_size, extent_for(lanes), unsigned(lanes)};
-      const Estimate cost = estimate(Shapes(order, chunk, machine), frequencies);
+      Estimate cost = estimate(Shapes(order, chunk, machine), frequencies);
+      cost.slots /= rows.count;
       if (!best || cost.slots < 0.98 * best->estimate.slots)
-        best = Plan{chunk, cost};
+        best = Plan{chunk, rows, cost};
       if (cost.slots > previous && cost.registers > 32)
         break;
       previous = cost.slots;
     }
   };
   for (unsigned dimension = 0; dimension < (limits.has_sub_groups ? 1 : 3); ++dimension)
-    if (local_size[dimension] > 1 || limits.has_sub_groups)
+    if ((local_size[dimension] > 1 || limits.has_sub_groups) && (rows.count == 1 || dimension != rows.dimension))
       search(machine.vlen / 64, local_size[dimension], [&](unsigned lanes) {
         Size3 extent{1, 1, 1};
         extent[dimension] = std::min<uint64_t>(lanes, local_size[dimension]);
         return extent;
       });
   const uint64_t items = local_size[0] * local_size[1] * local_size[2], row = local_size[local_size[0] > 1 ? 0 : 1];
-  if (!limits.has_sub_groups && row > 1 && row < items && row <= machine.vlen / 16 &&
+  if (!limits.has_sub_groups && rows.count == 1 && row > 1 && row < items && row <= machine.vlen / 16 &&
       2 * PowerOf2Ceil(row) <= limits.most)
     search(2 * PowerOf2Ceil(row), items, [&](unsigned lanes) { return box_of_rows(local_size, lanes); });
   return best;
@@ -86,6 +87,8 @@ std::string describe(const Plan &plan) {
   std::string text = chunk.dimension()
                          ? formatv("{0} lanes along {1}", chunk.items(), "xyz"[*chunk.dimension()]).str()
                          : formatv("{0}x{1}x{2} lanes", chunk.extent[0], chunk.extent[1], chunk.extent[2]);
+  if (plan.rows.count > 1)
+    text += formatv(" for {0} rows along {1}", plan.rows.count, "xyz"[plan.rows.dimension]);
   const char *separator = ": ";
   const auto add = [&](unsigned count, const char *what) {
     if (count != 0)

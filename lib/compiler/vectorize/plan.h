@@ -5,14 +5,21 @@
 
 namespace rvx::compiler::lanes {
 
+/// The neighbours that merge_rows has made one work-item.
+struct Rows {
+  unsigned dimension = 0;
+  unsigned count = 1;
+};
+
 struct Plan {
   Chunk chunk;
+  Rows rows;
   Estimate estimate;
 };
 
 /// The cheapest chunk for a prepared function, if any is possible.
 std::optional<Plan> choose_plan(const BlockOrder &order, const Frequencies &frequencies, const Size3 &local_size,
-                                const Machine &machine);
+                                const Rows &rows, const Machine &machine);
 
 /// The plan in one line, for the kernel's author.
 std::string describe(const Plan &plan);

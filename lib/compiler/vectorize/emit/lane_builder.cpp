@@ -296,7 +296,10 @@ Value *LaneBuilder::emit_vector(Instruction &instruction) {
 Value *LaneBuilder::emit_vector_call(CallInst &call) {
   if (primitive_of(call) == Primitive::LocalId)
     return local_ids(local_id_dimension(call));
-  const Intrinsic::ID id = call.getIntrinsicID();
+  Intrinsic::ID id = call.getIntrinsicID();
+  // RISC-V fuses them alike, but only fma gets its scalar operands folded.
+  if (id == Intrinsic::fmuladd && shapes.machine().supports(call.getType()->getScalarType()))
+    id = Intrinsic::fma;
   SmallVector<Value *> arguments;
   for (const auto &[index, argument] : enumerate(call.args()))
     arguments.push_back(isVectorIntrinsicWithScalarOpAtArg(id, index) ? scalar(argument) : vector(argument));

@@ -30,6 +30,10 @@ llvm::SmallVector<llvm::Function *> outline_retry_loops(llvm::Function &function
 /// Whether a work-item may spin until another acts, which would never happen if that other were a masked-off lane.
 bool may_wait_for_work_item(llvm::Function &function);
 
+/// Makes each work-item do the work of `rows` neighbours along `dimension`, of which its local id gives the first.
+/// Fails, changing nothing, if they could take different paths in a way that cannot be foreseen at the start.
+bool merge_rows(llvm::Function &function, unsigned dimension, unsigned rows);
+
 /// Splits OpenCL vectors into their components. With `keep_elementwise`, those that are only loaded, combined
 /// component by component and stored stay whole; the result says whether there were any.
 bool split_vectors(llvm::Function &function, bool keep_elementwise, unsigned max_integer_bits);

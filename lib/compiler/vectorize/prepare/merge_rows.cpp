@@ -1,0 +1,190 @@
+// Merges neighbouring rows of work-items into one, so that they share what does not depend on the row: in a matrix
+// product, the loads of one operand and the loop's own bookkeeping.
+#include "vectorize/prepare/analyses.h"
+#include "vectorize/prepare/prepare.h"
+#include "workgroup/primitives.h"
+
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+using namespace llvm;
+
+namespace rvx::compiler::lanes {
+namespace {
+
+constexpr unsigned max_condition_depth = 10;
+
+class RowMerger {
+public:
+  RowMerger(Function &function, unsigned dimension, unsigned rows)
+      : function_(function), dimension_(dimension), rows_(rows) {}
+
+  bool run() {
+    find_own_values();
+    const auto is_own_branch = [&](BasicBlock &block) { return own_.contains(block.getTerminator()); };
+    const bool synchronises = !calls_of(function_, {Primitive::Barrier}).empty();
+    if (any_of(function_, is_own_branch) || (synchronises && !agreed_.empty()))
+      return false;
+    if (!agreed_.empty())
+      add_row_by_row_path(to_vector(make_pointer_range(function_)));
+    add_rows();
+    return true;
+  }
+
+private:
+  bool is_row_id(const Value &value) const {
+    return primitive_of(value) == Primitive::LocalId && local_id_dimension(value) == dimension_;
+  }
+
+  /// Whether it can be computed at the function's start, from arguments and the row alone.
+  bool is_known_at_start(const Value *value, unsigned depth = 0) const {
+    const auto *instruction = dyn_cast<Instruction>(value);
+    if (!instruction || is_row_id(*instruction))
+      return true;
+    const bool is_pure = isa<LoadInst>(instruction)
+                             ? instruction->hasMetadata(LLVMContext::MD_invariant_load) &&
+                                   isa<Argument>(getUnderlyingObject(instruction->getOperand(0)))
+                             : !primitive_of(*instruction) && isSafeToSpeculativelyExecute(instruction);
+    return is_pure && depth < max_condition_depth &&
+           all_of(instruction->operands(), [&](const Value *operand) { return is_known_at_start(operand, depth + 1); });
+  }
+
+  static bool steers(const Instruction &condition, unsigned depth = 0) {
+    return any_of(condition.users(), [&](const User *user) {
+      return isa<BranchInst>(user) || (user->getType()->isIntegerTy(1) && depth < max_condition_depth &&
+                                       !isa<PHINode>(user) && steers(*cast<Instruction>(user), depth + 1));
+    });
+  }
+
+  /// What each row needs for itself. A guard such as `y < height` is taken to be the same for all rows.
+  void find_own_values() {
+    SmallVector<Instruction *> pending;
+    for (Instruction &instruction : instructions(function_))
+      if (is_row_id(instruction) || isa<AllocaInst, AtomicRMWInst, AtomicCmpXchgInst>(instruction) ||
+          (isa<CallInst>(instruction) && instruction.mayWriteToMemory() && !primitive_of(instruction)))
+        pending.push_back(&instruction);
+    while (!pending.empty()) {
+      Instruction *instruction = pending.pop_back_val();
+      if (isa<ICmpInst>(instruction) && steers(*instruction) && is_known_at_start(instruction))
+        agreed_.insert(instruction);
+      else if (own_.insert(instruction).second)
+        for (User *user : instruction->users())
+          pending.push_back(cast<Instruction>(user));
+    }
+  }
+
+  Value *compute_for_row(IRBuilderBase &builder, Value *value, unsigned row, DenseMap<Value *, Value *> &known) {
+    auto *instruction = dyn_cast<Instruction>(value);
+    if (!instruction || known.contains(value))
+      return instruction ? known[value] : value;
+    Instruction *copy = instruction->clone();
+    for (Use &use : copy->operands())
+      use.set(compute_for_row(builder, use.get(), row, known));
+    copy->dropPoisonGeneratingFlags();
+    builder.Insert(copy);
+    return known[value] = is_row_id(*copy) ? builder.CreateAdd(copy, builder.getInt32(row)) : copy;
+  }
+
+  Value *rows_agree(IRBuilderBase &builder) {
+    Value *agree = builder.getTrue();
+    std::vector<DenseMap<Value *, Value *>> known(rows_);
+    for (Instruction *guard : agreed_)
+      for (unsigned row = 1; row < rows_; ++row) {
+        Value *first = compute_for_row(builder, guard, 0, known[0]);
+        agree = builder.CreateAnd(builder.CreateICmpEQ(first, compute_for_row(builder, guard, row, known[row])), agree);
+      }
+    return builder.CreateFreeze(agree);
+  }
+
+  /// Where the rows disagree on a guard, a loop runs a copy of the body for each.
+  void add_row_by_row_path(ArrayRef<BasicBlock *> body) {
+    LLVMContext &context = function_.getContext();
+    BasicBlock *start = BasicBlock::Create(context, "start", &function_, body.front());
+    BasicBlock *head = BasicBlock::Create(context, "row", &function_);
+    BasicBlock *next = BasicBlock::Create(context, "row.next", &function_);
+    BasicBlock *done = BasicBlock::Create(context, "rows.done", &function_);
+    IRBuilder<> builder(start);
+    builder.CreateCondBr(rows_agree(builder), body.front(), head, MDBuilder(context).createBranchWeights(200, 1));
+    for (Instruction &instruction : make_early_inc_range(*body.front()))
+      if (isa<AllocaInst>(instruction))
+        instruction.moveBefore(*start, start->begin());
+
+    ValueToValueMapTy map;
+    SmallVector<BasicBlock *> copies;
+    for (BasicBlock *block : body)
+      map[block] = copies.emplace_back(CloneBasicBlock(block, map, ".alone", &function_));
+    remapInstructionsInBlocks(copies, map);
+
+    builder.SetInsertPoint(head);
+    PHINode *row = builder.CreatePHI(builder.getInt32Ty(), 2);
+    builder.CreateBr(copies.front());
+    builder.SetInsertPoint(next);
+    Value *next_row = builder.CreateAdd(row, builder.getInt32(1), "", true, true);
+    row->addIncoming(builder.getInt32(0), start);
+    row->addIncoming(next_row, next);
+    builder.CreateCondBr(builder.CreateICmpEQ(next_row, builder.getInt32(rows_)), done, head);
+    ReturnInst::Create(context, done);
+
+    for (BasicBlock *block : copies)
+      for (Instruction &instruction : make_early_inc_range(*block))
+        if (isa<ReturnInst>(instruction)) {
+          BranchInst::Create(next, block);
+          instruction.eraseFromParent();
+        } else if (is_row_id(instruction)) {
+          Instruction *id = offset_id(instruction, row);
+          id->insertAfter(&instruction);
+          instruction.replaceUsesWithIf(id, [&](Use &use) { return use.getUser() != id; });
+        }
+  }
+
+  static Instruction *offset_id(Instruction &id, Value *row) {
+    auto *sum = BinaryOperator::CreateNUWAdd(&id, row);
+    sum->setHasNoSignedWrap();
+    return sum;
+  }
+
+  /// Each row's instructions between two shared ones stay together, which keeps few values live at once.
+  void add_rows() {
+    std::vector<DenseMap<Value *, Value *>> maps(rows_);
+    SmallVector<std::pair<Instruction *, unsigned>> copies;
+    SmallVector<Instruction *> run;
+    const auto repeat_run = [&](Instruction &before) {
+      for (unsigned row = 1; row < rows_; ++row)
+        for (Instruction *original : run) {
+          Instruction *copy = is_row_id(*original) ? offset_id(*original, ConstantInt::get(original->getType(), row))
+                                                   : copies.emplace_back(original->clone(), row).first;
+          copy->insertBefore(&before);
+          maps[row][original] = copy;
+        }
+      run.clear();
+    };
+    for (BasicBlock &block : function_)
+      for (Instruction &instruction : block) {
+        const bool is_own = own_.contains(&instruction);
+        if (!run.empty() && (!is_own || isa<PHINode>(run.back())))
+          repeat_run(instruction);
+        if (is_own)
+          run.push_back(&instruction);
+      }
+    for (const auto &[copy, row] : copies)
+      for (Use &use : copy->operands())
+        if (Value *own = maps[row].lookup(use.get()))
+          use.set(own);
+  }
+
+  Function &function_;
+  const unsigned dimension_, rows_;
+  SmallPtrSet<Instruction *, 32> own_;
+  SetVector<Instruction *> agreed_;
+};
+
+} // namespace
+
+bool merge_rows(Function &function, unsigned dimension, unsigned rows) {
+  return RowMerger(function, dimension, rows).run();
+}
+
+} // namespace rvx::compiler::lanes
