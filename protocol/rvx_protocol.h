@@ -20,7 +20,7 @@
 /// A CSR that no hart has. The firmware answers it as it does mhartid, whose read does not trap in M-mode.
 #define RVX_CSR_HART_ID_ALIAS 0xfff
 
-/// The firmware tells a cost counter where it is with the hint `slti zero, zero, MARK`, alone between two jumps.
+/// The firmware tells a cost counter where it is with the hint `slti zero, zero, MARK`, at the target of a jump.
 #define RVX_MARK_COUNT 1   // what follows belongs to the running launch
 #define RVX_MARK_WAIT 2    // what follows is waiting or waking
 #define RVX_MARK_PUBLISH 3 // this hart is done: add its counts to the launch's completion
@@ -137,7 +137,7 @@ enum rvx_launch_flags {
 };
 
 struct rvx_launch {
-  uint64_t context; ///< never 0, and never used again for another context
+  uint64_t context; ///< never 0, nor used for another context before the next configuration
   uint64_t satp;
   uint64_t function;
   uint64_t after;                           ///< skip unless this earlier command, still in the ring, succeeded; or 0

@@ -164,11 +164,11 @@ typedef enum rvxFaultCause {
   RVX_FAULT_READ_ONLY = 3, ///< a store to read-only memory
   RVX_FAULT_FETCH = 4,     ///< a jump to memory that holds no code
   RVX_FAULT_MISALIGNED = 5,
-  RVX_FAULT_ILLEGAL_INSTRUCTION = 6,
+  RVX_FAULT_ILLEGAL_INSTRUCTION = 6, ///< `detail[0]` holds its bits, if the hart tells them
   RVX_FAULT_STACK_OVERFLOW = 7,
   RVX_FAULT_BREAKPOINT = 8,
-  RVX_FAULT_ABORT = 9, ///< RVX_ECALL_ABORT; `detail` holds its words
-  RVX_FAULT_TIMEOUT = 10,
+  RVX_FAULT_ABORT = 9,    ///< RVX_ECALL_ABORT; `detail` holds its words
+  RVX_FAULT_TIMEOUT = 10, ///< `pc` is 0 if the device did not answer and was given up
 } rvxFaultCause;
 
 typedef struct rvxFault {

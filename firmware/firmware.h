@@ -1,0 +1,66 @@
+// What the firmware's files share. Hart 0, the leader, runs the commands; the others help it with launches.
+#ifndef RVX_FIRMWARE_H
+#define RVX_FIRMWARE_H
+
+#include "platform.h"
+#include "riscv.h"
+#include "rvx_protocol.h"
+
+#include <stdbool.h>
+
+#define MARK(number) __asm__ volatile("j 1f\n1: slti zero, zero, %0\nj 2f\n2:" : : "i"(number) : "memory")
+
+struct hart {
+  uint64_t asleep; ///< it needs an interrupt to notice a change; whoever sends one clears this
+  uint64_t turn;   ///< the turn whose data its registers and TLB hold
+  uint64_t epoch;  ///< the mapping epoch at its last flush
+  uint64_t tlb_ticks;
+} RVX_CACHE_LINE;
+
+/// The launch that is running.
+struct job {
+  uint64_t number;
+  uint64_t stopping; ///< every hart is to leave the kernel
+  uint64_t blamed;   ///< a hart has written the trap record
+};
+
+extern struct rvx_control control;
+extern struct rvx_rings rings;
+extern struct hart harts[RVX_MAX_HARTS];
+extern struct job job;
+
+// launch.c
+void run_launch(uint64_t number);
+void end_turn(void);
+_Noreturn void help_with_launches(unsigned index);
+void stop_launch(void);
+bool take_blame(unsigned index, enum rvx_outcome outcome);
+
+// interrupts.c
+void serve_interrupts(unsigned index);
+void wait_for_change(unsigned index, const uint64_t *word, uint64_t old, uint64_t *asleep, uint64_t poll_microseconds);
+void wake(unsigned index);
+void interrupt_busy_harts(void);
+bool tlb_ticks_are_on(void);
+void restart_tlb_ticks(void);
+
+// memory.c
+uint64_t *find_pte(uint64_t address);
+bool map_on_demand(uint64_t address);
+void forget_touched_pages(void);
+void wipe_shared_memory(void);
+void refresh_mappings(unsigned index);
+
+// switch.S
+void enter_kernel(uint64_t function, uint64_t arguments, uint64_t dispatch_hart, uint64_t counter, uint64_t groups,
+                  uint64_t chunk, uint64_t first_group, uint64_t stack_top);
+void trap_vector(void);
+void clear_integer_registers(void);
+void clear_float_registers(void);
+void clear_vector_registers(void);
+
+static inline struct rvx_dispatch_area *dispatch_area(void) {
+  return (struct rvx_dispatch_area *)control.configuration.dispatch.physical;
+}
+
+#endif

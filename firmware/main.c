@@ -1,0 +1,115 @@
+// Boot, and the leader's loop over the command ring.
+#include "firmware.h"
+
+// Long enough to stay awake for a host that waits for each launch before it sends the next.
+enum { COMMAND_POLL_MICROSECONDS = 200 };
+
+extern const struct rvx_header _start;
+
+struct rvx_control control;
+struct rvx_rings rings __attribute__((section(".uninitialized.rings")));
+struct hart harts[RVX_MAX_HARTS];
+
+static void open_hart_to_kernels(void) {
+  enum { PMP_ALL_ACCESS_NAPOT = 0x1f, COUNT_CYCLE_TIME_INSTRET = 7 };
+  CSR_WRITE(pmpaddr0, UINT64_MAX);
+  CSR_WRITE(pmpcfg0, PMP_ALL_ACCESS_NAPOT);
+  CSR_WRITE(medeleg, 0);
+  CSR_WRITE(mideleg, 0);
+  CSR_WRITE(mcounteren, COUNT_CYCLE_TIME_INSTRET);
+  CSR_WRITE(scounteren, COUNT_CYCLE_TIME_INSTRET);
+  CSR_SET(mstatus, MSTATUS_FS | MSTATUS_VS);
+}
+
+static void identify(struct rvx_identity *identity) {
+  identity->physical_base = (uint64_t)&_start;
+  identity->misa = CSR_READ(misa);
+  identity->vlen = 8 * CSR_READ(0xc22); // vlenb
+  identity->timer_hz = platform_timer_hz();
+  CSR_WRITE(satp, RVX_SATP_SV48);
+  identity->has_sv48 = CSR_READ(satp) == RVX_SATP_SV48;
+  CSR_WRITE(satp, 0);
+}
+
+/// Stores each word back in place: a machine may notice only its own harts' stores to code.
+static void sync_code(uint64_t physical, uint64_t bytes) {
+  for (uint64_t *word = (uint64_t *)physical; word < (uint64_t *)(physical + bytes); ++word)
+    __asm__ volatile("amoor.d zero, zero, %0" : "+A"(*word));
+}
+
+static void configure(void) {
+  forget_touched_pages();
+  end_turn();
+}
+
+static void run_command(uint64_t number) {
+  const struct rvx_command *command = &rings.commands[number % RVX_RING_SLOTS];
+  struct rvx_completion *completion = &rings.completions[number % RVX_RING_SLOTS];
+  completion->outcome = RVX_OUTCOME_SUCCESS;
+  completion->time.start = now();
+  if (command->kind == RVX_COMMAND_LAUNCH)
+    run_launch(number);
+  else if (command->kind == RVX_COMMAND_SYNC_CODE)
+    sync_code(command->code.physical, command->code.bytes);
+  else if (command->kind == RVX_COMMAND_CONFIGURE)
+    configure();
+  else
+    completion->outcome = RVX_OUTCOME_UNKNOWN_COMMAND;
+  completion->time.end = now();
+}
+
+static _Noreturn void serve_commands(void) {
+  for (uint64_t number = 1;; ++number) {
+    if (LOAD(control.submitted) < number)
+      wait_for_change(0, &control.submitted, number - 1, &control.asleep, COMMAND_POLL_MICROSECONDS);
+    fence_acquire();
+    run_command(number);
+    fence_release();
+    STORE(control.completed, number);
+    fence();
+    if (LOAD(control.interrupt_at) == number)
+      platform_interrupt_host();
+  }
+}
+
+_Noreturn void boot(unsigned index) {
+  open_hart_to_kernels();
+  STORE(control.tlb[index].epoch, UINT64_MAX);
+  STORE(harts[index].asleep, 1);
+  fence();
+  if (index == 0) {
+    identify(&control.identity);
+    platform_set_timer(UINT64_MAX);
+    platform_open_doorbell();
+  }
+  CSR_WRITE(mtvec, trap_vector);
+  CSR_WRITE(mie, index == 0 ? INTERRUPT_SOFTWARE | INTERRUPT_TIMER | INTERRUPT_EXTERNAL : INTERRUPT_SOFTWARE);
+
+  // Harts come online in order, each waking the next, so that no hart spins for another.
+  while (LOAD(control.harts_online) != index) {
+    wait_for_interrupt();
+    platform_clear_interrupt(index);
+    fence();
+  }
+  fence_release();
+  STORE(control.harts_online, index + 1);
+  fence();
+  if (index + 1 < RVX_MAX_HARTS)
+    wake(index + 1);
+  platform_interrupt_host();
+
+  if (index == 0)
+    serve_commands();
+  help_with_launches(index);
+}
+
+_Noreturn void panic(void) {
+  control.panic_cause = CSR_READ(mcause);
+  fence_release();
+  STORE(control.panic_pc, CSR_READ(mepc) | 1);
+  fence();
+  platform_interrupt_host();
+  CSR_WRITE(mie, 0);
+  for (;;)
+    wait_for_interrupt();
+}

@@ -1,0 +1,14 @@
+// The structure offsets that the assembly files use. launch.c checks them.
+#ifndef RVX_FIRMWARE_OFFSETS_H
+#define RVX_FIRMWARE_OFFSETS_H
+
+#define FIRMWARE_STACK_SHIFT 12
+#define TRAP_FRAME_BYTES 256
+
+#define DISPATCH_NUM_GROUPS_X 0
+#define DISPATCH_NUM_GROUPS_Y 8
+#define DISPATCH_GROUP_X 88
+#define DISPATCH_GROUP_Y 96
+#define DISPATCH_GROUP_Z 104
+
+#endif

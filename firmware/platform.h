@@ -1,0 +1,26 @@
+// All that the firmware needs of a machine beyond the RISC-V architecture. A port implements this file.
+#ifndef RVX_FIRMWARE_PLATFORM_H
+#define RVX_FIRMWARE_PLATFORM_H
+
+#include <stdint.h>
+
+/// This hart's number, counted from 0 without gaps. It is first called before there is a stack.
+unsigned platform_hart_index(void);
+
+/// The rate of the `time` CSR.
+uint64_t platform_timer_hz(void);
+
+/// Routes the doorbell to hart 0's machine external interrupt.
+void platform_open_doorbell(void);
+void platform_clear_doorbell(void);
+
+void platform_interrupt_host(void);
+
+/// Raises and lowers a hart's machine software interrupt.
+void platform_interrupt_hart(unsigned hart);
+void platform_clear_interrupt(unsigned hart);
+
+/// Raises hart 0's machine timer interrupt from `time` on.
+void platform_set_timer(uint64_t time);
+
+#endif

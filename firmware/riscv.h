@@ -1,0 +1,44 @@
+// Registers and instructions of the privileged architecture.
+#ifndef RVX_FIRMWARE_RISCV_H
+#define RVX_FIRMWARE_RISCV_H
+
+#include <stdint.h>
+
+/// Gives 0 for a CSR that the hart lacks, while the boot's trap vector is in place.
+#define CSR_READ(csr)                                                                                                  \
+  ({                                                                                                                   \
+    uint64_t value_ = 0;                                                                                               \
+    __asm__ volatile("csrr %0, " #csr : "+r"(value_));                                                                 \
+    value_;                                                                                                            \
+  })
+#define CSR_WRITE(csr, value) __asm__ volatile("csrw " #csr ", %z0" : : "rJ"((uint64_t)(value)) : "memory")
+#define CSR_SET(csr, bits) __asm__ volatile("csrs " #csr ", %0" : : "r"((uint64_t)(bits)) : "memory")
+#define CSR_CLEAR(csr, bits) __asm__ volatile("csrc " #csr ", %0" : : "r"((uint64_t)(bits)) : "memory")
+
+// For words that the host or another hart also uses.
+#define LOAD(word) (*(volatile __typeof__(word) *)&(word))
+#define STORE(word, value) (*(volatile __typeof__(word) *)&(word) = (value))
+
+static inline void fence(void) { __asm__ volatile("fence" : : : "memory"); }
+static inline void fence_acquire(void) { __asm__ volatile("fence r, rw" : : : "memory"); }
+static inline void fence_release(void) { __asm__ volatile("fence rw, w" : : : "memory"); }
+static inline void flush_tlb(void) { __asm__ volatile("sfence.vma" : : : "memory"); }
+static inline void flush_instructions(void) { __asm__ volatile("fence.i" : : : "memory"); }
+static inline void wait_for_interrupt(void) { __asm__ volatile("wfi" : : : "memory"); }
+static inline uint64_t now(void) { return CSR_READ(time); }
+
+enum {
+  MSTATUS_MPIE = 1 << 7,
+  MSTATUS_VS = 3 << 9,
+  MSTATUS_MPP = 3 << 11,
+  MSTATUS_FS = 3 << 13,
+};
+
+enum { INTERRUPT_SOFTWARE = 1 << 3, INTERRUPT_TIMER = 1 << 7, INTERRUPT_EXTERNAL = 1 << 11 };
+enum { CAUSE_ILLEGAL_INSTRUCTION = 2, CAUSE_LOAD_PAGE_FAULT = 13, CAUSE_STORE_PAGE_FAULT = 15 };
+enum { REGISTER_RA = 1, REGISTER_SP = 2, REGISTER_A0 = 10 };
+enum { MISA_F = 1 << ('f' - 'a') };
+enum { FFLAGS_INEXACT = 1 };
+enum { CSR_MHARTID = 0xf14 };
+
+#endif

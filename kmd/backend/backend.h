@@ -1,0 +1,36 @@
+#pragma once
+
+#include "backend/doorbell.h"
+#include "memory/window.h"
+#include "rvx/description/description.h"
+
+namespace rvx::kmd {
+
+/// A way to reach a device: memory that both sides see, and a doorbell. Everything else is the same for all of them.
+class Backend {
+public:
+  virtual ~Backend() = default;
+
+  virtual const char *name() const = 0;
+  virtual const Window &window() const = 0;
+
+  /// Gets the firmware running, or finds it so. Its memory beyond the firmware's own stays as it is.
+  virtual std::shared_ptr<Doorbell> connect() = 0;
+
+  /// Afterwards the device touches no memory, as far as the backend can see to that.
+  virtual void disconnect() = 0;
+
+  /// Empty if launches are counted. Known after the first connect().
+  virtual std::string why_no_counters() const = 0;
+
+  /// The emulator, if the backend runs one.
+  virtual int process_id() const { return 0; }
+
+  /// Whether the harts should flush their TLBs now and then, which lets an emulator grow them.
+  virtual bool wants_tlb_ticks() const { return false; }
+
+  /// Devices with the same number, other than 0, see each other's memory at the same physical addresses.
+  virtual unsigned share_group() const { return 0; }
+};
+
+} // namespace rvx::kmd

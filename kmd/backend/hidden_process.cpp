@@ -1,0 +1,166 @@
+#include "backend/hidden_process.h"
+
+#include "error.h"
+#include "host.h"
+
+#include <csignal>
+#include <cstring>
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+// glibc's other name for clone(), which the sanitizers leave alone: they take every clone() for a fork.
+extern "C" int __clone(int (*function)(void *), void *stack, int flags, void *argument, ...);
+
+// The keeper runs in our memory without a thread's state, so it makes bare system calls and nothing else.
+#ifdef __clang__
+#define BARE __attribute__((disable_sanitizer_instrumentation, no_sanitize("undefined")))
+#else
+#define BARE
+#endif
+
+namespace rvx::kmd {
+
+struct HiddenProcess::Shared {
+  static constexpr size_t most_descriptors = 8, stack_bytes = 64 << 10;
+
+  Options options;
+  std::vector<const char *> argument_pointers;
+  const char *const *arguments = nullptr;
+  const char *file_to_remove = nullptr;
+  int descriptors[most_descriptors] = {};
+  int descriptor_count = 0;
+  long application = 0;
+
+  // Written by the keeper and the program.
+  int keeper = 0, program = 0, error = 0;
+  int started = 0; ///< a futex
+
+  alignas(16) char keeper_stack[stack_bytes];
+  alignas(16) char program_stack[stack_bytes];
+};
+
+namespace {
+
+using Shared = HiddenProcess::Shared;
+constexpr long signal_set_bytes = 8;
+constexpr uint64_t no_signals = 0, default_action[4] = {};
+constexpr uint64_t keeper_signals = uint64_t{1} << (SIGCHLD - 1) | uint64_t{1} << (SIGTERM - 1);
+
+BARE void close_from(int first) {
+  if (syscall(SYS_close_range, first, ~0U, 0) == 0)
+    return;
+  rlimit limit;
+  syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, nullptr, &limit);
+  for (rlim_t fd = first; fd < limit.rlim_cur; ++fd)
+    syscall(SYS_close, fd);
+}
+
+BARE void announce_start(Shared &shared) {
+  __atomic_store_n(&shared.started, 1, __ATOMIC_SEQ_CST);
+  syscall(SYS_futex, &shared.started, FUTEX_WAKE, 1);
+}
+
+BARE int run_program(void *argument) {
+  Shared &shared = *static_cast<Shared *>(argument);
+  syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
+  if (syscall(SYS_getppid) != shared.keeper)
+    return 1;
+  // By way of higher numbers, since a descriptor may sit where another one is to go.
+  long moved[Shared::most_descriptors];
+  for (int i = 0; i < shared.descriptor_count; ++i)
+    moved[i] = syscall(SYS_fcntl, shared.descriptors[i], F_DUPFD, shared.descriptor_count);
+  for (int i = 0; i < shared.descriptor_count; ++i)
+    syscall(SYS_dup3, moved[i], i, 0);
+  close_from(shared.descriptor_count);
+  syscall(SYS_rt_sigprocmask, SIG_SETMASK, &no_signals, nullptr, signal_set_bytes);
+  syscall(SYS_execve, shared.arguments[0], shared.arguments, environ);
+  shared.error = errno;
+  return 1;
+}
+
+BARE int run_keeper(void *argument) {
+  Shared &shared = *static_cast<Shared *>(argument);
+  shared.keeper = static_cast<int>(syscall(SYS_getpid));
+  syscall(SYS_prctl, PR_SET_NAME, "rvx-keeper");
+  syscall(SYS_setpgid, 0, 0);
+  syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGTERM);
+  if (syscall(SYS_getppid) != shared.application)
+    return 1;
+  for (int signal = 1; signal <= 64; ++signal)
+    syscall(SYS_rt_sigaction, signal, default_action, nullptr, signal_set_bytes);
+
+  const int program =
+      __clone(run_program, shared.program_stack + Shared::stack_bytes, CLONE_VM | CLONE_VFORK | SIGCHLD, &shared);
+  if (program < 0)
+    shared.error = errno;
+  shared.program = program;
+  close_from(0);
+  announce_start(shared);
+
+  while (program > 0 && syscall(SYS_wait4, program, nullptr, WNOHANG, nullptr) == 0)
+    if (syscall(SYS_rt_sigtimedwait, &keeper_signals, nullptr, nullptr, signal_set_bytes) == SIGTERM)
+      syscall(SYS_kill, program, SIGKILL);
+  if (shared.file_to_remove)
+    syscall(SYS_unlinkat, AT_FDCWD, shared.file_to_remove, 0);
+  return 0;
+}
+
+} // namespace
+
+HiddenProcess::HiddenProcess(Options options) : shared_(new Shared) {
+  Shared &shared = *shared_;
+  shared.options = std::move(options);
+  for (const std::string &argument : shared.options.arguments)
+    shared.argument_pointers.push_back(argument.c_str());
+  shared.argument_pointers.push_back(nullptr);
+  shared.arguments = shared.argument_pointers.data();
+  if (!shared.options.file_to_remove.empty())
+    shared.file_to_remove = shared.options.file_to_remove.c_str();
+  for (const int fd : shared.options.descriptors)
+    shared.descriptors[shared.descriptor_count++] = fd;
+  shared.application = getpid();
+
+  parent_ = start_thread("rvx-parent", [&shared] {
+    // A debugger would take the keeper for a thread of the application, unless it is untraced.
+    const int keeper =
+        __clone(run_keeper, shared.keeper_stack + Shared::stack_bytes, CLONE_VM | CLONE_UNTRACED, &shared);
+    if (keeper < 0)
+      shared.error = errno;
+    // It stays a zombie until the destructor has signalled it, so that its id cannot pass to another process.
+    siginfo_t ending{};
+    while (keeper > 0 && waitid(P_PID, keeper, &ending, WEXITED | WNOWAIT | __WCLONE) != 0 && errno == EINTR)
+      continue;
+    announce_start(shared);
+    shared.options.on_exit();
+  });
+  while (!__atomic_load_n(&shared.started, __ATOMIC_SEQ_CST))
+    syscall(SYS_futex, &shared.started, FUTEX_WAIT, 0, nullptr);
+  if (shared.error != 0) {
+    end();
+    errno = shared.error;
+    throw_errno("cannot run " + shared.options.arguments[0], RVX_ERROR_NO_DEVICE);
+  }
+}
+
+HiddenProcess::~HiddenProcess() { end(); }
+
+void HiddenProcess::end() {
+  const int keeper = shared_->keeper;
+  if (keeper > 0) {
+    kill(keeper, SIGTERM);
+    kill(keeper, SIGCONT);
+  }
+  parent_.join();
+  if (keeper > 0)
+    waitpid(keeper, nullptr, __WCLONE);
+}
+
+int HiddenProcess::id() const { return shared_->program; }
+
+} // namespace rvx::kmd

@@ -1,0 +1,227 @@
+#include "launch/queue.h"
+
+#include "error.h"
+
+#include <sched.h>
+#include <sys/eventfd.h>
+
+namespace rvx::kmd {
+namespace {
+
+// A waiter first polls, then polls while it offers its core to the harts, and then sleeps.
+constexpr uint64_t poll_time = 4 * microsecond, yield_time = 100 * microsecond;
+constexpr int watch_interval_ms = 10;
+constexpr uint64_t stop_patience = 2 * second;
+constexpr uint64_t longest_sleep = 3600 * second;
+
+void relax() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  __asm__ volatile("yield");
+#endif
+}
+
+} // namespace
+
+Queue::Queue(Link &link, unsigned harts, Ring::FaultDecoder decode_fault, std::function<void()> restart)
+    : link_(link), restart_(std::move(restart)), ring_(link.control(), link.rings(), harts, std::move(decode_fault)),
+      monitor_event_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
+  if (!monitor_event_)
+    throw_errno("cannot create an event descriptor");
+  const Lock lock(mutex_);
+  start_monitor();
+}
+
+Queue::~Queue() {
+  lose_device();
+  if (monitor_.joinable())
+    monitor_.join();
+}
+
+void Queue::start_monitor() {
+  ring_.synchronize();
+  watch_ = {};
+  giving_up_ = false;
+  monitor_ = start_thread("rvx-monitor", [this] { monitor(); });
+  connected_ = true;
+}
+
+void Queue::make_room(Lock &lock, size_t argument_bytes) {
+  while (!ring_.has_room(argument_bytes))
+    wait_for_serial(lock, ring_.retired() + 1, RVX_WAIT_FOREVER);
+  if (connected_)
+    return;
+  if (monitor_.joinable())
+    monitor_.join();
+  try {
+    restart_();
+    start_monitor();
+  } catch (const std::exception &error) {
+    link_.close();
+    throw Error(RVX_ERROR_DEVICE_LOST, std::string("the device was lost and cannot be restarted: ") + error.what());
+  }
+}
+
+void Queue::wake_firmware() {
+  if (load(link_.control().asleep)) {
+    store(link_.control().asleep, 0);
+    link_.ring();
+  }
+}
+
+rvxTicket Queue::launch(const rvx_command &command, const rvxLaunchConfig &config) {
+  Lock lock(mutex_);
+  make_room(lock, config.argument_bytes);
+  const rvxTicket ticket = ring_.push_launch(command, config);
+  wake_firmware();
+  if (config.timeout_ns != 0) {
+    watch_.last_limited_serial = ring_.submitted();
+    if (!std::exchange(watch_.active, true))
+      wake_monitor();
+  }
+  return ticket;
+}
+
+void Queue::sync_code(uint64_t physical, uint64_t bytes) {
+  rvx_command command{.kind = RVX_COMMAND_SYNC_CODE};
+  command.code = {physical, bytes};
+  Lock lock(mutex_);
+  make_room(lock, 0);
+  ring_.push_other(command);
+  wake_firmware();
+}
+
+/// Also wakes the sleepers whose launches have ended, and has the device interrupt for the next of them.
+void Queue::retire() {
+  ring_.retire();
+  while (!sleepers_.empty()) {
+    const auto [serial, sleeper] = *sleepers_.begin();
+    if (serial > ring_.retired()) {
+      store(link_.control().interrupt_at, ring_.firmware_number(serial));
+      ring_.retire(); // it may have been completed just before that store
+      if (serial > ring_.retired())
+        return;
+    }
+    sleeper->notify_one();
+    sleepers_.erase(sleepers_.begin());
+  }
+}
+
+void Queue::spin_until_completed(uint64_t number, uint64_t start_ns, uint64_t timeout_ns) const {
+  const uint64_t &completed = link_.control().completed;
+  for (uint64_t waited = 0; waited < std::min(timeout_ns, yield_time); waited = now_ns() - start_ns) {
+    for (int i = 0; i < 8; ++i, relax())
+      if (load(completed) >= number)
+        return;
+    if (waited > poll_time)
+      sched_yield();
+  }
+}
+
+bool Queue::wait_for_serial(Lock &lock, uint64_t serial, uint64_t timeout_ns) {
+  retire();
+  if (ring_.retired() >= serial || timeout_ns == 0)
+    return ring_.retired() >= serial;
+
+  const uint64_t start_ns = now_ns(), number = ring_.firmware_number(serial);
+  lock.unlock();
+  spin_until_completed(number, start_ns, timeout_ns);
+  lock.lock();
+  retire();
+  if (ring_.retired() >= serial)
+    return true;
+
+  std::condition_variable woken;
+  const auto entry = sleepers_.emplace(serial, &woken);
+  retire();
+  while (ring_.retired() < serial) {
+    const uint64_t waited = now_ns() - start_ns;
+    if (waited >= timeout_ns) {
+      sleepers_.erase(entry);
+      retire();
+      break;
+    }
+    woken.wait_for(lock, std::chrono::nanoseconds(std::min(timeout_ns - waited, longest_sleep)));
+  }
+  return ring_.retired() >= serial;
+}
+
+bool Queue::wait_for_ticket(Lock &lock, rvxTicket ticket, uint64_t timeout_ns) {
+  const uint64_t serial = ring_.pending_serial(ticket);
+  return serial == 0 || wait_for_serial(lock, serial, timeout_ns);
+}
+
+bool Queue::await(rvxTicket ticket, uint64_t timeout_ns) {
+  Lock lock(mutex_);
+  return wait_for_ticket(lock, ticket, timeout_ns);
+}
+
+Ring::Ending Queue::wait(rvxTicket ticket, uint64_t timeout_ns) {
+  Lock lock(mutex_);
+  return wait_for_ticket(lock, ticket, timeout_ns) ? ring_.take(ticket) : Ring::Ending{};
+}
+
+void Queue::lose_device() {
+  Lock lock(mutex_);
+  giving_up_ = true;
+  wake_monitor();
+  disconnected_.wait(lock, [&] { return !connected_ || !giving_up_; });
+}
+
+void Queue::wake_monitor() const { eventfd_write(monitor_event_.get(), 1); }
+
+/// Returns false if the device has ignored a request to stop.
+bool Queue::enforce_time_limit() {
+  const auto running = ring_.running();
+  const uint64_t now = now_ns();
+  // One more look after the last limit, so that a stream of short launches need not wake the monitor each time.
+  watch_.active = watch_.last_limited_serial != 0;
+  if (watch_.last_limited_serial <= ring_.retired())
+    watch_.last_limited_serial = 0;
+  if (!running || running->timeout_ns == 0)
+    return true;
+  if (running->serial != watch_.serial) {
+    watch_.serial = running->serial;
+    watch_.since_ns = now;
+    watch_.stop_sent_ns = 0;
+  }
+  if (now - watch_.since_ns < running->timeout_ns)
+    return true;
+  if (watch_.stop_sent_ns == 0)
+    watch_.stop_sent_ns = now;
+  store(link_.control().stop_through, ring_.firmware_number(running->serial));
+  link_.ring();
+  return now - watch_.stop_sent_ns < stop_patience;
+}
+
+void Queue::monitor() {
+  const auto doorbell = link_.doorbell();
+  Lock lock(mutex_);
+  uint64_t timed_out = 0;
+  for (bool closed = false; !closed && !giving_up_ && load(link_.control().panic_pc) == 0;) {
+    if (!enforce_time_limit()) {
+      timed_out = watch_.serial;
+      break;
+    }
+    const int timeout_ms = watch_.active ? watch_interval_ms : -1;
+    lock.unlock();
+    const Doorbell::Event event = doorbell->wait(timeout_ms, monitor_event_.get());
+    if (eventfd_t ignored = 0; event == Doorbell::Event::None)
+      eventfd_read(monitor_event_.get(), &ignored);
+    closed = event == Doorbell::Event::Closed;
+    lock.lock();
+    retire();
+  }
+
+  // A device that we cannot switch off should at least leave the application's buffers alone.
+  store(link_.control().stop_through, ring_.firmware_number(ring_.submitted()));
+  link_.ring();
+  link_.close();
+  ring_.abandon(timed_out);
+  retire();
+  connected_ = false;
+  disconnected_.notify_all();
+}
+
+} // namespace rvx::kmd
