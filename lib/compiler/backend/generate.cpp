@@ -101,6 +101,8 @@ void simplify(ItemFunction &item, const KernelInfo &info, const Variant &variant
   mark_invariant_loads(*item.function);
   remember_lines(*item.function);
   optimize_item(module, machine);
+  if (drop_unread_stores(*item.function))
+    optimize_item(module, machine);
   restore_lines(*item.function);
   mark_invariant_loads(*item.function);
 }

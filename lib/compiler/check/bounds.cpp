@@ -51,7 +51,8 @@ Value *strip_offsets(Value *pointer) {
   return pointer;
 }
 
-bool is_private(const Value *pointer) { return pointer->getType()->getPointerAddressSpace() == PrivateSpace; }
+/// In a kernel that comes from C++, address space 0 is generic too.
+bool is_private(Value *pointer) { return isa<AllocaInst, Argument>(strip_offsets(pointer)); }
 
 /// Whether every object that `pointer` may be derived from has known bounds.
 bool has_known_origin(Value *pointer) {
@@ -113,7 +114,7 @@ public:
       if (auto *step = dyn_cast<GetElementPtrInst>(&instruction); step && !is_private(step))
         step->setNoWrapFlags(GEPNoWrapFlags::none());
     for (const Access &access : find_accesses(function))
-      if (!is_private(access.pointer) && !isa<AllocaInst, Argument>(strip_offsets(access.pointer)))
+      if (!is_private(access.pointer))
         check(access);
   }
 
@@ -200,7 +201,8 @@ private:
 
   /// The bounds of the object that begins nearest below `start`, among all that `pointer` may point to.
   Bounds nearest_object(Value *pointer, Value *start) {
-    const unsigned space = pointer->getType()->getPointerAddressSpace();
+    const unsigned declared = pointer->getType()->getPointerAddressSpace();
+    const unsigned space = declared == PrivateSpace ? GenericSpace : declared;
     Value *zero = builder.getInt64(0);
     Bounds nearest{zero, zero, zero};
     const auto consider = [&](const Bounds &object, Value *exists) {

@@ -83,11 +83,14 @@ bool inline_chosen(Function &kernel, const CallOrder &order, const Functions &ch
   return true;
 }
 
+bool is_slow_path(const Function &function) {
+  return !function.getSubprogram() && function.hasFnAttribute(Attribute::NoInline);
+}
+
 bool is_builtin_with_pointer(const Function &function) {
-  return !function.getSubprogram() && !function.hasFnAttribute(Attribute::NoInline) &&
-         any_of(function.args(), [](const Argument &argument) {
-           return argument.getType()->isPointerTy() && argument.getType()->getPointerAddressSpace() != PrivateSpace;
-         });
+  return !function.getSubprogram() && !is_slow_path(function) && any_of(function.args(), [](const Argument &argument) {
+    return argument.getType()->isPointerTy() && argument.getType()->getPointerAddressSpace() != PrivateSpace;
+  });
 }
 
 } // namespace
@@ -114,9 +117,13 @@ llvm::Error inline_required(Function &kernel) {
   return llvm::Error::success();
 }
 
-void inline_all(Function &kernel, uint64_t limit) {
+void inline_all(Function &kernel, uint64_t limit, SlowPaths slow_paths) {
   const CallOrder order(kernel);
-  inline_chosen(kernel, order, Functions(order.callees_first.begin(), order.callees_first.end()), limit);
+  Functions chosen;
+  for (Function *function : order.callees_first)
+    if (slow_paths == SlowPaths::Inline || !is_slow_path(*function))
+      chosen.insert(function);
+  inline_chosen(kernel, order, chosen, limit);
 }
 
 } // namespace rvx::compiler

@@ -9,8 +9,11 @@ namespace rvx::compiler {
 /// there, and the built-ins that take a pointer, so that their faults have a line of the user's source.
 llvm::Error inline_required(llvm::Function &kernel);
 
+/// What the kernel library marks `noinline`: rare and long paths, which would only swell the kernel.
+enum class SlowPaths { Keep, Inline };
+
 /// Inlines into `kernel` all calls but the recursive ones, if the result has at most `limit` instructions.
-void inline_all(llvm::Function &kernel, uint64_t limit);
+void inline_all(llvm::Function &kernel, uint64_t limit, SlowPaths slow_paths = SlowPaths::Keep);
 
 /// The most instructions that a kernel may grow to through inlining.
 inline constexpr uint64_t max_inlined_instructions = 2'000'000;

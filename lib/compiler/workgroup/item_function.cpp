@@ -7,6 +7,7 @@
 #include "workgroup/locals.h"
 #include "workgroup/work_item.h"
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 
@@ -66,10 +67,13 @@ Value *read_argument(IRBuilderBase &builder, const Argument &argument, const Arg
   }
   LoadInst *load = load_parameter(builder, ArgumentsParameter, info.offset, argument.getType());
   load->setName(info.name);
+  const bool is_scratch =
+      argument.getParent()->getAttributes().getParamAttr(argument.getArgNo(), scratch_attribute).isValid();
   if (info.kind == ArgumentKind::GlobalPointer || info.kind == ArgumentKind::ConstantPointer)
     load->setMetadata(argument_metadata,
                       MDNode::get(builder.getContext(), {ConstantAsMetadata::get(builder.getInt32(argument.getArgNo())),
-                                                         ConstantAsMetadata::get(builder.getInt1(info.is_restrict))}));
+                                                         ConstantAsMetadata::get(builder.getInt1(info.is_restrict)),
+                                                         ConstantAsMetadata::get(builder.getInt1(is_scratch))}));
   return load;
 }
 
@@ -98,6 +102,24 @@ Size3 choose_grid(ArrayRef<CallInst *> calls, const Size3 &local_size) {
   const bool has_sub_groups =
       any_of(calls, [](CallInst *call) { return is_sub_group_collective(call->getCalledFunction()->getName()); });
   return has_sub_groups && local_size[0] % sub_group_size != 0 ? Size3{volume(local_size), 1, 1} : local_size;
+}
+
+/// The stores through `pointer`, if it has no other use.
+SmallVector<Instruction *> stores_if_nothing_else(Instruction &pointer) {
+  SmallVector<Instruction *> stores;
+  SetVector<Instruction *> derived;
+  derived.insert(&pointer);
+  for (size_t next = 0; next < derived.size(); ++next)
+    for (Use &use : derived[next]->uses()) {
+      auto *user = cast<Instruction>(use.getUser());
+      if (isa<GetElementPtrInst, AddrSpaceCastInst>(user))
+        derived.insert(user);
+      else if (isa<StoreInst>(user) && cast<StoreInst>(user)->isSimple() && use.getOperandNo() == 1)
+        stores.push_back(user);
+      else
+        return {};
+    }
+  return stores;
 }
 
 } // namespace
@@ -144,7 +166,17 @@ std::optional<PointerArgument> pointer_argument(const Value &value) {
   const auto field = [&](unsigned index) {
     return mdconst::extract<ConstantInt>(node->getOperand(index))->getZExtValue();
   };
-  return PointerArgument{unsigned(field(0)), field(1) != 0};
+  return PointerArgument{unsigned(field(0)), field(1) != 0, field(2) != 0};
+}
+
+bool drop_unread_stores(Function &item) {
+  SmallVector<Instruction *> unread;
+  for (Instruction &instruction : instructions(item))
+    if (auto argument = pointer_argument(instruction); argument && argument->is_scratch)
+      append_range(unread, stores_if_nothing_else(instruction));
+  for (Instruction *store : unread)
+    store->eraseFromParent();
+  return !unread.empty();
 }
 
 void mark_invariant_loads(Function &item) {

@@ -18,13 +18,20 @@ struct ItemFunction {
 llvm::Expected<ItemFunction> make_item_function(llvm::Function &kernel, const KernelInfo &info, const Target &target,
                                                 const Variant &variant);
 
+/// On a pointer argument: nothing else points into its memory, and what the kernel leaves there is never read.
+inline constexpr llvm::StringLiteral scratch_attribute = "rvx-scratch";
+
 struct PointerArgument {
   unsigned index = 0;
   bool is_restrict = false;
+  bool is_scratch = false;
 };
 
 /// The global or constant pointer argument that `value` is the load of.
 std::optional<PointerArgument> pointer_argument(const llvm::Value &value);
+
+/// Removes the stores to each scratch argument that is never loaded from. False if there are none.
+bool drop_unread_stores(llvm::Function &item);
 
 /// Marks the loads of what cannot change during a launch: the arguments and constant memory.
 void mark_invariant_loads(llvm::Function &item);

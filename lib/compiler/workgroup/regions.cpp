@@ -144,8 +144,36 @@ bool Regions::add_recomputation(Instruction &value, SmallPtrSetImpl<Value *> &se
          });
 }
 
-void Regions::find_live_values() {
+// The versions of one variable share a context where they can, so that passing one on to the next copies nothing.
+Regions::Context Regions::choose_context(Instruction &value, const BitVector &regions) {
+  const bool is_shared = options.uniformity && options.uniformity->is_uniform(value);
+  SmallSetVector<Value *, 8> versions;
+  versions.insert(&value);
+  for (size_t next = 0; next < versions.size(); ++next) {
+    auto *version = dyn_cast<Instruction>(versions[next]);
+    if (!version)
+      continue;
+    if (auto found = saved.find(version); found != saved.end()) {
+      BitVector &taken = occupied[found->second.array];
+      if (is_shared == (found->second.stride == 0) && !taken.anyCommon(regions)) {
+        taken |= regions;
+        return found->second;
+      }
+    }
+    if (isa<PHINode>(version))
+      versions.insert(version->value_op_begin(), version->value_op_end());
+    for (User *user : version->users())
+      if (isa<PHINode>(user))
+        versions.insert(user);
+  }
   const DataLayout &layout = function.getDataLayout();
+  const Context context = allocate(layout.getTypeAllocSize(value.getType()),
+                                   std::min(layout.getABITypeAlign(value.getType()), Align(16)), is_shared);
+  occupied[context.array] = regions;
+  return context;
+}
+
+void Regions::find_live_values() {
   for (BasicBlock *home : original)
     for (Instruction &value : *home) {
       SmallVector<BasicBlock *> users;
@@ -153,18 +181,16 @@ void Regions::find_live_values() {
         auto *user = cast<Instruction>(use.getUser());
         users.push_back(isa<PHINode>(user) ? cast<PHINode>(user)->getIncomingBlock(use) : user->getParent());
       }
-      bool crosses = false;
+      BitVector regions(count());
       for (BasicBlock *block : blocks_before(users, [&](BasicBlock *block) { return block == home; }))
         if (const unsigned region = region_after.lookup(block)) {
           live[region].push_back(&value);
-          crosses = true;
+          regions.set(region);
         }
       SmallPtrSet<Value *, 16> seen;
       unsigned cost = 0;
-      if (crosses && !add_recomputation(value, seen, cost))
-        saved[&value] = allocate(layout.getTypeAllocSize(value.getType()),
-                                 std::min(layout.getABITypeAlign(value.getType()), Align(16)),
-                                 options.uniformity && options.uniformity->is_uniform(value));
+      if (regions.any() && !add_recomputation(value, seen, cost))
+        saved[&value] = choose_context(value, regions);
     }
 }
 

@@ -8,6 +8,7 @@
 #include "workgroup/flow.h"
 #include "workgroup/primitives.h"
 
+#include <llvm/ADT/BitVector.h>
 #include <llvm/ADT/SmallPtrSet.h>
 
 #include <array>
@@ -71,14 +72,16 @@ private:
   void find_live_values();
   bool holds_data_across_stops(llvm::AllocaInst &memory) const;
   bool add_recomputation(llvm::Instruction &value, llvm::SmallPtrSetImpl<llvm::Value *> &seen, unsigned &cost) const;
+  Context choose_context(llvm::Instruction &value, const llvm::BitVector &regions);
   Context allocate(uint64_t bytes, llvm::Align alignment, bool is_shared);
 
   llvm::Function &function;
   Options options;
   llvm::SmallVector<llvm::BasicBlock *> original, starts;
-  llvm::DenseMap<llvm::BasicBlock *, unsigned> region_after; ///< by a stop's block
-  std::vector<llvm::SmallVector<llvm::Instruction *>> live;  ///< at the start of each region
-  llvm::DenseMap<llvm::Instruction *, Context> saved;        ///< the live values that are not recomputed
+  llvm::DenseMap<llvm::BasicBlock *, unsigned> region_after;    ///< by a stop's block
+  std::vector<llvm::SmallVector<llvm::Instruction *>> live;     ///< at the start of each region
+  llvm::DenseMap<llvm::Instruction *, Context> saved;           ///< the live values that are not recomputed
+  llvm::DenseMap<llvm::AllocaInst *, llvm::BitVector> occupied; ///< the regions at whose start a context is in use
   llvm::SmallVector<std::pair<llvm::AllocaInst *, Context>> private_memory;
   llvm::SmallPtrSet<const llvm::AllocaInst *, 16> contexts;
 };

@@ -1,0 +1,71 @@
+#include "dependences.h"
+
+#include "arithmetic.h"
+
+namespace rvx::fusion {
+
+Dependences::Dependences(std::span<const Statement> statements)
+    : statements_(statements), touches_(statements.size()), obstacles_(statements.size()),
+      scopes_(statements.size() * statements.size()) {
+  for (uint32_t index = 0; index < statements.size(); ++index)
+    if (const Statement &each = statements[index]; each.summary)
+      add_launch(index);
+    else
+      touches_[index] = {{.range = each.source, .reads = true}, {.range = each.destination, .writes = true}};
+}
+
+void Dependences::add_launch(uint32_t index) {
+  const Statement &launch = statements_[index];
+  if (launch.summary->has_loose_math)
+    obstacles_[index] = "relaxed math would round differently in a merged kernel";
+  touches_[index].reserve(launch.footprint->size());
+  for (const Pattern &pattern : *launch.footprint) {
+    const Argument &argument = launch.arguments[pattern.argument];
+    const Interval wanted = pattern.extent + Interval{argument.value, argument.value};
+    const Interval inside = intersect(wanted, {argument.allocation.begin, Wide(argument.allocation.end) - 1});
+    // A launch that faults alone leaves the others' results whole.
+    if (inside.empty() || (pattern.is_exact && (inside.low != wanted.low || inside.high != wanted.high)))
+      obstacles_[index] = "an access may lie outside its buffer";
+    else if (pattern.writes && argument.is_read_only)
+      obstacles_[index] = "it writes to a read-only buffer";
+    else if (argument.is_shared_with_host && launch.summary->synchronizes)
+      obstacles_[index] = "it might wait for the host through shared memory";
+    if (!inside.empty())
+      touches_[index].push_back(
+          {{uint64_t(inside.low), uint64_t(inside.high + 1)}, pattern.reads, pattern.writes, &pattern});
+  }
+}
+
+Scope Dependences::find_scope(uint32_t a, uint32_t b) const {
+  const Statement &first = statements_[a], &second = statements_[b];
+  Scope widest = Scope::None;
+  for (const Touch &one : touches_[a])
+    for (const Touch &other : touches_[b]) {
+      if (!(one.writes || other.writes) || !one.range.overlaps(other.range))
+        continue;
+      if (!one.pattern || !other.pattern || first.grid != second.grid)
+        return Scope::Any;
+      const Argument &x = first.arguments[one.pattern->argument], &y = second.arguments[other.pattern->argument];
+      // A kernel takes constant memory for unchanging, and an image's pixels have no known place.
+      if (x.kind != Argument::Kind::Global || y.kind != Argument::Kind::Global)
+        return Scope::Any;
+      widest = std::max(widest, shared_scope(*one.pattern, *other.pattern, Wide(y.value) - Wide(x.value)));
+      if (widest == Scope::Any)
+        return widest;
+    }
+  return widest;
+}
+
+Scope Dependences::scope(uint32_t a, uint32_t b) {
+  std::optional<Scope> &known = scopes_[std::min(a, b) * statements_.size() + std::max(a, b)];
+  if (!known)
+    known = find_scope(a, b);
+  return *known;
+}
+
+bool Dependences::must_stay_ordered(uint32_t a, uint32_t b) {
+  return !obstacles_[a].empty() || !obstacles_[b].empty() ||
+         std::ranges::count(statements_[std::max(a, b)].after, std::min(a, b)) != 0 || scope(a, b) != Scope::None;
+}
+
+} // namespace rvx::fusion

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "rvx/fusion/planner.h"
+
+#include <optional>
+
+namespace rvx::fusion {
+
+/// Some memory that a statement may touch.
+struct Touch {
+  Range range;
+  bool reads = false, writes = false;
+  const Pattern *pattern = nullptr; ///< of a launch
+};
+
+/// How the statements of a sequence depend on each other.
+class Dependences {
+public:
+  explicit Dependences(std::span<const Statement> statements);
+
+  const Statement &statement(uint32_t index) const { return statements_[index]; }
+  const std::vector<Touch> &touches(uint32_t index) const { return touches_[index]; }
+
+  /// Among which work-items one of the two may write what the other touches.
+  Scope scope(uint32_t a, uint32_t b);
+
+  bool must_stay_ordered(uint32_t a, uint32_t b);
+
+  /// Why a launch is fused with no other; empty if it may be.
+  std::string_view obstacle(uint32_t index) const { return obstacles_[index]; }
+
+private:
+  void add_launch(uint32_t index);
+  Scope find_scope(uint32_t a, uint32_t b) const;
+
+  std::span<const Statement> statements_;
+  std::vector<std::vector<Touch>> touches_;
+  std::vector<std::string_view> obstacles_;
+  std::vector<std::optional<Scope>> scopes_;
+};
+
+} // namespace rvx::fusion

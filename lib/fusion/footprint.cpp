@@ -1,0 +1,301 @@
+// Evaluates terms to sums of variables with constant factors. Such a sum is right modulo 2^bits; wherever its true
+// value matters, its range shows that it does not wrap, or else it becomes a new variable of which only the range is
+// known.
+#include "arithmetic.h"
+
+#include <cstring>
+#include <map>
+#include <optional>
+
+namespace rvx::fusion {
+namespace {
+
+using Kind = Term::Kind;
+
+// Variables are numbered: the ids, then the loops' counters, then one for each term.
+constexpr uint32_t first_local = 0, first_group = 3, first_global = 6, first_counter = 9;
+constexpr Wide endless = Wide{1} << 64;
+constexpr Wide most_iterations = Wide{1} << 44;
+
+struct Sum {
+  Wide constant = 0;
+  std::map<uint32_t, Wide> factors;
+
+  Wide factor(uint32_t variable) const {
+    const auto found = factors.find(variable);
+    return found == factors.end() ? 0 : found->second;
+  }
+};
+
+Interval values_of(unsigned bits, bool is_signed) {
+  const Wide count = Wide{1} << bits;
+  return is_signed ? Interval{-count / 2, count / 2 - 1} : Interval{0, count - 1};
+}
+
+Wide wrap(Wide value, unsigned bits) {
+  const Wide count = Wide{1} << bits;
+  return ((value + count / 2) & (count - 1)) - count / 2;
+}
+
+/// a + scale * b, modulo 2^bits.
+Sum add_wrapping(const Sum &a, Wide scale, const Sum &b, unsigned bits) {
+  const auto combine = [&](Wide x, Wide y) { return wrap(x + wrap(scale, bits) * wrap(y, bits), bits); };
+  Sum sum{combine(a.constant, b.constant), a.factors};
+  sum.factors.insert(b.factors.begin(), b.factors.end());
+  for (auto &[variable, factor] : sum.factors)
+    factor = combine(a.factor(variable), b.factor(variable));
+  std::erase_if(sum.factors, [](const auto &entry) { return entry.second == 0; });
+  return sum;
+}
+
+/// What is known of the variables at one place in the kernel.
+class Knowledge {
+public:
+  Knowledge(const Summary &summary, const Grid &grid, std::span<const std::byte> arguments)
+      : summary_(summary), grid_(grid), arguments_(arguments), first_unknown_(first_counter + summary.loops.size()) {
+    for (unsigned d = 0; d < 3; ++d) {
+      ranges_[first_local + d] = {0, Wide(grid.local_size[d]) - 1};
+      ranges_[first_group + d] = {0, Wide(grid.groups[d]) - 1};
+      ranges_[first_global + d] = {0, saturating_product(grid.groups[d], grid.local_size[d]) - 1};
+    }
+    for (uint32_t loop = 0; loop < summary.loops.size(); ++loop)
+      ranges_[first_counter + loop] = {0, endless};
+    for (uint32_t loop = 0; loop < summary.loops.size(); ++loop)
+      bound_loop(loop);
+  }
+
+  /// False if the conditions cannot all hold.
+  bool assume(const std::vector<Condition> &conditions) {
+    return std::ranges::all_of(conditions, [&](const Condition &condition) { return assume(condition); });
+  }
+
+  Pattern pattern_of(const Access &access) {
+    const Sum offset = exact(access.offset, true);
+    Pattern pattern{access.argument, access.reads, access.writes, true, access.bytes, offset.constant};
+    for (unsigned d = 0; d < 3; ++d) {
+      const std::optional<Wide> global = global_factor(offset, d);
+      pattern.ids[d] = {{offset.factor(first_local + d), ranges_[first_local + d]},
+                        {offset.factor(first_group + d), ranges_[first_group + d]},
+                        {global.value_or(0), ranges_[first_global + d]},
+                        global.has_value()};
+    }
+    for (const auto &[variable, factor] : offset.factors)
+      if (variable >= first_counter) {
+        pattern.others.push_back({factor, ranges_[variable]});
+        pattern.is_exact &= variable < first_unknown_ && ranges_[variable].high <= most_iterations;
+      }
+    pattern.extent = intersect(range_of(offset), joint_limit(offset)) + Interval{0, Wide(access.bytes) - 1};
+    return pattern;
+  }
+
+private:
+  /// By induction: if a loop that has gone round at most n times can only repeat from fewer, it never passes n.
+  void bound_loop(uint32_t loop) {
+    const uint32_t counter = first_counter + loop;
+    for (Wide limit = 1; limit <= most_iterations; limit *= 4) {
+      Knowledge trial = *this;
+      trial.ranges_[counter] = {0, limit};
+      const Wide repeats = trial.assume(summary_.loops[loop].to_repeat) ? trial.ranges_[counter].high + 1 : 0;
+      if (repeats <= limit) {
+        ranges_[counter] = {0, repeats};
+        return;
+      }
+    }
+  }
+
+  std::optional<Wide> global_factor(const Sum &sum, unsigned d) const {
+    const Wide local = sum.factor(first_local + d), group = sum.factor(first_group + d);
+    if (grid_.local_size[d] == 1)
+      return group;
+    if (grid_.groups[d] == 1 || group == local * grid_.local_size[d])
+      return local;
+    return std::nullopt;
+  }
+
+  /// The same sum with global ids where they fit, since guards usually limit those.
+  Sum with_global_ids(Sum sum) const {
+    for (unsigned d = 0; d < 3; ++d)
+      if (const std::optional<Wide> factor = global_factor(sum, d)) {
+        sum.factors.erase(first_local + d);
+        sum.factors.erase(first_group + d);
+        if (*factor != 0)
+          sum.factors[first_global + d] = *factor;
+      }
+    return sum;
+  }
+
+  Interval plain_range(const Sum &sum) {
+    Interval range{sum.constant, sum.constant};
+    for (const auto &[variable, factor] : sum.factors)
+      range = range + span_of({factor, ranges_[variable]});
+    return range;
+  }
+
+  Interval range_of(const Sum &sum) { return intersect(plain_range(sum), plain_range(with_global_ids(sum))); }
+
+  /// A guard such as `id + k * stride < n` limits a multiple of that sum more than it does each variable.
+  Interval joint_limit(const Sum &sum) const {
+    Interval limit{-huge, huge};
+    for (const auto &[guarded, range] : guarded_sums_) {
+      const auto &[first, first_factor] = *guarded.factors.begin();
+      const Wide scale = sum.factor(first) / first_factor;
+      if (guarded.factors.size() == sum.factors.size() && std::ranges::all_of(guarded.factors, [&](const auto &entry) {
+            return saturating_product(entry.second, scale) == sum.factor(entry.first);
+          }))
+        limit = intersect(limit, span_of({scale, range - Interval{guarded.constant, guarded.constant}}) +
+                                     Interval{sum.constant, sum.constant});
+    }
+    return limit;
+  }
+
+  bool narrow(const Sum &sum, const Interval &allowed) {
+    for (const auto &[variable, factor] : sum.factors) {
+      Sum rest = sum;
+      rest.factors.erase(variable);
+      Interval &range = ranges_[variable];
+      range = intersect(range, divide(allowed - plain_range(rest), factor));
+      if (range.empty())
+        return false;
+    }
+    return true;
+  }
+
+  bool assume(const Condition &condition) {
+    Sum difference = exact(condition.left, condition.is_signed);
+    const Sum right = exact(condition.right, condition.is_signed);
+    difference.constant -= right.constant;
+    for (const auto &[variable, factor] : right.factors)
+      if ((difference.factors[variable] -= factor) == 0)
+        difference.factors.erase(variable);
+
+    Interval allowed = range_of(difference);
+    if (condition.kind == Condition::Kind::NotEqual)
+      allowed = {allowed.low + (allowed.low == 0), allowed.high - (allowed.high == 0)};
+    else
+      allowed = intersect(allowed, {condition.kind == Condition::Kind::Equal ? 0 : -huge * 64,
+                                    condition.kind == Condition::Kind::Less ? -1 : 0});
+    if (allowed.empty())
+      return false;
+    if (difference.factors.size() > 1)
+      guarded_sums_.emplace_back(difference, allowed);
+    return narrow(difference, allowed) && narrow(with_global_ids(difference), allowed);
+  }
+
+  /// A variable for the term. The two readings of its bits are different numbers, so each has its own.
+  Sum unknown(uint32_t index, const Interval &range, unsigned reading) {
+    const uint32_t variable = first_unknown_ + 3 * index + reading;
+    ranges_.try_emplace(variable, range);
+    return {0, {{variable, 1}}};
+  }
+
+  /// The term's true value, with its bits read as signed or not.
+  Sum exact(uint32_t index, bool is_signed) {
+    const unsigned bits = summary_.terms[index].bits;
+    const Interval all = values_of(bits, is_signed);
+    Sum sum = modular(index);
+    const Interval range = range_of(sum);
+    const Wide count = Wide{1} << bits, shift = floor_divide(range.low - all.low, count) * count;
+    if (range.high - shift > all.high)
+      return unknown(index, all, 1 + is_signed);
+    sum.constant -= shift;
+    return sum;
+  }
+
+  Sum modular(uint32_t index) {
+    if (const auto known = sums_.find(index); known != sums_.end())
+      return known->second;
+    const Term &term = summary_.terms[index];
+    const std::optional<Sum> sum = compute(index, term);
+    return sums_[index] = sum ? add_wrapping({}, 1, *sum, term.bits) : unknown(index, values_of(term.bits, true), 0);
+  }
+
+  std::optional<Sum> compute(uint32_t index, const Term &term) {
+    switch (term.kind) {
+    case Kind::Unknown:
+      return std::nullopt;
+    case Kind::Constant:
+      return Sum{term.value};
+    case Kind::Parameter:
+      return parameter(term);
+    case Kind::LocalId:
+      return Sum{0, {{first_local + term.value, 1}}};
+    case Kind::GroupId:
+      return Sum{0, {{first_group + term.value, 1}}};
+    case Kind::LocalSize:
+      return Sum{grid_.local_size[term.value]};
+    case Kind::GroupCount:
+      return Sum{grid_.groups[term.value]};
+    case Kind::GlobalOffset:
+      return Sum{grid_.offset[term.value]};
+    case Kind::Iteration:
+      return Sum{0, {{first_counter + term.value, 1}}};
+    case Kind::Truncate:
+      return modular(term.left);
+    case Kind::ZeroExtend:
+    case Kind::SignExtend:
+      return exact(term.left, term.kind == Kind::SignExtend);
+    case Kind::Add:
+    case Kind::Subtract:
+      return add_wrapping(modular(term.left), term.kind == Kind::Add ? 1 : -1, modular(term.right), term.bits);
+    case Kind::Multiply:
+      return product(modular(term.left), modular(term.right), term.bits);
+    default:
+      return by_ranges(index, term);
+    }
+  }
+
+  std::optional<Sum> parameter(const Term &term) const {
+    uint64_t value = 0;
+    if (term.value + term.bits / 8 > arguments_.size())
+      return std::nullopt;
+    std::memcpy(&value, &arguments_[term.value], term.bits / 8);
+    return Sum{value};
+  }
+
+  static std::optional<Sum> product(const Sum &a, const Sum &b, unsigned bits) {
+    if (a.factors.empty())
+      return add_wrapping({}, a.constant, b, bits);
+    return b.factors.empty() ? product(b, a, bits) : std::nullopt;
+  }
+
+  std::optional<Sum> by_ranges(uint32_t index, const Term &term) {
+    const Interval a = range_of(exact(term.left, term.is_signed)), b = range_of(exact(term.right, term.is_signed));
+    const auto within = [&](Wide low, Wide high) { return low == high ? Sum{low} : unknown(index, {low, high}, 0); };
+    if (term.kind == Kind::Minimum)
+      return within(std::min(a.low, b.low), std::min(a.high, b.high));
+    if (term.kind == Kind::Maximum)
+      return within(std::max(a.low, b.low), std::max(a.high, b.high));
+    if (term.kind == Kind::And)
+      return a.low == a.high && b.low == b.high ? Sum{a.low & b.low} : within(0, std::min(a.high, b.high));
+    if (b.low != b.high || b.low < 0)
+      return std::nullopt;
+    if (term.kind == Kind::Divide)
+      return b.low == 0 ? std::nullopt : std::optional(within(a.low / b.low, a.high / b.low));
+    if (b.low >= term.bits)
+      return std::nullopt;
+    if (term.kind == Kind::ShiftRight)
+      return within(a.low >> b.low, a.high >> b.low);
+    return add_wrapping({}, Wide{1} << b.low, modular(term.left), term.bits);
+  }
+
+  const Summary &summary_;
+  const Grid &grid_;
+  std::span<const std::byte> arguments_;
+  uint32_t first_unknown_;
+  std::map<uint32_t, Interval> ranges_;
+  std::map<uint32_t, Sum> sums_;
+  std::vector<std::pair<Sum, Interval>> guarded_sums_;
+};
+
+} // namespace
+
+Footprint evaluate(const Summary &summary, const Grid &grid, std::span<const std::byte> arguments) {
+  const Knowledge everywhere(summary, grid, arguments);
+  Footprint footprint;
+  for (const Access &access : summary.accesses)
+    if (Knowledge here = everywhere; here.assume(access.guards))
+      footprint.push_back(here.pattern_of(access));
+  return footprint;
+}
+
+} // namespace rvx::fusion

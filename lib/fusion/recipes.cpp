@@ -1,0 +1,114 @@
+#include "recipes.h"
+
+namespace rvx::fusion {
+namespace {
+
+class RecipeWriter {
+public:
+  RecipeWriter(std::span<Step> steps, std::span<const Range> released, Dependences &dependences)
+      : step_(steps.front()), recipe_(step_.recipe), later_(steps.subspan(1)), released_(released),
+        dependences_(dependences) {}
+
+  void write() {
+    uint32_t since_barrier = 0;
+    for (uint32_t part = 0; part < step_.statements.size(); ++part) {
+      Recipe::Part &added = recipe_.parts.emplace_back();
+      for (uint32_t earlier = since_barrier; earlier < part; ++earlier)
+        added.after_barrier |=
+            dependences_.scope(step_.statements[earlier], step_.statements[part]) == Scope::WorkGroup;
+      since_barrier = added.after_barrier ? part : since_barrier;
+      for (uint32_t argument = 0; argument < statement(part).arguments.size(); ++argument)
+        added.parameters.push_back(parameter_for({part, argument}));
+    }
+    for (Recipe::Parameter &parameter : recipe_.parameters)
+      if (argument_of(parameter).kind == Argument::Kind::Global)
+        describe_pointer(parameter);
+    step_.is_repeatable = is_repeatable();
+  }
+
+private:
+  const Statement &statement(uint32_t part) const { return dependences_.statement(step_.statements[part]); }
+
+  const Argument &argument_of(const Recipe::Parameter &parameter) const {
+    return statement(parameter.part).arguments[parameter.argument];
+  }
+
+  uint32_t parameter_for(const Recipe::Parameter &wanted) {
+    const Argument &argument = argument_of(wanted);
+    if (argument.kind != Argument::Kind::Other)
+      for (uint32_t index = 0; index < recipe_.parameters.size(); ++index)
+        if (const Argument &known = argument_of(recipe_.parameters[index]);
+            known.kind == argument.kind && known.bytes == argument.bytes && known.value == argument.value)
+          return index;
+    recipe_.parameters.push_back(wanted);
+    return recipe_.parameters.size() - 1;
+  }
+
+  void describe_pointer(Recipe::Parameter &parameter) {
+    const Range &allocation = argument_of(parameter).allocation;
+    parameter.is_exclusive = std::ranges::count_if(recipe_.parameters, [&](const Recipe::Parameter &other) {
+                               return argument_of(other).allocation.overlaps(allocation);
+                             }) == 1;
+    if (!parameter.is_exclusive)
+      return;
+    Range written{UINT64_MAX, 0};
+    uint64_t traffic = 0, loaded = 0;
+    for (const uint32_t index : step_.statements) {
+      uint64_t reads = 0, writes = 0;
+      for (const Touch &touch : dependences_.touches(index)) {
+        if (!allocation.overlaps(touch.range))
+          continue;
+        const uint64_t bytes = touch.pattern->is_exact ? touch.range.end - touch.range.begin : 0;
+        reads = std::max(reads, touch.reads ? bytes : 0);
+        writes = std::max(writes, touch.writes ? bytes : 0);
+        if (touch.writes)
+          written = {std::min(written.begin, touch.range.begin), std::max(written.end, touch.range.end)};
+      }
+      loaded = traffic == 0 ? reads : loaded;
+      traffic += reads + writes;
+    }
+    parameter.is_scratch = !written.empty() && is_dead(written);
+    const uint64_t stored = written.empty() || parameter.is_scratch ? 0 : written.end - written.begin;
+    step_.saved_bytes += traffic - std::min(traffic, loaded + stored);
+  }
+
+  bool is_dead(const Range &range) const {
+    for (const Step &step : later_)
+      for (const uint32_t index : step.statements) {
+        if (std::ranges::any_of(dependences_.touches(index),
+                                [&](const Touch &touch) { return touch.reads && touch.range.overlaps(range); }))
+          return false;
+        if (const Statement &other = dependences_.statement(index); other.is_dense && other.destination.contains(range))
+          return true;
+      }
+    return std::ranges::any_of(released_, [&](const Range &allocation) { return allocation.contains(range); });
+  }
+
+  bool is_repeatable() const {
+    std::vector<Range> read;
+    for (const uint32_t index : step_.statements) {
+      const std::vector<Touch> &touches = dependences_.touches(index);
+      for (const Touch &touch : touches)
+        if (touch.reads)
+          read.push_back(touch.range);
+      for (const Touch &touch : touches)
+        if (touch.writes && std::ranges::any_of(read, [&](const Range &range) { return range.overlaps(touch.range); }))
+          return false;
+    }
+    return true;
+  }
+
+  Step &step_;
+  Recipe &recipe_;
+  std::span<const Step> later_;
+  std::span<const Range> released_;
+  Dependences &dependences_;
+};
+
+} // namespace
+
+void complete_step(std::span<Step> steps, std::span<const Range> released, Dependences &dependences) {
+  RecipeWriter(steps, released, dependences).write();
+}
+
+} // namespace rvx::fusion
