@@ -15,6 +15,7 @@ endfunction()
 test_module(kernels kernels.c)
 test_module(other_kernels kernels.c -DANSWER=43)
 test_module(undefined undefined.c)
+test_module(costs costs.S)
 
 add_library(kmd_harness INTERFACE)
 target_include_directories(kmd_harness INTERFACE .)
@@ -23,3 +24,5 @@ target_link_libraries(kmd_harness INTERFACE rvx_kmd Threads::Threads)
 add_dependencies(kmd_harness kmd_test_modules)
 
 rvx_test(kmd_suite SOURCES fault_test.cpp launch_test.cpp memory_test.cpp LIBRARIES kmd_harness)
+rvx_test(kmd_counters SOURCES counter_test.cpp LIBRARIES kmd_harness)
+set_property(TEST kmd_counters APPEND PROPERTY ENVIRONMENT RVX_PROFILE=on)

@@ -1,0 +1,24 @@
+// What one RISC-V instruction costs. docs/protocol.md defines slots.
+#pragma once
+
+#include <cstdint>
+
+namespace rvx::counter {
+
+struct VectorState {
+  uint32_t vtype = 0, vl = 0;
+  bool operator==(const VectorState &) const = default;
+};
+
+struct Cost {
+  uint64_t slots = 1, bytes_loaded = 0, bytes_stored = 0;
+};
+
+/// A masked vector access is given no bytes here, since they depend on the mask.
+Cost cost_of(uint32_t instruction, VectorState state, uint64_t register_bytes);
+
+bool depends_on_vector_state(uint32_t instruction);
+bool changes_vector_state(uint32_t instruction);
+bool is_masked_access(uint32_t instruction);
+
+} // namespace rvx::counter
