@@ -1,0 +1,110 @@
+#include "address_space.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+namespace rvx::umd {
+namespace {
+
+constexpr size_t max_spare_scratch = 8;
+constexpr size_t staging_bytes = 1 << 20;
+
+ClResult<> checked(rvxStatus status) {
+  if (status != RVX_SUCCESS)
+    return kmd_failure(status);
+  return {};
+}
+
+ClResult<> copy_through_host(Place to, Place from, size_t size) {
+  std::vector<std::byte> staging(std::min(size, staging_bytes));
+  const Place between = Place::on_host(staging.data());
+  ClResult<> outcome;
+  for (size_t done = 0; outcome && done < size; done += staging.size()) {
+    const size_t part = std::min(staging.size(), size - done);
+    outcome = copy_bytes(between, from + done, part).and_then([&] { return copy_bytes(to + done, between, part); });
+  }
+  return outcome;
+}
+
+} // namespace
+
+tl::unexpected<ClError> kmd_failure(rvxStatus status) {
+  return cl_failure(status == RVX_ERROR_OUT_OF_MEMORY ? CL_MEM_OBJECT_ALLOCATION_FAILURE : CL_OUT_OF_RESOURCES,
+                    rvxGetLastError());
+}
+
+ClResult<> copy_bytes(Place to, Place from, size_t size) {
+  if (size == 0)
+    return {};
+  if (to.host && from.host) {
+    if (to.host != from.host)
+      std::memmove(to.host, from.host, size);
+    return {};
+  }
+  if (to.host)
+    return checked(rvxMemcpyDtoH(to.host, from.address, size, from.context));
+  if (from.host)
+    return checked(rvxMemcpyHtoD(to.address, from.host, size, to.context));
+  if (to.context == from.context)
+    return checked(rvxMemcpyDtoD(to.address, from.address, size, to.context));
+  return copy_through_host(to, from, size);
+}
+
+Allocation &Allocation::operator=(Allocation &&other) noexcept {
+  std::swap(context_, other.context_);
+  std::swap(place_, other.place_);
+  std::swap(size_, other.size_);
+  return *this;
+}
+
+Allocation::~Allocation() {
+  if (context_)
+    rvxMemFree(place_.address, context_.get());
+}
+
+ClResult<std::unique_ptr<AddressSpace>> AddressSpace::create(const Device &device) {
+  rvxContext context = nullptr;
+  if (const rvxStatus status = rvxContextCreate(&context, device.kmd); status != RVX_SUCCESS)
+    return kmd_failure(status);
+  return std::unique_ptr<AddressSpace>(new AddressSpace(device, context));
+}
+
+ClResult<Allocation> AddressSpace::allocate(size_t size, unsigned flags) {
+  Place place{.context = context_.get()};
+  rvxStatus status = rvxMemAlloc(&place.address, size, flags, place.context);
+  if (status == RVX_ERROR_OUT_OF_MEMORY) {
+    const std::lock_guard lock(mutex_);
+    spare_scratch_.clear();
+    status = rvxMemAlloc(&place.address, size, flags, place.context);
+  }
+  if (status != RVX_SUCCESS)
+    return kmd_failure(status);
+  void *host = nullptr;
+  if (device_.host_mapping && rvxMemGetHostPointer(&host, place.address, place.context) == RVX_SUCCESS)
+    place.host = static_cast<std::byte *>(host);
+  return Allocation(context_, place, size);
+}
+
+ClResult<Allocation> AddressSpace::take_scratch(size_t size) {
+  size = std::bit_ceil(std::max<size_t>(size, 4096));
+  {
+    const std::lock_guard lock(mutex_);
+    if (const auto spare = std::ranges::find(spare_scratch_, size, &Allocation::size); spare != spare_scratch_.end()) {
+      Allocation taken = std::move(*spare);
+      spare_scratch_.erase(spare);
+      return taken;
+    }
+  }
+  return allocate(size, 0);
+}
+
+void AddressSpace::give_back(Allocation scratch) {
+  if (!scratch)
+    return;
+  const std::lock_guard lock(mutex_);
+  if (spare_scratch_.size() < max_spare_scratch)
+    spare_scratch_.push_back(std::move(scratch));
+}
+
+} // namespace rvx::umd

@@ -1,0 +1,70 @@
+// Device memory: one KMD context, and what is allocated in it.
+#pragma once
+
+#include "device.h"
+
+#include <mutex>
+#include <vector>
+
+namespace rvx::umd {
+
+/// Where some bytes are: in reach of the host, of a device, or of both.
+struct Place {
+  std::byte *host = nullptr;
+  rvxContext context = nullptr;
+  rvxAddress address = 0;
+
+  static Place on_host(const void *pointer) { return {static_cast<std::byte *>(const_cast<void *>(pointer))}; }
+  Place operator+(uint64_t offset) const { return {host ? host + offset : nullptr, context, address + offset}; }
+};
+
+ClResult<> copy_bytes(Place to, Place from, size_t size);
+
+/// The KMD's last error on this thread.
+tl::unexpected<ClError> kmd_failure(rvxStatus status);
+
+/// Owns a block of device memory, and keeps its KMD context alive.
+class Allocation {
+public:
+  Allocation() = default;
+  Allocation(std::shared_ptr<rvxContext_st> context, Place place, size_t size)
+      : context_(std::move(context)), place_(place), size_(size) {}
+  Allocation(Allocation &&) noexcept = default;
+  Allocation &operator=(Allocation &&other) noexcept;
+  ~Allocation();
+
+  explicit operator bool() const { return context_ != nullptr; }
+  const Place &place() const { return place_; }
+  size_t size() const { return size_; }
+
+private:
+  std::shared_ptr<rvxContext_st> context_;
+  Place place_;
+  size_t size_ = 0;
+};
+
+/// What one OpenCL context has on one device.
+class AddressSpace {
+public:
+  static ClResult<std::unique_ptr<AddressSpace>> create(const Device &device);
+
+  const Device &device() const { return device_; }
+  const std::shared_ptr<rvxContext_st> &kmd() const { return context_; }
+
+  /// `flags` are rvxMemFlags.
+  ClResult<Allocation> allocate(size_t size, unsigned flags);
+
+  /// Memory for the length of one launch. Blocks that are given back are reused, which spares the harts a TLB flush.
+  ClResult<Allocation> take_scratch(size_t size);
+  void give_back(Allocation scratch);
+
+private:
+  AddressSpace(const Device &device, rvxContext context) : device_(device), context_(context, rvxContextDestroy) {}
+
+  const Device &device_;
+  std::shared_ptr<rvxContext_st> context_;
+  std::mutex mutex_;
+  std::vector<Allocation> spare_scratch_;
+};
+
+} // namespace rvx::umd

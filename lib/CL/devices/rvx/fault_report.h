@@ -1,0 +1,10 @@
+#pragma once
+
+#include "launch.h"
+
+namespace rvx::umd {
+
+/// What went wrong, where in the source, in which work-group and on which core, and near which buffer.
+std::string describe_fault(const Launch &launch, const Context &context, const rvxFault &fault);
+
+} // namespace rvx::umd

@@ -1,0 +1,64 @@
+// A kernel launch, from the application's arguments to what the KMD takes.
+#pragma once
+
+#include "buffer.h"
+#include "program.h"
+#include "rvx/kernel/image.h"
+
+namespace rvx::umd {
+
+struct Grid {
+  Grid() = default;
+  Grid(uint32_t dimensions, const size_t *offset, const size_t *local_size, const size_t *num_groups);
+
+  bool empty() const { return groups[0] == 0 || groups[1] == 0 || groups[2] == 0; }
+  /// The compiled copy of a kernel that suits this grid and the driver's options.
+  compiler::Variant variant() const;
+  bool operator==(const Grid &) const = default;
+
+  uint32_t dimensions = 1;
+  compiler::Size3 offset{}, local_size{}, groups{};
+};
+
+/// A kernel argument that names global or local memory.
+struct MemoryArgument {
+  uint32_t index = 0;
+  std::shared_ptr<Buffer> buffer; ///< null for local memory
+  size_t offset = 0, size = 0;    ///< of the buffer, sub-buffer, image or whole SVM allocation, within `buffer`
+  uint64_t address = 0;           ///< where that starts on the device, or in local memory
+  Access access = Access::Write;
+};
+
+struct Launch {
+  /// Takes a copy of all that the node refers to, but for the kernel.
+  static ClResult<std::unique_ptr<Launch>> create(Context &context, size_t device_index, const _cl_command_node &node);
+
+  const std::string &name() const { return label ? *label : kernel->name; }
+
+  /// Printf buffers are too large for launches to line up with one each, and an empty launch never joins the ring.
+  bool may_follow_unfinished() const { return code && !uses_printf; }
+
+  /// Just before the launch starts: brings its buffers to the device, and sets up its scratch memory.
+  ClResult<> stage(Context &context, size_t device_index);
+  rvxLaunchConfig config();
+  /// Once it has ended, well or not: prints what it printed, and returns its scratch memory.
+  void unstage(const Context &context);
+
+  Kernel *kernel = nullptr;
+  const LoadedKernel *code = nullptr; ///< null if the grid is empty
+  std::shared_ptr<const std::string> label;
+  bool uses_printf = false;
+  Grid grid;
+  std::vector<std::byte> arguments; ///< the block that the kernel reads
+  std::vector<MemoryArgument> memory;
+  std::vector<std::pair<uint32_t, rvx_image>> images; ///< each with its argument's offset in the block
+
+  AddressSpace *space = nullptr;
+  Allocation printf_buffer, tables;
+  std::vector<rvxHartTime> hart_times; ///< only for a profile
+};
+
+/// Checks a launch against the device's limits and returns its code, compiled and loaded.
+ClResult<const LoadedKernel *> code_for_launch(Kernel &kernel, const pocl_argument *arguments, const Grid &grid);
+
+} // namespace rvx::umd

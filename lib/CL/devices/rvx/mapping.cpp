@@ -1,0 +1,71 @@
+#include "mapping.h"
+
+#include "region.h"
+
+#include <cstdlib>
+
+namespace rvx::umd {
+namespace {
+
+constexpr size_t staging_alignment = 128;
+
+struct MappedPart {
+  Surface device, host;
+  Region region;
+};
+
+MappedPart mapped_part(const MemoryView &view, cl_mem memory, const mem_mapping_t &mapping) {
+  const Surface device = memory->is_image ? image_surface(memory, view, mapping.origin)
+                                          : Surface{.memory = &view, .offset = mapping.offset};
+  return {device,
+          {.host = mapping.host_ptr, .row_pitch = device.row_pitch, .slice_pitch = device.slice_pitch},
+          memory->is_image ? image_region(memory, mapping.region) : Region{mapping.size}};
+}
+
+bool may_write(const mem_mapping_t &mapping) { return mapping.map_flags != CL_MAP_READ; }
+
+} // namespace
+
+cl_int begin_mapping(void *device, pocl_mem_identifier *id, cl_mem memory, mem_mapping_t *mapping) {
+  const MemoryView &view = MemoryView::of(id);
+  const MappedPart part = mapped_part(view, memory, *mapping);
+  if (memory->flags & CL_MEM_USE_HOST_PTR) {
+    mapping->host_ptr = static_cast<std::byte *>(memory->mem_host_ptr) + part.device.offset;
+    return CL_SUCCESS;
+  }
+  const auto place = view.buffer->place_on(Context::of(memory->context).index_of(*static_cast<Device *>(device)));
+  if (!place)
+    return place.error().code;
+  if (place->host)
+    mapping->host_ptr = place->host + view.offset + part.device.offset;
+  else if (posix_memalign(&mapping->host_ptr, staging_alignment, part.device.span(part.region)) != 0)
+    return CL_MAP_FAILURE;
+  return CL_SUCCESS;
+}
+
+cl_int end_mapping(void *, pocl_mem_identifier *id, cl_mem memory, mem_mapping_t *mapping) {
+  if (!(memory->flags & CL_MEM_USE_HOST_PTR) && !MemoryView::of(id).buffer->is_mapped_at(mapping->host_ptr))
+    std::free(mapping->host_ptr);
+  mapping->host_ptr = nullptr;
+  return CL_SUCCESS;
+}
+
+ClResult<> map_content(size_t device_index, const MemoryView &view, cl_mem memory, const mem_mapping_t &mapping) {
+  const MappedPart part = mapped_part(view, memory, mapping);
+  auto place = view.acquire(device_index, part.device.offset, part.device.span(part.region), Access::Read);
+  if (!place)
+    return pass_on(place);
+  if (place->host == mapping.host_ptr || mapping.map_flags & CL_MAP_WRITE_INVALIDATE_REGION)
+    return {};
+  return copy_region(device_index, part.host, part.device, part.region);
+}
+
+ClResult<> unmap_content(size_t device_index, const MemoryView &view, cl_mem memory, const mem_mapping_t &mapping) {
+  if (!may_write(mapping))
+    return {};
+  // From a pointer into this very copy, the transfer moves no bytes and only outdates the other devices' copies.
+  const MappedPart part = mapped_part(view, memory, mapping);
+  return copy_region(device_index, part.device, part.host, part.region);
+}
+
+} // namespace rvx::umd

@@ -1,0 +1,16 @@
+// Mapped buffers and images. Where the host sees device memory, a map is that memory and nothing is copied.
+#pragma once
+
+#include "buffer.h"
+
+namespace rvx::umd {
+
+/// PoCL's operations: choose the pointer that the application gets, and let go of it.
+cl_int begin_mapping(void *device, pocl_mem_identifier *id, cl_mem memory, mem_mapping_t *mapping);
+cl_int end_mapping(void *device, pocl_mem_identifier *id, cl_mem memory, mem_mapping_t *mapping);
+
+/// The work of the map and unmap commands.
+ClResult<> map_content(size_t device_index, const MemoryView &view, cl_mem memory, const mem_mapping_t &mapping);
+ClResult<> unmap_content(size_t device_index, const MemoryView &view, cl_mem memory, const mem_mapping_t &mapping);
+
+} // namespace rvx::umd

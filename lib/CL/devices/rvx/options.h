@@ -1,0 +1,26 @@
+// The driver's environment variables, read once.
+#pragma once
+
+#include "rvx/compiler/types.h"
+#include "rvx/support/result.h"
+
+namespace rvx::umd {
+
+enum class FusionMode { Auto, Always, Off };
+
+struct Options {
+  compiler::VectorizeMode vectorize = compiler::VectorizeMode::Auto; ///< RVX_VECTORIZE
+  FusionMode fusion = FusionMode::Auto;                              ///< RVX_FUSION
+  uint64_t timeout_ns = 0;                                           ///< RVX_TIMEOUT
+  bool check = false;                                                ///< RVX_CHECK
+  bool debug = false;                                                ///< RVX_DEBUG
+  std::string profile_folder;                                        ///< RVX_PROFILE
+};
+
+/// The options, or which variable is wrong and what it may be.
+const Result<Options> &read_options();
+
+/// Only once read_options has succeeded, as it has wherever a device exists.
+inline const Options &options() { return *read_options(); }
+
+} // namespace rvx::umd

@@ -1,0 +1,224 @@
+// A queue's order and its threads. What they do with one command is in execution.cpp.
+#include "queue.h"
+
+#include "launch.h"
+
+#include <csignal>
+#include <thread>
+
+namespace rvx::umd {
+namespace {
+
+using namespace std::chrono_literals;
+using Stage = Command::Stage;
+
+/// While launches keep coming, the finalize thread looks in this often instead of being woken for each one.
+constexpr auto finalizer_tick = 500us;
+/// An enqueuing thread collects ended launches once this many are running.
+constexpr size_t collect_threshold = 16;
+/// On an out-of-order queue the oldest launch may not be the one that is waited for, so a waiter gives up on it.
+constexpr uint64_t unordered_wait_ns = 1'000'000;
+
+/// The application's signals are for its own threads.
+template <typename Body>
+void start_detached(const char *name, Body body) {
+  struct BlockSignals {
+    sigset_t previous;
+    BlockSignals() {
+      sigset_t all;
+      sigfillset(&all);
+      for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL})
+        sigdelset(&all, fault);
+      pthread_sigmask(SIG_SETMASK, &all, &previous);
+    }
+    ~BlockSignals() { pthread_sigmask(SIG_SETMASK, &previous, nullptr); }
+  } blocked;
+  std::thread([name, body] {
+    pthread_setname_np(pthread_self(), name);
+    body();
+  }).detach();
+}
+
+bool is_type(const Command &command, cl_command_type type) {
+  return command.host_work && command.host_work->type == type;
+}
+
+} // namespace
+
+Queue::Queue(cl_command_queue queue)
+    : context_(Context::of(queue->context).shared_from_this()), device_(Device::of(queue->device)),
+      device_index_(context_->index_of(device_)), id_(queue->id),
+      in_order_(!(queue->properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)) {}
+
+std::shared_ptr<Queue> Queue::start(cl_command_queue handle) {
+  const std::shared_ptr<Queue> queue(new Queue(handle));
+  try {
+    // Detached, because the last reference to a queue often goes on one of its own threads.
+    start_detached("rvx-submit", [queue] { queue->run_submit_thread(); });
+    start_detached("rvx-finalize", [queue] { queue->run_finalize_thread(); });
+  } catch (const std::system_error &) {
+    queue->stop();
+    throw;
+  }
+  return queue;
+}
+
+void Queue::stop() {
+  const GraphLock lock = context_->graph().lock();
+  stopping_ = true;
+  submit_wanted_.notify_one();
+  finalize_wanted_.notify_one();
+}
+
+void Queue::submit(_cl_command_node &node) {
+  const bool is_launch = node.type == CL_COMMAND_NDRANGE_KERNEL || node.type == CL_COMMAND_TASK;
+  ClResult<std::unique_ptr<Launch>> launch;
+  if (is_launch)
+    launch = Launch::create(*context_, device_index_, node);
+  if (!launch)
+    context_->report("a launch could not be set up: " + launch.error().message);
+
+  GraphLock lock = context_->graph().lock();
+  const CommandPtr command = Graph::command_of(node.sync.event.event);
+  if (!launch) {
+    command->status = launch.error().code;
+  } else if (is_launch) {
+    command->launch = std::move(*launch);
+    command->is_launch = true;
+    command->pipelined = command->launch->may_follow_unfinished();
+  } else {
+    command->host_work = &node;
+  }
+  admit(command);
+  work_briefly(lock);
+}
+
+void Queue::admit(const CommandPtr &command) {
+  if (last_)
+    Graph::connect(command, last_, Dependency::Order);
+  if (in_order_)
+    last_ = command;
+  else
+    order_out_of_order(command);
+  Graph::seal(command);
+}
+
+void Queue::order_out_of_order(const CommandPtr &command) {
+  const bool is_barrier = is_type(*command, CL_COMMAND_BARRIER);
+  const bool is_marker = is_type(*command, CL_COMMAND_MARKER) || (!command->event && !command->is_launch);
+  if ((is_barrier || is_marker) && !command->has_wait_list)
+    for (const CommandPtr &earlier : std::exchange(unfenced_, {}))
+      Graph::connect(command, earlier, Dependency::Order);
+  if (is_barrier)
+    last_ = command;
+  if (unfenced_.size() >= prune_at_) {
+    std::erase_if(unfenced_, [](const CommandPtr &each) { return each->stage == Stage::Finished; });
+    prune_at_ = 2 * unfenced_.size() + 64;
+  }
+  unfenced_.push_back(command);
+}
+
+void Queue::add_ready(CommandPtr command, bool wake) {
+  ready_.push_back(std::move(command));
+  if (wake)
+    submit_wanted_.notify_one();
+}
+
+void Queue::hurry() {
+  hurried_ = true;
+  wake_threads(true);
+}
+
+void Queue::finish() {
+  GraphLock lock = context_->graph().lock();
+  CommandPtr last = last_;
+  if (!in_order_) {
+    last = std::make_shared<Command>();
+    last->queue = this;
+    admit(last);
+  }
+  if (last)
+    wait_until_finished(lock, *last);
+}
+
+void Queue::wait_for(cl_event event) {
+  GraphLock lock = context_->graph().lock();
+  wait_until_finished(lock, *CommandPtr(Graph::command_of(event)));
+}
+
+void Queue::poll() {
+  GraphLock lock = context_->graph().lock();
+  while (collect_next(lock, Worker::Enqueuer, 0)) {
+  }
+  work_briefly(lock);
+}
+
+void Queue::work_briefly(GraphLock &lock) {
+  // Only as much as one more command calls for, or an enqueuing call could take as long as the queue is.
+  for (int turn = 0; turn < 2; ++turn) {
+    if (running_.size() >= collect_threshold)
+      collect_next(lock, Worker::Enqueuer, 0);
+    start_next(lock, Worker::Enqueuer);
+  }
+  wake_threads(hurried_);
+}
+
+void Queue::wait_until_finished(GraphLock &lock, Command &command) {
+  // A callback may wait for its own event, which is complete although its command is not yet finished.
+  if (command.completer == std::this_thread::get_id())
+    return;
+  const uint64_t patience = in_order_ ? RVX_WAIT_FOREVER : unordered_wait_ns;
+  while (command.stage != Stage::Finished) {
+    if (start_next(lock, Worker::Waiter) || collect_next(lock, Worker::Waiter, patience))
+      continue;
+    if (command.stage == Stage::Finished)
+      break;
+    hurry();
+    command.awaited = true;
+    awaited_finished_.wait(lock);
+  }
+  wake_threads(hurried_);
+}
+
+void Queue::wake_threads(bool urgent) {
+  if (!ready_.empty() && may_start(*ready_.front(), Worker::SubmitThread))
+    submit_wanted_.notify_one();
+  if (!running_.empty() && !collecting_ && (urgent || finalizer_asleep_)) {
+    finalizer_asleep_ = false;
+    finalize_wanted_.notify_one();
+  }
+}
+
+void Queue::run_submit_thread() {
+  GraphLock lock = context_->graph().lock();
+  while (!stopping_) {
+    if (start_next(lock, Worker::SubmitThread))
+      wake_threads(true);
+    else
+      submit_wanted_.wait(lock);
+  }
+}
+
+void Queue::run_finalize_thread() {
+  GraphLock lock = context_->graph().lock();
+  uint64_t seen_started = 0, seen_collected = 0;
+  while (!stopping_) {
+    // While the application's threads collect launches themselves, this one would only compete with them for a core.
+    const bool callers_collect = std::exchange(seen_collected, collected_by_callers_) != collected_by_callers_;
+    if ((hurried_ || !callers_collect) && collect_next(lock, Worker::FinalizeThread, RVX_WAIT_FOREVER)) {
+      while (start_next(lock, Worker::FinalizeThread)) {
+      }
+      wake_threads(false);
+      continue;
+    }
+    if (std::exchange(seen_started, started_) != started_ || callers_collect) {
+      finalize_wanted_.wait_for(lock, finalizer_tick);
+      continue;
+    }
+    finalizer_asleep_ = true;
+    finalize_wanted_.wait(lock);
+    finalizer_asleep_ = false;
+  }
+}
+
+} // namespace rvx::umd

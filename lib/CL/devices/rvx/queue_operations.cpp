@@ -1,0 +1,61 @@
+// PoCL's operations on queues and events.
+#include "operations.h"
+#include "queue.h"
+
+#include <algorithm>
+
+extern "C" void pocl_broadcast(cl_event event);
+
+namespace rvx::umd {
+namespace {
+
+int init_queue(cl_device_id, cl_command_queue queue) {
+  queue->data = new std::shared_ptr<Queue>(Queue::start(queue));
+  return CL_SUCCESS;
+}
+
+int free_queue(cl_device_id, cl_command_queue queue) {
+  const std::unique_ptr<std::shared_ptr<Queue>> holder(static_cast<std::shared_ptr<Queue> *>(queue->data));
+  if (holder)
+    (*holder)->stop();
+  return CL_SUCCESS;
+}
+
+void submit(_cl_command_node *node, cl_command_queue queue) {
+  POCL_UNLOCK_OBJ(node->sync.event.event);
+  Queue::of(queue).submit(*node);
+}
+
+/// A launch's times are the device's own, kept within those that the host saw.
+void update_event(cl_device_id, cl_event event) {
+  if (event->status != CL_COMPLETE || !event->profiling_available)
+    return;
+  if (const auto *command = static_cast<const Command *>(event->data); command->device_end_ns != 0) {
+    event->time_start = std::clamp<cl_ulong>(command->device_start_ns, event->time_submit, event->time_end);
+    event->time_end = std::clamp<cl_ulong>(command->device_end_ns, event->time_start, event->time_end);
+  }
+}
+
+void free_event_data(cl_event event) {
+  if (auto *command = static_cast<Command *>(std::exchange(event->data, nullptr)))
+    CommandPtr(std::move(command->event_reference)).reset();
+}
+
+} // namespace
+
+void add_queue_operations(pocl_device_ops &ops) {
+  ops.init_queue = guarded<init_queue>;
+  ops.free_queue = free_queue;
+  ops.submit = submit;
+  ops.update_event = update_event;
+  ops.free_event_data = free_event_data;
+  ops.broadcast = pocl_broadcast; // for other drivers' commands that wait for ours
+  ops.add_dependency = [](cl_event waiting, cl_event notifier) {
+    Context::of(waiting->context).graph().add_wait(waiting, notifier);
+  };
+  ops.join = [](cl_device_id, cl_command_queue queue) { Queue::of(queue).finish(); };
+  ops.wait_event = [](cl_device_id, cl_event event) { Queue::of(event->queue).wait_for(event); };
+  ops.query_event = [](cl_event event) { Queue::of(event->queue).poll(); };
+}
+
+} // namespace rvx::umd

@@ -1,0 +1,142 @@
+// What a launch needs on the device only while it runs: its printf buffer, image descriptors and check table.
+#include "launch.h"
+#include "options.h"
+#include "rvx/compiler/checks.h"
+#include "rvx/kernel/printf.h"
+#include "svm.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+
+namespace rvx::umd {
+namespace {
+
+using compiler::CheckRange;
+
+CheckRange range_of(const Allocation &allocation) { return {allocation.place().address, allocation.size()}; }
+
+template <typename T>
+void append(std::vector<std::byte> &bytes, std::span<const T> values) {
+  const std::span<const std::byte> added = std::as_bytes(values);
+  bytes.insert(bytes.end(), added.begin(), added.end());
+}
+
+std::vector<CheckRange> sorted_and_disjoint(std::vector<CheckRange> ranges) {
+  std::ranges::sort(ranges, {}, &CheckRange::begin);
+  std::vector<CheckRange> merged;
+  for (const CheckRange &range : ranges) {
+    if (!merged.empty() && range.begin < merged.back().begin + merged.back().bytes)
+      merged.back().bytes = std::max(merged.back().bytes, range.begin + range.bytes - merged.back().begin);
+    else if (range.bytes > 0)
+      merged.push_back(range);
+  }
+  return merged;
+}
+
+/// `reachable` is all but the launch's own arguments.
+void append_check_table(std::vector<std::byte> &bytes, const Launch &launch, std::vector<CheckRange> reachable) {
+  const auto &declared = launch.kernel->info.arguments;
+  std::vector<CheckRange> by_argument(declared.size());
+  for (const MemoryArgument &argument : launch.memory) {
+    if (declared[argument.index].kind != compiler::ArgumentKind::Image)
+      by_argument[argument.index] = {argument.address, argument.size};
+    if (argument.buffer)
+      reachable.push_back({argument.address, argument.size});
+  }
+  reachable = sorted_and_disjoint(std::move(reachable));
+  const compiler::CheckTable table[] = {{reachable.size()}};
+  append<compiler::CheckTable>(bytes, table);
+  append<CheckRange>(bytes, by_argument);
+  append<CheckRange>(bytes, reachable);
+}
+
+ClResult<> stage_printf(Launch &launch, compiler::ArgumentHeader &header) {
+  auto buffer = launch.space->take_scratch(launch.space->device().printf_buffer_bytes());
+  if (!buffer)
+    return pass_on(buffer);
+  launch.printf_buffer = std::move(*buffer);
+  header.printf_buffer = launch.printf_buffer.place().address;
+  std::byte start[kernel::printf_header_bytes];
+  kernel::reset_printf_buffer(start, launch.printf_buffer.size());
+  return copy_bytes(launch.printf_buffer.place(), Place::on_host(start), sizeof start);
+}
+
+ClResult<> stage_tables(Launch &launch, const Context &context, compiler::ArgumentHeader &header) {
+  std::vector<CheckRange> reachable;
+  size_t size = launch.images.size() * sizeof(rvx_image);
+  if (options().check) {
+    reachable = {range_of(launch.printf_buffer), range_of(launch.kernel->program.globals())};
+    for (const SvmRange &svm : all_svm(context))
+      reachable.push_back({svm.address, svm.size});
+    const size_t ranges = reachable.size() + 1 + launch.memory.size() + launch.kernel->info.arguments.size();
+    size += sizeof(compiler::CheckTable) + ranges * sizeof(CheckRange);
+  }
+  auto scratch = launch.space->take_scratch(size);
+  if (!scratch)
+    return pass_on(scratch);
+  launch.tables = std::move(*scratch);
+
+  const uint64_t base = launch.tables.place().address;
+  std::vector<std::byte> bytes;
+  for (const auto &[argument_offset, image] : launch.images) {
+    const uint64_t address = base + bytes.size();
+    std::memcpy(&launch.arguments[argument_offset], &address, sizeof address);
+    append<rvx_image>(bytes, {&image, 1});
+  }
+  if (options().check) {
+    reachable.push_back({base, bytes.size()});
+    header.check_table = base + bytes.size();
+    append_check_table(bytes, launch, std::move(reachable));
+  }
+  return copy_bytes(launch.tables.place(), Place::on_host(bytes.data()), bytes.size());
+}
+
+ClResult<kernel::PrintfOutput> read_printf(const Allocation &buffer) {
+  std::vector<std::byte> bytes(kernel::printf_header_bytes);
+  const auto fetch = [&] { return copy_bytes(Place::on_host(bytes.data()), buffer.place(), bytes.size()); };
+  return fetch()
+      .and_then([&] {
+        bytes.resize(kernel::printf_bytes_used(bytes, buffer.size()));
+        return fetch();
+      })
+      .map([&] { return kernel::format_printf_buffer(bytes); });
+}
+
+} // namespace
+
+ClResult<> Launch::stage(Context &context, size_t device_index) {
+  auto found = context.space(device_index);
+  if (!found)
+    return pass_on(found);
+  space = *found;
+  for (const MemoryArgument &argument : memory)
+    if (argument.buffer)
+      if (auto moved = argument.buffer->acquire(device_index, argument.offset, argument.size, argument.access); !moved)
+        return pass_on(moved);
+
+  compiler::ArgumentHeader header{.program_globals = kernel->program.globals().place().address};
+  ClResult<> outcome;
+  if (uses_printf)
+    outcome = stage_printf(*this, header);
+  if (outcome && (!images.empty() || options().check))
+    outcome = stage_tables(*this, context, header);
+  std::memcpy(arguments.data(), &header, sizeof header);
+  return outcome;
+}
+
+void Launch::unstage(const Context &context) {
+  if (printf_buffer) {
+    if (const auto output = read_printf(printf_buffer)) {
+      std::fwrite(output->text.data(), 1, output->text.size(), stdout);
+      std::fflush(stdout);
+      if (output->dropped)
+        context.report("kernel `" + name() + "` filled the printf buffer; the rest of its output is lost");
+    }
+    space->give_back(std::move(printf_buffer));
+  }
+  if (tables)
+    space->give_back(std::move(tables));
+}
+
+} // namespace rvx::umd

@@ -1,0 +1,196 @@
+#include "transfer.h"
+
+#include "mapping.h"
+
+#include <span>
+
+namespace rvx::umd {
+namespace {
+
+constexpr size_t brief_bytes = 64 << 10;
+
+Surface in_buffer(const pocl_mem_identifier *id, size_t offset) {
+  return {.memory = &MemoryView::of(id), .offset = offset};
+}
+
+Surface on_host(const void *pointer) { return {.host = pointer}; }
+
+Surface pitched(Surface surface, const size_t origin[3], size_t row_pitch, size_t slice_pitch) {
+  surface.offset += origin[0] + origin[1] * row_pitch + origin[2] * slice_pitch;
+  surface.row_pitch = row_pitch;
+  surface.slice_pitch = slice_pitch;
+  return surface;
+}
+
+Region box(const size_t size[3]) { return {size[0], size[1], size[2]}; }
+
+/// The host's side of an image transfer, where a pitch of 0 means densely packed.
+Surface host_pixels(const void *pointer, const Region &region, size_t row_pitch, size_t slice_pitch) {
+  row_pitch = row_pitch ? row_pitch : region.row_bytes;
+  return {.host = pointer, .row_pitch = row_pitch, .slice_pitch = slice_pitch ? slice_pitch : row_pitch * region.rows};
+}
+
+Surface packed_pixels(const pocl_mem_identifier *id, size_t offset, const Region &region) {
+  return {&MemoryView::of(id), nullptr, offset, region.row_bytes, region.row_bytes * region.rows};
+}
+
+Surface in_image(cl_mem image, const pocl_mem_identifier *id, const size_t origin[3]) {
+  return image_surface(image, MemoryView::of(id), origin);
+}
+
+std::optional<Transfer> as_buffer_transfer(const _cl_command_node &node) {
+  switch (const _cl_command_t &command = node.command; node.type) {
+  case CL_COMMAND_READ_BUFFER:
+    return Transfer{on_host(command.read.dst_host_ptr),
+                    in_buffer(command.read.src_mem_id, command.read.offset),
+                    {command.read.size}};
+  case CL_COMMAND_WRITE_BUFFER:
+    return Transfer{in_buffer(command.write.dst_mem_id, command.write.offset),
+                    on_host(command.write.src_host_ptr),
+                    {command.write.size}};
+  case CL_COMMAND_COPY_BUFFER:
+    return Transfer{in_buffer(command.copy.dst_mem_id, command.copy.dst_offset),
+                    in_buffer(command.copy.src_mem_id, command.copy.src_offset),
+                    {command.copy.size}};
+  case CL_COMMAND_FILL_BUFFER: {
+    const auto &fill = command.memfill;
+    return Transfer{in_buffer(fill.dst_mem_id, fill.offset), {}, {fill.size}, fill.pattern, fill.pattern_size};
+  }
+  case CL_COMMAND_SVM_MEMCPY: // between host pointers; PoCL turns the others into buffer commands
+    return Transfer{on_host(command.svm_memcpy.dst), on_host(command.svm_memcpy.src), {command.svm_memcpy.size}};
+  case CL_COMMAND_READ_BUFFER_RECT: {
+    const auto &read = command.read_rect;
+    return Transfer{
+        pitched(on_host(read.dst_host_ptr), read.host_origin, read.host_row_pitch, read.host_slice_pitch),
+        pitched(in_buffer(read.src_mem_id, 0), read.buffer_origin, read.buffer_row_pitch, read.buffer_slice_pitch),
+        box(read.region)};
+  }
+  case CL_COMMAND_WRITE_BUFFER_RECT: {
+    const auto &write = command.write_rect;
+    return Transfer{
+        pitched(in_buffer(write.dst_mem_id, 0), write.buffer_origin, write.buffer_row_pitch, write.buffer_slice_pitch),
+        pitched(on_host(write.src_host_ptr), write.host_origin, write.host_row_pitch, write.host_slice_pitch),
+        box(write.region)};
+  }
+  case CL_COMMAND_COPY_BUFFER_RECT: {
+    const auto &copy = command.copy_rect;
+    return Transfer{pitched(in_buffer(copy.dst_mem_id, 0), copy.dst_origin, copy.dst_row_pitch, copy.dst_slice_pitch),
+                    pitched(in_buffer(copy.src_mem_id, 0), copy.src_origin, copy.src_row_pitch, copy.src_slice_pitch),
+                    box(copy.region)};
+  }
+  default:
+    return std::nullopt;
+  }
+}
+
+cl_mem subject(const _cl_command_node &node) { return node.sync.event.event->mem_objs[0]; }
+
+std::optional<Transfer> as_image_transfer(const _cl_command_node &node) {
+  switch (const _cl_command_t &command = node.command; node.type) {
+  case CL_COMMAND_READ_IMAGE:
+  case CL_COMMAND_COPY_IMAGE_TO_BUFFER: {
+    const auto &read = command.read_image;
+    const Region region = image_region(read.src, read.region);
+    return Transfer{read.dst_mem_id ? packed_pixels(read.dst_mem_id, read.dst_offset, region)
+                                    : host_pixels(read.dst_host_ptr, region, read.dst_row_pitch, read.dst_slice_pitch),
+                    in_image(read.src, read.src_mem_id, read.origin), region};
+  }
+  case CL_COMMAND_WRITE_IMAGE:
+  case CL_COMMAND_COPY_BUFFER_TO_IMAGE: {
+    const auto &write = command.write_image;
+    const Region region = image_region(write.dst, write.region);
+    return Transfer{in_image(write.dst, write.dst_mem_id, write.origin),
+                    write.src_mem_id
+                        ? packed_pixels(write.src_mem_id, write.src_offset, region)
+                        : host_pixels(write.src_host_ptr, region, write.src_row_pitch, write.src_slice_pitch),
+                    region};
+  }
+  case CL_COMMAND_COPY_IMAGE: {
+    const auto &copy = command.copy_image;
+    return Transfer{in_image(copy.dst, copy.dst_mem_id, copy.dst_origin),
+                    in_image(copy.src, copy.src_mem_id, copy.src_origin), image_region(copy.src, copy.region)};
+  }
+  case CL_COMMAND_FILL_IMAGE: {
+    const auto &fill = command.fill_image;
+    return Transfer{in_image(subject(node), fill.mem_id, fill.origin),
+                    {},
+                    image_region(subject(node), fill.region),
+                    fill.fill_pixel,
+                    fill.pixel_size};
+  }
+  default:
+    return std::nullopt;
+  }
+}
+
+/// PoCL moves content to and from other drivers' devices through a copy on the host.
+ClResult<> migrate(size_t device_index, const _cl_command_node &node) {
+  const auto &migration = node.command.migrate;
+  cl_mem memory = subject(node);
+  const Surface host = on_host(memory->mem_host_ptr);
+  switch (migration.type) {
+  case ENQUEUE_MIGRATE_TYPE_D2H:
+    return copy_region(device_index, host, in_buffer(migration.mem_id, 0), {memory->size});
+  case ENQUEUE_MIGRATE_TYPE_H2D:
+    return copy_region(device_index, in_buffer(migration.mem_id, 0), host, {memory->size});
+  default:
+    for (cl_mem each : std::span(node.sync.event.event->mem_objs, node.sync.event.event->num_buffers))
+      if (auto moved = MemoryView::of(each, node.device).acquire(device_index, 0, each->size, Access::Read); !moved)
+        return pass_on(moved);
+    return {};
+  }
+}
+
+void free_svm_pointers(const _cl_command_svm_free &command) {
+  if (command.pfn_free_func)
+    return command.pfn_free_func(command.queue, command.num_svm_pointers, command.svm_pointers, command.data);
+  for (void *pointer : std::span(command.svm_pointers, command.num_svm_pointers))
+    POclSVMFree(command.queue->context, pointer);
+}
+
+bool does_nothing(cl_command_type type) {
+  return type == CL_COMMAND_MARKER || type == CL_COMMAND_BARRIER || type == CL_COMMAND_COMMAND_BUFFER_KHR ||
+         type == CL_COMMAND_SVM_MAP || type == CL_COMMAND_SVM_UNMAP || type == CL_COMMAND_SVM_MIGRATE_MEM;
+}
+
+} // namespace
+
+std::optional<Transfer> as_transfer(const _cl_command_node &node) {
+  if (auto transfer = as_buffer_transfer(node))
+    return transfer;
+  return as_image_transfer(node);
+}
+
+ClResult<> run_transfer(size_t device_index, const Transfer &transfer) {
+  if (transfer.pattern)
+    return fill_region(device_index, transfer.to, transfer.region, transfer.pattern, transfer.pattern_bytes);
+  return copy_region(device_index, transfer.to, transfer.from, transfer.region);
+}
+
+ClResult<> run_on_host(size_t device_index, _cl_command_node &node) {
+  if (const std::optional<Transfer> transfer = as_transfer(node))
+    return run_transfer(device_index, *transfer);
+  switch (const _cl_command_t &command = node.command; node.type) {
+  case CL_COMMAND_MAP_BUFFER:
+  case CL_COMMAND_MAP_IMAGE:
+    return map_content(device_index, MemoryView::of(command.map.mem_id), subject(node), *command.map.mapping);
+  case CL_COMMAND_UNMAP_MEM_OBJECT:
+    return unmap_content(device_index, MemoryView::of(command.unmap.mem_id), subject(node), *command.unmap.mapping);
+  case CL_COMMAND_MIGRATE_MEM_OBJECTS:
+    return migrate(device_index, node);
+  case CL_COMMAND_SVM_FREE:
+    free_svm_pointers(command.svm_free);
+    return {};
+  default:
+    if (does_nothing(node.type))
+      return {};
+    return cl_failure(CL_INVALID_OPERATION, "commands of type " + std::to_string(node.type) + " are not supported");
+  }
+}
+
+bool is_brief(const _cl_command_node &node) {
+  const std::optional<Transfer> transfer = as_transfer(node);
+  return transfer ? transfer->region.bytes() <= brief_bytes : does_nothing(node.type);
+}
+
+} // namespace rvx::umd
