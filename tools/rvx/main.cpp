@@ -1,0 +1,91 @@
+#include "subcommand.h"
+
+#include <CLI/CLI.hpp>
+
+namespace rvx::tool {
+namespace {
+
+/// All that follows "--".
+std::vector<std::string> &program_arguments() {
+  static std::vector<std::string> arguments;
+  return arguments;
+}
+
+} // namespace
+
+Subcommand::Subcommand(std::string name, std::string summary, std::string example, Action (*declare)(CLI::App &))
+    : name(std::move(name)), summary(std::move(summary)), example(std::move(example)), declare(declare) {
+  all().push_back(this);
+}
+
+std::vector<const Subcommand *> &Subcommand::all() {
+  static std::vector<const Subcommand *> subcommands;
+  return subcommands;
+}
+
+int fail(const std::string &message) {
+  std::cerr << "rvx: " << message << "\n";
+  return exit_failure;
+}
+
+void add_device_option(CLI::App &command) {
+  command
+      .add_option_function<std::string>(
+          "-d,--device", [](const std::string &device) { setenv("RVX_DEVICE", device.c_str(), 1); },
+          "A preset or a description file, in place of RVX_DEVICE")
+      ->type_name("DEVICE");
+}
+
+void add_program_arguments(CLI::App &command, std::vector<std::string> &program) {
+  // The values are taken from argv by main: the parser would reinterpret some, such as "[a,b]".
+  command
+      .add_option_function<std::string>(
+          "CMD",
+          [&program](const std::string &only) {
+            program = program_arguments().empty() ? std::vector{only} : program_arguments();
+          },
+          "After --: the program to run, and its arguments")
+      ->required();
+}
+
+namespace {
+
+int run(int argc, char **argv) {
+  CLI::App app("OpenCL on a RISC-V accelerator.", "rvx");
+  app.set_version_flag("--version", "pocl-rvx " RVX_VERSION);
+  app.require_subcommand(1);
+  app.footer("Example:\n  rvx run -- clinfo\n\nEach subcommand has its own --help.");
+
+  std::ranges::sort(Subcommand::all(), {}, &Subcommand::name);
+  std::map<const CLI::App *, Action> actions;
+  for (const Subcommand *subcommand : Subcommand::all()) {
+    CLI::App *command = app.add_subcommand(subcommand->name, subcommand->summary);
+    command->footer("Example:\n  " + subcommand->example);
+    actions[command] = subcommand->declare(*command);
+  }
+
+  std::vector<std::string> own(argv + 1, argv + argc);
+  if (const auto dashes = std::ranges::find(own, "--"); dashes != own.end()) {
+    program_arguments().assign(dashes + 1, own.end());
+    own.erase(dashes + (program_arguments().empty() ? 0 : 2), own.end());
+  }
+  try {
+    app.parse(std::vector(own.rbegin(), own.rend()));
+  } catch (const CLI::ParseError &error) {
+    if (argc == 1)
+      std::cerr << app.help();
+    return app.exit(error) == 0 ? 0 : exit_usage;
+  }
+  return actions.at(app.get_subcommands().front())();
+}
+
+} // namespace
+} // namespace rvx::tool
+
+int main(int argc, char **argv) {
+  try {
+    return rvx::tool::run(argc, argv);
+  } catch (const std::exception &error) {
+    return rvx::tool::fail(error.what());
+  }
+}

@@ -1,0 +1,91 @@
+#include "program.h"
+
+#include "rvx/support/files.h"
+#include "rvx/support/layout.h"
+#include "subcommand.h"
+
+#include <csignal>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace rvx::tool {
+namespace fs = std::filesystem;
+namespace {
+
+volatile sig_atomic_t running_program = 0;
+
+void pass_signal_on(int signal) {
+  if (running_program > 0)
+    kill(running_program, signal);
+}
+
+} // namespace
+
+void select_platform() {
+  const fs::path library = layout::root() / "lib/libpocl-rvx.so", vendors = layout::root() / "etc/OpenCL/vendors";
+  std::error_code error;
+  const bool only_ours = std::distance(fs::directory_iterator(vendors, error), fs::directory_iterator()) == 1;
+  // Every loader takes a folder of ICD files. In a tree that was moved, ours names the wrong path: ocl-icd then takes
+  // the library in its place, and the Khronos loader takes it from OCL_ICD_FILENAMES.
+  if (only_ours && read_file(vendors / "pocl-rvx.icd") == library.string() + "\n") {
+    setenv("OCL_ICD_VENDORS", vendors.c_str(), 1);
+    unsetenv("OCL_ICD_FILENAMES");
+  } else {
+    setenv("OCL_ICD_VENDORS", library.c_str(), 1);
+    setenv("OCL_ICD_FILENAMES", library.c_str(), 1);
+  }
+}
+
+int become_program(const std::vector<std::string> &program) {
+  std::vector<char *> arguments;
+  for (const std::string &argument : program)
+    arguments.push_back(const_cast<char *>(argument.c_str()));
+  arguments.push_back(nullptr);
+  execvp(arguments[0], arguments.data());
+  const int status = errno == ENOENT ? 127 : 126;
+  fail("cannot run " + program[0] + ": " + last_error());
+  return status;
+}
+
+int run_program(const std::vector<std::string> &program) {
+  signal(SIGCHLD, SIG_DFL);
+  const pid_t child = fork();
+  if (child < 0)
+    return fail("cannot run " + program[0] + ": " + last_error());
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    _exit(become_program(program));
+  }
+
+  running_program = child;
+  struct sigaction pass_on{};
+  pass_on.sa_flags = SA_SIGINFO | SA_RESTART;
+  pass_on.sa_sigaction = [](int signal, siginfo_t *sender, void *) {
+    if (sender->si_code != SI_KERNEL) // a terminal's signals reach the program by themselves
+      pass_signal_on(signal);
+  };
+  constexpr int signals[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
+  for (const int each : signals)
+    sigaction(each, &pass_on, nullptr);
+  int status = 0;
+  waitpid(child, &status, 0);
+  running_program = 0;
+  for (const int each : signals)
+    signal(each, SIG_DFL);
+  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+TemporaryFolder::TemporaryFolder() {
+  std::string name = fs::absolute(fs::temp_directory_path() / "rvx-XXXXXX");
+  if (!mkdtemp(name.data()))
+    throw std::runtime_error("cannot create " + name + ": " + last_error());
+  path_ = name;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+} // namespace rvx::tool
