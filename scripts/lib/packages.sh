@@ -1,0 +1,18 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian packages that the project needs, by purpose.
+
+build_packages=(
+  ca-certificates ccache clang-19 clinfo cmake curl g++ gcc-riscv64-unknown-elf libclang-19-dev
+  libclang-common-19-dev libclang-cpp19-dev libcli11-dev libexpected-dev libgmock-dev libgtest-dev libhwloc-dev
+  liblld-19-dev libstdc++-12-dev-riscv64-cross libtomlplusplus-dev libxxhash-dev libzstd-dev lld-19 llvm-19 llvm-19-dev
+  ninja-build nlohmann-json3-dev ocl-icd-opencl-dev opencl-clhpp-headers patch picolibc-riscv64-unknown-elf pkg-config
+  python3 python3-numpy python3-pyopencl qemu-system-misc rsync spirv-tools zlib1g-dev
+)
+
+# One of each group is enough; the first that the machine's apt offers is installed.
+alternative_packages=("llvm-spirv-19 llvm-spirv-15")
+
+test_packages=(
+  clang-format-19 clang-tidy-19 clblast-tests clpeak dpkg-dev file flake8 gdb-multiarch git libclang-rt-19-dev
+  libtrilinos-kokkos-dev mypy oclgrind piglit pocl-opencl-icd python3-mako shellcheck
+)
