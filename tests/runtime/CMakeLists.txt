@@ -1,0 +1,18 @@
+rvx_test(runtime_test SOURCES queue_test.cpp memory_test.cpp fault_test.cpp program_test.cpp
+         LIBRARIES OpenCL::OpenCL GTest::gmock rvx_cl_headers)
+target_include_directories(runtime_test PRIVATE "${PROJECT_SOURCE_DIR}/lib/CL/devices/rvx")
+# GoogleTest's macros end in an else.
+target_compile_options(runtime_test PRIVATE -Wno-dangling-else)
+
+# rvx_runtime_test_on(NAME DEVICE FILTER): some of the same tests on other devices.
+function(rvx_runtime_test_on name device filter)
+  add_test(NAME ${name} COMMAND runtime_test --gtest_brief=1 --gtest_filter=${filter}
+           WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "${RVX_TEST_ENVIRONMENT};RVX_DEVICE=${device}")
+endfunction()
+rvx_runtime_test_on(runtime_two_devices "rv64gcv,rv64gc" "Memory.*:Programs.Binary*:Programs.Variables*")
+rvx_runtime_test_on(runtime_simplest_device simplest.toml "Memory.*:Programs.*")
+
+rvx_python_test(runtime_process process_test.py)
+rvx_python_test(runtime_platform platform_test.py)
+rvx_python_test(runtime_command_line command_line_test.py)
