@@ -4,7 +4,7 @@
 from pathlib import Path
 
 import numpy as np
-import pyopencl as cl
+import pyopencl as cl  # type: ignore[import]
 
 
 def main() -> None:
@@ -13,7 +13,7 @@ def main() -> None:
     print("device:", context.devices[0].name)
 
     numbers, activations = np.zeros(3, np.uint64), np.zeros(4, np.float32)
-    buffers = [cl.Buffer(context, cl.mem_flags.READ_WRITE, array.nbytes) for array in (numbers, activations)]
+    buffers = [cl.Buffer(context, cl.mem_flags.READ_WRITE, size) for size in (numbers.nbytes, activations.nbytes)]
     program = cl.Program(context, Path(__file__).with_name("demo.cl").read_text()).build()
     program.demo(queue, (1,), None, *buffers)
     cl.enqueue_copy(queue, numbers, buffers[0])

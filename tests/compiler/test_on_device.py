@@ -91,7 +91,8 @@ class Source(unittest.TestCase):
         self.assertEqual(data.tolist(), [-7, -5, -3, -1])
 
     def test_the_custom_device_example(self):
-        output = subprocess.check_output([RVX, "run", "-d", EXAMPLE / "device.toml", "--", EXAMPLE / "demo.py"], text=True)
+        command = [RVX, "run", "--device", EXAMPLE / "device.toml", "--", EXAMPLE / "demo.py"]
+        output = subprocess.check_output(command, text=True)
         self.assertEqual(output.splitlines()[1:], [
             "revision: 0x20a", "reversed: 0x0807060504030201", "checksum: 1026", "relu: [0.0, 2.0, 0.0, 4.0]"])
 
@@ -109,7 +110,8 @@ class Spirv(unittest.TestCase):
             self.assertEqual(run(program.build().constants, (1,), np.zeros(1, np.uint64))[0], expected)
 
     def test_vectors_and_structs(self):
-        layout = {"names": ["tag", "scale", "offset"], "formats": ["i1", "4f4", "i8"], "offsets": [0, 16, 32], "itemsize": 48}
+        layout = {"names": ["tag", "scale", "offset"], "formats": ["i1", "4f4", "i8"], "offsets": [0, 16, 32],
+                  "itemsize": 48}
         settings = np.array([(-3, [1.5, 1.5, 1.25, 2], 103)], np.dtype(layout))[0]
         out = run(self.program.vectors, (1,), np.zeros(8, np.float32), np.arange(1, 5, dtype=np.float32), settings)
         self.assertEqual(out.tolist(), [102, 103, 103, 108, 100.5, 100, 100.75, 100])
