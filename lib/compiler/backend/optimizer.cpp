@@ -1,6 +1,7 @@
 #include "backend/optimizer.h"
 
 #include "backend/aliasing.h"
+#include "vectorize/vectorize.h"
 
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Transforms/IPO/GlobalDCE.h>
@@ -56,6 +57,9 @@ void optimize_item(Module &module, const Machine &machine) {
 void optimize_work_group(Module &module, const Machine &machine, bool with_llvm_vectorizers) {
   run(module, machine, with_llvm_vectorizers,
       [](PassBuilder &builder) { return builder.buildPerModuleDefaultPipeline(OptimizationLevel::O3); });
+  if (!with_llvm_vectorizers)
+    for (Function &function : module)
+      restore_mask_tests(function);
 }
 
 } // namespace rvx::compiler

@@ -46,6 +46,7 @@ public:
       return;
     }
 
+    unmerge_accesses(*function_);
     kept_vectors = split_vectors(*function_, keep_vectors, machine.integer_bits);
     expand_block_moves(*function_);
     lay_out_private_memory(*function_);

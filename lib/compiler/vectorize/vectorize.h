@@ -18,4 +18,8 @@ struct Vectorized {
 /// Leaves `item` untouched.
 Vectorized vectorize(llvm::Function &item, const Size3 &local_size, const Target &target);
 
+/// For after the optimiser, which turns "any lane" into a test of the mask as an integer. That takes RVV several
+/// instructions where the reduction takes one.
+void restore_mask_tests(llvm::Function &function);
+
 } // namespace rvx::compiler

@@ -139,7 +139,8 @@ private:
         for (auto [value, block] : zip(phi->incoming_values(), phi->blocks())) {
           if (!shapes_.is_uniform(value))
             use(value, block->getTerminator());
-          if (position_[block->getTerminator()] < position_[phi])
+          if (shapes_.divergence()[order_.index_of(phi->getParent())].joins &&
+              position_[block->getTerminator()] < position_[phi])
             extend(phi, position_[block->getTerminator()]);
         }
         continue;

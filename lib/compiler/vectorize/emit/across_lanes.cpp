@@ -171,11 +171,8 @@ Value *LaneBuilder::emit_serial(Instruction &instruction) {
 Value *LaneBuilder::rank_among_active() {
   if (!is_masked())
     return lane_numbers(getInt16Ty());
-  constexpr unsigned bits_per_vscale = 64;
-  const unsigned elements = std::max(2U, lanes * bits_per_vscale / shapes.machine().vlen);
-  auto *mask_register = ScalableVectorType::get(getInt1Ty(), elements);
-  auto *rank_register = ScalableVectorType::get(getInt16Ty(), elements);
-  Value *mask = CreateInsertVector(mask_register, PoisonValue::get(mask_register), mask_, getInt64(0));
+  Value *mask = in_register(mask_);
+  Type *rank_register = mask->getType()->getWithNewType(getInt16Ty());
   Value *ranks = CreateIntrinsic(Intrinsic::riscv_viota, {rank_register, getInt64Ty()},
                                  {PoisonValue::get(rank_register), mask, getInt64(lanes)});
   return CreateExtractVector(widen(getInt16Ty()), ranks, getInt64(0));

@@ -23,6 +23,8 @@ public:
   void run() {
     for (unsigned index = 0; index < order_.size(); ++index)
       declare(index);
+    for (const Loop *loop : order_.loops().getLoopsInPreorder())
+      find_kept_values(*loop);
     nodes_[0].mask = first_mask();
     builder_.CreateBr(nodes_[0].start);
     for (unsigned index = 0; index < order_.end(); ++index)
@@ -50,6 +52,8 @@ private:
   struct PhiState {
     AllocaInst *value = nullptr;  ///< a scalar, a base or a vector
     AllocaInst *stride = nullptr; ///< if that is not a constant
+    PHINode *kept_in = nullptr;   ///< of a loop's exit: the header's phi in which lanes that have left keep this value
+    bool keeps = false;           ///< of a loop's header: it is such a phi
   };
 
   AllocaInst *variable(Value *initial) {
@@ -86,6 +90,32 @@ private:
       if (shape.is_linear() && !shape.stride)
         carried.stride = variable(PoisonValue::get(builder_.stride_type(phi.getType())));
     }
+  }
+
+  /// A sum that lanes take out of a loop at different times needs no register of its own: a masked update leaves it be.
+  void find_kept_values(const Loop &loop) {
+    SmallVector<BasicBlock *> exits;
+    loop.getUniqueExitBlocks(exits);
+    for (BasicBlock *exit : exits) {
+      BasicBlock *from = exit->getSinglePredecessor();
+      if (!from || order_.loops().getLoopFor(from) != &loop ||
+          order_.loops().getLoopFor(exit) != loop.getParentLoop() ||
+          shapes_.is_mostly_uniform(from->getTerminator()->getOperand(0)))
+        continue;
+      for (PHINode &result : exit->phis())
+        for (PHINode &phi : loop.getHeader()->phis()) {
+          const Value *leaving = from == loop.getLoopLatch() ? phi.getIncomingValueForBlock(from) : &phi;
+          if (leaving == result.getIncomingValue(0) && !shapes_[&phi].is_linear()) {
+            phis_[&result].kept_in = &phi;
+            phis_[&phi].keeps = true;
+          }
+        }
+    }
+  }
+
+  /// What a phi of a loop's header is to hold after the latch.
+  Value *updated(PHINode &phi, BasicBlock *latch) {
+    return builder_.blend(builder_.mask(), builder_.vector(phi.getIncomingValueForBlock(latch)), builder_.vector(&phi));
   }
 
   /// The lanes that hold a work-item of the group.
@@ -176,6 +206,11 @@ private:
       Value *value = nullptr;
       if (shapes_[&phi].is_linear())
         value = builder_.scalar(incoming);
+      else if (carried.keeps && order_[target].is_repeat())
+        value = updated(phi, from);
+      else if (carried.kept_in)
+        value =
+            from == order_[index].loop->getLoopLatch() ? updated(*carried.kept_in, from) : builder_.vector(incoming);
       else if (merges)
         value = builder_.blend(mask, builder_.vector(incoming), read(carried.value));
       else

@@ -5,6 +5,7 @@
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/IntrinsicsRISCV.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -182,16 +183,19 @@ Value *LaneBuilder::expand(const Line &line) {
 Value *LaneBuilder::any(Value *mask) {
   if (auto *constant = dyn_cast<Constant>(mask))
     return getInt1(!constant->isNullValue());
-  if (lanes >= 8 && lanes <= shapes.machine().integer_bits)
-    return CreateOrReduce(mask);
-  // The optimiser would turn the plain reduction into an integer that no register holds.
-  return CreateIntrinsic(Intrinsic::vp_reduce_or, {mask_type_}, {getFalse(), mask, all_lanes(), getInt32(lanes)});
+  return CreateOrReduce(mask);
+}
+
+Value *LaneBuilder::in_register(Value *mask) {
+  constexpr unsigned bits_per_vscale = 64;
+  auto *type = ScalableVectorType::get(getInt1Ty(), std::max(2U, lanes * bits_per_vscale / shapes.machine().vlen));
+  return CreateInsertVector(type, PoisonValue::get(type), mask, getInt64(0));
 }
 
 Value *LaneBuilder::count(Value *mask) {
   if (mask == all_lanes())
     return getInt64(lanes);
-  return CreateZExtOrTrunc(CreateUnaryIntrinsic(Intrinsic::ctpop, CreateBitCast(mask, getIntNTy(lanes))), getInt64Ty());
+  return CreateIntrinsic(getInt64Ty(), Intrinsic::riscv_vcpop, {in_register(mask), getInt64(lanes)});
 }
 
 Value *LaneBuilder::fit_mask(Value *mask, Type *wide_type) {

@@ -70,6 +70,7 @@ private:
   // lane_builder.cpp
   llvm::Value *expand(const Line &line);
   llvm::Value *pin(llvm::Value *scalar);
+  llvm::Value *in_register(llvm::Value *mask); ///< in the scalable type that RVV's intrinsics take
   llvm::Instruction *insert_copy(llvm::Instruction &original, llvm::function_ref<llvm::Value *(llvm::Value *)> operand);
   llvm::Value *emit_vector(llvm::Instruction &instruction);
   llvm::Value *emit_vector_call(llvm::CallInst &call);

@@ -34,6 +34,9 @@ bool may_wait_for_work_item(llvm::Function &function);
 /// Fails, changing nothing, if they could take different paths in a way that cannot be foreseen at the start.
 bool merge_rows(llvm::Function &function, unsigned dimension, unsigned rows);
 
+/// Takes a load or store whose address is a choice between regular addresses apart into one for each.
+void unmerge_accesses(llvm::Function &function);
+
 /// Splits OpenCL vectors into their components. With `keep_elementwise`, those that are only loaded, combined
 /// component by component and stored stay whole; the result says whether there were any.
 bool split_vectors(llvm::Function &function, bool keep_elementwise, unsigned max_integer_bits);
