@@ -12,7 +12,7 @@ namespace {
 
 using PathKind = Table::PathKind;
 constexpr uint64_t kib = 1 << 10, mib = 1 << 20, gib = 1 << 30;
-constexpr size_t most_dots_in_a_line = 256;
+constexpr size_t most_dots_in_a_line = 500;
 
 /// `line` with quotes around a bare size, as in `global_memory = 512M`, which TOML itself would refuse.
 std::string quote_bare_size(std::string_view line) {
@@ -33,9 +33,8 @@ toml::table parse_toml(std::string_view text) {
   for (uint32_t number = 1; !text.empty(); ++number) {
     const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
     // The parser recurses once for each part of a dotted key.
-    if (static_cast<size_t>(std::ranges::count(line.substr(0, line.find('=')), '.')) > most_dots_in_a_line &&
-        !trimmed(line).starts_with('#'))
-      throw Mistake{number, "this key is nested too deeply; use the keys that the presets show"};
+    if (static_cast<size_t>(std::ranges::count(line, '.')) > most_dots_in_a_line && !trimmed(line).starts_with('#'))
+      throw Mistake{number, "this line has too many dots; nest keys less, or spread a list over lines"};
     strict += quote_bare_size(line) + '\n';
     text.remove_prefix(std::min(text.size(), line.size() + (text.substr(line.size()).starts_with("\r\n") ? 2 : 1)));
   }

@@ -53,6 +53,8 @@ std::string_view closest(std::string_view word, std::span<const std::string_view
     size_t distance = edit_distance(lowered, choice);
     if (lowered.size() >= 4 && (choice.starts_with(lowered) || lowered.starts_with(choice)))
       distance = std::min<size_t>(distance, 2);
+    if (std::ranges::is_permutation(lowered, choice))
+      distance = std::min<size_t>(distance, 1);
     if (distance < best_distance) {
       best = choice;
       best_distance = distance;

@@ -23,6 +23,47 @@ target_compile_definitions(kmd_harness INTERFACE RVX_KERNEL_DIR="${kernel_dir}")
 target_link_libraries(kmd_harness INTERFACE rvx_kmd Threads::Threads)
 add_dependencies(kmd_harness kmd_test_modules)
 
-rvx_test(kmd_suite SOURCES fault_test.cpp launch_test.cpp memory_test.cpp LIBRARIES kmd_harness)
+rvx_test(kmd_suite SOURCES device_test.cpp fault_test.cpp launch_test.cpp memory_test.cpp
+         LIBRARIES kmd_harness rvx_description)
+
+# The same suite on other devices. With two, it shares memory between them.
+function(suite_on name)
+  add_test(NAME kmd_suite_${name} COMMAND kmd_suite --gtest_brief=1 --gtest_filter=-Slow*)
+  set_tests_properties(kmd_suite_${name} PROPERTIES TIMEOUT 900 WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/devices"
+                       ENVIRONMENT "${RVX_TEST_ENVIRONMENT};${ARGN}")
+endfunction()
+suite_on(rv64gc RVX_DEVICE=rv64gc)
+suite_on(rv64imafv RVX_DEVICE=rv64imafv)
+suite_on(two_devices RVX_DEVICE=extended.toml,rv64gc)
+suite_on(without_paging RVX_DEVICE=simple.toml)
+find_program(RVX_SYSTEM_QEMU qemu-system-riscv64)
+if(RVX_SYSTEM_QEMU)
+  suite_on(system_qemu RVX_DEVICE=rv64imafv,extended.toml "RVX_QEMU=${RVX_SYSTEM_QEMU}")
+  suite_on(system_qemu_without_paging RVX_DEVICE=simple.toml "RVX_QEMU=${RVX_SYSTEM_QEMU}")
+endif()
+
 rvx_test(kmd_counters SOURCES counter_test.cpp LIBRARIES kmd_harness)
 set_property(TEST kmd_counters APPEND PROPERTY ENVIRONMENT RVX_PROFILE=on)
+
+rvx_test(kmd_parts SOURCES parts_test.cpp LIBRARIES rvx_kmd_parts)
+target_compile_definitions(kmd_parts PRIVATE RVX_KERNEL_DIR="${kernel_dir}")
+add_dependencies(kmd_parts kmd_test_modules)
+
+foreach(program scenario measure)
+  add_executable(kmd_${program} ${program}.cpp)
+  target_link_libraries(kmd_${program} PRIVATE kmd_harness)
+  rvx_own_code(kmd_${program})
+endforeach()
+rvx_python_test(kmd_process process_test.py)
+rvx_python_test(kmd_attach attach_test.py)
+
+# Built by its test, since only that needs libFuzzer.
+add_executable(kmd_elf_fuzzer EXCLUDE_FROM_ALL elf_fuzzer.cpp "${PROJECT_SOURCE_DIR}/kmd/module/elf_image.cpp")
+target_include_directories(kmd_elf_fuzzer PRIVATE $<TARGET_PROPERTY:rvx_kmd_parts,INTERFACE_INCLUDE_DIRECTORIES>)
+target_compile_options(kmd_elf_fuzzer PRIVATE -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -g)
+target_link_options(kmd_elf_fuzzer PRIVATE -fsanitize=fuzzer,address,undefined)
+file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/corpus")
+add_test(NAME kmd_elf_fuzzer_build COMMAND "${CMAKE_COMMAND}" --build "${PROJECT_BINARY_DIR}" --target kmd_elf_fuzzer)
+add_test(NAME kmd_elf_fuzzer COMMAND kmd_elf_fuzzer -seed=1 -runs=1000000 -max_total_time=60 corpus "${kernel_dir}")
+set_tests_properties(kmd_elf_fuzzer_build PROPERTIES LABELS full FIXTURES_SETUP kmd_elf_fuzzer RUN_SERIAL ON)
+set_tests_properties(kmd_elf_fuzzer PROPERTIES LABELS full FIXTURES_REQUIRED kmd_elf_fuzzer)

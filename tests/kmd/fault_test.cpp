@@ -123,12 +123,6 @@ TEST_F(Faults, TimeLimitStopsEndlessShortGroups) {
   EXPECT_TRUE(is_in("nothing", ending.fault.pc));
 }
 
-TEST_F(Faults, TimeLimitLeavesOutTimeInTheQueue) {
-  const rvxTicket first = start({"hold", {allocate()}, {1, 1, 1}, 1200 * millisecond});
-  EXPECT_EQ(attempt({"nothing", {}, {1, 1, 1}, 1000 * millisecond}).status, RVX_SUCCESS);
-  EXPECT_EQ(wait(first).status, RVX_ERROR_LAUNCH_TIMEOUT);
-}
-
 using Recovery = Suite;
 
 TEST_F(Recovery, FromALostDeviceKeepsBuffersAndModules) {
@@ -177,10 +171,16 @@ TEST_F(Recovery, FromAKilledEmulatorWithMemoryFull) {
   }
 }
 
-// In a suite of its own, since it waits for seconds and is the same on every device.
-using SlowRecovery = Suite;
+// These wait for seconds and are the same on every device, so only the default one runs them.
+using SlowFaults = Suite;
 
-TEST_F(SlowRecovery, FromAStoppedEmulatorComesWithTheTimeLimit) {
+TEST_F(SlowFaults, TimeLimitLeavesOutTimeInTheQueue) {
+  const rvxTicket first = start({"hold", {allocate()}, {1, 1, 1}, 1200 * millisecond});
+  EXPECT_EQ(attempt({"nothing", {}, {1, 1, 1}, 1000 * millisecond}).status, RVX_SUCCESS);
+  EXPECT_EQ(wait(first).status, RVX_ERROR_LAUNCH_TIMEOUT);
+}
+
+TEST_F(SlowFaults, TimeLimitCatchesAStoppedEmulator) {
   NEEDS(PROCESS_ID);
   check(rvxDeviceInjectFault(RVX_INJECT_DEVICE_FREEZE, device));
   const rvxTicket limited = start({"hold", {allocate()}, {1, 1, 1}, 10 * millisecond}),

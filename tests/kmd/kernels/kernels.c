@@ -183,3 +183,18 @@ __attribute__((noinline)) uint64_t answer(void) { return ANSWER; }
 KERNEL(show_answer) { *WORDS(word[0]) = answer(); }
 
 KERNEL(show_data) { *WORDS(word[0]) = constant_data + *data_pointers[0] + *data_pointers[1] + (*data_pointers[2])++; }
+
+// out, rounds: arithmetic that touches no memory.
+KERNEL(compute) {
+  uint64_t state = x;
+  for (uint64_t i = 0; i < word[1]; ++i)
+    state = state * 6364136223846793005 + (state >> 29) + i;
+  *WORDS(word[0]) = state;
+}
+
+// array, pages, rounds: reads a word of each page in turn, as a walk down a matrix's column does.
+KERNEL(walk_pages) {
+  for (uint64_t round = 0; round < word[2]; ++round)
+    for (uint64_t i = 0; i < word[1]; ++i)
+      (void)WORDS(word[0])[i * 520];
+}

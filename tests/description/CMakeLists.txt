@@ -1,0 +1,1 @@
+rvx_test(description SOURCES description_test.cpp LIBRARIES rvx_description)

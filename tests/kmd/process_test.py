@@ -1,0 +1,116 @@
+"""The QEMU backend as a guest in someone else's process."""
+import os
+import pathlib
+import resource
+import shutil
+import signal
+import socket
+import subprocess
+import unittest
+
+from scenarios import BUILD, PATIENCE, ScenarioTest, is_running
+
+
+class HostProcess(ScenarioTest):
+    def expect_end(self, process, emulator, status):
+        self.assertEqual(process.wait(PATIENCE), status)
+        self.eventually(lambda: not os.path.exists(f"/proc/{emulator}"))
+
+    def test_awkward_applications_keep_their_device_and_leave_nothing(self):
+        self.environment["TMPDIR"] = str(self.folder)
+        for scenario in ("exit-in-flight", "opener-ends", "forks", "forks-first", "minds-children", "leaves-no-trace",
+                         "without-standard-streams"):
+            with self.subTest(scenario):
+                self.expect_end(*self.start(scenario, cwd=self.folder), 0)
+                self.assertEqual(list(self.folder.iterdir()), [])
+
+    def test_sigkill_takes_the_emulator_and_its_keeper_along(self):
+        process, emulator = self.start("endless")
+        keeper = int(pathlib.Path(f"/proc/{emulator}/stat").read_text().rpartition(") ")[2].split()[1])
+        os.kill(emulator, signal.SIGSTOP)
+        process.kill()
+        self.expect_end(process, emulator, -signal.SIGKILL)
+        self.eventually(lambda: not is_running(keeper))
+
+    def test_exec_ends_the_emulator(self):
+        process, emulator = self.start("exec-in-flight")
+        self.eventually(lambda: not is_running(emulator))
+        self.assertEqual(process.communicate("still here")[0], "still here")
+
+    def test_ctrl_c_ends_an_application_that_waits(self):
+        process, emulator = self.start("endless", process_group=0,
+                                       preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+        os.killpg(process.pid, signal.SIGINT)
+        self.expect_end(process, emulator, -signal.SIGINT)
+
+    def test_ctrl_c_leaves_the_device_to_an_application_that_handles_it(self):
+        process, emulator = self.start("handles-interrupt", process_group=0)
+        os.killpg(process.pid, signal.SIGINT)
+        self.expect_end(process, emulator, 0)
+
+    def test_the_emulator_holds_none_of_the_applications_descriptors(self):
+        reader, writer = os.pipe()
+        self.addCleanup(os.close, reader)
+        _, emulator = self.start("hold-device", pass_fds=[writer])
+        os.close(writer)
+        held = [os.readlink(entry) for entry in pathlib.Path(f"/proc/{emulator}/fd").iterdir()]
+        self.assertNotIn(os.readlink(f"/proc/self/fd/{reader}"), held)
+
+    def test_the_gdb_stub_answers_on_its_socket(self):
+        path = self.folder / "gdb.sock"
+        self.environment["RVX_GDB_SOCKET"] = str(path)
+        process, _ = self.start("hold-device")
+        with socket.socket(socket.AF_UNIX) as stub:
+            stub.settimeout(PATIENCE)
+            stub.connect(str(path))
+            stub.sendall(b"$qSupported#37")
+            reply = b""
+            while b"PacketSize" not in reply:
+                received = stub.recv(4096)
+                self.assertTrue(received, reply)
+                reply += received
+        process.kill()
+        self.eventually(lambda: not path.exists())
+
+
+class Refusals(ScenarioTest):
+    def test_qemu_is_missing(self):
+        self.environment["RVX_QEMU"] = str(self.folder / "absent")
+        self.assertRegex(self.refusal(), "RVX_QEMU names .*absent.*set it to")
+
+    def test_qemu_is_nowhere(self):
+        (self.folder / "lib").mkdir()
+        shutil.copy(BUILD / "lib/librvx-kmd.so.1", self.folder / "lib")
+        shutil.copytree(BUILD / "share/pocl-rvx/devices", self.folder / "share/pocl-rvx/devices")
+        self.environment.update(RVX_QEMU="", PATH=str(self.folder), LD_LIBRARY_PATH=str(self.folder / "lib"))
+        self.assertRegex(self.refusal(), "qemu-system-riscv64 is not in PATH; install")
+
+    def test_qemu_fails(self):
+        program = self.folder / "qemu"
+        self.environment["RVX_QEMU"] = str(program)
+        for content, reason in (("#!/bin/sh\necho no >&2; echo luck >&2; exit 1\n", "did not start.*no luck"),
+                                ("not a program", "cannot run .*Exec format error")):
+            program.write_text(content)
+            program.chmod(0o755)
+            self.assertRegex(self.refusal(), reason)
+
+    def test_the_description_is_wrong(self):
+        self.environment["RVX_DEVICE"] = "rv64gcx"
+        self.assertRegex(self.refusal(), "RVX_DEVICE: 'rv64gcx' is neither .* rv64gc, rv64gcv, rv64imafv")
+
+    def test_files_may_not_be_as_large_as_the_memory(self):
+        self.assertIn("ulimit -f", self.refusal(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (99, 99))))
+
+
+class Firmware(unittest.TestCase):
+    def test_has_no_compressed_instruction(self):
+        listing = subprocess.check_output(
+            ["riscv64-unknown-elf-objdump", "-d", BUILD / "share/pocl-rvx/firmware/rvx-firmware.elf"], text=True)
+        words = [line.split("\t")[1].strip() for line in listing[listing.index("<reset>:"):].splitlines()
+                 if line.count("\t") >= 2]
+        self.assertGreater(len(words), 500)
+        self.assertEqual([word for word in words if len(word) != 8], [])
+
+
+if __name__ == "__main__":
+    unittest.main()
