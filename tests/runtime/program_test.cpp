@@ -30,11 +30,11 @@ TEST_F(Programs, SyntaxErrorAndUndefinedFunctionFailWithALog) {
   cl::Program broken(context, "kernel void k(global int *p) {\n\n  p[0] = ;\n}");
   EXPECT_EQ(broken.build(), CL_BUILD_PROGRAM_FAILURE);
   EXPECT_THAT(log_of(broken), HasSubstr(":3:"));
-  cl::Program undefined(context, "int nowhere(int); kernel void k(global int *p) { p[0] = nowhere(1); }");
-  EXPECT_EQ(undefined.build(), CL_BUILD_PROGRAM_FAILURE);
+  cl::Program undefined(context, "int nowhere(int); kernel void k(global int *p) { p[0] = nowhere(1); } DEFINITION");
+  EXPECT_EQ(undefined.build("-DDEFINITION="), CL_BUILD_PROGRAM_FAILURE);
   EXPECT_THAT(log_of(undefined), HasSubstr("nowhere"));
   EXPECT_EQ(undefined.build("-no-such-option"), CL_INVALID_BUILD_OPTIONS);
-  EXPECT_OK(undefined.build("-Dnowhere=abs"));
+  EXPECT_OK(undefined.build("-D \"DEFINITION=int nowhere(int n) { return n; }\""));
 }
 
 TEST_F(Programs, BinaryRunsAndADamagedOneIsRefused) {
