@@ -28,7 +28,7 @@ def count(script: Path) -> tuple[Counts, dict[str, str]]:
         modes = dict(zip(MODES, pool.map(lambda mode: profile_once(script, mode), MODES)))
     names = sorted(modes["auto"])
     return ({name: {mode: modes[mode][name]["slots"] for mode in MODES} for name in names},
-            {name: modes["auto"][name]["remark"] for name in names})
+            {name: modes["auto"][name]["remarks"][0] for name in names})
 
 
 def targets(counts: Counts, label: str) -> list[Target]:
