@@ -7,7 +7,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-BUILD = Path(os.environ["RVX_BUILD_DIR"])
+from rvx_testing import BUILD
+
 SOURCE = """#include "factor.h"
 kernel void scale(global float *x) { x[get_global_id(0)] *= FACTOR; }
 kernel void clear(global int *x) { x[get_global_id(0)] = VALUE; }

@@ -1,16 +1,15 @@
 """What the front end makes of programs, checked by running them."""
 
-import os
 import subprocess
 import unittest
 from pathlib import Path
 
 import numpy as np
 import pyopencl as cl
+from rvx_testing import ROOT, RVX
 
 DATA = Path(__file__).parent / "data"
-EXAMPLE = Path(__file__).parents[2] / "examples/custom-device"
-RVX = Path(os.environ["RVX_BUILD_DIR"]) / "bin/rvx"
+EXAMPLE = ROOT / "examples/custom-device"
 
 context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
 queue = cl.CommandQueue(context)

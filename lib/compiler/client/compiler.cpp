@@ -34,10 +34,15 @@ Outcome<Request> make_request(const Target &target, Job job) {
   });
 }
 
-Outcome<Program> make_program(const Target &target, Job job) {
-  return make_request(target, std::move(job)).and_then([](Request request) {
-    return serve<Program>(request, CacheEntry("programs", encode(request)));
+template <typename Product>
+Outcome<Product> make(const char *group, const Target &target, Job job) {
+  return make_request(target, std::move(job)).and_then([&](Request request) {
+    return serve<Product>(request, CacheEntry(group, encode(request)));
   });
+}
+
+Outcome<Program> make_program(const Target &target, Job job) {
+  return make<Program>("programs", target, std::move(job));
 }
 
 /// A kernel's name is the user's text, and may be too long for a file's or hold anything.
@@ -131,6 +136,14 @@ Outcome<KernelCode> build_kernel(const Target &target, const Program &program, s
 Outcome<KernelArtifacts> build_kernel_artifacts(const Target &target, const Program &program, std::string_view kernel,
                                                 const Variant &variant) {
   return make_kernel(target, program, kernel, variant, true);
+}
+
+Outcome<fusion::Summary> summarize_kernel(const Target &target, SummaryJob job) {
+  return make<fusion::Summary>("fusion", target, std::move(job));
+}
+
+Outcome<MergedKernel> merge_kernels(const Target &target, MergeJob job) {
+  return make<MergedKernel>("fusion", target, std::move(job));
 }
 
 } // namespace rvx::compiler

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "rvx/compiler/compiler.h"
+#include "rvx/compiler/fusion.h"
 
 #include <variant>
 
@@ -47,7 +48,7 @@ struct KernelJob {
   bool with_assembly = false;
 };
 
-using Job = std::variant<BuiltinsJob, SourceJob, SpirvJob, BitcodeJob, LinkJob, KernelJob>;
+using Job = std::variant<BuiltinsJob, SourceJob, SpirvJob, BitcodeJob, LinkJob, KernelJob, SummaryJob, MergeJob>;
 
 /// The part of a request that has no effect on what it produces.
 struct Conditions {
@@ -70,7 +71,7 @@ struct Dependency {
 };
 
 struct Reply {
-  std::variant<Error, DeviceBuiltins, Program, KernelArtifacts> product;
+  std::variant<Error, DeviceBuiltins, Program, KernelArtifacts, fusion::Summary, MergedKernel> product;
   std::vector<Dependency> dependencies;
   bool cacheable = true;
 };

@@ -1,7 +1,9 @@
 #include "worker/execute.h"
 
 #include "frontend/frontend.h"
+#include "merge/merge.h"
 #include "pipeline/pipeline.h"
+#include "summary/summary.h"
 
 namespace rvx::compiler {
 namespace {
@@ -37,6 +39,8 @@ struct Dispatcher {
 
   Reply operator()(const BuiltinsJob &job) const { return reply(make_device_builtins(session, job)); }
   Reply operator()(const KernelJob &job) const { return reply(make_kernel(session, job, extracted)); }
+  Reply operator()(const SummaryJob &job) const { return reply(make_summary(session, job)); }
+  Reply operator()(const MergeJob &job) const { return reply(make_merged_kernel(session, job)); }
   Reply operator()(const auto &job) const { return reply(make_program(session, job)); }
 };
 
