@@ -22,7 +22,8 @@ __attribute__((noinline)) GLOBAL PrintfRecord *__rvx_printf_reserve(GLOBAL Print
   return record;
 }
 
-__attribute__((noinline)) ulong __rvx_printf_length(const CONSTANT char *text) {
+/// Constant memory does not change, so this is const. The optimiser spends long on calls that only read.
+__attribute__((noinline, const)) ulong __rvx_printf_length(const CONSTANT char *text) {
   ulong length = 0;
   while (text && text[length])
     ++length;
