@@ -16,7 +16,7 @@ Builds KERNEL of FILE (.cl or .bc), and writes the product of each stage to FOLD
 )";
 
 struct Settings {
-  Target target{.local_memory_bytes = 1 << 20, .stack_bytes = 64 << 20};
+  Target target{.local_memory_bytes = 1 << 20, .stack_bytes = 64 << 20, .max_buffer_bytes = 1 << 30};
   Variant variant;
   std::string options;
 

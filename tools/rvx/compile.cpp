@@ -1,0 +1,223 @@
+// rvx compile: the compiler's stages, with no device running.
+#include "rvx/compiler/compiler.h"
+#include "rvx/compiler/limits.h"
+#include "rvx/compiler/target.h"
+#include "rvx/support/files.h"
+#include "subcommand.h"
+
+#include <CLI/CLI.hpp>
+
+namespace rvx::tool {
+namespace {
+namespace fs = std::filesystem;
+using namespace compiler;
+
+struct Stage {
+  std::string_view name; ///< for --emit
+  std::string_view file; ///< its usual name
+  const std::string &(*of_kernel)(const KernelArtifacts &) = nullptr;
+};
+
+constexpr Stage stages[] = {
+    {"binary", "program.bin"},
+    {"program", "program.bc"},
+    {"parallel", "parallel.bc", [](const KernelArtifacts &all) -> auto & { return all.parallel_bitcode; }},
+    {"asm", "kernel.s", [](const KernelArtifacts &all) -> auto & { return all.assembly; }},
+    {"object", "kernel.so.o", [](const KernelArtifacts &all) -> auto & { return all.object; }},
+    {"so", "kernel.so", [](const KernelArtifacts &all) -> auto & { return all.code.elf; }}};
+
+const std::map<std::string, VectorizeMode> vectorize_modes{
+    {"auto", VectorizeMode::Auto}, {"loop", VectorizeMode::Loop}, {"off", VectorizeMode::Off}};
+
+struct Settings {
+  std::string input, output, emit, kernel, options, vectorize = "auto";
+  std::vector<std::string> macros, include_folders;
+  std::vector<uint64_t> local_size;
+  bool remarks = false, check = false, debug = false;
+};
+
+template <typename T>
+Result<T> with_log(Outcome<T> outcome, const std::string &what) {
+  if (outcome)
+    return std::move(*outcome);
+  std::cerr << outcome.error().log;
+  return failure("cannot compile " + what);
+}
+
+std::string option(const char *flag, const std::string &value) {
+  std::string text = std::string(" ") + flag + " \"";
+  for (const char c : value)
+    text += c == '"' ? std::string("\\\"") : std::string{c};
+  return text + '"';
+}
+
+Result<Program> read_program(const Target &target, const Settings &settings) {
+  std::string options = settings.options + (settings.debug ? " -g" : "");
+  for (const std::string &macro : settings.macros)
+    options += option("-D", macro);
+  options += option("-I", fs::absolute(settings.input).parent_path());
+  for (const std::string &folder : settings.include_folders)
+    options += option("-I", folder);
+
+  return read_file(settings.input, limits::binary_bytes).and_then([&](const std::string &bytes) {
+    const fs::path extension = fs::path(settings.input).extension();
+    if (extension == ".spv" || inspect_spirv(bytes))
+      return with_log(compile_spirv(target, bytes, options, {}, ProgramKind::Executable), settings.input);
+    if (extension == ".bin" || extension == ".bc" || inspect_binary(bytes))
+      return with_log(load_binary(target, bytes), settings.input);
+    return with_log(compile_source(target, bytes, options, {}, ProgramKind::Executable, settings.input),
+                    settings.input);
+  });
+}
+
+Result<KernelArtifacts> build(const Target &target, const Program &program, const KernelInfo &kernel,
+                              const Settings &settings) {
+  Variant variant{.local_size = kernel.required_local_size[0] != 0 ? kernel.required_local_size : Size3{64, 1, 1},
+                  .vectorize = vectorize_modes.at(settings.vectorize),
+                  .check = settings.check,
+                  .debug = settings.debug};
+  if (!settings.local_size.empty()) {
+    variant.local_size = {1, 1, 1};
+    std::ranges::copy(settings.local_size, variant.local_size.begin());
+    if (kernel.required_local_size[0] != 0 && variant.local_size != kernel.required_local_size)
+      return failure("--local-size differs from the reqd_work_group_size of " + kernel.name);
+  }
+  auto built = with_log(build_kernel_artifacts(target, program, kernel.name, variant), "the kernel " + kernel.name);
+  if (built && settings.remarks)
+    std::cerr << kernel.name << ": " << built->code.remark << "\n";
+  return built;
+}
+
+/// The kernel that --kernel names, or all of them.
+Result<std::vector<KernelInfo>> choose_kernels(const Program &program, const Settings &settings, bool only_one) {
+  std::vector<KernelInfo> chosen;
+  std::string names;
+  for (const KernelInfo &kernel : program.kernels) {
+    names += (names.empty() ? "" : ", ") + kernel.name;
+    if (settings.kernel.empty() || settings.kernel == kernel.name)
+      chosen.push_back(kernel);
+  }
+  if (chosen.size() == 1 || (!only_one && settings.kernel.empty()))
+    return chosen;
+  return failure(settings.input + (names.empty() ? " has no kernel" : ": give --kernel one of " + names));
+}
+
+/// By --emit, else by the output's name.
+const Stage &choose_stage(const Settings &settings) {
+  const fs::path output = settings.output;
+  if (const Stage *named = std::ranges::find(stages, settings.emit, &Stage::name); named != std::end(stages))
+    return *named;
+  for (const Stage &stage : stages)
+    if (settings.output.ends_with(stage.file))
+      return stage;
+  for (const Stage &stage : stages)
+    if (output.extension() == fs::path(stage.file).extension())
+      return stage;
+  return stages[0];
+}
+
+Result<> write(const fs::path &path, std::string_view bytes) {
+  if (path == "-")
+    return write_all(STDOUT_FILENO, bytes);
+  std::error_code ignored;
+  // Renaming a new file into place would replace a device such as /dev/null.
+  if (fs::is_other(fs::status(path, ignored)))
+    return std::ofstream(path) << bytes << std::flush ? Result<>() : failure("cannot write " + path.string());
+  return replace_file(path, bytes);
+}
+
+std::string of_program(const Stage &stage, const Program &program) {
+  return stage.name == "binary" ? save_binary(program) : program.bitcode;
+}
+
+Result<> emit_all(const Target &target, const Program &program, std::span<const KernelInfo> kernels,
+                  const Settings &settings) {
+  const fs::path folder = settings.output.empty() ? "." : settings.output;
+  const auto write_in = [](const fs::path &place, const Stage &stage, std::string_view bytes) {
+    std::error_code ignored;
+    fs::create_directories(place, ignored);
+    return write(place / stage.file, bytes);
+  };
+  Result<> written;
+  for (const Stage &stage : stages)
+    if (written && !stage.of_kernel)
+      written = write_in(folder, stage, of_program(stage, program));
+  for (const KernelInfo &kernel : kernels)
+    written = written.and_then([&] { return build(target, program, kernel, settings); })
+                  .and_then([&](const KernelArtifacts &built) {
+                    Result<> outcome;
+                    for (const Stage &stage : stages)
+                      if (outcome && stage.of_kernel)
+                        outcome = write_in(folder / fs::path(kernel.name).filename(), stage, stage.of_kernel(built));
+                    return outcome;
+                  });
+  return written;
+}
+
+Result<> emit(const Target &target, const Program &program, const Settings &settings) {
+  std::cerr << program.log;
+  const Stage &stage = choose_stage(settings);
+  const auto kernels = choose_kernels(program, settings, stage.of_kernel && settings.emit != "all");
+  if (!kernels)
+    return failure(kernels.error());
+  if (settings.emit == "all")
+    return emit_all(target, program, *kernels, settings);
+
+  const fs::path output = !settings.output.empty() ? settings.output : stage.name == "asm" ? "-" : stage.file;
+  if (stage.of_kernel)
+    return build(target, program, kernels->front(), settings).and_then([&](const KernelArtifacts &built) {
+      return write(output, stage.of_kernel(built));
+    });
+  if (settings.remarks)
+    for (const KernelInfo &kernel : *kernels)
+      if (const auto built = build(target, program, kernel, settings); !built)
+        return failure(built.error());
+  if (settings.remarks && settings.output.empty() && settings.emit.empty())
+    return {};
+  return write(output, of_program(stage, program));
+}
+
+int compile(const Settings &settings) {
+  const Result<> done = description::load_from_environment().and_then([&](const auto &devices) {
+    const Target target = target_for(devices.front());
+    return read_program(target, settings).and_then([&](const Program &program) {
+      return emit(target, program, settings);
+    });
+  });
+  return done ? 0 : fail(done.error());
+}
+
+Action declare(CLI::App &command) {
+  static Settings settings;
+  std::vector<std::string> products{"all"};
+  for (const Stage &stage : stages)
+    products.emplace_back(stage.name);
+  command.add_option("FILE", settings.input, "OpenCL C, SPIR-V, LLVM bitcode or a program binary")->required();
+  command.add_option("-o,--output", settings.output, "The file to write, - for stdout; a folder with --emit all");
+  command.add_option("-e,--emit", settings.emit, "What to write; by default, what the output's name suggests")
+      ->check(CLI::IsMember(products));
+  command.add_option("-k,--kernel", settings.kernel, "The kernel, if the file has several");
+  command.add_option("-l,--local-size", settings.local_size, "X[,Y[,Z]] to build the kernel for; 64 by default")
+      ->delimiter(',')
+      ->expected(1, 3)
+      ->allow_extra_args(false)
+      ->check(CLI::Range(1, 1 << 16));
+  command.add_option("--options", settings.options, "As for clBuildProgram, such as --options=-cl-std=CL3.0");
+  command.add_option("-D", settings.macros, "Define a macro")->allow_extra_args(false);
+  command.add_option("-I", settings.include_folders, "Look for headers in a folder")->allow_extra_args(false);
+  command.add_option("--vectorize", settings.vectorize, "How to vectorise")
+      ->envname("RVX_VECTORIZE")
+      ->check(CLI::IsMember(vectorize_modes));
+  command.add_flag("--remarks", settings.remarks, "Say what the vectoriser did with each kernel, and why");
+  command.add_flag("--check", settings.check, "Add exact bounds checks");
+  command.add_flag("-g,--debug", settings.debug, "Do not optimise, and keep variables for a debugger");
+  add_device_option(command);
+  return [] { return compile(settings); };
+}
+
+const Subcommand subcommand("compile",
+                            "Compile kernels to bitcode, assembly, kernel.so or a program binary, with no device",
+                            "rvx compile kernels.cl --kernel saxpy --local-size 256 --remarks -o saxpy.s", declare);
+
+} // namespace
+} // namespace rvx::tool
