@@ -16,3 +16,14 @@ rvx_runtime_test_on(runtime_simplest_device simplest.toml "Memory.*:Programs.*")
 rvx_python_test(runtime_process process_test.py)
 rvx_python_test(runtime_platform platform_test.py)
 rvx_python_test(runtime_command_line command_line_test.py)
+
+add_test(NAME runtime_short_soak COMMAND soak 20000)
+set_tests_properties(runtime_short_soak PROPERTIES TIMEOUT 900 ENVIRONMENT "${RVX_TEST_ENVIRONMENT}")
+
+if(NOT RVX_SANITIZE)
+  foreach(sanitizers address,undefined thread)
+    add_test(NAME sanitize_${sanitizers} COMMAND "${PROJECT_SOURCE_DIR}/scripts/sanitize" ${sanitizers})
+    set_tests_properties(sanitize_${sanitizers} PROPERTIES LABELS full RUN_SERIAL ON TIMEOUT 3600
+                         ENVIRONMENT "RVX_BUILD_DIR=${PROJECT_BINARY_DIR};RVX_POCL_TARBALL=${RVX_POCL_TARBALL}")
+  endforeach()
+endif()

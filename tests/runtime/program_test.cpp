@@ -82,6 +82,7 @@ TEST_F(Programs, BuiltInKernelsNeedNoBuild) {
   const cl::Buffer out = buffer(Ints(3));
   launch(queue, {}, cl::Kernel(program, "pocl.mul.i32"), 3, buffer({1, 2, 3}), buffer({4, 5, 6}), out);
   EXPECT_EQ(read(out), (Ints{4, 10, 18}));
+  EXPECT_EQ(cl::Kernel(program, "pocl_add_i32").getInfo<CL_KERNEL_FUNCTION_NAME>(), "pocl_add_i32");
   const cl::Program unknown(context, {device}, "no.such.kernel", &error);
   EXPECT_EQ(error, CL_INVALID_VALUE);
 }

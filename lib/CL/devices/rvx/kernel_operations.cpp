@@ -71,6 +71,7 @@ pocl_argument_info describe_argument(const compiler::ArgumentInfo &argument) {
 void describe_kernel(const Kernel &kernel, cl_program program, pocl_kernel_metadata_t &meta) {
   const compiler::KernelInfo &info = kernel.info;
   meta.name = malloc_copy(kernel.name);
+  meta.alias = info.name.c_str(); // PyOpenCL cannot make a kernel whose name has dots, as built-in ones do
   meta.attributes = malloc_copy(info.attributes);
   meta.arg_info = malloc_array<pocl_argument_info>(info.arguments.size());
   for (const compiler::ArgumentInfo &argument : info.arguments)
@@ -111,7 +112,7 @@ int setup_metadata(cl_device_id, cl_program program, unsigned device_index) {
 
 int create_kernel(cl_device_id, cl_program program, cl_kernel kernel, unsigned device_index) {
   std::deque<Kernel> &kernels = static_cast<Program *>(program->data[device_index])->kernels();
-  const auto found = std::ranges::find(kernels, std::string_view(kernel->name), &Kernel::name);
+  const auto found = std::ranges::find(kernels, std::string_view(kernel->meta->name), &Kernel::name);
   if (found == kernels.end() || found->info.arguments.size() != kernel->meta->num_args)
     return CL_INVALID_KERNEL_DEFINITION;
   kernel->data[device_index] = new KernelHandle{*found};
