@@ -4,7 +4,8 @@ set(RVX_FIRMWARE_PLATFORM "${CMAKE_CURRENT_SOURCE_DIR}/platform_virt.c" CACHE FI
 find_program(RVX_RISCV_OBJCOPY riscv64-unknown-elf-objcopy)
 rvx_require(RVX_RISCV_OBJCOPY binutils-riscv64-unknown-elf)
 
-set(sources start.S switch.S dispatch.S main.c launch.c interrupts.c memory.c trap.c "${RVX_FIRMWARE_PLATFORM}")
+set(sources start.S switch.S dispatch.S main.c launch.c team.c interrupts.c timer.c memory.c trap.c
+            "${RVX_FIRMWARE_PLATFORM}")
 set(image "${RVX_SHARE_DIR}/firmware/rvx-firmware")
 file(MAKE_DIRECTORY "${RVX_SHARE_DIR}/firmware")
 # Without relaxation and jump tables the code holds no absolute address, so it runs wherever it is loaded.

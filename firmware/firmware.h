@@ -32,17 +32,30 @@ extern struct job job;
 // launch.c
 void run_launch(uint64_t number);
 void end_turn(void);
-_Noreturn void help_with_launches(unsigned index);
+void take_part(unsigned index, const struct rvx_command *command);
 void stop_launch(void);
 bool take_blame(unsigned index, enum rvx_outcome outcome);
 
+// team.c
+void gather_team(const struct rvx_command *command, unsigned helpers);
+void dismiss_team(const struct rvx_command *command);
+/// Calls in the helpers if a launch that was expected to be short is not.
+void check_lone_launch(uint64_t time);
+_Noreturn void help_with_launches(unsigned index);
+
 // interrupts.c
 void serve_interrupts(unsigned index);
-void wait_for_change(unsigned index, const uint64_t *word, uint64_t old, uint64_t *asleep, uint64_t poll_microseconds);
+/// Polls, then sleeps with `asleep` set. Returns whether polling was enough.
+bool wait_for_change(unsigned index, const uint64_t *word, uint64_t old, uint64_t *asleep, uint64_t poll_microseconds);
 void wake(unsigned index);
 void interrupt_busy_harts(void);
-bool tlb_ticks_are_on(void);
-void restart_tlb_ticks(void);
+
+// timer.c
+/// Has check_lone_launch() called within a millisecond.
+void set_alarm(void);
+void start_tlb_ticks(bool from_the_start);
+void serve_timer(void);
+void follow_tlb_ticks(unsigned index);
 
 // memory.c
 uint64_t *find_pte(uint64_t address);
@@ -58,6 +71,8 @@ void trap_vector(void);
 void clear_integer_registers(void);
 void clear_float_registers(void);
 void clear_vector_registers(void);
+
+static inline uint64_t to_ticks(uint64_t microseconds) { return microseconds * control.identity.timer_hz / 1000000; }
 
 static inline struct rvx_dispatch_area *dispatch_area(void) {
   return (struct rvx_dispatch_area *)control.configuration.dispatch.physical;

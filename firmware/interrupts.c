@@ -1,34 +1,7 @@
 // Sleeping, waking, and what interrupts mean. They are taken as traps only while a kernel runs.
 #include "firmware.h"
 
-// A launch that outlasts this many ticks has a TLB that fits it.
-enum { LONGEST_TLB_TICK_FACTOR = 256, POLLS_PER_CLOCK_READ = 64 };
-
-static uint64_t tlb_tick_interval; // 0 while the timer is off
-static uint64_t tlb_ticks;
-
-bool tlb_ticks_are_on(void) { return tlb_tick_interval != 0; }
-
-void restart_tlb_ticks(void) {
-  if (tlb_tick_interval == control.configuration.tlb_tick)
-    return;
-  tlb_tick_interval = control.configuration.tlb_tick;
-  platform_set_timer(tlb_tick_interval ? now() + tlb_tick_interval : UINT64_MAX);
-}
-
-/// An emulator may size its TLB only when that is flushed, and a kernel that outgrows it runs several times slower.
-static void tick(void) {
-  if (LOAD(control.asleep) || tlb_tick_interval == 0) {
-    tlb_tick_interval = 0;
-    platform_set_timer(UINT64_MAX);
-    return;
-  }
-  if (tlb_tick_interval < LONGEST_TLB_TICK_FACTOR * control.configuration.tlb_tick)
-    tlb_tick_interval += tlb_tick_interval / 2;
-  platform_set_timer(now() + tlb_tick_interval);
-  STORE(tlb_ticks, tlb_ticks + 1);
-  interrupt_busy_harts();
-}
+enum { POLLS_PER_CLOCK_READ = 64 };
 
 static void answer_doorbell(void) {
   platform_clear_doorbell();
@@ -46,12 +19,9 @@ void serve_interrupts(unsigned index) {
   if (pending & INTERRUPT_EXTERNAL)
     answer_doorbell();
   if (pending & INTERRUPT_TIMER)
-    tick();
+    serve_timer();
   fence();
-  if (harts[index].tlb_ticks != LOAD(tlb_ticks) && control.tlb[index].epoch != UINT64_MAX) {
-    harts[index].tlb_ticks = LOAD(tlb_ticks);
-    flush_tlb();
-  }
+  follow_tlb_ticks(index);
 }
 
 static bool poll_for_change(const uint64_t *word, uint64_t old, uint64_t microseconds) {
@@ -61,15 +31,15 @@ static bool poll_for_change(const uint64_t *word, uint64_t old, uint64_t microse
         return true;
     const uint64_t time = now();
     if (deadline == 0)
-      deadline = time + microseconds * control.identity.timer_hz / 1000000;
+      deadline = time + to_ticks(microseconds);
     else if (time >= deadline)
       return false;
   }
 }
 
-void wait_for_change(unsigned index, const uint64_t *word, uint64_t old, uint64_t *asleep, uint64_t poll_microseconds) {
+bool wait_for_change(unsigned index, const uint64_t *word, uint64_t old, uint64_t *asleep, uint64_t poll_microseconds) {
   if (poll_for_change(word, old, poll_microseconds))
-    return;
+    return true;
   for (;;) {
     STORE(*asleep, 1);
     fence();
@@ -79,6 +49,7 @@ void wait_for_change(unsigned index, const uint64_t *word, uint64_t old, uint64_
     serve_interrupts(index);
   }
   STORE(*asleep, 0);
+  return false;
 }
 
 void wake(unsigned index) {

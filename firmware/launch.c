@@ -1,4 +1,4 @@
-// One launch, from the leader's side and from a helper's.
+// One launch: setting it up, and a hart's part in it.
 #include "firmware.h"
 #include "offsets.h"
 
@@ -10,18 +10,7 @@ _Static_assert(offsetof(struct rvx_dispatch_hart, group[0]) == DISPATCH_GROUP_X,
 _Static_assert(offsetof(struct rvx_dispatch_hart, group[1]) == DISPATCH_GROUP_Y, "offsets.h");
 _Static_assert(offsetof(struct rvx_dispatch_hart, group[2]) == DISPATCH_GROUP_Z, "offsets.h");
 
-// Under an emulator a polling helper takes a core from the host's threads, so it gives up soon.
-enum { HELPER_POLL_MICROSECONDS = 20, FINISH_POLL_MICROSECONDS = 50 };
-
 struct job job RVX_CACHE_LINE;
-
-// The leader never waits for a helper to wake: one that comes after the door has closed has nothing to do.
-static struct {
-  uint64_t invitation; ///< the number of the last launch that wanted helpers
-  uint64_t door;       ///< that number << DOOR_NUMBER_SHIFT, DOOR_OPEN, and the count of helpers inside
-} team RVX_CACHE_LINE;
-
-enum { DOOR_OPEN = 1 << 8, DOOR_NUMBER_SHIFT = 9, DOOR_HELPERS = DOOR_OPEN - 1 };
 
 // A run of launches from one context.
 static struct {
@@ -29,8 +18,6 @@ static struct {
 } turn;
 
 void end_turn(void) { turn.context = 0; }
-
-static const struct rvx_command *running_command(void) { return &rings.commands[job.number % RVX_RING_SLOTS]; }
 
 void stop_launch(void) {
   STORE(job.stopping, 1);
@@ -99,7 +86,7 @@ static void run_groups(unsigned index, const struct rvx_launch *launch, uint64_t
                configuration->hart[index].stack_top);
 }
 
-static void take_part(unsigned index, const struct rvx_command *command) {
+void take_part(unsigned index, const struct rvx_command *command) {
   const struct rvx_launch *launch = &command->launch;
   struct rvx_time_span *span = &rings.hart_times[job.number % RVX_RING_SLOTS][index];
   const bool timed = command->flags & RVX_LAUNCH_TIME_HARTS;
@@ -122,23 +109,6 @@ static void take_part(unsigned index, const struct rvx_command *command) {
   STORE(control.tlb[index].epoch, UINT64_MAX);
 }
 
-static void invite_helpers(uint64_t number, unsigned helpers, bool every_hart) {
-  fence_release();
-  STORE(team.door, number << DOOR_NUMBER_SHIFT | (every_hart ? helpers : DOOR_OPEN));
-  fence_release();
-  STORE(team.invitation, number << DOOR_NUMBER_SHIFT | (every_hart ? helpers : 0));
-  fence();
-  for (unsigned index = 1; index <= helpers; ++index)
-    wake(index);
-}
-
-static void wait_for_helpers(void) {
-  uint64_t door = __atomic_and_fetch(&team.door, ~(uint64_t)DOOR_OPEN, __ATOMIC_ACQ_REL);
-  for (; door & DOOR_HELPERS; door = LOAD(team.door))
-    wait_for_change(0, &team.door, door, &harts[0].asleep, FINISH_POLL_MICROSECONDS);
-  fence_acquire();
-}
-
 static bool is_skipped(const struct rvx_command *command) {
   const uint64_t after = command->launch.after;
   return (command->flags & RVX_LAUNCH_SKIP) ||
@@ -157,8 +127,7 @@ void run_launch(uint64_t number) {
     turn.context = launch->context;
     ++turn.number;
   }
-  if (harts[0].turn != turn.number || harts[0].epoch != LOAD(control.mapping_epoch) || !tlb_ticks_are_on())
-    restart_tlb_ticks();
+  start_tlb_ticks(harts[0].turn != turn.number || harts[0].epoch != LOAD(control.mapping_epoch));
 
   MARK(RVX_MARK_COUNT);
   job = (struct job){.number = number, .stopping = LOAD(control.stop_through) >= number};
@@ -172,32 +141,8 @@ void run_launch(uint64_t number) {
   MARK(RVX_MARK_WAIT);
 
   if (helpers != 0)
-    invite_helpers(number, helpers, every_hart);
+    gather_team(command, helpers);
   take_part(0, command);
   if (helpers != 0)
-    wait_for_helpers();
-}
-
-/// An invitation's low bits count the helpers that have been let in already, whom the leader waits for.
-static bool go_in(unsigned index, uint64_t invitation) {
-  if (invitation & DOOR_HELPERS)
-    return index <= (invitation & DOOR_HELPERS);
-  uint64_t door = LOAD(team.door);
-  while (index < LOAD(control.configuration.harts) && (door & ~(uint64_t)DOOR_HELPERS) == (invitation | DOOR_OPEN))
-    if (__atomic_compare_exchange_n(&team.door, &door, door + 1, true, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
-      return true;
-  return false;
-}
-
-_Noreturn void help_with_launches(unsigned index) {
-  for (uint64_t invitation = 0;;) {
-    wait_for_change(index, &team.invitation, invitation, &harts[index].asleep, HELPER_POLL_MICROSECONDS);
-    invitation = LOAD(team.invitation);
-    if (!go_in(index, invitation))
-      continue;
-    fence_acquire();
-    take_part(index, running_command());
-    if ((__atomic_sub_fetch(&team.door, 1, __ATOMIC_SEQ_CST) & (DOOR_OPEN | DOOR_HELPERS)) == 0)
-      wake(0);
-  }
+    dismiss_team(command);
 }

@@ -1,8 +1,8 @@
 // Boot, and the leader's loop over the command ring.
 #include "firmware.h"
 
-// Long enough to stay awake for a host that waits for each launch before it sends the next.
-enum { COMMAND_POLL_MICROSECONDS = 200 };
+// The long poll keeps the leader awake for a host that waits for each launch before it sends the next.
+enum { LONG_POLL_MICROSECONDS = 200, SHORT_POLL_MICROSECONDS = 10, MISSES_PER_LONG_POLL = 8 };
 
 extern const struct rvx_header _start;
 
@@ -58,10 +58,17 @@ static void run_command(uint64_t number) {
   completion->time.end = now();
 }
 
+/// Polls for long only while that pays: under an emulator it may keep the very thread that it waits for off a core.
+static void wait_for_command(uint64_t number) {
+  static unsigned misses;
+  const uint64_t microseconds = misses % MISSES_PER_LONG_POLL == 0 ? LONG_POLL_MICROSECONDS : SHORT_POLL_MICROSECONDS;
+  misses = wait_for_change(0, &control.submitted, number - 1, &control.asleep, microseconds) ? 0 : misses + 1;
+}
+
 static _Noreturn void serve_commands(void) {
   for (uint64_t number = 1;; ++number) {
     if (LOAD(control.submitted) < number)
-      wait_for_change(0, &control.submitted, number - 1, &control.asleep, COMMAND_POLL_MICROSECONDS);
+      wait_for_command(number);
     fence_acquire();
     run_command(number);
     fence_release();

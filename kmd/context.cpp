@@ -16,15 +16,14 @@ constexpr uint64_t chunks_per_hart = 16;
 
 [[noreturn]] void refuse(const std::string &reason) { throw Error(RVX_ERROR_INVALID_VALUE, reason); }
 
-uint64_t count_groups(const rvxLaunchConfig &config) {
+uint64_t count_groups(const rvxLaunchConfig &config, uint64_t most_threads) {
   constexpr uint64_t most_groups = uint64_t{1} << 62;
   uint64_t groups = 1, threads = 1;
   for (int i = 0; i < 3; ++i) {
     if (__builtin_mul_overflow(groups, config.num_groups[i], &groups) || groups == 0 || groups > most_groups)
       refuse("a launch needs from 1 to 2^62 work-groups; set unused dimensions to 1");
-    if (__builtin_mul_overflow(threads, config.local_size[i], &threads) || threads == 0 ||
-        threads > most_threads_per_group)
-      refuse("a work-group needs from 1 to " + std::to_string(most_threads_per_group) +
+    if (__builtin_mul_overflow(threads, config.local_size[i], &threads) || threads == 0 || threads > most_threads)
+      refuse("a work-group needs from 1 to " + std::to_string(most_threads) +
              " work-items; set unused dimensions to 1");
   }
   return groups;
@@ -188,7 +187,7 @@ rvxTicket Context::launch(const rvxLaunchConfig &config) {
   launch.context = id_;
   launch.satp = satp_;
   launch.function = config.function;
-  launch.groups = count_groups(config);
+  launch.groups = count_groups(config, device_.description().max_work_group_size);
   launch.chunk =
       device_.harts() == 1 ? launch.groups : std::max<uint64_t>(1, launch.groups / (chunks_per_hart * device_.harts()));
   std::ranges::copy(config.num_groups, launch.num_groups);

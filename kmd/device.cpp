@@ -7,7 +7,7 @@
 namespace rvx::kmd {
 namespace {
 
-constexpr uint64_t tlb_ticks_per_second = 1000;
+constexpr uint64_t tlb_ticks_per_second = 4000;
 
 /// The least room for page tables and modules, which take nothing from global memory.
 uint64_t least_spare_bytes(const description::Device &description) {
@@ -66,7 +66,7 @@ void Device::configure() {
   rvx_configuration configuration{.harts = harts(), .cores_per_cluster = description_.cores};
   for (const description::Csr &csr : description_.csrs)
     configuration.csrs[configuration.csr_count++] = {csr.number, csr.value};
-  if (backend_->wants_tlb_ticks() && description_.paging)
+  if (backend_->wants_tlb_ticks())
     configuration.tlb_tick = link_.identity().timer_hz / tlb_ticks_per_second;
   workspace_->reset(configuration);
   link_.configure(configuration);
@@ -78,7 +78,7 @@ uint64_t Device::attribute(rvxDeviceAttribute attribute) const {
   case RVX_ATTRIBUTE_MAX_BLOCK_DIM_X:
   case RVX_ATTRIBUTE_MAX_BLOCK_DIM_Y:
   case RVX_ATTRIBUTE_MAX_BLOCK_DIM_Z:
-    return most_threads_per_group;
+    return description_.max_work_group_size;
   case RVX_ATTRIBUTE_CLUSTERS:
     return description_.clusters;
   case RVX_ATTRIBUTE_CORES_PER_CLUSTER:

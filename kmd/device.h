@@ -6,8 +6,6 @@
 
 namespace rvx::kmd {
 
-inline constexpr uint64_t most_threads_per_group = 4096;
-
 /// A running device. Thread-safe.
 class Device {
 public:

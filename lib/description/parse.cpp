@@ -61,6 +61,8 @@ void read_topology(const Table &table, Device &device) {
     device.clusters = table.number("clusters", 1, RVX_MAX_HARTS).value_or(0);
   if (!table.is_auto("cores"))
     device.cores = table.number("cores", 1, RVX_MAX_HARTS).value_or(0);
+  device.max_work_group_size =
+      table.number("max_work_group_size", 1, device.max_work_group_size).value_or(device.max_work_group_size);
   if (device.clusters * device.cores > RVX_MAX_HARTS)
     table.refuse("cores", std::to_string(device.clusters) + " clusters of " + std::to_string(device.cores) +
                               " cores are too many; keep to " + std::to_string(RVX_MAX_HARTS) + " harts in all");
@@ -171,10 +173,11 @@ void read_attachment(const Table &table, Device &device) {
 Device read_device(std::string_view text, const std::filesystem::path &path) {
   const toml::table root = parse_toml(text);
   check_version(root);
-  const Table table(root,
-                    {"version", "name",      "vendor",        "vendor_id",    "clusters",     "cores",  "isa",
-                     "abi",     "vlen",      "global_memory", "local_memory", "stack_memory", "paging", "host_mapping",
-                     "sysroot", "toolchain", "builtins",      "kernel",       "csr",          "attach"},
+  const Table table(root, {"version",      "name",         "vendor", "vendor_id",    "clusters",
+                           "cores",        "isa",          "abi",    "vlen",         "global_memory",
+                           "local_memory", "stack_memory", "paging", "host_mapping", "sysroot",
+                           "toolchain",    "builtins",     "kernel", "csr",          "max_work_group_size",
+                           "attach"},
                     path.parent_path());
   table.require("version", std::to_string(format_version));
   table.number("version", 1, format_version);

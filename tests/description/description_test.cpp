@@ -20,6 +20,7 @@ TEST(Description, ReadsFormatVersion1) {
   EXPECT_EQ(device.vendor, "Example Silicon");
   EXPECT_EQ(device.vendor_id, 0x1abcdU);
   EXPECT_EQ(std::tuple(device.clusters, device.cores, device.vlen), std::tuple(4U, 2U, 512U));
+  EXPECT_EQ(device.max_work_group_size, 64U);
   EXPECT_EQ(device.isa.text + " " + device.abi, "rv64imafv_zba lp64f");
   EXPECT_EQ(device.global_memory_bytes, 1536 * mib);
   EXPECT_EQ(device.local_memory_bytes, 65536U);

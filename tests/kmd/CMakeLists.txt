@@ -14,6 +14,7 @@ function(test_module name source)
 endfunction()
 test_module(kernels kernels.c)
 test_module(other_kernels kernels.c -DANSWER=43)
+test_module(every_hart kernels.c -DON_EVERY_HART)
 test_module(undefined undefined.c)
 test_module(costs costs.S)
 

@@ -17,6 +17,7 @@ TEST_F(Devices, AreAsDescribed) {
   EXPECT_EQ(text(RVX_STRING_VENDOR), expected.vendor);
   EXPECT_EQ(text(RVX_STRING_ABI), expected.abi);
   EXPECT_EQ(attribute(RVX_ATTRIBUTE_VENDOR_ID), expected.vendor_id);
+  EXPECT_EQ(attribute(RVX_ATTRIBUTE_MAX_THREADS_PER_BLOCK), expected.max_work_group_size);
   EXPECT_EQ(attribute(RVX_ATTRIBUTE_VLEN), expected.vlen);
   EXPECT_EQ(attribute(RVX_ATTRIBUTE_PAGING), expected.paging);
   EXPECT_EQ(attribute(RVX_ATTRIBUTE_ISA) >> ('c' - 'a') & 1, expected.isa.has("c"));

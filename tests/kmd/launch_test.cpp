@@ -18,20 +18,23 @@ uint64_t now_ns() {
 }
 
 TEST_F(Launches, RunEveryGroupOnce) {
-  for (const auto groups : std::vector<std::array<uint64_t, 3>>{{1, 1, 1},
-                                                                {2, 1, 1},
-                                                                {3, 1, 1},
-                                                                {1, 1, 5},
-                                                                {10007, 1, 1},
-                                                                {1, 997, 3},
-                                                                {7, 11, 13},
-                                                                {300, 2, 9},
-                                                                {2, 2, 700}}) {
-    const size_t count = groups[0] * groups[1] * groups[2];
-    const rvxAddress visits = allocate(8 * (count + 1));
-    run({"visit", {visits}, groups});
-    EXPECT_EQ(read(visits, count), Words(count, 1)) << groups[0] << " " << groups[1] << " " << groups[2];
-    EXPECT_EQ(read(visits + 8 * count), 0U);
+  for (const char *name : {"kernels", "every_hart"}) {
+    load(name);
+    for (const auto groups : std::vector<std::array<uint64_t, 3>>{{1, 1, 1},
+                                                                  {2, 1, 1},
+                                                                  {3, 1, 1},
+                                                                  {1, 1, 5},
+                                                                  {10007, 1, 1},
+                                                                  {1, 997, 3},
+                                                                  {7, 11, 13},
+                                                                  {300, 2, 9},
+                                                                  {2, 2, 700}}) {
+      const size_t count = groups[0] * groups[1] * groups[2];
+      const rvxAddress visits = allocate(8 * (count + 1));
+      run({"visit", {visits}, groups});
+      EXPECT_EQ(read(visits, count), Words(count, 1)) << groups[0] << " " << groups[1] << " " << groups[2];
+      EXPECT_EQ(read(visits + 8 * count), 0U);
+    }
   }
 }
 
@@ -81,9 +84,20 @@ TEST_F(Launches, ShowEveryClusterAndCore) {
     for (uint64_t core = 0; core < attribute(RVX_ATTRIBUTE_CORES_PER_CLUSTER); ++core)
       expected.insert(cluster << 16 | core);
   const rvxAddress out = allocate();
+  load("every_hart");
   run({"show_hart", {out}, {harts(), 1, 1}});
   const Words ids = read(out, harts());
   EXPECT_EQ(std::set(ids.begin(), ids.end()), expected);
+}
+
+TEST_F(Launches, GetEveryHartThoughTheLastOnesWereShort) {
+  const rvxAddress counter = allocate();
+  for (int round = 0; round < 3; ++round) {
+    for (int i = 0; i < 20; ++i)
+      run({"meet", {counter, 0}, {harts(), 1, 1}});
+    write(counter, 0);
+    EXPECT_EQ(attempt({"meet", {counter, harts()}, {harts(), 1, 1}, patience / 2}).status, RVX_SUCCESS);
+  }
 }
 
 TEST_F(Launches, ReadClocksThatAdvance) {

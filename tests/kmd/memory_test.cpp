@@ -130,7 +130,8 @@ TEST_F(Memory, HoldsNoLeftoversOfAnotherContext) {
     seeker.run({"seek_secret", {count, vectors, ~secret}, {harts(), 1, 1}});
     return seeker.read(count);
   };
-  const Session other;
+  const Session other("every_hart");
+  load("every_hart");
   run(leave);
   EXPECT_GT(finds(*this), 6000U) << "the search works";
   EXPECT_EQ(finds(other), 0U);

@@ -47,7 +47,10 @@ KERNEL(show_arguments) {
     WORDS(word[0])[i] = word[i];
 }
 
+// The launches of a module that reads the hart's id give every hart a group.
+#ifdef ON_EVERY_HART
 KERNEL(show_hart) { WORDS(word[0])[x] = CSR(mhartid); }
+#endif
 
 KERNEL(show_clocks) {
   WORDS(word[0])[0] = CSR(cycle);
@@ -82,6 +85,13 @@ KERNEL(fault_among_spinners) {
     *WORDS(8) = 1;
   for (;;)
     __asm__ volatile("");
+}
+
+// count, wanted: each group waits until that many have started.
+KERNEL(meet) {
+  add(word[0], 1);
+  while (*WORDS(word[0]) < word[1])
+    continue;
 }
 
 // x, y, z: faults in that group.

@@ -52,6 +52,7 @@ struct Device {
   uint32_t vendor_id = 0;
   unsigned clusters = 0; ///< 0: the KMD chooses by the host's cores
   unsigned cores = 0;    ///< in each cluster; 0 as for `clusters`
+  unsigned max_work_group_size = 4096;
   Isa isa;
   std::string abi;   ///< as -mabi takes it
   unsigned vlen = 0; ///< bits; 0 without a vector unit
