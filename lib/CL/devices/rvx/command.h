@@ -9,6 +9,7 @@
 
 namespace rvx::umd {
 
+class Cargo;
 class Queue;
 struct Launch;
 struct Command;
@@ -45,8 +46,9 @@ struct Command {
   // Its work: a launch, something that the host does, or nothing.
   std::unique_ptr<Launch> launch;
   _cl_command_node *host_work = nullptr;
-  bool is_launch = false; ///< stays set when `launch` is let go
-  bool pipelined = false; ///< may join the device's ring behind unfinished launches of its queue
+  std::shared_ptr<Cargo> cargo; ///< if it does the work of other commands, which fusion has moved or merged
+  bool is_launch = false;       ///< stays set when `launch` is let go
+  bool pipelined = false;       ///< may join the device's ring behind unfinished launches of its queue
   bool has_wait_list = false;
 
   Stage stage = Stage::New;

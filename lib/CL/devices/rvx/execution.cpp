@@ -1,5 +1,6 @@
 // How a queue starts, collects and completes one command.
 #include "fault_report.h"
+#include "fusion_cargo.h"
 #include "profile.h"
 #include "queue.h"
 #include "transfer.h"
@@ -82,6 +83,8 @@ void Queue::start_launch(GraphLock &lock, const CommandPtr &command) {
   if (command->status == CL_COMPLETE) {
     const Unlocked unlocked(lock);
     mark_submitted(*command);
+    if (command->cargo)
+      started = command->cargo->assemble(launch, *context_, device_index_);
     if (launch.code)
       started = launch.stage(*context_, device_index_);
   }
@@ -96,7 +99,8 @@ void Queue::start_launch(GraphLock &lock, const CommandPtr &command) {
   if (!started) {
     command->status = started.error().code;
     const Unlocked unlocked(lock);
-    context_->report("kernel `" + launch.name() + "` could not be started: " + started.error().message);
+    if (!command->cargo) // the originals try for themselves
+      context_->report("kernel `" + launch.name() + "` could not be started: " + started.error().message);
   }
   // One that failed takes its turn too, so that events end in order.
   running_.push_back(command);
@@ -105,7 +109,7 @@ void Queue::start_launch(GraphLock &lock, const CommandPtr &command) {
 }
 
 void Queue::run_host_command(GraphLock &lock, const CommandPtr &command) {
-  if (command->status == CL_COMPLETE && command->event) {
+  if (command->status == CL_COMPLETE && (command->event || command->cargo)) {
     ClResult<> outcome;
     {
       const Unlocked unlocked(lock);
@@ -115,7 +119,7 @@ void Queue::run_host_command(GraphLock &lock, const CommandPtr &command) {
         const TransferRecord record(id_, *command->host_work);
         outcome = run_on_host(device_index_, *command->host_work);
       }
-      if (!outcome)
+      if (!outcome && !command->cargo)
         context_->report("a command failed: " + outcome.error().message);
     }
     command->status = outcome ? CL_COMPLETE : outcome.error().code;
@@ -156,6 +160,8 @@ void Queue::take_result(GraphLock &lock, Command &command) {
   if (ran) {
     const rvxStatus status = rvxLaunchWait(&result, std::exchange(command.ticket, 0), 0, device_.kmd);
     command.status = event_status(status);
+    if (command.cargo && status != RVX_ERROR_LAUNCH_SKIPPED)
+      command.cargo->mark_started();
     command.device_start_ns = result.start_ns;
     command.device_end_ns = result.end_ns;
     const bool unexplained = status != RVX_SUCCESS && status != RVX_ERROR_LAUNCH_SKIPPED && !result.fault.cause;
@@ -170,7 +176,8 @@ void Queue::take_result(GraphLock &lock, Command &command) {
   const std::unique_ptr<Launch> launch = std::move(command.launch);
   launch->unstage(*context_);
   if (result.fault.cause != RVX_FAULT_NONE)
-    context_->report(describe_fault(*launch, *context_, result.fault));
+    if (const Launch *culprit = command.cargo ? command.cargo->blame(*launch, result.fault) : launch.get())
+      context_->report(describe_fault(*culprit, *context_, result.fault));
   if (!loss.empty())
     context_->report("kernel `" + launch->name() + "` failed with the commands queued behind it: " + loss);
   if (ran && (succeeded || result.fault.cause != RVX_FAULT_NONE))
@@ -184,6 +191,8 @@ void Queue::complete(GraphLock &lock, const CommandPtr &command) {
     const Unlocked unlocked(lock);
     pocl_update_event_finished(status, nullptr, 0, command->event, nullptr);
   }
+  if (command->cargo)
+    std::exchange(command->cargo, nullptr)->settle(command->status);
   command->completer = {};
   command->host_work = nullptr;
   Graph::mark_finished(*command);

@@ -2,9 +2,7 @@
 #include "queue.h"
 
 #include "launch.h"
-
-#include <csignal>
-#include <thread>
+#include "threads.h"
 
 namespace rvx::umd {
 namespace {
@@ -19,26 +17,6 @@ constexpr size_t collect_threshold = 16;
 /// On an out-of-order queue the oldest launch may not be the one that is waited for, so a waiter gives up on it.
 constexpr uint64_t unordered_wait_ns = 1'000'000;
 
-/// The application's signals are for its own threads.
-template <typename Body>
-void start_detached(const char *name, Body body) {
-  struct BlockSignals {
-    sigset_t previous;
-    BlockSignals() {
-      sigset_t all;
-      sigfillset(&all);
-      for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL})
-        sigdelset(&all, fault);
-      pthread_sigmask(SIG_SETMASK, &all, &previous);
-    }
-    ~BlockSignals() { pthread_sigmask(SIG_SETMASK, &previous, nullptr); }
-  } blocked;
-  std::thread([name, body] {
-    pthread_setname_np(pthread_self(), name);
-    body();
-  }).detach();
-}
-
 bool is_type(const Command &command, cl_command_type type) {
   return command.host_work && command.host_work->type == type;
 }
@@ -48,7 +26,7 @@ bool is_type(const Command &command, cl_command_type type) {
 Queue::Queue(cl_command_queue queue)
     : context_(Context::of(queue->context).shared_from_this()), device_(Device::of(queue->device)),
       device_index_(context_->index_of(device_)), id_(queue->id),
-      in_order_(!(queue->properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)) {}
+      in_order_(!(queue->properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)), window_(*this, queue->properties) {}
 
 std::shared_ptr<Queue> Queue::start(cl_command_queue handle) {
   const std::shared_ptr<Queue> queue(new Queue(handle));
@@ -77,6 +55,8 @@ void Queue::submit(_cl_command_node &node) {
     launch = Launch::create(*context_, device_index_, node);
   if (!launch)
     context_->report("a launch could not be set up: " + launch.error().message);
+  else if (is_launch)
+    window_.prepare(**launch);
 
   GraphLock lock = context_->graph().lock();
   const CommandPtr command = Graph::command_of(node.sync.event.event);
@@ -89,8 +69,14 @@ void Queue::submit(_cl_command_node &node) {
   } else {
     command->host_work = &node;
   }
-  admit(command);
+  window_.submit(command);
   work_briefly(lock);
+}
+
+void Queue::flush() {
+  GraphLock lock = context_->graph().lock();
+  if (window_.drain("the queue was flushed between them"))
+    work_briefly(lock);
 }
 
 void Queue::admit(const CommandPtr &command) {
@@ -125,12 +111,14 @@ void Queue::add_ready(CommandPtr command, bool wake) {
 }
 
 void Queue::hurry() {
+  window_.drain("another queue or thread waited between them");
   hurried_ = true;
   wake_threads(true);
 }
 
 void Queue::finish() {
   GraphLock lock = context_->graph().lock();
+  window_.drain("the host waited between them");
   CommandPtr last = last_;
   if (!in_order_) {
     last = std::make_shared<Command>();
@@ -143,11 +131,13 @@ void Queue::finish() {
 
 void Queue::wait_for(cl_event event) {
   GraphLock lock = context_->graph().lock();
+  window_.drain("the host waited between them");
   wait_until_finished(lock, *CommandPtr(Graph::command_of(event)));
 }
 
 void Queue::poll() {
   GraphLock lock = context_->graph().lock();
+  window_.drain("the host asked for a status between them");
   while (collect_next(lock, Worker::Enqueuer, 0)) {
   }
   work_briefly(lock);
@@ -181,7 +171,7 @@ void Queue::wait_until_finished(GraphLock &lock, Command &command) {
 }
 
 void Queue::wake_threads(bool urgent) {
-  if (!ready_.empty() && may_start(*ready_.front(), Worker::SubmitThread))
+  if (window_.needs_tick() || (!ready_.empty() && may_start(*ready_.front(), Worker::SubmitThread)))
     submit_wanted_.notify_one();
   if (!running_.empty() && !collecting_ && (urgent || finalizer_asleep_)) {
     finalizer_asleep_ = false;
@@ -192,8 +182,11 @@ void Queue::wake_threads(bool urgent) {
 void Queue::run_submit_thread() {
   GraphLock lock = context_->graph().lock();
   while (!stopping_) {
+    const auto next_tick = window_.tick();
     if (start_next(lock, Worker::SubmitThread))
       wake_threads(true);
+    else if (next_tick)
+      submit_wanted_.wait_until(lock, *next_tick);
     else
       submit_wanted_.wait(lock);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "context.h"
+#include "fusion_window.h"
 
 #include <condition_variable>
 #include <deque>
@@ -19,6 +20,7 @@ public:
   void stop();
 
   void submit(_cl_command_node &node);
+  void flush();
   /// Waits for all that has been enqueued so far.
   void finish();
   void wait_for(cl_event event);
@@ -29,6 +31,7 @@ public:
   const Device &device() const { return device_; }
   size_t device_index() const { return device_index_; }
   bool in_order() const { return in_order_; }
+  FusionWindow &window() { return window_; }
 
   // These need the graph's lock.
 
@@ -65,6 +68,7 @@ private:
   const size_t device_index_;
   const uint64_t id_;
   const bool in_order_;
+  FusionWindow window_;
 
   CommandPtr last_;                  ///< in order: the newest command. Out of order: the newest barrier
   std::vector<CommandPtr> unfenced_; ///< out of order: what a marker or barrier would have to wait for

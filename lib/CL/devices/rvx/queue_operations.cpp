@@ -36,6 +36,12 @@ void update_event(cl_device_id, cl_event event) {
   }
 }
 
+cl_int finalize_command_buffer(cl_device_id, cl_command_buffer_khr buffer) {
+  if (buffer->num_queues == 1)
+    Queue::of(buffer->queues[0]).window().prepare(buffer);
+  return CL_SUCCESS;
+}
+
 void free_event_data(cl_event event) {
   if (auto *command = static_cast<Command *>(std::exchange(event->data, nullptr)))
     CommandPtr(std::move(command->event_reference)).reset();
@@ -53,6 +59,8 @@ void add_queue_operations(pocl_device_ops &ops) {
   ops.add_dependency = [](cl_event waiting, cl_event notifier) {
     Context::of(waiting->context).graph().add_wait(waiting, notifier);
   };
+  ops.flush = [](cl_device_id, cl_command_queue queue) { Queue::of(queue).flush(); };
+  ops.create_finalized_command_buffer = guarded<finalize_command_buffer>;
   ops.join = [](cl_device_id, cl_command_queue queue) { Queue::of(queue).finish(); };
   ops.wait_event = [](cl_device_id, cl_event event) { Queue::of(event->queue).wait_for(event); };
   ops.query_event = [](cl_event event) { Queue::of(event->queue).poll(); };

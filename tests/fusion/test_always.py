@@ -1,0 +1,283 @@
+"""What RVX_FUSION=always fuses, each case beside a near twin that it must refuse."""
+
+import os
+import tempfile
+import threading
+import unittest
+
+import numpy as np
+import pyopencl as cl
+import pyopencl.array
+from numpy.testing import assert_array_equal
+
+from fusing import Launches, upload
+
+N, GROUP = 256, 32
+SOURCE = """#define ID int i = get_global_id(0)
+kernel void inc(global int *to, global const int *from) { ID; to[i] = from[i] + 1; }
+kernel void add(global int *to, global const int *a, global const int *b, int n) { ID; if (i < n) to[i] = a[i] + b[i]; }
+kernel void flip(global int *to, global const int *from, int span) { ID; to[i] = from[i / span * span + span - 1 - i % span]; }
+kernel void mirror(global int *to, global const int *from) {
+  ID; to[i] = from[(get_group_id(0) + 1) * get_local_size(0) - 1 - get_local_id(0)]; }
+kernel void wrap(global int *to, global const int *from, int shift) { ID; to[i] = from[(uchar)(i + shift) - shift]; }
+kernel void gather(global int *to, global const int *from, global const int *index) { ID;
+  to[i] = from[index[i]]; }
+kernel void count(global int *total) { atomic_inc(total); }
+kernel void spread(global int *to, global int *total) { ID; to[i] = *total; }
+kernel void say(global int *p) { if (p[get_global_id(0)] < 0) printf("negative\\n"); }
+kernel void sum(global int *sums, global const int *from, local int *part) {
+  local int base;
+  int l = get_local_id(0);
+  part[l] = from[get_global_id(0)];
+  base = 1000;
+  for (int step = get_local_size(0) / 2; step > 0; step /= 2) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (l < step) part[l] += part[l + step];
+  }
+  if (l == 0) sums[get_group_id(0)] = base + part[0];
+}
+kernel void rows(global int *to, global const int *from, int width, int limit) {
+  int x = get_global_id(0), y = get_global_id(1);
+  if (x >= limit || y >= 8) return;
+  to[y * width + x] = from[y * width + x] + y;
+}
+kernel void times(global float *to, global const float *a) { ID; to[i] = a[i] * a[i]; }
+kernel void minus(global float *to, global const float *a, float b) { ID; to[i] = a[i] - b; }
+kernel void pixels(global int *to, read_only image2d_t from) { ID; to[i] = read_imagei(from, (int2)(i, 0)).x; }
+"""
+DATA = np.arange(N, dtype=np.int32) * 3
+
+
+class Fusion(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        os.environ["RVX_PROFILE"] = cls.enterClassContext(tempfile.TemporaryDirectory())
+        cls.context = cl.Context(cl.get_platforms()[0].get_devices())
+        cls.queue = cl.CommandQueue(cls.context)
+        cls.program = cl.Program(cls.context, SOURCE).build()
+        cls.launches = Launches()
+
+    def setUp(self):
+        self.x, self.a, self.b, self.c = (upload(self.context, DATA) for _ in range(4))
+        self.launches.take(self.queue)
+
+    def launcher(self, name, size=(N,), group=(GROUP,), program=None, queue=None):
+        kernel = cl.Kernel(program or self.program, name)
+
+        def launch(*arguments, **options):
+            arguments = [np.int32(each) if isinstance(each, int) else each for each in arguments]
+            return kernel(queue or self.queue, size, group, *arguments, **options)
+        return launch
+
+    def __getattr__(self, name):
+        if f"kernel void {name}(" not in SOURCE:
+            raise AttributeError(name)
+        return self.launcher(name)
+
+    def read(self, buffer, dtype=np.int32):
+        array = np.empty(buffer.size // 4, dtype)
+        cl.enqueue_copy(self.queue, array, buffer)
+        return array
+
+    def assert_launches(self, *names, because=None):
+        self.assertEqual(self.launches.take(self.queue), list(names), self.launches.reasons())
+        if because:
+            self.assertIn(because, " ".join(reason for _, _, reason in self.launches.reasons()))
+
+    def chain(self, release):
+        buffers = [self.x] + [upload(self.context, DATA) for _ in range(8)]
+        for to, source in zip(buffers[1:], buffers):
+            self.inc(to, source)
+        for buffer in buffers[1:8] if release else []:
+            buffer.release()
+        self.assert_launches("+".join(8 * ["inc"]))
+        return buffers
+
+    def assert_moves(self, arrays):
+        if self.launches.total("slots") > 0:
+            moved = self.launches.total("bytes_loaded") + self.launches.total("bytes_stored")
+            self.assertLess(moved, (arrays + 2) * DATA.nbytes)
+
+    def test_chain_keeps_its_intermediates(self):
+        for step, buffer in enumerate(self.chain(release=False)):
+            assert_array_equal(self.read(buffer), DATA + step)
+        self.assert_moves(9)
+
+    def test_chain_drops_released_intermediates(self):
+        assert_array_equal(self.read(self.chain(release=True)[8]), DATA + 8)
+        self.assert_moves(2)
+
+    def test_released_buffer_lives_on_in_its_sub_buffer(self):
+        view = self.a[:512]
+        self.inc(self.a, self.x), self.inc(self.b, self.a)
+        self.a.release()
+        self.assert_launches("inc+inc")
+        assert_array_equal(self.read(view), DATA[:128] + 1)
+
+    def test_hoisting(self):
+        seen = np.zeros_like(DATA)
+        self.inc(self.a, self.x)
+        copy = cl.enqueue_copy(self.queue, seen, self.a, is_blocking=False)
+        self.inc(self.b, self.a).wait()
+        self.assertEqual(copy.command_execution_status, cl.command_execution_status.COMPLETE)
+        self.assert_launches("inc+inc")
+        assert_array_equal([seen, self.read(self.b)], [DATA + 1, DATA + 2])
+
+    def test_no_hoisting_past_a_read_of_what_it_overwrites(self):
+        self.inc(self.a, self.x), cl.enqueue_copy(self.queue, self.c, self.a), self.inc(self.a, self.a)
+        self.assert_launches("inc", "inc", because="neither can move")
+        assert_array_equal([self.read(self.c), self.read(self.a)], [DATA + 1, DATA + 2])
+
+    def test_sinking(self):
+        self.inc(self.a, self.x)
+        cl.enqueue_fill_buffer(self.queue, self.c, np.int32(7), 0, DATA.nbytes)
+        self.add(self.b, self.a, self.c, N)
+        self.assert_launches("inc+add")
+        assert_array_equal(self.read(self.b), DATA + 8)
+
+    def test_no_sinking_past_a_write_of_what_it_reads(self):
+        self.inc(self.a, self.x)
+        cl.enqueue_fill_buffer(self.queue, self.x, np.int32(7), 0, DATA.nbytes)
+        self.add(self.b, self.a, self.x, N)
+        self.assert_launches("inc", "add", because="neither can move")
+        assert_array_equal(self.read(self.b), DATA + 8)
+
+    def test_dependence_within_a_group_gets_a_barrier(self):
+        self.inc(self.a, self.x), self.mirror(self.b, self.a), self.inc(self.a, self.b)
+        self.assert_launches("inc+mirror+inc")
+        assert_array_equal(self.read(self.a), DATA.reshape(-1, GROUP)[:, ::-1].ravel() + 2)
+
+    def test_dependence_between_groups_is_refused(self):
+        self.inc(self.a, self.x), self.flip(self.b, self.a, 2 * GROUP)
+        self.assert_launches("inc", "flip", because="from one work-group to another")
+        assert_array_equal(self.read(self.b), DATA.reshape(-1, 2 * GROUP)[:, ::-1].ravel() + 1)
+
+    def test_overlapping_sub_buffers(self):
+        whole = upload(self.context, np.zeros(2 * N, np.int32))
+        for shift, expected in ((0, ["inc+inc"]), (N, ["inc+inc"]), (64, ["inc", "inc"])):
+            self.inc(whole[:4 * N], self.x), self.inc(self.b, whole[4 * shift:4 * (N + shift)])
+            self.assert_launches(*expected)
+            assert_array_equal(self.read(self.b), np.append(DATA + 1, DATA * 0)[shift:N + shift] + 1)
+
+    def test_index_that_wraps_around(self):
+        whole = upload(self.context, np.zeros(2 * N, np.int32))
+        half = whole[4 * N:]
+        for shift, expected in ((0, ["inc+wrap"]), (64, ["inc", "wrap"])):
+            self.inc(half, self.x), self.wrap(self.b, half, shift)
+            self.assert_launches(*expected)
+            assert_array_equal(self.read(self.b), np.where(DATA < 3 * (N - shift), DATA + 1, 0))
+
+    def test_guard_keeps_the_rows_of_a_padded_grid_apart(self):
+        rows = self.launcher("rows", (32, 8), (8, 2))
+        for limit, expected in ((20, ["rows+rows"]), (21, ["rows", "rows"])):
+            rows(self.a, self.x, 20, 20), rows(self.b, self.a, 20, limit)
+            self.assert_launches(*expected)
+            assert_array_equal(self.read(self.b)[1:20], DATA[1:20])
+            assert_array_equal(self.read(self.b)[141:160], DATA[141:160] + 14)
+
+    def test_atomics_and_printf(self):
+        self.count(self.a), self.spread(self.b, self.a)
+        self.assert_launches("count", "spread")
+        assert_array_equal(self.read(self.b), N)
+        self.say(self.a), self.say(self.a)
+        self.assert_launches("say", "say", because="printf")
+
+    def test_local_memory_of_each_part_stays_its_own(self):
+        self.inc(self.a, self.x)
+        self.sum(self.b, self.a, cl.LocalMemory(4 * GROUP)), self.sum(self.c, self.x, cl.LocalMemory(4 * GROUP))
+        self.assert_launches("inc+sum+sum")
+        sums = DATA.reshape(-1, GROUP).sum(1) + 1000
+        assert_array_equal([self.read(self.b)[:8], self.read(self.c)[:8]], [sums + GROUP, sums])
+
+    def test_nothing_is_contracted_across_kernels(self):
+        values = np.float32(1) + np.arange(N, dtype=np.float32) / 4097
+        x = upload(self.context, values)
+        self.times(self.a, x), self.minus(self.b, self.a, np.float32(1))
+        self.assert_launches("times+minus")
+        assert_array_equal(self.read(self.b, np.float32), values * values - 1)
+        relaxed = cl.Program(self.context, SOURCE).build("-cl-fast-relaxed-math")
+        self.launcher("times", program=relaxed)(self.a, x), self.minus(self.b, self.a, np.float32(1))
+        self.assert_launches("times", "minus", because="relaxed math")
+
+    def test_images_and_svm(self):
+        kind = cl.ImageFormat(cl.channel_order.R, cl.channel_type.SIGNED_INT32)
+        image = cl.Image(self.context, cl.mem_flags.COPY_HOST_PTR, kind, (N, 1), hostbuf=DATA)
+        shared = cl.fsvm_empty(self.context, N + 1, np.int32)
+        shared[:] = 0
+        self.inc(self.a, self.x), self.pixels(cl.SVM(shared[1:]), image), self.inc(self.b, cl.SVM(shared[1:]))
+        self.inc(self.c, cl.SVM(shared))
+        self.assert_launches("inc+pixels+inc", "inc")
+        assert_array_equal([self.read(self.b), self.read(self.c)], [DATA + 1, np.append(0, DATA[:-1]) + 1])
+
+    def test_array_expression(self):
+        x, y = (cl.array.to_device(self.queue, np.arange(20001, dtype=np.int32) % k) for k in (7, 11))
+        for _ in range(2):  # the first round builds programs between the launches
+            self.launches.take(self.queue)
+            result = (3 * x + 2) * y - 5
+        self.assertEqual(len(self.launches.take(self.queue)), 1, self.launches.reasons())
+        assert_array_equal(result.get(), (3 * x.get() + 2) * y.get() - 5)
+
+    def test_user_event_holds_back_only_what_waits_for_it(self):
+        gate = cl.UserEvent(self.context)
+        first = self.inc(self.a, self.x)
+        self.inc(self.b, self.a, wait_for=[gate])
+        first.wait()
+        gate.set_status(cl.command_execution_status.COMPLETE)
+        self.assert_launches("inc", "inc", because="user event")
+
+    def test_failure_reaches_only_the_launch_that_waits_for_it(self):
+        gate = cl.UserEvent(self.context)
+        failed = cl.enqueue_marker(self.queue, wait_for=[gate])
+        events = [self.inc(self.a, self.x), self.inc(self.b, self.a, wait_for=[failed]), self.inc(self.c, self.a)]
+        self.queue.flush()
+        gate.set_status(-1)
+        self.queue.finish()
+        # The end of a user event cancels all that is queued behind it.
+        self.assertTrue(all(event.command_execution_status < 0 for event in events))
+        assert_array_equal(self.read(self.a), DATA)
+
+    def test_timer_and_other_queues_drain_the_window(self):
+        done = threading.Event()
+        self.inc(self.a, self.x)
+        self.inc(self.b, self.a).set_callback(cl.command_execution_status.COMPLETE, lambda _: done.set())
+        self.assertTrue(done.wait(120))
+        other = cl.CommandQueue(self.context)
+        self.launcher("inc", queue=other)(self.c, self.b, wait_for=[self.inc(self.b, self.b)]).wait()
+        assert_array_equal(self.read(self.c), DATA + 4)
+
+    def test_profiling_queue_times_each_launch(self):
+        timed = cl.CommandQueue(self.context, properties=cl.command_queue_properties.PROFILING_ENABLE)
+        inc = self.launcher("inc", queue=timed)
+        first, second = inc(self.a, self.x), inc(self.b, self.a)
+        timed.finish()
+        self.assertTrue(first.profile.start < first.profile.end <= second.profile.start < second.profile.end)
+        self.assert_launches("inc", "inc", because="times each command")
+
+    def fault(self, first_target):
+        wild = upload(self.context, np.full(N, 1 << 29, np.int32))
+        with tempfile.TemporaryFile() as log:
+            saved = os.dup(2)
+            os.dup2(log.fileno(), 2)
+            try:
+                events = self.inc(first_target, self.x), self.gather(self.b, self.c, wild)
+                self.assertIn("inc+gather", self.launches.take(self.queue))
+            finally:
+                os.dup2(saved, 2)
+                os.close(saved)
+            log.seek(0)
+            report = log.read().decode()
+        line = 1 + SOURCE[:SOURCE.index("from[index[i]]")].count("\n")
+        self.assertRegex(report, rf"^[^\n]*kernel `gather` failed at [^\n]*:{line},[^\n]*`(from|to|index)`[^\n]*\n$")
+        return [event.command_execution_status for event in events]
+
+    def test_fault_fails_only_its_own_launch_where_the_others_can_run_again(self):
+        first, second = self.fault(self.a)
+        self.assertTrue(first == cl.command_execution_status.COMPLETE and second < 0)
+        assert_array_equal(self.read(self.a), DATA + 1)
+
+    def test_fault_after_an_update_in_place_fails_both(self):
+        self.assertTrue(all(status < 0 for status in self.fault(self.x)))
+
+
+if __name__ == "__main__":
+    unittest.main()
