@@ -5,7 +5,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(pocl-devices-rvx MODULE ${sources})
 rvx_own_code(pocl-devices-rvx)
 target_link_libraries(pocl-devices-rvx PRIVATE
-  pocl_core rvx_cl_headers rvx_kmd rvx_description rvx_compiler rvx_local_size rvx_kernel_host nlohmann_json::nlohmann_json
+  pocl_core rvx_cl_headers rvx_kmd rvx_description rvx_compiler rvx_fusion rvx_local_size rvx_kernel_host nlohmann_json::nlohmann_json
   Threads::Threads)
 # Queue threads may outlive the last OpenCL object, so the code is never unloaded.
 target_link_options(pocl-devices-rvx PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL)

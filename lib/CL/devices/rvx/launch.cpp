@@ -193,7 +193,7 @@ rvxLaunchConfig Launch::config() {
                          .work_dim = grid.dimensions,
                          .arguments = arguments.data(),
                          .argument_bytes = arguments.size(),
-                         .timeout_ns = options().timeout_ns};
+                         .timeout_ns = options().timeout_ns * parts};
   config.hart_times = hart_times.empty() ? nullptr : hart_times.data();
   std::ranges::copy(grid.groups, config.num_groups);
   std::ranges::copy(grid.local_size, config.local_size);

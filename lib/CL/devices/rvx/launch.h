@@ -48,6 +48,7 @@ struct Launch {
   const LoadedKernel *code = nullptr; ///< null if the grid is empty
   std::shared_ptr<const std::string> label;
   bool uses_printf = false;
+  uint32_t parts = 1; ///< the launches that were merged into it, each with its own time limit
   Grid grid;
   std::vector<std::byte> arguments; ///< the block that the kernel reads
   std::vector<MemoryArgument> memory;

@@ -89,6 +89,10 @@ void record_launch(uint64_t queue, const Launch &launch, const rvxLaunchResult &
           {"remark", launch.code->code().remark}});
 }
 
+void record_not_fused(const std::string &first, const std::string &second, std::string_view reason) {
+  record({{"kind", "not_fused"}, {"first", first}, {"second", second}, {"reason", reason}});
+}
+
 TransferRecord::TransferRecord(uint64_t queue, const _cl_command_node &node) : queue_(queue) {
   if (!profiling())
     return;

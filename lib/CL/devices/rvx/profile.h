@@ -8,6 +8,8 @@ namespace rvx::umd {
 
 void record_launch(uint64_t queue, const Launch &launch, const rvxLaunchResult &result);
 
+void record_not_fused(const std::string &first, const std::string &second, std::string_view reason);
+
 /// Records the time from its construction to its destruction, if the command moves data.
 class TransferRecord {
 public:

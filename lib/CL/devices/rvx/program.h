@@ -2,6 +2,7 @@
 #pragma once
 
 #include "context.h"
+#include "fusion_marks.h"
 
 #include <deque>
 
@@ -48,6 +49,7 @@ public:
   Program &program;
   const compiler::KernelInfo &info;
   const std::string name; ///< as the application knows it, which for a built-in kernel is not the function's
+  FusionMarks fusion;
 
 private:
   std::mutex mutex_;
