@@ -1,0 +1,51 @@
+// What a kernel can ask of the device. The host has stand-ins, so that code for both sides compiles.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace rvx::offload::device {
+
+#ifdef __RVX_DEVICE__
+
+inline constexpr bool is_device = true;
+
+[[gnu::const]] size_t global_id(unsigned dimension) noexcept asm("_Z13get_global_idj");
+[[gnu::const]] size_t local_id(unsigned dimension) noexcept asm("_Z12get_local_idj");
+[[gnu::const]] size_t local_size(unsigned dimension) noexcept asm("_Z14get_local_sizej");
+[[gnu::const]] size_t group_id(unsigned dimension) noexcept asm("_Z12get_group_idj");
+[[gnu::const]] size_t group_count(unsigned dimension) noexcept asm("_Z14get_num_groupsj");
+
+/// Waits for the work-group, and orders its accesses to local and global memory.
+void barrier() noexcept asm("__rvx_offload_barrier");
+
+/// Ends the launch. The next fence throws, with the message.
+[[noreturn]] void abort(const char *message) noexcept asm("__rvx_offload_abort");
+
+/// Locks for atomics on values that the ISA has no instruction for. Several addresses may share a lock.
+bool try_lock(const void *address) noexcept asm("__rvx_offload_try_lock");
+void unlock(const void *address) noexcept asm("__rvx_offload_unlock");
+
+/// Says that this work-item may spin until another goes on. Its kernel is then not vectorised.
+void may_wait() noexcept asm("__rvx_offload_takes_locks");
+
+/// Tells rvx-c++ that each thread of a team needs room to pass on this constant number of bytes.
+void reserve_exchange(size_t bytes) noexcept asm("__rvx_offload_reserve_exchange");
+
+#else
+
+inline constexpr bool is_device = false;
+
+inline size_t global_id(unsigned) noexcept { return 0; }
+inline size_t local_id(unsigned) noexcept { return 0; }
+inline size_t local_size(unsigned) noexcept { return 1; }
+inline size_t group_id(unsigned) noexcept { return 0; }
+inline size_t group_count(unsigned) noexcept { return 1; }
+inline void barrier() noexcept {}
+[[noreturn]] inline void abort(const char *) noexcept { __builtin_abort(); }
+inline void may_wait() noexcept {}
+inline void reserve_exchange(size_t) noexcept {}
+
+#endif
+
+} // namespace rvx::offload::device

@@ -1,0 +1,111 @@
+// Launches of teams.
+#pragma once
+
+#include "rvx/offload/partials.h"
+#include "rvx/offload/team.h"
+
+#include <algorithm>
+
+namespace rvx::offload {
+
+struct League {
+  int teams = 0;
+  int team_size = 1;
+  size_t scratch_bytes[scratch_levels] = {0, 0}; ///< for each team
+};
+
+namespace detail {
+
+inline constexpr size_t scratch_alignment = 128;
+
+struct LeagueMemory {
+  League league;
+  char *global_scratch;
+
+  size_t stride(int level) const {
+    return (league.scratch_bytes[level] + scratch_alignment - 1) & ~(scratch_alignment - 1);
+  }
+
+  Team team(int league_rank, char *local_memory) const {
+    return {league_rank,
+            league.teams,
+            {local_memory, global_scratch + device::group_id(0) * stride(1)},
+            {league.scratch_bytes[0], league.scratch_bytes[1]},
+            local_memory + stride(0)};
+  }
+
+  /// At most `wanted`: fewer if their global scratch would be large.
+  size_t groups_at_once(size_t wanted) const {
+    constexpr size_t budget = 32 << 20;
+    const size_t fitting = stride(1) == 0 ? wanted : std::max(budget / stride(1), device_info().harts);
+    return std::min({wanted, fitting, size_t(league.teams)});
+  }
+
+  Grid grid(const Kernel &kernel, size_t groups) const {
+    Grid result;
+    result.groups[0] = groups;
+    result.items[0] = size_t(league.team_size);
+    result.local_bytes = stride(0) + (result.items[0] + 1) * exchange_bytes_of(kernel);
+    return result;
+  }
+};
+
+template <typename Body>
+struct ForEachTeam {
+  LeagueMemory memory;
+  int first;
+  Bits<Body> body;
+
+  void operator()(char *local_memory) const { body.value(memory.team(first + int(device::group_id(0)), local_memory)); }
+};
+
+/// Each group plays several teams in turn, so that there are few values to join.
+template <typename Task>
+struct AccumulateTeams {
+  LeagueMemory memory;
+  typename Task::value_type *partials;
+  Bits<Task> task;
+
+  void operator()(char *local_memory) const {
+    Accumulator<Task> partial(task.value, partials + device::global_id(0) * task.value.count());
+    for (size_t team = device::group_id(0); team < size_t(memory.league.teams); team += device::group_count(0)) {
+      task.value(memory.team(int(team), local_memory), partial.get());
+      device::barrier(); // the next team has the same scratch
+    }
+    partial.store();
+  }
+};
+
+} // namespace detail
+
+/// Enqueues `body(team)` for each thread of each team.
+template <typename Body>
+void for_each(const std::string &label, const League &league, const Body &body) {
+  if (league.teams <= 0)
+    return;
+  using Closure = detail::ForEachTeam<Body>;
+  Closure closure{{league, nullptr}, 0, body};
+  const size_t teams = size_t(league.teams), batch = closure.memory.groups_at_once(teams);
+  const Workspace workspace(batch * closure.memory.stride(1));
+  closure.memory.global_scratch = workspace.data();
+  for (size_t first = 0; first < teams; first += batch) {
+    closure.first = int(first);
+    offload::launch(label, closure.memory.grid(kernel_of<Closure>(), std::min(batch, teams - first)), closure);
+  }
+}
+
+/// Enqueues `task(team, value)` for each thread of each team, and the join of the values.
+template <typename Task>
+void reduce(const std::string &label, const League &league, const Task &task, typename Task::value_type *result) {
+  using Closure = detail::AccumulateTeams<Task>;
+  detail::LeagueMemory memory{league, nullptr};
+  const size_t groups = league.teams > 0 ? memory.groups_at_once(detail::balanced_groups()) : 0;
+  const size_t number = groups * size_t(league.team_size);
+  const detail::Partials<Task> partials(task, number, result, groups * memory.stride(1));
+  memory.global_scratch = partials.extra();
+  if (groups != 0)
+    offload::launch(label, memory.grid(kernel_of<Closure>(), groups), Closure{memory, partials.data(), task});
+  detail::join_partials(label, task, partials, number);
+}
+
+} // namespace rvx::offload

@@ -1,0 +1,212 @@
+// rvx-c++: clang++, with each translation unit's kernels compiled for the device and embedded in its object.
+// A source becomes bitcode for the host; if that launches kernels, bitcode for riscv64 too; and Clang then finishes the
+// user's command from the joined bitcode.
+#include "command_line.h"
+#include "embed/embed.h"
+#include "rvx/support/files.h"
+#include "rvx/support/layout.h"
+
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Program.h>
+#include <llvm/Support/Signals.h>
+
+#include <iostream>
+#include <unistd.h>
+
+namespace rvx::driver {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char *clang_name = "clang++-19";
+
+Arguments operator+(Arguments first, const Arguments &second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+/// For both compiles. Stable names for lambdas come with SYCL's host mode, whose macros would mislead libraries.
+Arguments offload_flags() {
+  const fs::path files = layout::share() / "c++";
+  return {"--start-no-unused-arguments",
+          "-I",
+          files / "overlay",
+          "-isystem",
+          files / "include",
+          "-D__RVX_OFFLOAD__",
+          "-Xclang",
+          "-fsycl-is-host",
+          "-USYCL_LANGUAGE_VERSION",
+          "-UCL_SYCL_LANGUAGE_VERSION",
+          "--end-no-unused-arguments"};
+}
+
+Arguments bitcode_flags(const Source &source, const fs::path &output) {
+  return {"-Qunused-arguments", "-c", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", output, "-x", "c++",
+          source.path};
+}
+
+/// These come before the user's flags. Kernels are always optimised, and always have the lines for a fault report.
+Arguments device_flags() {
+  return {"--target=riscv64-linux-gnu",
+          "-march=rv64gc",
+          "-mabi=lp64d",
+          "-D__RVX_DEVICE__",
+          "-O2",
+          "-gline-tables-only",
+          "-w",
+          std::is_signed_v<char> ? "-fsigned-char" : "-funsigned-char",
+          "-fno-math-errno",
+          "-fcx-limited-range",
+          "-fno-stack-protector",
+          "-Xclang",
+          "-fconvergent-functions"};
+}
+
+/// These come after them. Libraries' headers that differ by architecture are installed only for the host.
+Arguments late_device_flags() {
+  return {"-U_FORTIFY_SOURCE", "-idirafter", "/usr/include", "-idirafter", "/usr/include/" RVX_HOST_MULTIARCH};
+}
+
+Arguments link_flags() {
+  const fs::path folder = layout::private_libraries();
+  return {"--start-no-unused-arguments",
+          "-L",
+          folder,
+          "-Wl,--push-state,--as-needed,-Bdynamic",
+          "-lrvx-offload",
+          "-Wl,--pop-state",
+          "-Xlinker",
+          "-rpath",
+          "-Xlinker",
+          folder,
+          "--end-no-unused-arguments"};
+}
+
+/// Temporary files, removed also if a signal ends the process.
+class Scratch {
+public:
+  Scratch() = default;
+  Scratch(const Scratch &) = delete;
+  Scratch &operator=(const Scratch &) = delete;
+  ~Scratch() {
+    std::error_code ignored;
+    for (const fs::path &folder : folders_)
+      fs::remove_all(folder, ignored);
+  }
+
+  /// The file is named like `original`, since Clang names its outputs after its inputs.
+  Result<fs::path> file(const fs::path &original, const char *extension) {
+    llvm::SmallString<128> folder;
+    if (const std::error_code error = llvm::sys::fs::createUniqueDirectory("rvx-c++", folder))
+      return failure("error: cannot make a temporary folder: " + error.message() + "\n");
+    const fs::path path = folders_.emplace_back(folder.c_str()) / original.filename().replace_extension(extension);
+    llvm::sys::RemoveFileOnSignal(path.string());
+    return path;
+  }
+
+private:
+  std::vector<fs::path> folders_;
+};
+
+class Compiler {
+public:
+  Compiler(std::string clang, CommandLine command) : clang_(std::move(clang)), command_(std::move(command)) {}
+
+  /// An error is empty if Clang has explained it.
+  Result<> run(const Arguments &original) {
+    const Arguments link = command_.links ? link_flags() : Arguments();
+    if (command_.sources.empty())
+      return clang(offload_flags() + original + link);
+    for (const Source &source : command_.sources) {
+      const Result<fs::path> bitcode = compile(source);
+      if (!bitcode)
+        return failure(bitcode.error());
+      command_.finish[source.position] = "ir";
+      command_.finish[source.position + 1] = *bitcode;
+    }
+    return clang(Arguments{"-Wno-unused-command-line-argument"} + command_.finish + link);
+  }
+
+private:
+  Result<> clang(const Arguments &arguments) const {
+    std::vector<llvm::StringRef> words{clang_};
+    words.insert(words.end(), arguments.begin(), arguments.end());
+    std::string problem;
+    const int status = llvm::sys::ExecuteAndWait(clang_, words, std::nullopt, {}, 0, 0, &problem);
+    if (status == 0)
+      return {};
+    return failure(status > 0 ? "" : "error: " + clang_ + " failed: " + problem + "\n");
+  }
+
+  Result<fs::path> compile(Source source) {
+    return keep_standard_input(source)
+        .and_then([&] { return scratch_.file(source.path, ".bc"); })
+        .and_then([&](const fs::path &host) {
+          return clang(offload_flags() + command_.host + command_.side_outputs(source) + bitcode_flags(source, host))
+              .and_then([&] { return offload::embed_kernels(host, [&] { return compile_for_device(source); }); })
+              .map([&] { return host; });
+        });
+  }
+
+  Result<fs::path> compile_for_device(const Source &source) {
+    return scratch_.file(source.path, ".bc").and_then([&](const fs::path &device) {
+      return clang(device_flags() + offload_flags() + command_.device + late_device_flags() +
+                   bitcode_flags(source, device))
+          .map([&] { return device; })
+          .map_error([&](const std::string &error) { return error + explain_device_failure(); });
+    });
+  }
+
+  static std::string explain_device_failure() {
+    std::error_code ignored;
+    if (!fs::exists("/usr/riscv64-linux-gnu/include/c++", ignored))
+      return "note: the device's compile needs the C++ headers for riscv64: install libstdc++-12-dev-riscv64-cross, or "
+             "that package in the version of your libstdc++\n";
+    return "note: those errors are from the compile for the device, which sees the whole file; hide code that needs "
+           "the "
+           "host's processor with #ifndef __RVX_DEVICE__\n";
+  }
+
+  /// The source may be read twice.
+  Result<> keep_standard_input(Source &source) {
+    if (source.path != "-")
+      return {};
+    return scratch_.file("-", ".cpp").and_then([&](const fs::path &copy) {
+      source.path = copy;
+      command_.host.insert(command_.host.end(), {"-iquote", "."});
+      command_.device.insert(command_.device.end(), {"-iquote", "."});
+      return read_all(STDIN_FILENO, size_t{1} << 30)
+          .and_then([&](const std::string &text) { return replace_file(copy, text); })
+          .map_error([](const std::string &error) { return "error: " + error + "\n"; });
+    });
+  }
+
+  std::string clang_;
+  CommandLine command_;
+  Scratch scratch_;
+};
+
+Result<> run(std::span<const char *const> arguments) {
+  const llvm::ErrorOr<std::string> clang = llvm::sys::findProgramByName(clang_name);
+  if (!clang)
+    return failure(std::string("error: ") + clang_name + " is not on PATH: install the package clang-19\n");
+  return parse_command_line(arguments)
+      .map_error([](const std::string &error) { return "error: " + error + "\n"; })
+      .and_then([&](CommandLine command) {
+        return Compiler(*clang, std::move(command)).run({arguments.begin(), arguments.end()});
+      });
+}
+
+} // namespace
+} // namespace rvx::driver
+
+int main(int argc, char **argv) {
+  const rvx::Result<> result = rvx::driver::run({argv + 1, argv + argc});
+  if (result)
+    return 0;
+  const std::string &diagnostics = result.error();
+  const bool has_place = !diagnostics.starts_with("error:") && !diagnostics.starts_with("note:");
+  std::cerr << (has_place ? "" : "rvx-c++: ") << diagnostics;
+  return 1;
+}
