@@ -1,0 +1,13 @@
+// Kokkos 4, before it names its default spaces.
+#pragma once
+
+namespace Kokkos {
+using SharedSpace = Experimental::RvxSharedSpace;
+using SharedHostPinnedSpace = Experimental::RvxSharedSpace;
+} // namespace Kokkos
+
+namespace rvx::kokkos {
+/// A policy as the tools' hooks take it.
+template <typename Policy>
+using Hooked = const Policy;
+} // namespace rvx::kokkos

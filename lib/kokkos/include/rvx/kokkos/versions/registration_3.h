@@ -1,0 +1,22 @@
+// Kokkos 3 declares what a space registers with only after its backends.
+#pragma once
+
+namespace Kokkos {
+inline size_t rvx_device_index(const InitArguments &settings) {
+  return settings.device_id > 0 ? settings.device_id : 0;
+}
+} // namespace Kokkos
+
+namespace rvx::kokkos {
+
+struct Initializer final : Kokkos::Impl::ExecSpaceInitializerBase {
+  void initialize(const Kokkos::InitArguments &settings) override { Rvx::impl_initialize(settings); }
+  void finalize(bool) override { Rvx::impl_finalize(); }
+  void fence() override { Rvx::impl_static_fence(); }
+  void print_configuration(std::ostream &out, bool verbose) override { Rvx::print_configuration(out, verbose); }
+};
+
+// Spaces start in the order of their keys, and the host's are 100.
+inline const int registration = Kokkos::Impl::initialize_space_factory<Initializer>("150_Rvx");
+
+} // namespace rvx::kokkos

@@ -1,0 +1,51 @@
+// Kokkos 4: registration, allocation records and fences.
+#pragma once
+
+#include <impl/Kokkos_ExecSpaceManager.hpp>
+#include <impl/Kokkos_ZeroMemset_fwd.hpp>
+
+namespace Kokkos {
+
+inline size_t rvx_device_index(const InitializationSettings &settings) {
+  return settings.has_device_id() ? size_t(settings.get_device_id()) : 0;
+}
+
+namespace Impl {
+
+template <bool Shared>
+class SharedAllocationRecord<rvx::kokkos::RvxMemory<Shared>, void>
+    : public SharedAllocationRecordCommon<rvx::kokkos::RvxMemory<Shared>> {
+  using SharedAllocationRecordCommon<rvx::kokkos::RvxMemory<Shared>>::SharedAllocationRecordCommon;
+};
+
+template <>
+struct ZeroMemset<rvx::kokkos::Rvx> {
+  ZeroMemset(const rvx::kokkos::Rvx &, void *memory, size_t bytes) { rvx::offload::zero(memory, bytes); }
+};
+
+template <typename Rank, TeamMDRangeThreadAndVector Levels>
+struct ThreadAndVectorNestLevel<Rank, rvx::kokkos::Rvx, Levels> : AcceleratorBasedNestLevel<Rank, Levels> {};
+
+} // namespace Impl
+} // namespace Kokkos
+
+namespace rvx::kokkos {
+
+inline void throw_out_of_memory(const char *space, const char *label, size_t bytes) {
+  Kokkos::Impl::throw_bad_alloc(space, bytes, label);
+}
+
+inline void fence_with_tools(const std::string &name, bool is_global) {
+  namespace tools = Kokkos::Tools::Experimental;
+  if (is_global)
+    tools::Impl::profile_fence_event<Rvx>(name, tools::SpecialSynchronizationCases::GlobalDeviceSynchronization,
+                                          offload::fence);
+  else
+    tools::Impl::profile_fence_event<Rvx>(name, tools::Impl::DirectFenceIDHandle{Rvx().impl_instance_id()},
+                                          offload::fence);
+}
+
+// Spaces start in the order of their keys, and the host's are 100.
+inline const int registration = Kokkos::Impl::initialize_space_factory<Rvx>("150_Rvx");
+
+} // namespace rvx::kokkos

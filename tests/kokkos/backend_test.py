@@ -1,0 +1,42 @@
+"""The backend's features, and what a user sees when a program goes wrong."""
+
+import unittest
+
+from kokkos_testing import KokkosTestCase
+from rvx_testing import run
+
+
+class BackendTest(KokkosTestCase):
+    def test_features(self):
+        self.succeed([self.build_program("features"), "--gtest_brief=1"])
+
+    def test_scenarios(self):
+        program = self.build_program("scenarios")
+        failures = {
+            "host-pointer": r"`reads the host` failed at \S*scenarios.cpp:\d+.*invalid read",
+            "host-view": r"`reads a mirror` failed.*inaccessible memory space",
+            "abort": r"`gives up` failed.*the seventh is wrong",
+            "assert": r"`asserts` failed.*the assertion `i != 7` failed",
+            "unfenced": r"`gives up` failed",
+            "late-view": r'"survivor" is being deallocated after Kokkos::finalize was called',
+            "large-team": r"a team has 1 to 256",
+            "large-scratch": r"cannot launch `greedy`: it needs \d+ bytes of local memory",
+            "large-view": r"RvxSpace",
+        }
+        for scenario, message in failures.items():
+            with self.subTest(scenario):
+                result = run([program, scenario], timeout=120)
+                self.assertRegex(result.stderr, message)
+                if scenario != "late-view":  # Kokkos 3 only warns
+                    self.assertNotEqual(result.returncode, 0)
+        with self.subTest("printf"):
+            self.assertEqual(self.succeed([program, "printf"]).stdout,
+                             "before\nitem 7 of seven: 3.50 -70000000000\nafter\n")
+        with self.subTest("labels"):
+            kernels = self.profile([program, "chain"], RVX_FUSION="off")
+            self.assertEqual([kernels[name]["launches"] for name in ("first", "second", "third")], [1, 1, 1])
+            self.assertRegex(" ".join(kernels), r"\(lambda at scenarios.cpp:\d+:\d+\)")
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,30 @@
+"""Builds Kokkos programs as a user does. The environment variable Kokkos_ROOT picks a Kokkos other than Debian's."""
+
+import json
+import os
+from pathlib import Path
+
+from rvx_testing import BUILD, RVX, TestCase
+
+HERE = Path(__file__).parent
+
+
+class KokkosTestCase(TestCase):
+    def build_project(self, source, *options, target="all"):
+        """The build folder is kept, so that a second run compiles only what has changed."""
+        other = os.environ.get("Kokkos_ROOT")
+        folder = BUILD / "tests/kokkos" / f"{source.name}-{'other' if other else 'debian'}-{target}"
+        self.succeed(["cmake", "-G", "Ninja", "-S", source, "-B", folder, f"-DCMAKE_CXX_COMPILER={BUILD}/bin/rvx-c++",
+                      *options])
+        self.succeed(["cmake", "--build", folder, "--target", target, "--parallel", "2"])
+        return folder
+
+    def build_program(self, name):
+        debian = [] if "Kokkos_ROOT" in os.environ else [f"-DKokkos_DIR={BUILD}/share/pocl-rvx/c++/cmake"]
+        return self.build_project(HERE / "programs", *debian, target=name) / name
+
+    def profile(self, command, **environment):
+        """The kernels that `rvx prof` saw, by name."""
+        output = self.folder() / "profile.json"
+        self.succeed([RVX, "prof", "--json", output, "--", *command], **environment)
+        return {kernel["name"]: kernel for kernel in json.loads(output.read_text())["kernels"]}

@@ -1,0 +1,18 @@
+"""Kokkos's containers and algorithms, on the default device and on one without vectors."""
+
+import unittest
+
+from kokkos_testing import KokkosTestCase
+
+
+class LibrariesTest(KokkosTestCase):
+    def test_libraries(self):
+        for name in ("libraries", "features"):
+            program = self.build_program(name)
+            for device in ("rv64gcv", "rv64gc"):
+                with self.subTest(name=name, device=device):
+                    self.succeed([program, "--gtest_brief=1"], RVX_DEVICE=device)
+
+
+if __name__ == "__main__":
+    unittest.main()

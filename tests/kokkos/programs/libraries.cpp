@@ -1,0 +1,82 @@
+// What Kokkos builds on a backend: containers, random numbers and sorting.
+#include "testing.h"
+
+#include <Kokkos_DualView.hpp>
+#include <Kokkos_Random.hpp>
+#include <Kokkos_ScatterView.hpp>
+#include <Kokkos_Sort.hpp>
+#include <Kokkos_UnorderedMap.hpp>
+
+#include <algorithm>
+#include <set>
+
+namespace {
+
+TEST(Views, AreResizedAndTransposed) {
+  Kokkos::View<int **> matrix("matrix", 2, 2);
+  Kokkos::deep_copy(matrix, 5);
+  Kokkos::resize(matrix, 2, 3);
+  const Kokkos::View<int **, Kokkos::LayoutRight> by_rows("by rows", 2, 3);
+  Kokkos::deep_copy(by_rows, matrix);
+  EXPECT_EQ(values_of(by_rows), (Ints{5, 5, 0, 5, 5, 0}));
+}
+
+TEST(DualView, Synchronises) {
+  Kokkos::DualView<int *> both("both", 3);
+  both.view_host()(1) = 4;
+  both.modify_host();
+  both.sync_device();
+  const auto on_device = both.view_device();
+  Kokkos::parallel_for(3, KOKKOS_LAMBDA(int i) { on_device(i) += i; });
+  both.modify_device();
+  both.sync_host();
+  EXPECT_EQ(both.view_host()(1), 5);
+}
+
+TEST(ScatterView, Adds) {
+  Kokkos::View<int *> bins("bins", 3);
+  auto scatter = Kokkos::Experimental::create_scatter_view(bins);
+  Kokkos::parallel_for(3000, KOKKOS_LAMBDA(int i) { scatter.access()(i % 3) += 1; });
+  Kokkos::Experimental::contribute(bins, scatter);
+  EXPECT_EQ(values_of(bins), Ints(3, 1000));
+}
+
+TEST(UnorderedMap, Inserts) {
+  const Kokkos::UnorderedMap<int, int> map(1000);
+  Kokkos::parallel_for(2000, KOKKOS_LAMBDA(int i) { map.insert(i % 500, i % 500 + 1); });
+  int sum = 0;
+  Kokkos::parallel_reduce(500, KOKKOS_LAMBDA(int i, int &part) { part += map.value_at(map.find(i)); }, sum);
+  EXPECT_EQ(map.size(), 500U);
+  EXPECT_EQ(sum, 500 * 501 / 2);
+}
+
+TEST(UniqueToken, IsHeldByOneThreadAtATime) {
+  const Kokkos::Experimental::UniqueToken<Kokkos::DefaultExecutionSpace> tokens(3);
+  const Kokkos::View<int *> uses("uses", tokens.size());
+  Kokkos::parallel_for(
+      5000, KOKKOS_LAMBDA(int) {
+        const int token = tokens.acquire();
+        ++uses(token);
+        tokens.release(token);
+      });
+  const Ints counts = values_of(uses);
+  EXPECT_EQ(counts[0] + counts[1] + counts[2], 5000);
+}
+
+TEST(Algorithms, DrawDistinctNumbersAndSortThem) {
+  const Kokkos::View<double *> numbers("numbers", 5000);
+  const Kokkos::Random_XorShift64_Pool<> pool(42);
+  Kokkos::parallel_for(
+      numbers.size(), KOKKOS_LAMBDA(int i) {
+        auto generator = pool.get_state();
+        numbers(i) = generator.drand();
+        pool.free_state(generator);
+      });
+  std::vector<double> expected = values_of(numbers);
+  EXPECT_EQ(std::set<double>(expected.begin(), expected.end()).size(), numbers.size());
+  std::sort(expected.begin(), expected.end());
+  Kokkos::sort(numbers);
+  EXPECT_EQ(values_of(numbers), expected);
+}
+
+} // namespace

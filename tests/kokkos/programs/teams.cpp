@@ -1,0 +1,77 @@
+#include "testing.h"
+
+namespace {
+
+using Teams = Kokkos::TeamPolicy<>;
+using Member = Teams::member_type;
+using Scratch = Kokkos::View<int *, Kokkos::DefaultExecutionSpace::scratch_memory_space, Kokkos::MemoryUnmanaged>;
+
+constexpr int teams = 11;
+
+/// Runs `is_right` in every thread, in teams that are smaller than a vector and larger.
+template <typename Check>
+void expect_in_all_threads(const Check &is_right) {
+  for (const int size : {3, 40}) {
+    Teams policy(teams, size, 4);
+    policy.set_scratch_size(0, Kokkos::PerTeam(Scratch::shmem_size(100)));
+    policy.set_scratch_size(1, Kokkos::PerThread(Scratch::shmem_size(7)));
+    int right = 0;
+    Kokkos::parallel_reduce(policy, KOKKOS_LAMBDA(const Member &team, int &count) { count += is_right(team); }, right);
+    EXPECT_EQ(right, teams * size) << "in teams of " << size;
+  }
+}
+
+TEST(Teams, ShareScratchAcrossABarrier) {
+  expect_in_all_threads(KOKKOS_LAMBDA(const Member &team) {
+    const Scratch shared(team.team_scratch(0), 100), own(team.thread_scratch(1), 7);
+    Kokkos::parallel_for(Kokkos::TeamVectorRange(team, 100), [&](int i) { shared(i) = i + team.league_rank(); });
+    Kokkos::parallel_for(Kokkos::ThreadVectorRange(team, 7), [&](int i) { own(i) = i * team.team_rank(); });
+    team.team_barrier();
+    return shared(99 - team.team_rank()) == 99 - team.team_rank() + team.league_rank() &&
+           own(6) == 6 * team.team_rank();
+  });
+}
+
+TEST(Teams, NestReductions) {
+  expect_in_all_threads(KOKKOS_LAMBDA(const Member &team) {
+    double sum = -1;
+    Kokkos::parallel_reduce(
+        Kokkos::TeamThreadRange(team, 5, 55),
+        [&](int i, double &outer) {
+          int most = 0;
+          Kokkos::parallel_reduce(
+              Kokkos::ThreadVectorRange(team, 4), [&](int j, int &best) { best = i * j > best ? i * j : best; },
+              Kokkos::Max<int>(most));
+          Kokkos::single(Kokkos::PerThread(team), [&] { outer += most; });
+        },
+        sum);
+    int least = team.team_rank() + team.league_rank();
+    team.team_reduce(Kokkos::Min<int>(least));
+    return sum == 3 * 1475 && least == team.league_rank();
+  });
+}
+
+TEST(Teams, ScanAndBroadcast) {
+  expect_in_all_threads(KOKKOS_LAMBDA(const Member &team) {
+    bool right = true;
+    Kokkos::parallel_scan(Kokkos::TeamThreadRange(team, 90), [&](int i, long &prefix, bool is_final) {
+      right &= !is_final || prefix == i * (i - 1) / 2;
+      prefix += i;
+    });
+    int chosen = 0, last = team.team_rank();
+    Kokkos::single(Kokkos::PerTeam(team), [&](int &value) { value = 7 + team.league_rank(); }, chosen);
+    team.team_broadcast(last, team.team_size() - 1);
+    const int before = team.team_scan(2);
+    return right && chosen == 7 + team.league_rank() && last == team.team_size() - 1 && before == 2 * team.team_rank();
+  });
+}
+
+TEST(Teams, AreSizedToTheirScratch) {
+  const auto nothing = KOKKOS_LAMBDA(const Member &){};
+  Teams policy(1, Kokkos::AUTO);
+  EXPECT_EQ(policy.team_size_max(nothing, Kokkos::ParallelForTag()), 256);
+  policy.set_scratch_size(0, Kokkos::PerThread(Teams::scratch_size_max(0) / 5));
+  EXPECT_EQ(policy.team_size_recommended(nothing, Kokkos::ParallelForTag()), 4);
+}
+
+} // namespace
