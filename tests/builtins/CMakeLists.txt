@@ -10,3 +10,7 @@ foreach(part completeness math integers conversions memory images printf builtin
   rvx_python_test(builtins_${part} test_${part}.py)
 endforeach()
 set_property(TEST builtins_printf APPEND PROPERTY ENVIRONMENT "RVX_DEVICE=${PROJECT_SOURCE_DIR}/tests/suites/small.toml")
+
+rvx_python_test(builtins_without_doubles test_math.py Math.test_accuracy)
+set_property(TEST builtins_without_doubles APPEND PROPERTY
+             ENVIRONMENT "RVX_DEVICE=${CMAKE_CURRENT_SOURCE_DIR}/without_doubles.toml")

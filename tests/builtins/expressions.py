@@ -4,15 +4,17 @@ import numpy as np
 import pyopencl as cl
 import pyopencl.array as arrays
 
-INTEGERS = {"char": np.int8, "uchar": np.uint8, "short": np.int16, "ushort": np.uint16, "int": np.int32,
-            "uint": np.uint32, "long": np.int64, "ulong": np.uint64}
-REALS = {"half": np.float16, "float": np.float32, "double": np.float64}
-TYPES = {**INTEGERS, **REALS}
-NAMES = {np.dtype(dtype): name for name, dtype in TYPES.items()}
-
 context = cl.create_some_context(interactive=False)
 queue = cl.CommandQueue(context)
 random = np.random.default_rng(1)
+
+INTEGERS = {"char": np.int8, "uchar": np.uint8, "short": np.int16, "ushort": np.uint16, "int": np.int32,
+            "uint": np.uint32, "long": np.int64, "ulong": np.uint64}
+REALS = {"half": np.float16, "float": np.float32}
+if "cl_khr_fp64" in queue.device.extensions:
+    REALS["double"] = np.float64
+TYPES = {**INTEGERS, **REALS}
+NAMES = {np.dtype(dtype): name for name, dtype in TYPES.items()}
 
 
 def build(source):

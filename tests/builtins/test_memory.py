@@ -1,4 +1,4 @@
-"""Atomics, asynchronous copies and the generic address space, on the device."""
+"""Atomics, asynchronous copies, the generic address space and the counters, on the device."""
 
 import unittest
 
@@ -64,6 +64,18 @@ class Memory(unittest.TestCase):
                        32 * (get_fence(p) == CLK_LOCAL_MEM_FENCE);
             }""", 12, 12, np.zeros(12, np.int32))
         self.assertEqual(list(result), [9, 42, 12] * 4)
+
+    def test_counters_advance(self):
+        (cycles, ticks), = run("""
+            kernel void test(volatile global long *out) {
+              long cycles = get_cycle_counter(), ticks = get_time_counter();
+              for (int i = 0; i < 100000; ++i)
+                out[0] = 0;
+              out[0] = get_cycle_counter() - cycles;
+              out[1] = get_time_counter() - ticks;
+            }""", 1, 1, np.zeros(2, np.int64))
+        self.assertGreater(cycles, 0)
+        self.assertGreater(ticks, 0)
 
 
 if __name__ == "__main__":

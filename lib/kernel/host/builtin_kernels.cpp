@@ -9,13 +9,13 @@ namespace rvx::kernel {
 namespace {
 
 constexpr BuiltinKernel table[] = {
-    {"pocl.copy.i8", "copy_i8.cl", "pocl_copy_i8"},
-    {"pocl.add.i32", "add_i32.cl", "pocl_add_i32"},
-    {"pocl.mul.i32", "mul_i32.cl", "pocl_mul_i32"},
-    {"pocl.abs.f32", "abs_f32.cl", "pocl_abs_f32"},
-    {"pocl.sgemm.local.f32", "sgemm_local_f32.cl", "pocl_sgemm_local_f32"},
-    {"rvx.sgemm.f32", "sgemm_f32.cl", "rvx_sgemm_f32"},
-    {"rvx.reduce_sum.f32", "reduce_sum_f32.cl", "rvx_reduce_sum_f32"},
+    {"pocl.copy.i8", "copy_i8.cl"},
+    {"pocl.add.i32", "add_i32.cl"},
+    {"pocl.mul.i32", "mul_i32.cl"},
+    {"pocl.abs.f32", "abs_f32.cl"},
+    {"pocl.sgemm.local.f32", "sgemm_local_f32.cl"},
+    {"rvx.sgemm.f32", "sgemm_f32.cl"},
+    {"rvx.reduce_sum.f32", "reduce_sum_f32.cl"},
 };
 
 } // namespace

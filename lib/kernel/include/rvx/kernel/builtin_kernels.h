@@ -9,9 +9,8 @@
 namespace rvx::kernel {
 
 struct BuiltinKernel {
-  std::string_view name;  ///< as applications ask for it
-  std::string_view file;  ///< in share/pocl-rvx/builtin_kernels
-  std::string_view entry; ///< the kernel function in that file
+  std::string_view name; ///< as applications ask for it. The kernel function has underscores for its dots.
+  std::string_view file; ///< in share/pocl-rvx/builtin_kernels
 };
 
 std::span<const BuiltinKernel> builtin_kernels();
