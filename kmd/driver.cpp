@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <pthread.h>
+#include <sys/resource.h>
 
 namespace rvx::kmd {
 namespace {
@@ -26,6 +27,14 @@ void choose_topology(description::Device &device) {
     device.cores = std::max(harts / device.clusters, 1U);
 }
 
+/// Under `ulimit -v`, a smaller device is more use than none. Its memory is mapped twice here, and again by QEMU.
+void fit_address_space(description::Device &device, size_t devices) {
+  constexpr uint64_t share_of_the_limit = 8;
+  if (rlimit limit{}; !device.attach && getrlimit(RLIMIT_AS, &limit) == 0)
+    device.global_memory_bytes =
+        std::min<uint64_t>(device.global_memory_bytes, limit.rlim_cur / share_of_the_limit / devices);
+}
+
 class Driver {
 public:
   Driver() {
@@ -33,7 +42,10 @@ public:
     if (!descriptions)
       throw Error(RVX_ERROR_NO_DEVICE, "RVX_DEVICE: " + descriptions.error());
     descriptions_ = std::move(*descriptions);
-    std::ranges::for_each(descriptions_, choose_topology);
+    for (description::Device &device : descriptions_) {
+      choose_topology(device);
+      fit_address_space(device, descriptions_.size());
+    }
     devices_.resize(descriptions_.size());
   }
 

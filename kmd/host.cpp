@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <csignal>
+#include <filesystem>
 #include <hwloc.h>
 #include <memory>
+#include <sched.h>
 
 namespace rvx::kmd {
 
@@ -21,6 +23,16 @@ std::thread start_thread(const char *name, std::function<void()> body) {
     pthread_setname_np(pthread_self(), name);
     body();
   });
+}
+
+void unbind_thread() {
+  cpu_set_t all{};
+  std::error_code error;
+  for (std::filesystem::directory_iterator thread("/proc/self/task", error), end; thread != end;
+       thread.increment(error))
+    if (cpu_set_t own; sched_getaffinity(std::atoi(thread->path().filename().c_str()), sizeof own, &own) == 0)
+      CPU_OR(&all, &all, &own);
+  sched_setaffinity(0, sizeof all, &all);
 }
 
 unsigned host_cores() {

@@ -24,6 +24,9 @@ inline void store(uint64_t &word, uint64_t value) { __atomic_store_n(&word, valu
 /// A thread that takes none of the application's signals.
 std::thread start_thread(const char *name, std::function<void()> body);
 
+/// Lets this thread run wherever any thread of the process may: its creator may be bound to one core.
+void unbind_thread();
+
 /// The cores that this process may run on.
 unsigned host_cores();
 

@@ -30,8 +30,9 @@ struct HiddenProcess::Shared {
   static constexpr size_t most_descriptors = 8, stack_bytes = 64 << 10;
 
   Options options;
-  std::vector<const char *> argument_pointers;
-  const char *const *arguments = nullptr;
+  std::vector<std::string> variables;
+  std::vector<const char *> argument_pointers, variable_pointers;
+  const char *const *arguments = nullptr, *const *environment = nullptr;
   const char *file_to_remove = nullptr;
   int descriptors[most_descriptors] = {};
   int descriptor_count = 0;
@@ -79,7 +80,7 @@ BARE int run_program(void *argument) {
     syscall(SYS_dup3, moved[i], i, 0);
   close_from(shared.descriptor_count);
   syscall(SYS_rt_sigprocmask, SIG_SETMASK, &no_signals, nullptr, signal_set_bytes);
-  syscall(SYS_execve, shared.arguments[0], shared.arguments, environ);
+  syscall(SYS_execve, shared.arguments[0], shared.arguments, shared.environment);
   shared.error = errno;
   return 1;
 }
@@ -111,15 +112,24 @@ BARE int run_keeper(void *argument) {
   return 0;
 }
 
+const char *const *point_to(const std::vector<std::string> &strings, std::vector<const char *> &pointers) {
+  for (const std::string &string : strings)
+    pointers.push_back(string.c_str());
+  pointers.push_back(nullptr);
+  return pointers.data();
+}
+
 } // namespace
 
 HiddenProcess::HiddenProcess(Options options) : shared_(new Shared) {
   Shared &shared = *shared_;
   shared.options = std::move(options);
-  for (const std::string &argument : shared.options.arguments)
-    shared.argument_pointers.push_back(argument.c_str());
-  shared.argument_pointers.push_back(nullptr);
-  shared.arguments = shared.argument_pointers.data();
+  // What is preloaded, such as a sanitizer or a profiler, is meant for the application.
+  for (char **variable = environ; variable && *variable; ++variable)
+    if (!std::string_view(*variable).starts_with("LD_PRELOAD="))
+      shared.variables.emplace_back(*variable);
+  shared.arguments = point_to(shared.options.arguments, shared.argument_pointers);
+  shared.environment = point_to(shared.variables, shared.variable_pointers);
   if (!shared.options.file_to_remove.empty())
     shared.file_to_remove = shared.options.file_to_remove.c_str();
   for (const int fd : shared.options.descriptors)
@@ -127,6 +137,7 @@ HiddenProcess::HiddenProcess(Options options) : shared_(new Shared) {
   shared.application = getpid();
 
   parent_ = start_thread("rvx-parent", [&shared] {
+    unbind_thread();
     // A debugger would take the keeper for a thread of the application, unless it is untraced.
     const int keeper =
         __clone(run_keeper, shared.keeper_stack + Shared::stack_bytes, CLONE_VM | CLONE_UNTRACED, &shared);

@@ -16,13 +16,16 @@
 namespace rvx::kmd {
 namespace {
 
-// Every boot writes a device tree into RAM: QEMU 7.2 just below the first GiB's end, later ones at the very end.
-constexpr uint64_t unused_start = uint64_t{1} << 30, unused_end = 4 << 20;
+// Every boot writes a device tree into RAM: at its very end, but QEMU 7.2 no later than the first GiB's end.
+constexpr uint64_t first_gib = uint64_t{1} << 30, device_tree_bytes = 4 << 20;
 constexpr uint64_t part_alignment = 2 << 20;
 constexpr uint64_t boot_patience = 60 * second;
 
 UniqueFd make_memory_file(const char *name) {
   UniqueFd file(memfd_create(name, MFD_CLOEXEC));
+  // An application that has closed a standard stream may still write to it.
+  if (file && file.get() <= STDERR_FILENO)
+    file.reset(fcntl(file.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
   if (!file)
     throw_errno("cannot create a memory file");
   return file;
@@ -138,11 +141,15 @@ private:
 
 } // namespace
 
-QemuRam::QemuRam(const std::vector<uint64_t> &part_bytes)
-    : file(make_memory_file("rvx-device-memory")), bytes(unused_start) {
+QemuRam::QemuRam(const std::vector<uint64_t> &part_bytes) : file(make_memory_file("rvx-device-memory")) {
   for (const uint64_t size : part_bytes)
     bytes = parts.emplace_back(Extent{bytes, round_up(size, part_alignment)}).end();
-  bytes += unused_end;
+  bytes += device_tree_bytes;
+  if (bytes > first_gib) {
+    bytes += first_gib;
+    for (Extent &part : parts)
+      part.offset += first_gib;
+  }
   // Going past this limit would raise a signal that ends the application.
   if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < bytes)
     throw Error(RVX_ERROR_SYSTEM, "the device's memory is a sparse file of " + std::to_string(bytes >> 20) +

@@ -56,6 +56,17 @@ class HostProcess(ScenarioTest):
         held = [os.readlink(entry) for entry in pathlib.Path(f"/proc/{emulator}/fd").iterdir()]
         self.assertNotIn(os.readlink(f"/proc/self/fd/{reader}"), held)
 
+    def test_a_limit_on_address_space_gives_a_smaller_device(self):
+        if b"san_init" in (BUILD / "lib/librvx-kmd.so").read_bytes():
+            self.skipTest("sanitizers need terabytes of address space")
+        for gib in (3, 8):
+            limit = (gib << 30, gib << 30)
+            self.expect_end(*self.start("plain", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, limit)), 0)
+
+    def test_the_emulator_is_not_bound_as_the_thread_that_started_it(self):
+        _, emulator = self.start("bound-opener")
+        self.assertEqual(os.sched_getaffinity(emulator), os.sched_getaffinity(0))
+
     def test_the_gdb_stub_answers_on_its_socket(self):
         path = self.folder / "gdb.sock"
         self.environment["RVX_GDB_SOCKET"] = str(path)

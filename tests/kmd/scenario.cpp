@@ -102,6 +102,16 @@ void opener_ends() {
   expect(attribute(RVX_ATTRIBUTE_PROCESS_ID) == emulator, "the device stayed up");
 }
 
+void bound_opener() {
+  std::thread([] {
+    cpu_set_t one{};
+    CPU_SET(sched_getcpu(), &one);
+    expect(sched_setaffinity(0, sizeof one, &one) == 0, "the thread is bound");
+    use_device();
+  }).join();
+  hold_device();
+}
+
 void forks() {
   use_device();
   expect_child_succeeds([] {
@@ -174,6 +184,7 @@ int main(int, char **arguments) {
                                                     {"exec-in-flight", exec_in_flight},
                                                     {"hold-device", hold_device},
                                                     {"opener-ends", opener_ends},
+                                                    {"bound-opener", bound_opener},
                                                     {"forks", forks},
                                                     {"forks-first", forks_first},
                                                     {"minds-children", minds_children},
