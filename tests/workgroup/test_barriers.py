@@ -95,6 +95,16 @@ class Barriers(unittest.TestCase):
         result = run(source, (14,), (7,), zeros(14), cl.LocalMemory(7), cl.LocalMemory(56))
         assert_array_equal(result, 1103 * (6 - np.arange(14) % 7))
 
+    def test_local_variable_passed_to_a_function_that_stays_a_call(self):
+        source = """__attribute__((noinline)) void put(local int *tile, int l) { tile[l] = l; }
+        kernel void test(global int *out) {
+          local int tile[8];
+          put(tile, get_local_id(0));
+          barrier(CLK_LOCAL_MEM_FENCE);
+          out[get_local_id(0)] = tile[7 - get_local_id(0)];
+        }"""
+        assert_array_equal(run(source, (8,), (8,), zeros(8)), np.arange(8)[::-1])
+
     def test_volatile_accesses_in_a_loop_that_could_be_vectorised(self):
         source = "kernel void test(volatile global int *out) { out[get_global_id(0)] += get_global_id(0); }"
         assert_array_equal(run(source, (128,), (64,), zeros(128)), np.arange(128))
@@ -151,7 +161,10 @@ class Limits(unittest.TestCase):
         }"""
         with self.assertRaises(cl.Error) as refusal:
             run(source, (256,), (256,), zeros(2))
-        self.assertEqual(refusal.exception.code, cl.status_code.OUT_OF_RESOURCES)
+        self.assertEqual(refusal.exception.code, cl.status_code.INVALID_WORK_GROUP_SIZE)
+        with self.assertRaises(cl.Error) as refusal:
+            run(source.replace("1 << 20", "1 << 28"), (1,), (1,), zeros(2))
+        self.assertIn(refusal.exception.code, (cl.status_code.OUT_OF_RESOURCES, cl.status_code.BUILD_PROGRAM_FAILURE))
 
 
 if __name__ == "__main__":

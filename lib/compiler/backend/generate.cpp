@@ -122,6 +122,9 @@ llvm::Error build_work_group(ItemFunction &item, const Target &target, const Var
 
   lower_sub_groups(item, variant);
   lower_barriers(item, variant, with_llvm_vectorizers);
+  // Constant propagation and the vectoriser may have put local variables into other functions.
+  if (auto error = inline_required(*item.function))
+    return error;
   place_locals(*item.function);
   if (auto error = check_valid(module, "after barrier lowering"))
     return error;

@@ -1,0 +1,103 @@
+"""When RVX_FUSION=auto fuses: once a sequence has repeated, and from the start in a command buffer."""
+
+import ctypes
+import os
+import tempfile
+import time
+import unittest
+
+import numpy as np
+import pyopencl as cl
+from numpy.testing import assert_array_equal
+
+import rvx_testing
+from fusing import Launches, upload
+
+N = 4096
+SOURCE = "kernel void inc(global int *to, global const int *from) { to[get_global_id(0)] = from[get_global_id(0)] + 1; }"
+
+
+def extension_function(platform, name, result, *parameters):
+    find = ctypes.CDLL("libOpenCL.so.1").clGetExtensionFunctionAddressForPlatform
+    find.restype, find.argtypes = ctypes.c_void_p, [ctypes.c_void_p, ctypes.c_char_p]
+    return ctypes.CFUNCTYPE(result, *parameters)(find(platform.int_ptr, name.encode()))
+
+
+class CommandBuffer:
+    """cl_khr_command_buffer, which PyOpenCL does not wrap."""
+
+    def __init__(self, queue):
+        self.platform = queue.device.platform
+        self.handle = self.call("clCreateCommandBufferKHR", 1, ctypes.byref(ctypes.c_void_p(queue.int_ptr)), None, None)
+
+    def call(self, name, *arguments):
+        return extension_function(self.platform, name, ctypes.c_void_p if "Create" in name else ctypes.c_int,
+                                  *len(arguments) * [ctypes.c_void_p])(*arguments)
+
+    def record(self, kernel, *arguments):
+        kernel.set_args(*arguments)
+        size = ctypes.byref(ctypes.c_size_t(N))
+        assert self.call("clCommandNDRangeKernelKHR", self.handle, None, None, kernel.int_ptr, 1, None, size, None, 0,
+                         None, None, None) == 0
+
+    def finalize(self):
+        assert self.call("clFinalizeCommandBufferKHR", self.handle) == 0
+
+    def enqueue(self):
+        assert self.call("clEnqueueCommandBufferKHR", 0, None, self.handle, 0, None, None) == 0
+
+
+class Auto(rvx_testing.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        os.environ["RVX_PROFILE"] = cls.enterClassContext(tempfile.TemporaryDirectory())
+        cls.queue = cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()))
+        cls.launches = Launches()
+
+    def setUp(self):
+        self.inc = cl.Program(self.queue.context, SOURCE).build().inc
+        self.a, self.b = (upload(self.queue.context, np.zeros(N, np.int32)) for _ in range(2))
+
+    def assert_holds(self, buffer, value):
+        result = np.empty(N, np.int32)
+        cl.enqueue_copy(self.queue, result, buffer)
+        assert_array_equal(result, value)
+
+    def test_sequence_is_fused_only_after_it_has_repeated(self):
+        rounds, deadline = 0, time.monotonic() + 300
+        while self.launches.take(self.queue) != ["inc+inc"]:
+            self.assertLess(time.monotonic(), deadline, self.launches.reasons())
+            self.inc(self.queue, (N,), None, self.b, self.a), self.inc(self.queue, (N,), None, self.a, self.b)
+            rounds += 1
+        self.assertGreater(rounds, 2)
+        self.assert_holds(self.a, 2 * rounds)
+
+    def test_command_buffer_is_fused_from_its_first_run(self):
+        commands = CommandBuffer(self.queue)
+        for to, source in ((self.b, self.a), (self.a, self.b), (self.b, self.a)):
+            commands.record(self.inc, to, source)
+        commands.finalize()
+        self.launches.take(self.queue)
+        commands.enqueue()
+        self.assertEqual(self.launches.take(self.queue), ["inc+inc+inc"], self.launches.reasons())
+        self.assert_holds(self.b, 3)
+
+    def test_chain_is_learnt_without_a_profile_too(self):
+        """Merged code is compiled only for launches that were held back, and it goes into the cache."""
+        cache = self.folder()
+        self.python(f"""
+            from pathlib import Path
+            queue = open_queue()
+            inc, buffer = build(queue, {SOURCE!r}).inc, upload(queue, np.zeros({N}, np.int32))
+            rounds = 0
+            while not any(b"_pocl_kernel_merged" in path.read_bytes() for path in Path({str(cache)!r}).rglob("fusion/**/*")
+                          if path.is_file() and "." not in path.name):
+                for _ in range(50):
+                    inc(queue, ({N},), None, buffer, buffer), inc(queue, ({N},), None, buffer, buffer).wait()
+                rounds += 100
+            assert (download(queue, buffer) == rounds).all()
+            """, POCL_CACHE_DIR=str(cache), RVX_PROFILE="")
+
+
+if __name__ == "__main__":
+    unittest.main()

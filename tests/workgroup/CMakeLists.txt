@@ -1,0 +1,23 @@
+# rvx_workgroup_test(NAME SETTING FILE ARGUMENTS...): a test under one more environment variable.
+function(rvx_workgroup_test name setting file)
+  rvx_python_test(${name} ${file} ${ARGN})
+  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT ${setting})
+endfunction()
+
+set(seed 0)
+foreach(mode auto loop off)
+  foreach(subject cases barriers collectives)
+    rvx_workgroup_test(workgroup_${subject}_${mode} RVX_VECTORIZE=${mode} test_${subject}.py)
+  endforeach()
+  rvx_workgroup_test(workgroup_random_${mode} RVX_VECTORIZE=${mode} test_random.py ${seed} 9)
+  rvx_workgroup_test(workgroup_random_long_${mode} RVX_VECTORIZE=${mode} test_random.py 1${seed}00 300)
+  set_tests_properties(workgroup_random_long_${mode} PROPERTIES LABELS full TIMEOUT 3600)
+  math(EXPR seed "${seed} + 10")
+endforeach()
+set_tests_properties(workgroup_collectives_loop PROPERTIES LABELS full)
+
+rvx_workgroup_test(workgroup_barriers_debug RVX_DEBUG=1 test_barriers.py)
+rvx_workgroup_test(workgroup_random_checked RVX_CHECK=1 test_random.py 30 4)
+rvx_workgroup_test(workgroup_checks RVX_CHECK=1 test_checks.py)
+rvx_python_test(workgroup_faults test_checks.py)
+rvx_python_test(workgroup_targets test_targets.py)
