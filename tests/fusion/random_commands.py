@@ -65,7 +65,7 @@ def run_sequence(queue, kernels, seed):
 def main():
     first, count = (int(word) for word in sys.argv[1:])
     queue = cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()))
-    kernels = {kernel.function_name: kernel for kernel in cl.Program(queue.context, SOURCE).build().all_kernels()}
+    kernels = {kernel.function_name: kernel for kernel in cl.Program(queue.context, SOURCE).build("-cl-std=CL3.0").all_kernels()}
     for seed in range(first, first + count):
         print(seed, run_sequence(queue, kernels, seed))
 

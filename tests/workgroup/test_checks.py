@@ -151,7 +151,7 @@ class Faults(Reports):
 
     def test_recursion_with_large_frames_hits_the_guard(self):
         source = """int descend(int depth) { volatile int far[300000];
-          far[0] = depth; return depth ? descend(depth - 1) + far[0] : 0; }
+          far[depth % 2] = depth; return depth ? descend(depth - 1) / 2 + far[depth % 2] : 0; }
         kernel void test(global int *out, int depth) { *out = descend(depth); }"""
         self.assertEqual(report_of(source, (1,), buffer(1), 3), "")
         self.assertIn("stack overflow", report_of(source, (1,), buffer(1), 1000))

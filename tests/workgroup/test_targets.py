@@ -33,7 +33,7 @@ class Targets(rvx_testing.TestCase):
     def test_device_without_doubles(self):
         options = "--isa", "rv64imafc_zve32f", "--abi", "lp64f", "--vlen", "128"
         names = self.instructions("black_scholes", *options)
-        self.assertIn("vle32.v", names)
+        self.assertIn("vfadd.vv", names)
         self.assertFalse([name for name in names if name.endswith(".d") or "64" in name])
         source = self.folder() / "double.cl"
         source.write_text("kernel void third(global double *p) { *p /= 3; }")
