@@ -17,11 +17,12 @@ TYPES = {**INTEGERS, **REALS}
 NAMES = {np.dtype(dtype): name for name, dtype in TYPES.items()}
 
 
-def build(source):
-    return cl.Program(context, "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n" + source).build("-cl-std=CL3.0")
+def build(source, options=""):
+    program = cl.Program(context, "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n" + source)
+    return program.build(f"-cl-std=CL3.0 {options}")
 
 
-def evaluate(inputs, expressions, width=1):
+def evaluate(inputs, expressions, width=1, options=""):
     """`inputs` maps names to arrays, and `expressions` maps each to its element type. Gives an array for each.
 
     The values are scalars, or vectors of `width`. In an expression, # stands for that width.
@@ -43,7 +44,8 @@ def evaluate(inputs, expressions, width=1):
 
     arguments = [arrays.to_device(queue, values) for values in inputs.values()]
     outputs = {name: arrays.empty(queue, (len(texts), count), TYPES[name]) for name, texts in sorted(results.items())}
-    build(source).evaluate(queue, (count // width,), None, *(array.data for array in [*arguments, *outputs.values()]))
+    buffers = [array.data for array in [*arguments, *outputs.values()]]
+    build(source, options).evaluate(queue, (count // width,), None, *buffers)
     return {text: row for name, output in outputs.items() for text, row in zip(results[name], output.get())}
 
 

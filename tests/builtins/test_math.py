@@ -85,6 +85,15 @@ class Math(unittest.TestCase):
             with self.subTest(text):
                 self.assert_within(64, got, REFERENCES[text.partition("_")[2]][1](x.astype(np.longdouble)), x)
 
+    def test_relaxed_math_does_not_rearrange_the_library(self):
+        x = random.uniform(0.01, 30, COUNT).astype(np.float32)
+        texts = "exp(x)", "exp2(x)", "expm1(x)", "log(x)", "log1p(x)", "sin(x)", "sinpi(x)", "erfc(x / 4)", "pow(x, x / 2)"
+        inputs, expressions = {"x": x}, dict.fromkeys(texts, "float")
+        strict = evaluate(inputs, expressions)
+        for text, got in evaluate(inputs, expressions, options="-cl-fast-relaxed-math").items():
+            with self.subTest(text):
+                self.assert_within(4, got, strict[text].astype(np.longdouble), x)
+
     def test_second_results_of_vectors(self):
         x, y = any_values(np.float32, COUNT), random.integers(1, 9, COUNT).astype(np.float32)
         finite, whole = np.isfinite(x), np.zeros(COUNT, np.int32)

@@ -26,8 +26,8 @@ inline double exp2_slope(double x) { // relative error 2^-57.4
 }
 
 /// (10^x - 1) / x, for x in [-0.15057, 0.15057]
-inline float exp10_slope(float x) { // relative error 2^-23.4
-  return polynomial(x, 0x1.26bb16p+1f, 0x1.5350d2p+1f, 0x1.047446p+1f, 0x1.2d8196p+0f, 0x1.12b71ap-1f);
+inline float exp10_slope(float x) { // relative error 2^-28.1
+  return polynomial(x, 0x1.26bb1cp+1f, 0x1.535246p+1f, 0x1.046f9ap+1f, 0x1.2bddcep+0f, 0x1.156bb8p-1f, 0x1.a2cf6p-3f);
 }
 inline double exp10_slope(double x) { // relative error 2^-57.3
   return polynomial(x, 0x1.26bb1bbb55516p+1, 0x1.53524c73cea77p+1, 0x1.0470591de2b44p+1, 0x1.2bd7609fd5053p+0,
@@ -100,6 +100,17 @@ inline float cos_tail(float x) { // relative error 2^-24.4
 inline double cos_tail(double x) { // relative error 2^-53.5
   return polynomial(x, -0x1.fffffffffff7cp-2, 0x1.555555554dc13p-5, -0x1.6c16c162c0296p-10, 0x1.a019f6fd85db1p-16,
                     -0x1.27ded579998ccp-22, 0x1.1b6af34fc9c9p-29);
+}
+
+/// (tan(r) - r) / r^3 with x = r^2, for x in [0, 0.64]
+inline float tan_tail(float x) { // relative error 2^-25.3
+  return polynomial(x, 0x1.5554bcp-2f, 0x1.1134dcp-3f, 0x1.b49deep-5f, 0x1.96e90ap-6f, 0x1.4383bep-9f, 0x1.402ed4p-7f);
+}
+inline double tan_tail(double x) { // relative error 2^-55.3
+  return polynomial(x, 0x1.555555555549fp-2, 0x1.111111111d9eap-3, 0x1.ba1ba1b0701fp-5, 0x1.664f4a6394b8ep-6,
+                    0x1.226dfe2645d77p-7, 0x1.d6dbff237b80dp-9, 0x1.7d3a08454234ep-10, 0x1.390dfaec715e6p-11,
+                    0x1.c5f82886893cfp-13, 0x1.376d26f4177d9p-13, -0x1.68a9e7b33d98cp-15, 0x1.b635d59ab3509p-14,
+                    -0x1.bb71e8d7ba45fp-15, 0x1.7dc29121ac68ap-16);
 }
 
 /// (asin(r) - r) / r^3 with x = r^2, for x in [0, 0.25]

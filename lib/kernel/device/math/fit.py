@@ -95,10 +95,10 @@ def print_erf_ratio(numerator_terms: int, denominator_terms: int) -> None:
     print_polynomial("erf_denominator", "float", denominator, error)
 
 
-def exponential(name: str, base: str, log_base: Real) -> Fit:
+def exponential(name: str, base: str, log_base: Real, terms: dict[str, int]) -> Fit:
     reach = float(0.3467 / log_base)
     return Fit(name, f"({base}^x - 1) / x", (-reach, reach), lambda x: mp.expm1(x * log_base) / x,
-               lambda x: x / mp.exp(x * log_base), both(5, 11))
+               lambda x: x / mp.exp(x * log_base), terms)
 
 
 def odd_tail(name: str, function: Function, reach: float, terms: dict[str, int]) -> Fit:
@@ -124,9 +124,9 @@ def both(single: int, double: int) -> dict[str, int]:
 
 
 FITS = [
-    exponential("exp_slope", "e", mp.one),
-    exponential("exp2_slope", "2", mp.ln2),
-    exponential("exp10_slope", "10", mp.ln10),
+    exponential("exp_slope", "e", mp.one, both(5, 11)),
+    exponential("exp2_slope", "2", mp.ln2, both(5, 11)),
+    exponential("exp10_slope", "10", mp.ln10, both(6, 11)),
     Fit("expm1_tail", "(e^x - 1 - x) / x^2", (-0.3467, 0.3467), lambda x: (mp.expm1(x) - x) / x**2,
         lambda x: x * x / mp.expm1(x), both(5, 11)),
     odd_tail("sinh", mp.sinh, 0.3467, both(2, 5)),
@@ -138,6 +138,7 @@ FITS = [
         lambda x: (mp.atanh(mp.sqrt(x)) / mp.sqrt(x) - 1 - x / 3) / x**2, lambda x: x * x, both(3, 7)),
     odd_tail("sin", mp.sin, 0.8, both(3, 6)),
     even_tail("cos", mp.cos, 0.8, both(3, 6)),
+    odd_tail("tan", mp.tan, 0.8, both(6, 14)),
     odd_tail("asin", mp.asin, 0.5, both(5, 12)),
     odd_tail("atan", mp.atan, 1, both(8, 19)),
     Fit("erf_ratio", "erf(r) / r with x = r^2", (0, 1), lambda x: mp.erf(mp.sqrt(x)) / mp.sqrt(x),

@@ -1,4 +1,4 @@
-// Sine, cosine and tangent. A kernel that asks for several of them at one angle shares nearly all of the work.
+// Sine, cosine and tangent. A kernel that asks for the sine and cosine of one angle shares nearly all of the work.
 #pragma once
 
 #include "coefficients.h"
@@ -101,8 +101,8 @@ static T cosine(Angle<T> angle) {
 
 template <typename T>
 static T tangent(Angle<T> angle) {
-  const T s = sine_near_zero(angle.remainder), c = cosine_near_zero(angle.remainder);
-  return (angle.quadrant & 1 ? -c : s) / (angle.quadrant & 1 ? s : c);
+  const T r = angle.remainder, near_zero = fma(r * r * r, tan_tail(r * r), r);
+  return select(angle.quadrant & 1, -1 / near_zero, near_zero);
 }
 
 template <typename T>
@@ -134,7 +134,11 @@ static T cospi(T x) {
 
 template <typename T>
 static T tanpi(T x) {
-  return sinpi(x) / cospi(x);
+  Angle<T> angle = reduce_half_turns(x);
+  // Zeros and infinities have the sign of sinpi / cospi.
+  const bool negated = (angle.remainder == 0) & (((angle.quadrant + 1) & 2) != 0);
+  angle.remainder = negated ? -T(0) : angle.remainder;
+  return flip_sign(tangent(angle), bits(x));
 }
 
 } // namespace math
