@@ -49,6 +49,11 @@ TEST_F(Faults, AccessBeforeABuffer) {
               HasSubstr("8 bytes before the start of argument 1, `out`"));
 }
 
+TEST_F(Faults, HostPointerIsSuspected) {
+  EXPECT_THAT(report_of(launch(queue, {}, poke(), 8, buffer({1}), buffer({1}), cl_long{-1} << 36)),
+              HasSubstr("a pointer of the host's"));
+}
+
 TEST_F(Faults, NullPointer) {
   EXPECT_THAT(report_of(launch(queue, {}, poke(), 8, cl::Buffer(), buffer({0}), cl_long{0})),
               AllOf(HasSubstr("invalid read"), HasSubstr("null pointer")));

@@ -12,6 +12,8 @@ namespace {
 
 /// Addresses below this come from a null pointer and an offset.
 constexpr uint64_t null_region_bytes = 1 << 20;
+/// No 32-bit index reaches this far from its buffer.
+constexpr uint64_t wild_distance = uint64_t{1} << 36;
 
 struct NamedRange {
   compiler::CheckRange range;
@@ -52,7 +54,8 @@ std::string describe_neighbourhood(const Launch &launch, const Context &context,
     place = std::to_string(begin - address) + " bytes before the start of ";
   else if (address - begin >= bytes)
     place = std::to_string(address - begin - bytes) + " bytes past the end of ";
-  return place + nearest->name + ", " + std::to_string(bytes) + " bytes";
+  const char *hint = nearest->distance_to(address) > wild_distance ? "; a pointer of the host's, or an unset one?" : "";
+  return place + nearest->name + ", " + std::to_string(bytes) + " bytes" + hint;
 }
 
 std::string hex(uint64_t value) { return (std::ostringstream() << "0x" << std::hex << value).str(); }
