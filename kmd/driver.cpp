@@ -12,7 +12,7 @@ namespace {
 
 constexpr unsigned most_automatic_harts = 16;
 
-std::atomic<bool> forked;
+std::atomic<bool> started, forked;
 
 void choose_topology(description::Device &device) {
   if (device.clusters != 0 && device.cores != 0)
@@ -56,10 +56,18 @@ public:
       throw Error(RVX_ERROR_NO_DEVICE,
                   "there is no device " + std::to_string(ordinal) + "; RVX_DEVICE names " + std::to_string(count()));
     [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { forked = true; });
+    started = true;
     const std::lock_guard lock(mutex_);
     if (!devices_[ordinal])
       devices_[ordinal] = std::make_unique<Device>(descriptions_[ordinal], make_backend(ordinal));
     return *devices_[ordinal];
+  }
+
+  void disconnect_idle_devices() {
+    const std::unique_lock lock(mutex_, std::try_to_lock);
+    for (size_t i = 0; lock && i < devices_.size(); ++i)
+      if (devices_[i])
+        devices_[i]->queue().disconnect_if_idle();
   }
 
 private:
@@ -90,6 +98,12 @@ Driver &driver() {
   // Never destroyed: other threads, and the application's own destructors, may use a device while the process exits.
   static Driver &instance = *new Driver;
   return instance;
+}
+
+/// QEMU ends with the process in any case, but only a moment later, when whoever waits for the process has gone on.
+__attribute__((destructor)) void end_devices_first() {
+  if (started && !forked)
+    driver().disconnect_idle_devices();
 }
 
 } // namespace

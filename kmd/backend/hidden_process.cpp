@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -28,6 +29,12 @@ namespace rvx::kmd {
 
 struct HiddenProcess::Shared {
   static constexpr size_t most_descriptors = 8, stack_bytes = 64 << 10;
+
+  static void *operator new(size_t bytes) {
+    void *memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    return memory != MAP_FAILED ? memory : throw std::bad_alloc();
+  }
+  static void operator delete(void *memory) { munmap(memory, sizeof(Shared)); }
 
   Options options;
   std::vector<std::string> variables;
@@ -112,6 +119,13 @@ BARE int run_keeper(void *argument) {
   return 0;
 }
 
+int keeper_flags() {
+  // Valgrind lets only threads share memory, so there the keeper gets a copy of all but the Shared structure.
+  const bool under_valgrind = std::strstr(environment("LD_PRELOAD"), "vgpreload_core") != nullptr;
+  // A debugger would take the keeper for a thread of the application, unless it is untraced.
+  return under_valgrind ? 0 : CLONE_VM | CLONE_UNTRACED;
+}
+
 const char *const *point_to(const std::vector<std::string> &strings, std::vector<const char *> &pointers) {
   for (const std::string &string : strings)
     pointers.push_back(string.c_str());
@@ -138,9 +152,7 @@ HiddenProcess::HiddenProcess(Options options) : shared_(new Shared) {
 
   parent_ = start_thread("rvx-parent", [&shared] {
     unbind_thread();
-    // A debugger would take the keeper for a thread of the application, unless it is untraced.
-    const int keeper =
-        __clone(run_keeper, shared.keeper_stack + Shared::stack_bytes, CLONE_VM | CLONE_UNTRACED, &shared);
+    const int keeper = __clone(run_keeper, shared.keeper_stack + Shared::stack_bytes, keeper_flags(), &shared);
     if (keeper < 0)
       shared.error = errno;
     // It stays a zombie until the destructor has signalled it, so that its id cannot pass to another process.

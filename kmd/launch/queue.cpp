@@ -48,8 +48,12 @@ void Queue::start_monitor() {
 }
 
 void Queue::make_room(Lock &lock, size_t argument_bytes) {
-  while (!ring_.has_room(argument_bytes))
-    wait_for_serial(lock, ring_.retired() + 1, RVX_WAIT_FOREVER);
+  while (!ring_.has_room(argument_bytes) || (connected_ && giving_up_)) {
+    if (giving_up_)
+      disconnected_.wait(lock);
+    else
+      wait_for_serial(lock, ring_.retired() + 1, RVX_WAIT_FOREVER);
+  }
   if (connected_)
     return;
   if (monitor_.joinable())
@@ -167,6 +171,19 @@ void Queue::lose_device() {
   giving_up_ = true;
   wake_monitor();
   disconnected_.wait(lock, [&] { return !connected_ || !giving_up_; });
+}
+
+// exit() may come from a signal handler that has interrupted the KMD, so this waits for nothing without limit.
+void Queue::disconnect_if_idle() {
+  Lock lock(mutex_, std::try_to_lock);
+  if (!lock)
+    return;
+  retire();
+  if (ring_.running())
+    return;
+  giving_up_ = true;
+  wake_monitor();
+  disconnected_.wait_for(lock, std::chrono::seconds(1), [&] { return !connected_ || !giving_up_; });
 }
 
 void Queue::wake_monitor() const { eventfd_write(monitor_event_.get(), 1); }

@@ -27,6 +27,9 @@ public:
   /// Gives the device up as if it had died.
   void lose_device();
 
+  /// Disconnects, unless the queue is in use. Like a lost device, it is restarted on demand.
+  void disconnect_if_idle();
+
 private:
   using Lock = std::unique_lock<std::mutex>;
 

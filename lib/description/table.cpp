@@ -55,7 +55,12 @@ Table::Table(const toml::table &table, Keys keys, fs::path folder) : table_(tabl
   }
 }
 
-bool Table::is_auto(std::string_view key) const { return lower_case(table_[key].value_or("")) == "auto"; }
+bool Table::is_auto(std::string_view key) const {
+  const std::string word = table_[key].value_or("");
+  if (table_[key].is_string() && lower_case(trimmed(word)) != "auto")
+    refuse(key, quote(key) + " cannot be " + quote(word) + "; write \"auto\", or a whole number without quotes");
+  return table_[key].is_string();
+}
 
 void Table::require(std::string_view key, std::string_view example) const {
   if (!has(key))
@@ -89,7 +94,8 @@ std::optional<uint64_t> Table::number(std::string_view key, uint64_t least, uint
   const toml::node *node = table_.get(key);
   if (!node)
     return {};
-  const std::string wanted = "a whole number from " + std::to_string(least) + " to " + std::to_string(most);
+  const std::string wanted =
+      (least == most ? "" : "a whole number from " + std::to_string(least) + " to ") + std::to_string(most);
   const auto integer = node->value_exact<int64_t>();
   if (integer && *integer < 0)
     refuse(key, quote(key) + " cannot be " + std::to_string(*integer) + "; write " + wanted);

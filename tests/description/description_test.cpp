@@ -103,6 +103,7 @@ TEST(Description, NamesTheLineAndTheCure) {
       {"isa = 'rv64gc'\nvlen = 256", "3: .*without a vector unit; remove it"},
       {"isa = 'rv64gcv_zvl512b'\nvlen = 256", "3: .*zvl512b"},
       {isa + "clusters = 0", "3: 'clusters' cannot be 0; write a whole number from 1 to 64"},
+      {isa + "cores = 'many'", "3: 'cores' cannot be 'many'; write .auto., or a whole number"},
       {isa + "cores = -2", "3: 'cores' cannot be -2"},
       {isa + "clusters = 16\ncores = 16", "4: .*keep to 64 harts"},
       {isa + "paging = 'no'", "3: .*write true or false"},

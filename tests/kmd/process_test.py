@@ -24,6 +24,11 @@ class HostProcess(ScenarioTest):
                 self.expect_end(*self.start(scenario, cwd=self.folder), 0)
                 self.assertEqual(list(self.folder.iterdir()), [])
 
+    def test_an_idle_emulator_has_gone_when_the_application_has(self):
+        process, emulator = self.start("plain")
+        self.assertEqual(process.wait(), 0)
+        self.assertFalse(os.path.exists(f"/proc/{emulator}"))
+
     def test_sigkill_takes_the_emulator_and_its_keeper_along(self):
         process, emulator = self.start("endless")
         keeper = int(pathlib.Path(f"/proc/{emulator}/stat").read_text().rpartition(") ")[2].split()[1])

@@ -1,4 +1,4 @@
-// What one RISC-V instruction costs. docs/protocol.md defines slots.
+// What one RISC-V instruction costs. docs/profiling.md defines slots.
 #pragma once
 
 #include <cstdint>
