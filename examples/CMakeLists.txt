@@ -6,6 +6,6 @@ function(rvx_example name)
   target_link_libraries(${name} PRIVATE OpenCL::OpenCL)
 endfunction()
 
-foreach(name query vecadd core_ids reduction matmul)
+foreach(name query vecadd core_ids reduction matmul split_matmul)
   rvx_example(${name})
 endforeach()

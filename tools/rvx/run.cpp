@@ -1,3 +1,4 @@
+#include "endpoint.h"
 #include "program.h"
 #include "subcommand.h"
 
@@ -6,13 +7,50 @@
 namespace rvx::tool {
 namespace {
 
+/// A name may stand for several addresses, and the remote driver would try only the first.
+Result<Endpoint> find_server(const std::string &name) {
+  const auto candidates = Endpoint::resolve(name);
+  if (!candidates)
+    return failure(candidates.error());
+  Result<> reachable;
+  for (const Endpoint &candidate : *candidates)
+    if ((reachable = candidate.check_reachable()))
+      return candidate;
+  return failure(reachable.error() + "; start one with `rvx serve`");
+}
+
+Result<> select_remote_devices(const std::vector<std::string> &remotes) {
+  std::string drivers;
+  for (size_t i = 0; i < remotes.size(); ++i) {
+    const size_t slash = remotes[i].find('/');
+    const std::string device = slash == std::string::npos ? "0" : remotes[i].substr(slash + 1);
+    if (device.empty() || device.find_first_not_of("0123456789") != std::string::npos)
+      return failure(remotes[i] + ": what follows the slash must be the number of a device, from 0");
+    const Result<Endpoint> server = find_server(remotes[i].substr(0, slash));
+    if (!server)
+      return failure(server.error());
+    const std::string parameters = server->host() + ":" + std::to_string(server->port()) + "/" + device;
+    setenv(("POCL_REMOTE" + std::to_string(i) + "_PARAMETERS").c_str(), parameters.c_str(), 1);
+    drivers += i == 0 ? "remote" : " remote";
+  }
+  if (!drivers.empty())
+    setenv("POCL_DEVICES", drivers.c_str(), 1);
+  return {};
+}
+
 Action declare(CLI::App &command) {
   static bool check = false;
-  static std::vector<std::string> program;
+  static std::vector<std::string> remotes, program;
   add_device_option(command);
   command.add_flag("--check", check, "Report out-of-bounds accesses exactly, and barriers that only some items reach");
+  command.add_option("-r,--remote", remotes, "Use a device of `rvx serve` in place of a local one; may be repeated")
+      ->type_name("HOST[:PORT][/N]")
+      ->allow_extra_args(false)
+      ->excludes("--device", "--check");
   add_program_arguments(command, program);
   return [] {
+    if (const Result<> selected = select_remote_devices(remotes); !selected)
+      return fail(selected.error());
     select_platform();
     if (check)
       setenv("RVX_CHECK", "1", 1);
