@@ -17,6 +17,7 @@ foreach(part lib/support lib/description protocol firmware kmd lib/kernel lib/co
     add_subdirectory(${part})
   endif()
 endforeach()
+include(cmake/install.cmake)
 if(RVX_BUILD_TESTS)
   add_subdirectory(tests)
 endif()

@@ -45,6 +45,9 @@ Result<Options> parse_environment() {
   using compiler::VectorizeMode;
   Options read;
   read.profile_folder = variable("RVX_PROFILE");
+  read.debug_folder = variable("RVX_DEBUG_FOLDER");
+  read.exporting = {variable("RVX_EXPORT_FOLDER"), variable("RVX_EXPORT_KERNEL"),
+                    std::max(std::strtoull(variable("RVX_EXPORT_LAUNCH").c_str(), nullptr, 10), 1ULL)};
   for (const Result<> &outcome : {
            read_choice(read.vectorize, "RVX_VECTORIZE",
                        {{"auto", VectorizeMode::Auto}, {"loop", VectorizeMode::Loop}, {"off", VectorizeMode::Off}}),
@@ -56,6 +59,10 @@ Result<Options> parse_environment() {
        })
     if (!outcome)
       return failure(outcome.error());
+  // Both tools are after the kernels as they were written, and a check table would hold addresses that do not move.
+  if (read.debug || !read.exporting.folder.empty())
+    read.fusion = FusionMode::Off;
+  read.check &= read.exporting.folder.empty();
   return read;
 }
 

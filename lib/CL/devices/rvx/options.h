@@ -15,6 +15,12 @@ struct Options {
   bool check = false;                                                ///< RVX_CHECK
   bool debug = false;                                                ///< RVX_DEBUG
   std::string profile_folder;                                        ///< RVX_PROFILE
+  std::string debug_folder;                                          ///< RVX_DEBUG_FOLDER
+  struct Export {
+    std::string folder;  ///< RVX_EXPORT_FOLDER
+    std::string kernel;  ///< RVX_EXPORT_KERNEL; empty for any
+    uint64_t launch = 1; ///< RVX_EXPORT_LAUNCH
+  } exporting;
 };
 
 /// The options, or which variable is wrong and what it may be.

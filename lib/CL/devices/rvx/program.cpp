@@ -1,5 +1,7 @@
 #include "program.h"
 
+#include "capture.h"
+#include "debugger.h"
 #include "options.h"
 #include "rvx/compiler/compiler.h"
 
@@ -24,6 +26,8 @@ ClResult<std::shared_ptr<const LoadedKernel>> LoadedKernel::load(AddressSpace &s
   if (status != RVX_SUCCESS)
     return cl_failure(CL_OUT_OF_RESOURCES, rvxGetLastError());
   loaded->code_ = std::move(code);
+  announce_to_debugger(*loaded, loaded->size_, space.kmd().get());
+  note_loaded_kernel(loaded);
   return loaded;
 }
 

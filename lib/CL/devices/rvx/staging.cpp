@@ -1,4 +1,5 @@
 // What a launch needs on the device only while it runs: its printf buffer, image descriptors and check table.
+#include "capture.h"
 #include "launch.h"
 #include "options.h"
 #include "rvx/compiler/checks.h"
@@ -122,6 +123,8 @@ ClResult<> Launch::stage(Context &context, size_t device_index) {
   if (outcome && (!images.empty() || options().check))
     outcome = stage_tables(*this, context, header);
   std::memcpy(arguments.data(), &header, sizeof header);
+  if (outcome)
+    capture_if_wanted(*this, context);
   return outcome;
 }
 

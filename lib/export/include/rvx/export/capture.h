@@ -1,0 +1,60 @@
+// One launch, as the driver hands it to `rvx export`. Both come from one build, so the file has no version.
+#pragma once
+
+#include "rvx/support/result.h"
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <vector>
+
+namespace rvx::capture {
+
+/// The driver adds a line to this file for each launch, with the kernel's name, until it has captured one.
+inline constexpr const char *launches_file = "launches";
+/// The first process to create this folder captures its launch, and leaves one of the two files in it.
+inline constexpr const char *result_folder = "result", *launch_file = "launch", *refusal_file = "refusal";
+
+/// A 64-bit word that holds an address in one of the regions.
+struct Pointer {
+  uint64_t at = 0;
+  uint64_t region = 0, offset = 0;
+};
+
+struct Content {
+  std::string bytes;
+  std::vector<Pointer> pointers; ///< by rising `at`
+};
+
+/// Memory that the launch can reach.
+struct Region {
+  std::string name; ///< as the user knows it, such as an argument's name
+  uint64_t address = 0;
+  bool is_code = false;
+  Content before;
+  Content after; ///< empty if the kernel may not write here
+};
+
+struct Argument {
+  std::string declaration;
+  uint64_t offset = 0;
+};
+
+struct Launch {
+  std::string kernel;
+  std::string description; ///< the path of the device's
+  std::string elf;         ///< kernel.so
+  Pointer entry;
+  uint64_t dimensions = 0;
+  std::array<uint64_t, 3> groups{}, local_size{}, offset{};
+  uint64_t stack_bytes = 0, local_bytes = 0;
+  std::vector<Argument> arguments;
+  Content argument_block;
+  std::vector<Region> regions;
+  std::string printed;
+};
+
+Result<> save(const std::filesystem::path &path, const Launch &launch);
+Result<Launch> load(const std::filesystem::path &path);
+
+} // namespace rvx::capture

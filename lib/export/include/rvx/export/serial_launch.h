@@ -1,0 +1,12 @@
+// The arguments of rvx_run_serially, a work-group function that runs all the groups of another launch.
+#ifndef RVX_SERIAL_LAUNCH_H
+#define RVX_SERIAL_LAUNCH_H
+
+#include "rvx_protocol.h"
+
+struct rvx_serial_launch {
+  uint64_t function, arguments;
+  struct rvx_group_context context; ///< without `local_memory`, which is the hart's
+};
+
+#endif

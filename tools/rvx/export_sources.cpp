@@ -1,0 +1,166 @@
+#include "export_sources.h"
+
+#include "rvx/support/files.h"
+
+#include <algorithm>
+#include <cstring>
+#include <iomanip>
+#include <sstream>
+#include <utility>
+
+namespace rvx::tool {
+namespace fs = std::filesystem;
+namespace {
+
+constexpr uint64_t page_bytes = 4096;
+
+/// The user's text, made safe for a comment or a string in C.
+std::string plain(std::string text, std::string_view allowed = " ,.*") {
+  std::ranges::replace_if(
+      text, [&](unsigned char c) { return !std::isalnum(c) && allowed.find(static_cast<char>(c)) == allowed.npos; },
+      '_');
+  return text;
+}
+
+std::string triple(const std::array<uint64_t, 3> &values) {
+  return "{" + std::to_string(values[0]) + ", " + std::to_string(values[1]) + ", " + std::to_string(values[2]) + "}";
+}
+
+class Sources {
+public:
+  Sources(fs::path folder, const capture::Launch &launch) : folder_(std::move(folder)), launch_(launch) {
+    std::set<std::string> taken;
+    for (const capture::Region &region : launch.regions) {
+      std::string name = plain(region.name.substr(0, 100), "");
+      while (name.empty() || !taken.insert(name).second)
+        name += "_" + std::to_string(names_.size());
+      names_.push_back(name);
+    }
+  }
+
+  void write_memory() {
+    std::ostringstream out;
+    out << "// The kernel, and the launch's memory before and after it. Words that hold addresses are left to the "
+           "linker.\n"
+        << "  .section .stack, \"aw\", @nobits\n  .balign " << page_bytes << "\n  .skip " << launch_.stack_bytes
+        << "\n  .balign " << page_bytes << "\n  .globl stack_top\nstack_top:\n\n"
+        << "  .section .local, \"aw\", @nobits\n  .balign " << page_bytes << "\n  .globl local_memory\nlocal_memory:\n"
+        << "  .skip " << launch_.local_bytes << "\n";
+    for (size_t i = 0; i < names_.size(); ++i) {
+      const capture::Region &region = launch_.regions[i];
+      out << (region.is_code ? "\n  .section .kernel, \"ax\"\n" : "\n  .section .memory, \"aw\"\n");
+      write_content(out, "memory_" + names_[i], "input/" + names_[i] + ".bin", region.address, region.before);
+      if (region.after.bytes.empty())
+        continue;
+      out << "  .section .expected, \"aw\"\n";
+      write_content(out, "expected_" + names_[i], "expected/" + names_[i] + ".bin", region.address, region.after);
+    }
+    out << "\n  .globl workgroup_function\n  .type workgroup_function, @function\n  .set workgroup_function, "
+        << address_of(launch_.entry) << "\n";
+    write_file(folder_ / "memory.S", out.str());
+  }
+
+  void write_main(const description::Device &device) const {
+    std::ostringstream out;
+    out << "// A launch of the kernel `" << plain(launch_.kernel) << "` for " << device.isa.text << " (" << device.abi
+        << "), written by `rvx export`.\n#include \"runtime.h\"\n\n// In memory.S.\n"
+        << "void workgroup_function(const void *arguments, const struct rvx_group_context *context, uint64_t x,\n"
+        << "                        uint64_t y, uint64_t z);\nextern uint8_t local_memory[];\n";
+    for (size_t i = 0; i < names_.size(); ++i)
+      out << "extern uint8_t memory_" << names_[i] << "[]"
+          << (launch_.regions[i].after.bytes.empty() ? "" : ", expected_" + names_[i] + "[]") << ";\n";
+
+    out << "\nconst struct csr described_csrs[] = {";
+    for (const description::Csr &csr : device.csrs)
+      out << std::hex << "{0x" << csr.number << ", 0x" << csr.value << "}, " << std::dec;
+    out << "{0, 0}};\n\n";
+    write_arguments(out);
+    out << "static const struct rvx_group_context context = {\n    .num_groups = " << triple(launch_.groups)
+        << ",\n    .local_size = " << triple(launch_.local_size) << ",\n    .global_offset = " << triple(launch_.offset)
+        << ",\n    .work_dim = " << launch_.dimensions << ",\n    .local_memory = (uint64_t)local_memory,\n};\n\n"
+        << "int main(void) {\n";
+    if (device.vlen != 0)
+      out << "  require_vlen(" << device.vlen << ");\n";
+    out << "  for (uint64_t z = 0; z < context.num_groups[2]; ++z)\n"
+        << "    for (uint64_t y = 0; y < context.num_groups[1]; ++y)\n"
+        << "      for (uint64_t x = 0; x < context.num_groups[0]; ++x)\n"
+        << "        workgroup_function(arguments, &context, x, y, z);\n\n  int right = 1;\n";
+    for (size_t i = 0; i < names_.size(); ++i)
+      if (const capture::Region &region = launch_.regions[i]; !region.after.bytes.empty())
+        out << "  right &= check(\"" << plain(region.name) << "\", memory_" << names_[i] << ", expected_" << names_[i]
+            << ", " << region.after.bytes.size() << ");\n";
+    out << "  return right ? STATUS_PASS : STATUS_WRONG_RESULT;\n}\n";
+    write_file(folder_ / "main.c", out.str());
+  }
+
+private:
+  std::string address_of(const capture::Pointer &pointer) const {
+    return "memory_" + names_[pointer.region] + (pointer.offset ? " + " + std::to_string(pointer.offset) : "");
+  }
+
+  void write_content(std::ostream &out, const std::string &symbol, const std::string &file, uint64_t address,
+                     const capture::Content &content) const {
+    // As far into a page as it was, so that it is as aligned as it was.
+    out << "  .balign " << page_bytes << "\n";
+    if (address % page_bytes != 0)
+      out << "  .skip " << address % page_bytes << "\n";
+    out << "  .globl " << symbol << "\n" << symbol << ":\n";
+    uint64_t done = 0;
+    const auto include_until = [&](uint64_t end) {
+      if (end > done)
+        out << "  .incbin \"" << file << "\", " << done << ", " << end - done << "\n";
+    };
+    for (const capture::Pointer &pointer : content.pointers) {
+      include_until(pointer.at);
+      out << "  .8byte " << address_of(pointer) << "\n";
+      done = pointer.at + sizeof(uint64_t);
+    }
+    include_until(content.bytes.size());
+    out << "  .size " << symbol << ", . - " << symbol << "\n";
+    write_file(folder_ / file, content.bytes);
+  }
+
+  void write_arguments(std::ostream &out) const {
+    const capture::Content &block = launch_.argument_block;
+    out << "// The printf buffer, the program's variables and an unused word, then the kernel's own arguments.\n"
+        << "static uint64_t arguments[] __attribute__((aligned(128), section(\".memory\"))) = {\n";
+    for (uint64_t at = 0; at < block.bytes.size(); at += sizeof(uint64_t)) {
+      uint64_t word = 0;
+      block.bytes.copy(reinterpret_cast<char *>(&word), sizeof word, at);
+      const auto pointer = std::ranges::find(block.pointers, at, &capture::Pointer::at);
+      if (pointer != block.pointers.end())
+        out << "    (uint64_t)(" << address_of(*pointer) << "),";
+      else
+        out << "    0x" << std::hex << std::setw(16) << std::setfill('0') << word << std::dec << ",";
+      const char *separator = " // ";
+      for (const capture::Argument &argument : launch_.arguments)
+        if (argument.offset - at < sizeof word)
+          out << std::exchange(separator, ", then ") << plain(argument.declaration);
+      out << "\n";
+    }
+    out << "};\n\n";
+  }
+
+  fs::path folder_;
+  const capture::Launch &launch_;
+  std::vector<std::string> names_; ///< of the regions: unique, and fit for symbols and files
+};
+
+} // namespace
+
+void write_file(const fs::path &path, std::string_view content) {
+  fs::create_directories(path.parent_path());
+  if (const Result<> written = replace_file(path, content); !written)
+    throw std::runtime_error(written.error());
+}
+
+void write_sources(const fs::path &folder, const capture::Launch &launch, const description::Device &device) {
+  Sources sources(folder, launch);
+  sources.write_memory();
+  sources.write_main(device);
+  write_file(folder / "kernel.so", launch.elf);
+  if (!launch.printed.empty())
+    write_file(folder / "printed.txt", launch.printed);
+}
+
+} // namespace rvx::tool
