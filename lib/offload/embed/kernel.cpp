@@ -171,6 +171,17 @@ bool take_lock_markers(Module &module) {
   return !calls.empty();
 }
 
+/// A long body hides the cost of a mask, and a second copy of it would only double the time to compile it.
+void answer_size_question(Module &module) {
+  constexpr unsigned most_instructions = 400; // of both copies
+  const bool is_small = module.getInstructionCount() <= most_instructions;
+  for (CallBase *call : calls_of(module, size_question)) {
+    call->replaceAllUsesWith(ConstantInt::get(call->getType(), is_small));
+    call->eraseFromParent();
+  }
+  run_passes(module, "function(instsimplify,simplifycfg)");
+}
+
 template <typename T>
 void append(std::string &image, const T &part) {
   image.append(reinterpret_cast<const char *>(&part), sizeof part);
@@ -183,6 +194,7 @@ std::string make_image(Function &entry, uint64_t closure_bytes, Align closure_al
   ImageHeader header;
   header.exchange_bytes = take_exchange_bytes(module);
   const bool takes_locks = take_lock_markers(module);
+  answer_size_question(module);
   copy_if_written(*entry.getArg(0), closure_bytes, closure_alignment);
   const std::vector<Parameter> parameters = choose_parameters(entry, closure_bytes);
   Function &kernel = make_kernel(entry, parameters, closure_alignment);

@@ -17,7 +17,7 @@ namespace {
 bool is_builtin(const Function &function) {
   const StringRef name = function.getName();
   return function.isIntrinsic() || function.hasFnAttribute(builtin_attribute) || name == "printf" ||
-         name == exchange_marker || name == lock_marker ||
+         is_contained({exchange_marker, size_question, lock_marker}, name) ||
          is_contained({"_Z13get_global_idj", "_Z12get_local_idj", "_Z14get_local_sizej", "_Z12get_group_idj",
                        "_Z14get_num_groupsj"},
                       name);

@@ -56,6 +56,7 @@ inline constexpr llvm::StringLiteral builtin_attribute = "rvx-builtin";
 // Functions that make_image removes.
 inline constexpr llvm::StringLiteral shared_state_getter = "__rvx_offload_shared";
 inline constexpr llvm::StringLiteral exchange_marker = "__rvx_offload_reserve_exchange";
+inline constexpr llvm::StringLiteral size_question = "__rvx_offload_is_small";
 inline constexpr llvm::StringLiteral lock_marker = "__rvx_offload_takes_locks";
 
 } // namespace rvx::offload

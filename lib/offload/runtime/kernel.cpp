@@ -129,6 +129,7 @@ void enqueue(Kernel &kernel, const void *closure, const Grid &grid, const std::s
   for (cl_uint index = 0; status == CL_SUCCESS && index < kernel.arguments.size(); ++index)
     status = set_argument(session, kernel, index, static_cast<const char *>(closure), grid, buffer);
 
+  cl_event event = nullptr;
   size_t global[3];
   cl_uint dimensions = 1;
   for (cl_uint dimension = 0; dimension < 3; ++dimension) {
@@ -138,12 +139,12 @@ void enqueue(Kernel &kernel, const void *closure, const Grid &grid, const std::s
   }
   if (status == CL_SUCCESS)
     status = api().clEnqueueNDRangeKernel(session.queue(), kernel.handle.get(), dimensions, grid.offset, global,
-                                          grid.items, 0, nullptr, nullptr);
+                                          grid.items, 0, nullptr, &event);
   if (status != CL_SUCCESS) {
-    const std::string report = session.take_report();
+    const std::string report = session.last_report();
     refuse(report.empty() ? "OpenCL error " + std::to_string(status) : report);
   }
-  session.count_launch();
+  session.track(event, true);
 }
 
 } // namespace rvx::offload

@@ -37,9 +37,12 @@ void copy(void *to, const void *from, size_t bytes) {
   Session &session = Session::get();
   const std::lock_guard lock(session.mutex);
   if (session.holds(to) && session.holds(from)) {
-    const cl_int status = api().clEnqueueSVMMemcpy(session.queue(), CL_FALSE, to, from, bytes, 0, nullptr, nullptr);
-    if (status != CL_MEM_COPY_OVERLAP)
-      return check(status, "copy on the device");
+    cl_event event = nullptr;
+    const cl_int status = api().clEnqueueSVMMemcpy(session.queue(), CL_FALSE, to, from, bytes, 0, nullptr, &event);
+    if (status != CL_MEM_COPY_OVERLAP) {
+      check(status, "copy on the device");
+      return session.track(event, false);
+    }
   }
   session.fence();
   std::memmove(to, from, bytes);
@@ -52,8 +55,10 @@ void zero(void *memory, size_t bytes) {
   const std::lock_guard lock(session.mutex);
   if (session.holds(memory)) {
     const char pattern = 0;
-    return check(api().clEnqueueSVMMemFill(session.queue(), memory, &pattern, 1, bytes, 0, nullptr, nullptr),
-                 "clear memory on the device");
+    cl_event event = nullptr;
+    check(api().clEnqueueSVMMemFill(session.queue(), memory, &pattern, 1, bytes, 0, nullptr, &event),
+          "clear memory on the device");
+    return session.track(event, false);
   }
   session.fence();
   std::memset(memory, 0, bytes);

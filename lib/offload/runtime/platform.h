@@ -24,6 +24,7 @@ struct Release {
   void operator()(cl_command_queue queue) const { api().clReleaseCommandQueue(queue); }
   void operator()(cl_program program) const { api().clReleaseProgram(program); }
   void operator()(cl_kernel kernel) const { api().clReleaseKernel(kernel); }
+  void operator()(cl_event event) const { api().clReleaseEvent(event); }
   void operator()(cl_mem buffer) const { api().clReleaseMemObject(buffer); }
 };
 

@@ -62,13 +62,15 @@ Session *Session::current() { return open_session; }
 void Session::receive_report(const char *text, const void *, size_t, void *session) {
   auto &self = *static_cast<Session *>(session);
   const std::lock_guard lock(self.report_mutex_);
-  if (self.report_.empty())
-    self.report_ = text;
+  constexpr size_t most_reports = 3;
+  if (self.reports_.size() == most_reports)
+    self.reports_.pop_back();
+  self.reports_.emplace_back(text);
 }
 
-std::string Session::take_report() {
+std::string Session::last_report() {
   const std::lock_guard lock(report_mutex_);
-  return std::exchange(report_, {});
+  return reports_.empty() ? "" : reports_.back();
 }
 
 void *Session::allocate(size_t bytes) {
@@ -107,20 +109,51 @@ char *Session::workspace(size_t bytes) {
   return workspace_;
 }
 
-void Session::fence() {
-  const cl_int status = api().clFinish(queue());
-  const uint64_t ended = std::exchange(enqueued_, 0);
-  std::string report = take_report();
-  if (report.empty()) {
-    check(status, "wait for the device");
-    completed_ += ended;
-    return;
+void Session::track(cl_event event, bool is_launch) {
+  // This bounds the memory of a program that never fences, and leaves the device plenty to do.
+  constexpr size_t most_commands = 4096;
+  commands_.push_back({Owned<cl_event>(event), is_launch});
+  if (commands_.size() > most_commands)
+    retire(most_commands / 2);
+}
+
+void Session::retire(size_t count) {
+  for (; count != 0; --count) {
+    const cl_event event = commands_.front().event.get();
+    if (api().clWaitForEvents(1, &event) != CL_SUCCESS)
+      has_failed_ = true;
+    else if (commands_.front().is_launch)
+      ++completed_;
+    commands_.pop_front();
   }
-  if (shared_->abort_message[0] != '\0')
-    report +=
-        ": " + std::string(shared_->abort_message, strnlen(shared_->abort_message, sizeof shared_->abort_message));
+}
+
+std::string Session::describe_failure(const std::vector<std::string> &reports) const {
+  std::string text;
+  for (const std::string &report : reports)
+    text += (text.empty() ? "" : "\n") + report;
+  if (text.empty())
+    text = "a command failed on the device";
+  if (const size_t length = strnlen(shared_->abort_message, sizeof shared_->abort_message); length != 0)
+    text += ": " + std::string(shared_->abort_message, length);
+  return text;
+}
+
+void Session::fence() {
+  if (commands_.empty() && !has_failed_)
+    return;
+  api().clFinish(queue());
+  retire(commands_.size());
+  std::vector<std::string> reports;
+  {
+    const std::lock_guard lock(report_mutex_);
+    reports.swap(reports_);
+  }
+  if (!std::exchange(has_failed_, false))
+    return;
+  const std::string description = describe_failure(reports);
   *shared_ = {}; // the kernel may have held locks
-  throw Error(report);
+  throw Error(description);
 }
 
 } // namespace rvx::offload

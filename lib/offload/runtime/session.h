@@ -5,6 +5,7 @@
 #include "runtime/platform.h"
 #include "rvx/offload/runtime.h"
 
+#include <deque>
 #include <map>
 #include <mutex>
 
@@ -24,11 +25,12 @@ public:
   char *workspace(size_t bytes);
 
   void fence();
-  void count_launch() { ++enqueued_; }
+  /// Takes the event of a command, for the next fence to check.
+  void track(cl_event event, bool is_launch);
   uint64_t completed_launches() const { return completed_; }
 
-  /// Removes and returns the first message that the platform has sent, if any.
-  std::string take_report();
+  /// The platform's latest message since the last fence, if any.
+  std::string last_report();
 
   const size_t index;
   const cl_device_id device;
@@ -43,16 +45,26 @@ public:
 private:
   explicit Session(size_t index);
   static void CL_CALLBACK receive_report(const char *text, const void *, size_t, void *session);
+  /// Waits for the oldest commands, and notes how they ended.
+  void retire(size_t count);
+  std::string describe_failure(const std::vector<std::string> &reports) const;
+
+  struct Command {
+    Owned<cl_event> event;
+    bool is_launch;
+  };
 
   std::mutex report_mutex_;
-  std::string report_;
+  std::vector<std::string> reports_; ///< the first few, and the latest
   Owned<cl_context> context_;
   Owned<cl_command_queue> queue_;
   std::map<const char *, size_t, std::greater<>> allocations_;
   SharedState *shared_ = nullptr;
   char *workspace_ = nullptr;
   size_t workspace_bytes_ = 0;
-  uint64_t enqueued_ = 0, completed_ = 0;
+  std::deque<Command> commands_;
+  bool has_failed_ = false;
+  uint64_t completed_ = 0;
 };
 
 } // namespace rvx::offload

@@ -29,6 +29,9 @@ void unlock(const void *address) noexcept asm("__rvx_offload_unlock");
 /// Says that this work-item may spin until another goes on. Its kernel is then not vectorised.
 void may_wait() noexcept asm("__rvx_offload_takes_locks");
 
+/// A constant, set by rvx-c++: whether the kernel is short enough to be worth a second copy of its body.
+[[gnu::const]] bool is_small_kernel() noexcept asm("__rvx_offload_is_small");
+
 /// Tells rvx-c++ that each thread of a team needs room to pass on this constant number of bytes.
 void reserve_exchange(size_t bytes) noexcept asm("__rvx_offload_reserve_exchange");
 
@@ -44,6 +47,7 @@ inline size_t group_count(unsigned) noexcept { return 1; }
 inline void barrier() noexcept {}
 [[noreturn]] inline void abort(const char *) noexcept { __builtin_abort(); }
 inline void may_wait() noexcept {}
+inline bool is_small_kernel() noexcept { return false; }
 inline void reserve_exchange(size_t) noexcept {}
 
 #endif

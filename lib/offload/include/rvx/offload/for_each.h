@@ -6,27 +6,34 @@
 namespace rvx::offload {
 namespace detail {
 
-/// A work-item for each point. Unless `Shifted`, an index is the global id itself, which the compiler knows to fit an
-/// int in most launches: so accesses stay contiguous for it whatever integer type the body takes.
-template <int Rank, typename Body, bool Shifted>
+/// How a launch's work-items map to a box. In the first two, an index is the global id itself, which the compiler knows
+/// to fit an int in most launches: so accesses stay contiguous for it whatever integer type the body takes.
+enum class Fit {
+  Exact,   ///< whole groups fill the box
+  Padded,  ///< groups at its far edges stick out
+  Shifted, ///< as Padded, and ids count from the box's corner, which may be negative
+};
+
+/// A work-item for each point.
+template <int Rank, typename Body, Fit Mapping>
 struct ForEach {
   Box<Rank> box;
   Bits<Body> body;
 
   int64_t index(int dimension) const {
-    return int64_t(device::global_id(dimension)) + (Shifted ? box.begin[dimension] : 0);
+    return int64_t(device::global_id(dimension)) + (Mapping == Fit::Shifted ? box.begin[dimension] : 0);
   }
 
   void operator()(char *) const {
     Point<Rank> point;
-    point.at[0] = index(0);
-    if (point.at[0] >= box.end[0])
-      return;
     if constexpr (Rank > 1) {
       point.at[1] = index(1);
-      if (point.at[1] >= box.end[1])
+      if (Mapping != Fit::Exact && point.at[1] >= box.end[1])
         return;
     }
+    point.at[0] = index(0);
+    if (Mapping != Fit::Exact && point.at[0] >= box.end[0])
+      return;
     if constexpr (Rank == 3)
       point.at[2] = index(2);
     if constexpr (Rank > 3)
@@ -35,42 +42,46 @@ struct ForEach {
   }
 };
 
-/// Sizes are powers of four, since each is compiled apart.
-inline size_t covering_size(uint64_t extent, size_t limit) {
+/// A group's size in one dimension. There are few to choose from, since each is compiled apart: powers of four, and
+/// the nearby sizes that divide round numbers.
+inline size_t group_extent(uint64_t extent, size_t limit) {
   size_t size = 1;
   while (size < extent && size * 4 <= limit)
     size *= 4;
+  if (size >= 256)
+    for (const size_t divisor : {size, size / 2, size * 125 / 128})
+      if (extent % divisor == 0)
+        return divisor;
   return size;
 }
 
 template <int Rank>
-Grid cover(const Box<Rank> &box, const Kernel &kernel, bool shifted) {
+Grid cover(const Box<Rank> &box) {
   size_t items = 16;
   while (items * 4 * balanced_groups() <= box.volume() && items < max_group_items)
     items *= 4;
-  while (items > max_group_items_of(kernel))
-    items /= 4;
+  if (items > device_info().max_group_items)
+    items = device_info().max_group_items;
 
   Grid grid;
   if constexpr (Rank == 1) {
-    grid.items[0] = items ? items : 1;
+    grid.items[0] = group_extent(box.extent(0) < items ? items : box.extent(0), items);
   } else {
     constexpr size_t longest_row = 256;
-    grid.items[0] = covering_size(box.extent(0), items < longest_row ? items : longest_row);
-    grid.items[1] = covering_size(box.extent(1), items / grid.items[0]);
+    grid.items[0] = group_extent(box.extent(0), items < longest_row ? items : longest_row);
+    grid.items[1] = group_extent(box.extent(1), items / grid.items[0]);
     grid.groups[1] = divide_up(box.extent(1), grid.items[1]);
     grid.groups[2] = box.volume(2);
   }
   grid.groups[0] = divide_up(box.extent(0), grid.items[0]);
-  for (int dimension = 0; !shifted && dimension < (Rank > 3 ? 2 : Rank); ++dimension)
-    grid.offset[dimension] = size_t(box.begin[dimension]);
   return grid;
 }
 
-template <bool Shifted, int Rank, typename Body>
-void launch_for_each(const std::string &label, const Box<Rank> &box, const Body &body) {
-  using Closure = ForEach<Rank, Body, Shifted>;
-  offload::launch(label, cover(box, kernel_of<Closure>(), Shifted), Closure{box, body});
+template <Fit Mapping, int Rank, typename Body>
+void launch_for_each(const std::string &label, Grid grid, const Box<Rank> &box, const Body &body) {
+  for (int dimension = 0; Mapping != Fit::Shifted && dimension < (Rank > 3 ? 2 : Rank); ++dimension)
+    grid.offset[dimension] = size_t(box.begin[dimension]);
+  offload::launch(label, grid, ForEach<Rank, Body, Mapping>{box, body});
 }
 
 } // namespace detail
@@ -78,13 +89,18 @@ void launch_for_each(const std::string &label, const Box<Rank> &box, const Body 
 /// Enqueues `body(point)` for each point of the box. Without `Signed`, no index may be negative.
 template <bool Signed = true, int Rank, typename Body>
 void for_each(const std::string &label, const Box<Rank> &box, const Body &body) {
+  using detail::Fit;
   if (box.volume() == 0)
     return;
+  const Grid grid = detail::cover(box);
   if constexpr (Signed)
     for (const int64_t begin : box.begin)
       if (begin < 0)
-        return detail::launch_for_each<true>(label, box, body);
-  detail::launch_for_each<false>(label, box, body);
+        return detail::launch_for_each<Fit::Shifted>(label, grid, box, body);
+  if (grid.groups[0] * grid.items[0] * grid.groups[1] * grid.items[1] * grid.groups[2] == box.volume())
+    detail::launch_for_each<Fit::Exact>(label, grid, box, body);
+  else
+    detail::launch_for_each<Fit::Padded>(label, grid, box, body);
 }
 
 } // namespace rvx::offload

@@ -35,7 +35,7 @@ public:
 
   void store() {
     if constexpr (is_small<Task>)
-      __builtin_memcpy(static_cast<void *>(home_), &own_, sizeof(Value));
+      __builtin_memcpy(home_, get(), sizeof(Value));
   }
 
 private:

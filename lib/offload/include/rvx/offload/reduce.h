@@ -27,11 +27,17 @@ struct Accumulate {
     const auto lanes = Index(device::local_size(0)), lane = Index(device::local_id(0));
     const int64_t first = box.begin[0] + int64_t(device::group_id(0) * tiling.span);
     const auto last = Index(std::min(first + int64_t(tiling.span), box.end[0]));
-    for (auto base = Index(first); base < last; base += lanes)
-      if (base + lane < last) {
-        point.at[0] = base + lane;
-        task.value(point, value);
-      }
+    auto base = Index(first);
+    const auto visit = [&] {
+      point.at[0] = base + lane;
+      task.value(point, value);
+    };
+    if (device::is_small_kernel()) // a copy of the body that runs without a mask
+      for (; base + lanes <= last; base += lanes)
+        visit();
+    for (; base < last; base += lanes)
+      if (base + lane < last)
+        visit();
   }
 
   void operator()(char *) const {

@@ -43,7 +43,7 @@ bool is_device_memory(const void *address);
 void copy(void *to, const void *from, size_t bytes);
 void zero(void *memory, size_t bytes);
 
-/// Waits for the queue, and throws the report of the first kernel that has failed since the last fence.
+/// Waits for the queue, and throws the fault report if a kernel has failed since the last fence.
 void fence();
 
 /// The launches that are known, through a fence, to have ended on the device without a fault.

@@ -92,7 +92,7 @@ private:
 
   template <typename T>
   static void assign(T &to, const T &from) {
-    __builtin_memcpy(static_cast<void *>(__builtin_addressof(to)), __builtin_addressof(from), sizeof(T));
+    __builtin_memcpy(&to, &from, sizeof(T));
   }
 };
 
