@@ -53,6 +53,15 @@ class Conversions(unittest.TestCase):
         for source, width in ("float", 4), ("ulong", 2), ("int", 3):
             self.check(source, width)
 
+    def test_halves_that_are_only_moved_keep_their_bits(self):
+        every_half, moved = np.arange(2**16, dtype=np.uint16), arrays.empty(queue, 2**16, np.uint32)
+        triples = arrays.to_device(queue, np.repeat(every_half, 3))
+        build("""
+            kernel void move(global const half *in, global half2 *out) {
+              out[get_global_id(0)] = vload3(get_global_id(0), in).hi;
+            }""").move(queue, every_half.shape, None, triples.data, moved.data)
+        np.testing.assert_array_equal(moved.get() & 0xFFFF, every_half)
+
     def test_half_loads_and_stores(self):
         every_half = np.arange(2**16, dtype=np.uint16).view(np.float16)
         stores = "".join(f"vstore_half{mode}(x[i], i, out + {row * COUNT});" for row, mode in enumerate(MODES))

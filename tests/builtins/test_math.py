@@ -87,7 +87,7 @@ class Math(unittest.TestCase):
 
     def test_relaxed_math_does_not_rearrange_the_library(self):
         x = random.uniform(0.01, 30, COUNT).astype(np.float32)
-        texts = "exp(x)", "exp2(x)", "expm1(x)", "log(x)", "log1p(x)", "sin(x)", "sinpi(x)", "erfc(x / 4)", "pow(x, x / 2)"
+        texts = "exp(x)", "exp2(x)", "expm1(x)", "log(x)", "log1p(x)", "sin(x)", "sinpi(x)", "erfc(x / 4)", "pow(x, 9)"
         inputs, expressions = {"x": x}, dict.fromkeys(texts, "float")
         strict = evaluate(inputs, expressions)
         for text, got in evaluate(inputs, expressions, options="-cl-fast-relaxed-math").items():

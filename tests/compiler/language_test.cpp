@@ -74,6 +74,9 @@ TEST_F(Language, LogsNameTheLine) {
   EXPECT_NE(build(warns).value().log.find("program.cl:1:2: warning: careful"), std::string::npos);
   EXPECT_EQ(build(warns, "-w").value().log, "");
   EXPECT_TRUE(fails(build(warns, "-Werror"), Kind::Failed, "careful"));
+  const std::string implicit_int = "kernel void k(int j, n) {}";
+  EXPECT_TRUE(succeeds(build(implicit_int, "")));
+  EXPECT_TRUE(fails(build(implicit_int, "-Werror"), Kind::Failed, "type specifier missing"));
 }
 
 TEST_F(Language, ReadsSourcesAsEditorsSaveThem) {

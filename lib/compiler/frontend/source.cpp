@@ -76,15 +76,29 @@ Outcome<ModulePointer> compile_opencl(Session &session, const SourceUnit &unit, 
   for (const Header &header : unit.headers)
     files.push_back({header.name.starts_with('/') ? header.name : folder + header.name, header.text});
 
-  std::vector<std::string> arguments{
-      "-triple", "spir64-unknown-unknown", "-cl-std=" + options.standard, language.switches,
-      "-fdeclare-opencl-builtins", "-cl-kernel-arg-info",
-      options.full_debug_info ? "-debug-info-kind=standalone" : "-debug-info-kind=line-tables-only",
-      "-fdebug-prefix-map=" + folder + "=",
-      "-fdebug-prefix-map=" + layout::share().string() + "/=", "-fmacro-prefix-map=" + folder + "=", "-main-file-name",
-      unit.name, "-D__OPENCL_VERSION__=300", "-D__IMAGE_SUPPORT__=1", "-D__RVX__=1",
-      // Older compilers let these pass, and programs in use depend on that.
-      "-Wno-error=int-conversion", "-Wno-error=implicit-int", "-include", prelude, "-I", folder};
+  std::vector<std::string> arguments{"-triple",
+                                     "spir64-unknown-unknown",
+                                     "-cl-std=" + options.standard,
+                                     language.switches,
+                                     "-fdeclare-opencl-builtins",
+                                     "-cl-kernel-arg-info",
+                                     options.full_debug_info ? "-debug-info-kind=standalone"
+                                                             : "-debug-info-kind=line-tables-only",
+                                     "-fdebug-prefix-map=" + folder + "=",
+                                     "-fdebug-prefix-map=" + layout::share().string() + "/=",
+                                     "-fmacro-prefix-map=" + folder + "=",
+                                     "-main-file-name",
+                                     unit.name,
+                                     "-D__OPENCL_VERSION__=300",
+                                     "-D__IMAGE_SUPPORT__=1",
+                                     "-D__RVX__=1",
+                                     "-include",
+                                     prelude,
+                                     "-I",
+                                     folder};
+  // Older compilers only warn of these, and programs in use depend on that.
+  if (std::ranges::find(options.clang, "-Werror") == options.clang.end())
+    arguments.insert(arguments.end(), {"-Wno-error=int-conversion", "-Wno-error=implicit-int"});
   arguments.insert(arguments.end(), options.clang.begin(), options.clang.end());
   arguments.insert(arguments.end(), {"-I", ".", "-x", "cl", main});
   for (const std::string &argument : options.clang)

@@ -49,7 +49,13 @@ int memcmp(const void *first, const void *second, ulong bytes) {
 }
 
 float __extendhfsf2(half x) { return from_half_bits(as<ushort>(x)); }
-half __truncsfhf2(float x) { return as<half>(to_half_bits<Rounding::ToEven>(x)); }
+
+/// LLVM widens halves that a program only moves, so a NaN has to come back with every bit that it had.
+half __truncsfhf2(float x) {
+  const ushort rounded = to_half_bits<Rounding::ToEven>(x), payload = math::bits(x) >> 13 & math::fraction_mask<half>;
+  return as<half, ushort>(math::is_nan(x) && payload ? (rounded & ~math::fraction_mask<half>) | payload : rounded);
+}
+
 half __truncdfhf2(double x) { return as<half>(to_half_bits<Rounding::ToEven>(x)); }
 
 // For LLVM's math intrinsics, which programs reach through Clang's __builtin_ functions, and for SPIR-V's remainder.
