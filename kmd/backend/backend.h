@@ -26,6 +26,9 @@ public:
   /// The emulator, if the backend runs one.
   virtual int process_id() const { return 0; }
 
+  /// If hart 0 runs on the host, keeps it off this core of the host's, or off none if that is negative.
+  virtual void keep_leader_off(int) {}
+
   /// Whether the harts should flush their TLBs now and then, which lets an emulator grow them.
   virtual bool wants_tlb_ticks() const { return false; }
 

@@ -114,6 +114,7 @@ std::vector<std::string> qemu_command(const description::Device &device, const Q
   add("-cpu", setup.has_bare_cpu ? bare_cpu(device) : legacy_cpu(device));
   add("-smp", std::to_string(harts));
   add("-accel", "tcg,thread=multi,tb-size=256");
+  add("-name", "rvx,debug-threads=on");
   add("-display", "none");
   add("-bios", "none");
   add("-chardev", "socket,id=doorbell,fd=" + std::to_string(qemu_doorbell_fd));

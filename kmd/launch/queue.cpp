@@ -10,9 +10,11 @@ namespace {
 
 // A waiter first polls, then polls while it offers its core to the harts, and then sleeps.
 constexpr uint64_t poll_time = 4 * microsecond, yield_time = 100 * microsecond;
+constexpr uint64_t quick_ring_time = 400 * microsecond;
+constexpr unsigned quick_rings_of_a_shared_core = 4;
 constexpr int watch_interval_ms = 10;
 constexpr uint64_t stop_patience = 2 * second;
-constexpr uint64_t longest_sleep = 3600 * second;
+constexpr uint64_t long_launch = 10 * millisecond, longest_sleep = 3600 * second;
 
 void relax() {
 #if defined(__x86_64__)
@@ -33,17 +35,13 @@ Queue::Queue(Link &link, unsigned harts, Ring::FaultDecoder decode_fault, std::f
   start_monitor();
 }
 
-Queue::~Queue() {
-  lose_device();
-  if (monitor_.joinable())
-    monitor_.join();
-}
+Queue::~Queue() { lose_device(); }
 
 void Queue::start_monitor() {
   ring_.synchronize();
   watch_ = {};
   giving_up_ = false;
-  monitor_ = start_thread("rvx-monitor", [this] { monitor(); });
+  start_thread("rvx-monitor", [this] { monitor(); }).detach();
   connected_ = true;
 }
 
@@ -56,8 +54,6 @@ void Queue::make_room(Lock &lock, size_t argument_bytes) {
   }
   if (connected_)
     return;
-  if (monitor_.joinable())
-    monitor_.join();
   try {
     restart_();
     start_monitor();
@@ -68,10 +64,15 @@ void Queue::make_room(Lock &lock, size_t argument_bytes) {
 }
 
 void Queue::wake_firmware() {
-  if (load(link_.control().asleep)) {
-    store(link_.control().asleep, 0);
-    link_.ring();
-  }
+  if (!load(link_.control().asleep))
+    return;
+  // A leader that falls asleep between launches that follow so closely is taking turns with us on one core.
+  const uint64_t now = now_ns();
+  quick_rings_ = now - std::exchange(last_ring_ns_, now) < quick_ring_time ? quick_rings_ + 1 : 0;
+  if (quick_rings_ >= quick_rings_of_a_shared_core)
+    link_.keep_leader_off(sched_getcpu());
+  store(link_.control().asleep, 0);
+  link_.ring();
 }
 
 rvxTicket Queue::launch(const rvx_command &command, const rvxLaunchConfig &config) {
@@ -146,7 +147,11 @@ bool Queue::wait_for_serial(Lock &lock, uint64_t serial, uint64_t timeout_ns) {
       retire();
       break;
     }
-    woken.wait_for(lock, std::chrono::nanoseconds(std::min(timeout_ns - waited, longest_sleep)));
+    // A long launch is welcome to the core that this thread has left.
+    if (waited >= long_launch)
+      link_.keep_leader_off(-1);
+    const uint64_t until = waited >= long_launch ? waited + longest_sleep : long_launch;
+    woken.wait_for(lock, std::chrono::nanoseconds(std::min(timeout_ns, until) - waited));
   }
   return ring_.retired() >= serial;
 }
@@ -175,15 +180,17 @@ void Queue::lose_device() {
 
 // exit() may come from a signal handler that has interrupted the KMD, so this waits for nothing without limit.
 void Queue::disconnect_if_idle() {
-  Lock lock(mutex_, std::try_to_lock);
-  if (!lock)
-    return;
+  Lock lock(mutex_, std::defer_lock);
+  for (const uint64_t deadline = now_ns() + second; !lock.try_lock();
+       std::this_thread::sleep_for(std::chrono::milliseconds(1)))
+    if (now_ns() > deadline)
+      return;
   retire();
   if (ring_.running())
     return;
   giving_up_ = true;
   wake_monitor();
-  disconnected_.wait_for(lock, std::chrono::seconds(1), [&] { return !connected_ || !giving_up_; });
+  disconnected_.wait_for(lock, std::chrono::seconds(5), [&] { return !connected_ || !giving_up_; });
 }
 
 void Queue::wake_monitor() const { eventfd_write(monitor_event_.get(), 1); }

@@ -41,7 +41,7 @@ private:
   bool wait_for_serial(Lock &lock, uint64_t serial, uint64_t timeout_ns);
   void spin_until_completed(uint64_t number, uint64_t start_ns, uint64_t timeout_ns) const;
 
-  // The monitor thread, which lives as long as one connection.
+  // The monitor thread, which lives as long as one connection. Clearing `connected_` is the last that it does.
   void monitor();
   void wake_monitor() const;
   bool enforce_time_limit();
@@ -52,8 +52,10 @@ private:
   Ring ring_;
   std::multimap<uint64_t, std::condition_variable *> sleepers_; ///< by the serial that each waits for
 
+  uint64_t last_ring_ns_ = 0;
+  unsigned quick_rings_ = 0; ///< in a row
+
   UniqueFd monitor_event_;
-  std::thread monitor_;
   bool connected_ = false, giving_up_ = false;
   std::condition_variable disconnected_;
 
