@@ -12,54 +12,75 @@ using namespace llvm;
 namespace rvx::compiler {
 namespace {
 
-void run(Module &module, const Machine &machine, bool vectorize, function_ref<ModulePassManager(PassBuilder &)> build) {
-  PipelineTuningOptions tuning;
-  tuning.LoopVectorization = tuning.LoopInterleaving = tuning.SLPVectorization = vectorize;
-  tuning.CallGraphProfile = false;
-  PassBuilder builder(machine.llvm, tuning);
+/// A pass builder with its analyses.
+struct Optimizer {
+  Optimizer(const Machine &machine, bool vectorize_loops = false, bool vectorize_blocks = false)
+      : builder(machine.llvm, tuning(vectorize_loops, vectorize_blocks)) {
+    functions.registerPass([] { return KernelAliasAnalysis(); });
+    functions.registerPass([&] {
+      AAManager aliasing = builder.buildDefaultAAPipeline();
+      aliasing.registerFunctionAnalysis<KernelAliasAnalysis>();
+      return aliasing;
+    });
+    builder.registerModuleAnalyses(modules);
+    builder.registerCGSCCAnalyses(components);
+    builder.registerFunctionAnalyses(functions);
+    builder.registerLoopAnalyses(loops);
+    builder.crossRegisterProxies(loops, functions, components, modules);
+  }
+
+  static PipelineTuningOptions tuning(bool vectorize_loops, bool vectorize_blocks) {
+    PipelineTuningOptions options;
+    options.LoopVectorization = options.LoopInterleaving = vectorize_loops;
+    options.SLPVectorization = vectorize_blocks;
+    options.CallGraphProfile = false;
+    return options;
+  }
+
+  PassBuilder builder;
   LoopAnalysisManager loops;
   FunctionAnalysisManager functions;
   CGSCCAnalysisManager components;
   ModuleAnalysisManager modules;
-  functions.registerPass([] { return KernelAliasAnalysis(); });
-  functions.registerPass([&] {
-    AAManager aliasing = builder.buildDefaultAAPipeline();
-    aliasing.registerFunctionAnalysis<KernelAliasAnalysis>();
-    return aliasing;
-  });
-  builder.registerModuleAnalyses(modules);
-  builder.registerCGSCCAnalyses(components);
-  builder.registerFunctionAnalyses(functions);
-  builder.registerLoopAnalyses(loops);
-  builder.crossRegisterProxies(loops, functions, components, modules);
-  build(builder).run(module, modules);
+};
+
+void optimize_chunks(Function &function, const Machine &machine) {
+  Optimizer optimizer(machine, function.getFnAttribute(lanes_attribute).getValueAsString() == wants_loop_vectorizer);
+  ModulePassManager passes = optimizer.builder.buildPerModuleDefaultPipeline(OptimizationLevel::O3);
+  // Unrolled rows each compute their addresses afresh, where one addition would do.
+  cantFail(optimizer.builder.parsePassPipeline(passes, "function(slsr,early-cse,nary-reassociate,early-cse,dce)"));
+  passes.run(*function.getParent(), optimizer.modules);
+  prepare_masks_for_code_generation(function);
 }
 
 } // namespace
 
 void promote_variables(Module &module, const Machine &machine) {
-  run(module, machine, false, [](PassBuilder &) {
-    ModulePassManager passes;
-    passes.addPass(createModuleToFunctionPassAdaptor(SROAPass(SROAOptions::ModifyCFG)));
-    return passes;
-  });
+  Optimizer optimizer(machine);
+  createModuleToFunctionPassAdaptor(SROAPass(SROAOptions::ModifyCFG)).run(module, optimizer.modules);
 }
 
 void optimize_item(Module &module, const Machine &machine) {
-  run(module, machine, false, [](PassBuilder &builder) {
-    ModulePassManager passes =
-        builder.buildModuleSimplificationPipeline(OptimizationLevel::O3, ThinOrFullLTOPhase::None);
-    passes.addPass(GlobalDCEPass());
-    return passes;
-  });
+  Optimizer optimizer(machine);
+  ModulePassManager passes =
+      optimizer.builder.buildModuleSimplificationPipeline(OptimizationLevel::O3, ThinOrFullLTOPhase::None);
+  passes.addPass(GlobalDCEPass());
+  passes.run(module, optimizer.modules);
+}
+
+void combine_scalars(Function &function, const Machine &machine) {
+  Optimizer optimizer(machine);
+  FunctionPassManager passes;
+  cantFail(optimizer.builder.parsePassPipeline(passes, "slp-vectorizer,instcombine<no-verify-fixpoint>"));
+  passes.run(function, optimizer.functions);
 }
 
 void optimize_work_group(Module &module, const Machine &machine, bool with_llvm_vectorizers) {
-  run(module, machine, with_llvm_vectorizers,
-      [](PassBuilder &builder) { return builder.buildPerModuleDefaultPipeline(OptimizationLevel::O3); });
-  if (!with_llvm_vectorizers)
-    for (Function &function : module)
-      restore_mask_tests(function);
+  for (Function &function : module)
+    if (function.hasFnAttribute(lanes_attribute) && function.hasExternalLinkage())
+      return optimize_chunks(function, machine);
+  Optimizer optimizer(machine, with_llvm_vectorizers, with_llvm_vectorizers);
+  optimizer.builder.buildPerModuleDefaultPipeline(OptimizationLevel::O3).run(module, optimizer.modules);
 }
 
 } // namespace rvx::compiler

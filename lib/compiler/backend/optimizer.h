@@ -11,6 +11,9 @@ void promote_variables(llvm::Module &module, const Machine &machine);
 /// Simplifies the item function. It makes no vector code, and unrolls only loops that then vanish.
 void optimize_item(llvm::Module &module, const Machine &machine);
 
+/// Runs LLVM's SLP vectoriser on one function.
+void combine_scalars(llvm::Function &function, const Machine &machine);
+
 /// Optimises the work-group function in full, with or without LLVM's own vectorisers.
 void optimize_work_group(llvm::Module &module, const Machine &machine, bool with_llvm_vectorizers);
 

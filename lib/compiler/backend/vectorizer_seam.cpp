@@ -1,13 +1,13 @@
 #include "backend/vectorizer_seam.h"
 
+#include "backend/optimizer.h"
 #include "vectorize/vectorize.h"
 
 namespace rvx::compiler {
 
-std::string vectorize_items([[maybe_unused]] ItemFunction &item, [[maybe_unused]] const Target &target,
-                            const Machine &) {
-#ifdef RVX_HAS_VECTORIZER
-  const Vectorized result = vectorize(*item.function, item.grid, target);
+std::string vectorize_items(ItemFunction &item, const Target &target, const Machine &machine) {
+  const Vectorized result =
+      vectorize(*item.function, item.grid, target, [&](llvm::Function &copy) { combine_scalars(copy, machine); });
   if (result.function) {
     result.function->takeName(item.function);
     result.function->setLinkage(item.function->getLinkage());
@@ -16,9 +16,6 @@ std::string vectorize_items([[maybe_unused]] ItemFunction &item, [[maybe_unused]
     item.chunk = result.chunk;
   }
   return result.remark;
-#else
-  return "left to LLVM's loop vectoriser";
-#endif
 }
 
 } // namespace rvx::compiler

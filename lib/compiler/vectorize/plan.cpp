@@ -61,6 +61,7 @@ std::optional<Plan> choose_plan(const BlockOrder &order, const Frequencies &freq
       const Chunk chunk{local_size, extent_for(lanes), unsigned(lanes)};
       Estimate cost = estimate(Shapes(order, chunk, machine), frequencies);
       cost.slots /= rows.count;
+
       if (!best || cost.slots < 0.98 * best->estimate.slots)
         best = Plan{chunk, rows, cost};
       if (cost.slots > previous && cost.registers > 32)
@@ -96,6 +97,7 @@ std::string describe(const Plan &plan) {
   };
   auto forms = plan.estimate.forms;
   add(forms[Form::Contiguous] + forms[Form::Broadcast], "contiguous");
+  add(plan.estimate.field_accesses, "by record");
   add(forms[Form::Strided], "strided");
   add(forms[Form::Indexed], "indexed");
   add(forms[Form::CombinedAtomic], "atomic for all lanes");

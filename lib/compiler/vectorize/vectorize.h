@@ -3,11 +3,20 @@
 
 #include "rvx/compiler/types.h"
 
+#include <functional>
+
 namespace llvm {
 class Function;
 }
 
 namespace rvx::compiler {
+
+/// The attribute of a chunk function, and its value if some of its loops are left for LLVM's loop vectoriser.
+inline constexpr const char *lanes_attribute = "rvx-lanes";
+inline constexpr const char *wants_loop_vectorizer = "and-loops";
+
+/// Turns like operations on neighbouring elements of one work-item into vector operations, as LLVM's SLP pass does.
+using CombineScalars = std::function<void(llvm::Function &)>;
 
 struct Vectorized {
   llvm::Function *function = nullptr; ///< new, in the same module; null if the kernel is better left as it is
@@ -16,10 +25,10 @@ struct Vectorized {
 };
 
 /// Leaves `item` untouched.
-Vectorized vectorize(llvm::Function &item, const Size3 &local_size, const Target &target);
+Vectorized vectorize(llvm::Function &item, const Size3 &local_size, const Target &target,
+                     const CombineScalars &combine_scalars = {});
 
-/// For after the optimiser, which turns "any lane" into a test of the mask as an integer. That takes RVV several
-/// instructions where the reduction takes one.
-void restore_mask_tests(llvm::Function &function);
+/// For a chunk function that has been through the optimiser.
+void prepare_masks_for_code_generation(llvm::Function &function);
 
 } // namespace rvx::compiler

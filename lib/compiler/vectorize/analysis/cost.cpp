@@ -1,5 +1,6 @@
 #include "vectorize/analysis/cost.h"
 
+#include "vectorize/analysis/fields.h"
 #include "workgroup/primitives.h"
 
 #include <llvm/IR/IntrinsicInst.h>
@@ -21,7 +22,8 @@ constexpr double max_frequency = 1e12;
 class Estimator {
 public:
   Estimator(const Shapes &shapes, const Frequencies &frequencies)
-      : shapes_(shapes), order_(shapes.order()), frequencies_(frequencies), lanes_(shapes.chunk().lanes) {}
+      : shapes_(shapes), order_(shapes.order()), frequencies_(frequencies), fields_(shapes),
+        lanes_(shapes.chunk().lanes) {}
 
   Estimate run() {
     find_vectors();
@@ -30,8 +32,15 @@ public:
     double total = next_chunk;
     for (unsigned index = 0; index < order_.end(); ++index) {
       frequency[index] = std::min(max_frequency, frequency[order_[index].parent] * relative_frequency(index));
-      if (order_[index].block)
-        total += frequency[index] * block_cost(index, frequency[index] >= 0.1);
+      if (!order_[index].block)
+        continue;
+      const double cost = frequency[index] * block_cost(index, frequency[index] >= 0.1);
+      total += cost;
+      if (const Loop *loop = order_[index].loop; loop && loop->isInnermost()) {
+        Estimate::Iteration &iteration = result_.iterations[loop];
+        iteration.slots += cost / frequency[order_.index_of(loop->getHeader())] / shapes_.chunk().items();
+        iteration.is_ragged = is_ragged(*loop);
+      }
     }
     const Chunk &chunk = shapes_.chunk();
     result_.slots = total * chunk.count() / (chunk.local_size[0] * chunk.local_size[1] * chunk.local_size[2]);
@@ -51,16 +60,28 @@ private:
     return shapes_.divergence()[node].mask_owner != 0 || shapes_.chunk().has_idle_lanes();
   }
 
+  bool is_ragged(const Loop &loop) const {
+    SmallVector<BasicBlock *> exiting;
+    loop.getExitingBlocks(exiting);
+    return any_of(exiting, [&](BasicBlock *block) { return splits_at_random(order_.index_of(block)); });
+  }
+
+  /// The share of chunks that have a boundary such as that of `local_id < step` within them. A test of the global id
+  /// has one boundary in the whole launch.
+  double share_at_boundary(unsigned node) const {
+    if (!shapes_.divergence()[node].splits || splits_at_random(node) || !frequencies_.tests_local_id(node))
+      return 0;
+    return 1.0 / shapes_.chunk().count_along(shapes_.chunk().dimension().value_or(0));
+  }
+
   double relative_frequency(unsigned index) const {
     const BlockOrder::Node &node = order_[index];
-    double chance = frequencies_.chance(index);
-    if (node.is_header()) {
-      SmallVector<BasicBlock *> exiting;
-      node.loop->getExitingBlocks(exiting);
-      const bool ragged = any_of(exiting, [&](BasicBlock *block) { return splits_at_random(order_.index_of(block)); });
-      return frequencies_.trips(node.loop) * (ragged ? 1.3 + 0.05 * Log2_32(lanes_) : 1);
-    }
-    return splits_at_random(node.parent) ? 1 - std::pow(1 - chance, lanes_) : chance;
+    const double chance = frequencies_.chance(index);
+    if (node.is_header())
+      return frequencies_.trips(node.loop) * (is_ragged(*node.loop) ? 1.1 + 0.1 * Log2_32(lanes_) : 1);
+    if (splits_at_random(node.parent))
+      return 1 - std::pow(1 - chance, lanes_);
+    return std::min(1.0, chance + share_at_boundary(node.parent) * (1 - chance));
   }
 
   bool splits_at_random(unsigned node) const {
@@ -79,7 +100,10 @@ private:
     const Form form = form_of(instruction, shapes_);
     if (form == Form::Scalar || (form == Form::Linear && !shapes_[&instruction].guarded))
       return operands;
-    if (form == Form::Serial || !isa<LoadInst, StoreInst, GetElementPtrInst>(instruction)) {
+    if (form == Form::Serial) {
+      copy_if(instruction.operand_values(), std::back_inserter(operands),
+              [&](Value *operand) { return !shapes_[operand].is_exact(); });
+    } else if (!isa<LoadInst, StoreInst, GetElementPtrInst>(instruction)) {
       append_range(operands, instruction.operand_values());
     } else {
       if (isa<StoreInst>(instruction))
@@ -154,12 +178,21 @@ private:
       pressure_[range.second] -= registers(value->getType());
     }
     std::partial_sum(pressure_.begin(), pressure_.end(), pressure_.begin());
+
+    // Polynomials add constants, which only a vector can supply. Those that spare registers hold are made once.
+    SmallPtrSet<const Value *, 16> addends;
+    double wanted = 0;
+    for (const auto &[user, operands] : needed_)
+      if (has_splat_addend(*user) && addends.insert(user->getOperand(2)).second)
+        wanted += registers(user->getType());
+    splats_kept_ = std::clamp((vector_registers - 2.0 - *max_element(pressure_)) / std::max(wanted, 1.0), 0.0, 1.0);
   }
 
   double block_cost(unsigned index, bool matters) {
     const Divergence::Step &step = shapes_.divergence()[index];
     result_.divergent_branches += step.splits;
-    double cost = (step.splits ? 4 : 0) + (step.may_be_empty ? 1 : 0);
+    double cost = (step.splits ? 5 : 0) + (step.may_be_empty ? 1 : 0) + share_at_boundary(index) * (8 + lanes_ / 16.0);
+    unsigned strided[2] = {};
     bool uses_mask = is_masked(index);
     for (const Instruction &instruction : *order_[index].block)
       uses_mask |= isa<SelectInst>(instruction) && !shapes_.is_uniform(instruction.getOperand(0));
@@ -175,7 +208,9 @@ private:
       if (group > max_group)
         cost += group / 2.0;
       if (matters && (instruction.mayReadOrWriteMemory() || form == Form::Serial))
-        ++result_.forms[form];
+        ++(fields_.of(&instruction) ? result_.field_accesses : result_.forms[form]);
+      if (form == Form::Strided && ++strided[isa<StoreInst>(instruction)] > 1)
+        result_.has_neighbouring_accesses = true;
 
       // A mask must be in v0, which keeps a whole group from other use. Many operations need a group for a moment.
       const unsigned group_size = std::min(max_group, group);
@@ -190,6 +225,8 @@ private:
   }
 
   unsigned temporaries(Instruction &instruction, Form form) const {
+    if (const FieldGroup *group = fields_.of(&instruction))
+      return group->anchor == &instruction ? group->registers : 0;
     if (form == Form::Indexed)
       return registers(Type::getInt64Ty(instruction.getContext()));
     return has_splat_addend(instruction) ? registers(instruction.getType()) : 0;
@@ -211,23 +248,32 @@ private:
   double indexed_cost(Instruction &access) const {
     const AddressParts parts = split_address(getPointerOperand(&access), shapes_);
     const unsigned bits = parts.reach == AddressParts::Reach::Anywhere ? 64 : 32;
-    const double offsets = 2.0 * parts.varying.size() * registers(Type::getIntNTy(access.getContext(), bits));
+    const Loop *loop = order_.loops().getLoopFor(access.getParent());
+    const auto changes = [&](const AddressParts::Term &term) { return !loop || !loop->isLoopInvariant(term.index); };
+    const double offsets =
+        1.5 * count_if(parts.varying, changes) * registers(Type::getIntNTy(access.getContext(), bits));
     return offsets + 2 + lanes_ * (shapes_.machine().integer_bits == 64 ? 1 : 6);
   }
 
   double serial_cost(Instruction &instruction, bool masked) const {
     const double moves = needed_.find(&instruction)->second.size() + (instruction.use_empty() ? 0 : 1);
-    return 6 + 2 * moves * widest(instruction) + lanes_ * (scalar_cost(instruction) + moves + (masked ? 1 : 0.25));
+    const auto linear = count_if(instruction.operand_values(), [&](Value *operand) {
+      return shapes_[operand].is_exact() && !shapes_.is_uniform(operand);
+    });
+    return 6 + 2 * moves * widest(instruction) +
+           lanes_ * (scalar_cost(instruction) + moves + 2 * linear + (masked ? 1 : 0.25));
   }
 
   double vector_cost(Instruction &instruction, Form form, unsigned group, bool masked) const {
     double guard = 0;
     if (Value *address = getLoadStorePointerOperand(&instruction); address && shapes_[address].guarded)
-      guard = 1 + guard_fails * 3 * lanes_;
+      guard = 1 + (form == Form::Strided ? 0 : guard_fails * 3 * lanes_); // only a wrap spoils those
     switch (form) {
     case Form::Contiguous:
       return guard + group + (masked && getLoadStoreType(&instruction)->isVectorTy() ? 4 : 0.25);
     case Form::Strided:
+      if (const FieldGroup *fields = fields_.of(&instruction))
+        return fields->anchor == &instruction ? fields->slots : 0;
       return guard + shapes_.chunk().items() + 2;
     case Form::Broadcast:
       return guard + 1 + group;
@@ -266,16 +312,20 @@ private:
     if (call && call->getIntrinsicID() == Intrinsic::sqrt)
       return elements;
     // A change of element width takes a vsetvli as well.
-    return isa<CastInst>(instruction) ? group + 1 : has_splat_addend(instruction) ? 2 * group : group;
+    return isa<CastInst>(instruction)      ? group + 1
+           : has_splat_addend(instruction) ? group + (1 - splats_kept_) * (group + 1)
+                                           : group;
   }
 
   const Shapes &shapes_;
   const BlockOrder &order_;
   const Frequencies &frequencies_;
+  const FieldGroups fields_;
   const unsigned lanes_;
   DenseMap<const Instruction *, SmallVector<Value *, 4>> needed_; ///< to its vector operands
   DenseMap<const Instruction *, unsigned> position_;
   std::vector<int> pressure_;
+  double splats_kept_ = 0;
   Estimate result_;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "vectorize/analysis/operations.h"
+#include "vectorize/analysis/walks.h"
 
 #include <map>
 
@@ -12,20 +13,26 @@ double scalar_cost(const llvm::Instruction &instruction);
 /// How often each part of a function runs for one work-item, which is a guess unless a loop's count is constant.
 class Frequencies {
 public:
-  explicit Frequencies(const BlockOrder &order);
+  Frequencies(const BlockOrder &order, const Machine &machine);
 
   /// The chance that a work-item which ran a node's parent comes to the node.
   double chance(unsigned node) const { return chances_[node]; }
+  /// Whether the node's branch compares a local id itself, as those of reductions and scans do.
+  bool tests_local_id(unsigned node) const { return tests_local_id_[node]; }
   double trips(const llvm::Loop *loop) const { return trips_.lookup(loop); }
+  bool has_constant_trips(const llvm::Loop *loop) const { return constant_trips_.contains(loop); }
+  const Walk *walk(const llvm::Loop *loop) const { return walks_.contains(loop) ? &walks_.at(loop) : nullptr; }
 
   /// Slots for one work-item when the kernel is left to LLVM's loop vectoriser.
-  double cost_without_lanes(const Machine &machine) const;
+  double cost_without_lanes() const;
 
 private:
   const BlockOrder &order_;
   std::vector<double> chances_;
+  std::vector<bool> tests_local_id_;
   llvm::DenseMap<const llvm::Loop *, double> trips_;
-  llvm::DenseMap<const llvm::Loop *, unsigned> vectorizable_bits_; ///< the widest element, of loops that LLVM takes
+  llvm::SmallPtrSet<const llvm::Loop *, 4> constant_trips_;
+  llvm::DenseMap<const llvm::Loop *, Walk> walks_;
 };
 
 struct Estimate {
@@ -33,6 +40,13 @@ struct Estimate {
   unsigned registers = 0; ///< the most that are live at once where it matters
   std::map<Form, unsigned> forms;
   unsigned divergent_branches = 0;
+  unsigned field_accesses = 0;            ///< strided ones that move with others, and are not among the forms
+  bool has_neighbouring_accesses = false; ///< a block has several strided accesses of one kind
+  struct Iteration {
+    double slots = 0;       ///< for one work-item, with all lanes busy
+    bool is_ragged = false; ///< lanes leave the loop at times that depend on their data
+  };
+  llvm::DenseMap<const llvm::Loop *, Iteration> iterations; ///< of the innermost loops
 };
 
 Estimate estimate(const Shapes &shapes, const Frequencies &frequencies);

@@ -1,15 +1,11 @@
 #include "vectorize/analysis/cost.h"
 
+#include "vectorize/prepare/prepare.h"
 #include "workgroup/primitives.h"
 
-#include <llvm/Analysis/AssumptionCache.h>
-#include <llvm/Analysis/IVDescriptors.h>
-#include <llvm/Analysis/ScalarEvolutionExpressions.h>
-#include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/Module.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/IR/ProfDataUtils.h>
-#include <llvm/TargetParser/Triple.h>
 
 using namespace llvm;
 
@@ -25,8 +21,29 @@ bool is_rare(const BasicBlock &block) {
   return isa<UnreachableInst>(block.getTerminator()) || any_of(block, [](const Instruction &instruction) {
            const auto *call = dyn_cast<CallInst>(&instruction);
            const Function *callee = call ? call->getCalledFunction() : nullptr;
-           return callee && (callee->hasFnAttribute(Attribute::NoInline) || callee->hasFnAttribute(Attribute::Cold));
+           return callee && (callee->hasFnAttribute(Attribute::NoInline) || callee->hasFnAttribute(Attribute::Cold) ||
+                             callee->hasFnAttribute(long_loop_mark));
          });
+}
+
+/// If the block's branch compares a local id with something, the share of work-items that take its first edge.
+std::optional<double> share_by_local_id(const BasicBlock &block) {
+  using namespace PatternMatch;
+  const auto *branch = dyn_cast<BranchInst>(block.getTerminator());
+  const auto *test = branch && branch->isConditional() ? dyn_cast<ICmpInst>(branch->getCondition()) : nullptr;
+  for (unsigned side = 0; test && side < 2; ++side) {
+    Value *id = nullptr;
+    if (!match(test->getOperand(side), m_ZExtOrSelf(m_Value(id))) || primitive_of(*id) != Primitive::LocalId)
+      continue;
+    const ICmpInst::Predicate predicate = side == 0 ? test->getPredicate() : test->getSwappedPredicate();
+    const std::optional<ConstantRange> ids = cast<CallInst>(id)->getRange();
+    const double size = ids ? ids->getUnsignedMax().getZExtValue() + 1 : 256;
+    const auto *bound = dyn_cast<ConstantInt>(test->getOperand(1 - side));
+    const double below = bound ? std::min<double>(bound->getLimitedValue() / size, 1) : 0.25;
+    const double share = test->isEquality() ? 1 / size : std::max(below, 1 / size);
+    return predicate == ICmpInst::ICMP_EQ || ICmpInst::isLT(predicate) || ICmpInst::isLE(predicate) ? share : 1 - share;
+  }
+  return std::nullopt;
 }
 
 double chance_of(const BlockOrder &order, unsigned index) {
@@ -36,6 +53,8 @@ double chance_of(const BlockOrder &order, unsigned index) {
   if (is_rare(*node.block))
     return rare;
   const Instruction *branch = parent.block->getTerminator();
+  if (const auto share = share_by_local_id(*parent.block); share && node.block->getSinglePredecessor() == parent.block)
+    return std::max(rare, branch->getSuccessor(0) == node.block ? *share : 1 - *share);
   SmallVector<uint32_t, 2> weights;
   if (node.block->getSinglePredecessor() == parent.block && extractBranchWeights(*branch, weights))
     return (weights[branch->getSuccessor(0) == node.block ? 0 : 1] + 1.0) / (weights[0] + 2.0 + weights[1]);
@@ -44,35 +63,6 @@ double chance_of(const BlockOrder &order, unsigned index) {
     return other != index && (other == order.end() || order[other].follows_parent || order[other].loop != node.loop);
   };
   return any_of(parent.successors, skips) ? 0.9 : 0.5;
-}
-
-/// The widest element of a loop that LLVM's loop vectoriser would turn into contiguous accesses, else 0.
-unsigned vectorizable_bits(Loop &loop, ScalarEvolution &evolution) {
-  if (!loop.isInnermost() || isa<SCEVCouldNotCompute>(evolution.getBackedgeTakenCount(&loop)))
-    return 0;
-  for (PHINode &phi : loop.getHeader()->phis()) {
-    RecurrenceDescriptor reduction;
-    if (!(evolution.isSCEVable(phi.getType()) && isa<SCEVAddRecExpr>(evolution.getSCEV(&phi))) &&
-        (!RecurrenceDescriptor::isReductionPHI(&phi, &loop, reduction) || reduction.hasExactFPMath()))
-      return 0;
-  }
-  unsigned bits = 8;
-  for (BasicBlock *block : loop.blocks())
-    for (Instruction &instruction : *block) {
-      if (instruction.getType()->isVectorTy() || instruction.isAtomic() || instruction.isVolatile() ||
-          (isa<CallInst>(instruction) && !isa<IntrinsicInst>(instruction)))
-        return 0;
-      if (!isa<LoadInst, StoreInst>(instruction))
-        continue;
-      const uint64_t size = instruction.getDataLayout().getTypeStoreSize(getLoadStoreType(&instruction));
-      const SCEV *address = evolution.getSCEV(getLoadStorePointerOperand(&instruction));
-      const auto *walk = dyn_cast<SCEVAddRecExpr>(address);
-      if (!evolution.isLoopInvariant(address, &loop) &&
-          !(walk && walk->getStepRecurrence(evolution) == evolution.getConstant(APInt(64, size))))
-        return 0;
-      bits = std::max<unsigned>({bits, 32, unsigned(8 * size)});
-    }
-  return bits;
 }
 
 } // namespace
@@ -96,24 +86,25 @@ double scalar_cost(const Instruction &instruction) {
   return isa<SelectInst, MinMaxIntrinsic>(instruction) ? 2 : 1;
 }
 
-Frequencies::Frequencies(const BlockOrder &order) : order_(order), chances_(order.size(), 1) {
+Frequencies::Frequencies(const BlockOrder &order, const Machine &machine)
+    : order_(order), chances_(order.size(), 1), tests_local_id_(order.size()) {
+  for (unsigned index = 0; index < order.end(); ++index)
+    tests_local_id_[index] = order[index].block && share_by_local_id(*order[index].block);
   for (unsigned index = 1; index < order.end(); ++index)
     chances_[index] = chance_of(order, index);
-  Function &function = order.function();
-  const TargetLibraryInfoImpl library(Triple(function.getParent()->getTargetTriple()));
-  TargetLibraryInfo library_info(library);
-  AssumptionCache assumptions(function);
-  ScalarEvolution evolution(function, library_info, assumptions, order.dominators(), order.loops());
+  Evolution evolution(order.function(), order.dominators(), order.loops());
   for (Loop *loop : order.loops().getLoopsInPreorder()) {
-    const unsigned exact = evolution.getSmallConstantTripCount(loop),
-                   most = evolution.getSmallConstantMaxTripCount(loop);
+    const unsigned exact = evolution.scalars.getSmallConstantTripCount(loop);
+    const unsigned most = evolution.scalars.getSmallConstantMaxTripCount(loop);
     trips_[loop] = exact ? exact : most ? std::min<double>(most, unknown_trips) : unknown_trips;
-    if (const unsigned bits = vectorizable_bits(*loop, evolution); bits != 0 && trips_[loop] >= 16)
-      vectorizable_bits_[loop] = bits;
+    if (exact)
+      constant_trips_.insert(loop);
+    if (const auto walk = walk_of(*loop, evolution.scalars, machine); walk && (!most || most >= walk->iterations))
+      walks_[loop] = *walk;
   }
 }
 
-double Frequencies::cost_without_lanes(const Machine &machine) const {
+double Frequencies::cost_without_lanes() const {
   constexpr double next_work_item = 2;
   std::vector<double> frequency(order_.size(), 1);
   double cost = next_work_item;
@@ -121,12 +112,19 @@ double Frequencies::cost_without_lanes(const Machine &machine) const {
     const BlockOrder::Node &node = order_[index];
     if (!node.block)
       continue;
-    frequency[index] =
-        std::min(max_frequency, frequency[node.parent] * chance(index) * (node.is_header() ? trips(node.loop) : 1));
-    const unsigned bits = vectorizable_bits_.lookup(node.loop);
-    const double share = bits != 0 ? std::min(1.0, 1.5 * bits / machine.vlen) : 1;
+    double runs = frequency[node.parent] * chance(index);
+    if (node.is_header()) {
+      double scalar_trips = trips(node.loop);
+      // A walk of unknown length gets both forms, so only its short runs have a say in this.
+      if (const Walk *along = walk(node.loop); along && has_constant_trips(node.loop)) {
+        scalar_trips = unsigned(trips(node.loop)) % along->iterations;
+        cost += runs * (trips(node.loop) - scalar_trips) * along->slots;
+      }
+      runs *= scalar_trips;
+    }
+    frequency[index] = std::min(max_frequency, runs);
     for (const Instruction &instruction : *node.block)
-      cost += frequency[index] * share * scalar_cost(instruction);
+      cost += frequency[index] * scalar_cost(instruction);
   }
   return cost;
 }

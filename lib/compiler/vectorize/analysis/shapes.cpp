@@ -267,8 +267,10 @@ bool Shapes::never_wraps(const Value *value) const {
 }
 
 bool Shapes::extends_exactly(const Value *value, bool is_signed, unsigned depth) const {
-  if (never_wraps(value))
-    return true;
+  return never_wraps(value) || extends_by_parts(value, is_signed, depth);
+}
+
+bool Shapes::extends_by_parts(const Value *value, bool is_signed, unsigned depth) const {
   const auto *instruction = dyn_cast<Instruction>(value);
   if (!instruction || depth == max_extension_depth)
     return false;

@@ -47,6 +47,8 @@ public:
 
   /// Whether the lanes of a linear integer cannot wrap, so that its extension is linear with no further guard.
   bool extends_exactly(const llvm::Value *value, bool is_signed, unsigned depth = 0) const;
+  /// The same, when the extension can be applied to its operands instead.
+  bool extends_by_parts(const llvm::Value *value, bool is_signed, unsigned depth = 0) const;
   /// The same, when this is plain from the value's own base and stride.
   bool never_wraps(const llvm::Value *value) const;
 

@@ -24,19 +24,11 @@ void for_each_leaf(Type *type, function_ref<void(Type *, const Path &)> visit, c
   }
 }
 
-/// Vectors of integers are packed in memory, so an odd width is stored as the next that has an address.
+/// How a type lies on the stack. Vectors of odd integers would be packed, and those of halves may not be legal.
 Type *addressable(Type *type) {
-  if (!type->isIntOrIntVectorTy())
+  if (!type->isIntOrIntVectorTy() && !type->getScalarType()->is16bitFPTy())
     return type;
-  return type->getWithNewBitWidth(std::max(8U, bit_ceil(type->getScalarSizeInBits())));
-}
-
-MDNode *unroll_by(LLVMContext &context, unsigned count) {
-  Metadata *hint[] = {MDString::get(context, "llvm.loop.unroll.count"),
-                      ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(context), count))};
-  MDNode *loop = MDNode::getDistinct(context, {nullptr, MDNode::get(context, hint)});
-  loop->replaceOperandWith(0, loop);
-  return loop;
+  return type->getWithNewType(Type::getIntNTy(type->getContext(), std::max(8U, bit_ceil(type->getScalarSizeInBits()))));
 }
 
 /// The reduction for an atomic operation, and the value that leaves it unchanged.
@@ -77,7 +69,7 @@ Value *LaneBuilder::scratch(Type *wide_type) {
 
 Value *LaneBuilder::spill(Value *vector, bool active_only) {
   Type *type = addressable(vector->getType());
-  Value *memory = scratch(type), *stored = CreateZExt(vector, type);
+  Value *memory = scratch(type), *stored = CreateZExtOrBitCast(vector, type);
   if (!active_only || !is_masked()) {
     // Volatile, or the loads that follow would become slides, which cost more.
     CreateAlignedStore(stored, memory, Align(8), true);
@@ -113,7 +105,9 @@ Value *LaneBuilder::emit_serial(Instruction &instruction) {
   DenseMap<Value *, SmallVector<Value *, 1>> operands;
   bool needs_lanes = !instruction.use_empty();
   for (Value *operand : instruction.operands())
-    if (!shapes.is_uniform(operand) && !operands.contains(operand))
+    if (shapes[operand].is_exact())
+      needs_lanes |= !shapes.is_uniform(operand);
+    else if (!operands.contains(operand))
       for_each_leaf(operand->getType(), [&](Type *leaf, const Path &path) {
         operands[operand].push_back(spill(part(vector(operand), path), !leaf->isVectorTy()));
         needs_lanes |= leaf->isVectorTy();
@@ -135,11 +129,17 @@ Value *LaneBuilder::emit_serial(Instruction &instruction) {
   Instruction *copy = insert_copy(instruction, [&](Value *operand) {
     if (shapes.is_uniform(operand))
       return scalar(operand);
+    if (shapes[operand].is_exact()) {
+      const Line own = line(operand);
+      Value *offset = CreateMul(own.stride, CreateTrunc(lane, own.stride->getType()));
+      return own.base->getType()->isPointerTy() ? CreatePtrAdd(own.base, offset) : CreateAdd(own.base, offset);
+    }
     Value *whole = PoisonValue::get(operand->getType());
     unsigned index = 0;
     for_each_leaf(operand->getType(), [&](Type *leaf, const Path &path) {
       Value *address = place(operands[operand][index++], leaf, leaf->isVectorTy() ? lane : turn);
-      whole = with_part(whole, CreateTrunc(CreateAlignedLoad(addressable(leaf), address, alignment(leaf)), leaf), path);
+      whole = with_part(
+          whole, CreateTruncOrBitCast(CreateAlignedLoad(addressable(leaf), address, alignment(leaf)), leaf), path);
     });
     return whole;
   });
@@ -147,13 +147,13 @@ Value *LaneBuilder::emit_serial(Instruction &instruction) {
   if (!instruction.use_empty())
     for_each_leaf(instruction.getType(), [&](Type *leaf, const Path &path) {
       results.push_back(scratch(widen(addressable(leaf))));
-      CreateAlignedStore(CreateZExt(part(copy, path), addressable(leaf)), place(results.back(), leaf, lane),
+      CreateAlignedStore(CreateZExtOrBitCast(part(copy, path), addressable(leaf)), place(results.back(), leaf, lane),
                          alignment(leaf));
     });
   BranchInst *repeat = CreateCondBr(CreateICmpNE(next, total), body, after);
-  repeat->setMetadata(LLVMContext::MD_loop, unroll_by(Context, isa<CallInst>(copy) || rare_ ? 1
-                                                               : is_masked()                ? 4
-                                                                                            : 16));
+  unroll(*repeat, isa<CallInst>(copy) || rare_ ? 1 : is_masked() ? 4 : 16);
+
+  keep_scalar(*repeat);
 
   SetInsertPoint(after);
   if (instruction.use_empty())
@@ -162,7 +162,7 @@ Value *LaneBuilder::emit_serial(Instruction &instruction) {
   unsigned index = 0;
   for_each_leaf(instruction.getType(), [&](Type *leaf, const Path &path) {
     Value *loaded = CreateAlignedLoad(widen(addressable(leaf)), results[index++], Align(8), true);
-    result = with_part(result, CreateTrunc(loaded, widen(leaf)), path);
+    result = with_part(result, CreateTruncOrBitCast(loaded, widen(leaf)), path);
   });
   return result;
 }

@@ -3,6 +3,7 @@
 #include "vectorize/emit/chunk_function.h"
 
 #include "vectorize/emit/lane_builder.h"
+#include "workgroup/primitives.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/IR/Module.h>
@@ -14,11 +15,14 @@ using namespace llvm;
 namespace rvx::compiler::lanes {
 namespace {
 
+// Each row steps a pointer of its own, which unrolling spreads over several iterations.
+constexpr unsigned merged_rows_unrolling = 4;
+
 class ControlEmitter {
 public:
-  ControlEmitter(const Shapes &shapes, Function &function)
-      : shapes_(shapes), order_(shapes.order()), divergence_(shapes.divergence()), function_(function),
-        builder_(shapes, function), nodes_(order_.size()) {}
+  ControlEmitter(const Shapes &shapes, Function &function, bool rows_are_merged)
+      : rows_are_merged_(rows_are_merged), shapes_(shapes), order_(shapes.order()), divergence_(shapes.divergence()),
+        function_(function), builder_(shapes, function), nodes_(order_.size()) {}
 
   void run() {
     for (unsigned index = 0; index < order_.size(); ++index)
@@ -158,12 +162,17 @@ private:
       builder_.CreateBr(nodes_[step.next_if_empty].start);
       builder_.SetInsertPoint(body);
     }
-    builder_.enter(nodes_[step.mask_owner].mask);
+    builder_.enter(nodes_[step.mask_owner].mask, step.mask_owner == 0);
     if (node.is_repeat()) {
       const NodeState &header = nodes_[order_.index_of(node.loop->getHeader())];
       if (header.waiting)
         builder_.CreateStore(builder_.mask(), header.waiting);
-      builder_.CreateBr(header.start)->setMetadata(LLVMContext::MD_loop, node.loop->getLoopID());
+      BranchInst *back_edge = builder_.CreateBr(header.start);
+      back_edge->setMetadata(LLVMContext::MD_loop, node.loop->getLoopID());
+      builder_.keep_scalar(*back_edge);
+      if (rows_are_merged_ && node.loop->isOutermost() && node.loop->getNumBlocks() == 1 &&
+          !divergence_.is_divergent(node.loop))
+        builder_.unroll(*back_edge, merged_rows_unrolling);
       return;
     }
     for (Instruction &instruction : make_range(node.block->getFirstNonPHIIt(), std::prev(node.block->end())))
@@ -226,10 +235,10 @@ private:
     const IRBuilderBase::InsertPointGuard guard(builder_);
     BasicBlock *block = builder_.create_block("edge");
     builder_.SetInsertPoint(block);
-    builder_.enter(builder_.mask());
+    builder_.forget_nearby();
     send(index, edge, builder_.mask(), builder_.getTrue());
     builder_.CreateBr(nodes_[divergence_[index].exits[edge].next].start);
-    builder_.enter(builder_.mask());
+    builder_.forget_nearby();
     return block;
   }
 
@@ -268,16 +277,16 @@ private:
       builder_.SetInsertPoint(undecided);
     }
 
-    const auto lane_conditions = [&] { return builder_.vector(condition); };
-    Value *outcomes = seldom_splits ? builder_.on_rare_path(lane_conditions) : lane_conditions();
-    // Inactive lanes may hold poison, which `and` would spread to the mask.
-    Value *taken = builder_.CreateLogicalAnd(builder_.mask(), outcomes);
-    Value *not_taken = builder_.CreateXor(builder_.mask(), taken);
+    // Inactive lanes may hold poison, which would spread to the masks.
+    Value *outcomes = builder_.CreateFreeze(builder_.undecided(condition));
+    Value *taken = builder_.CreateAnd(builder_.mask(), outcomes);
+    Value *not_taken = builder_.CreateAnd(builder_.mask(), builder_.CreateNot(outcomes));
     send(index, 0, taken, builder_.any(taken));
     send(index, 1, not_taken, builder_.any(not_taken));
     builder_.CreateBr(nodes_[divergence_[index].exits[0].next].start);
   }
 
+  const bool rows_are_merged_;
   const Shapes &shapes_;
   const BlockOrder &order_;
   const Divergence &divergence_;
@@ -290,13 +299,18 @@ private:
 
 } // namespace
 
-Function *emit_chunk_function(const Shapes &shapes) {
+Function *emit_chunk_function(const Shapes &shapes, bool rows_are_merged) {
   Function &item = shapes.order().function();
   Function *function = Function::Create(item.getFunctionType(), item.getLinkage(), "chunk", item.getParent());
   function->copyAttributesFrom(&item);
   function->setSubprogram(item.getSubprogram());
   item.setSubprogram(nullptr);
-  ControlEmitter(shapes, *function).run();
+  ControlEmitter(shapes, *function, rows_are_merged).run();
+  // Hoisting out of the loop over chunks what the rows share already would only spill it.
+  if (rows_are_merged)
+    for (CallInst *barrier : calls_of(*function, {Primitive::Barrier}))
+      new FenceInst(function->getContext(), AtomicOrdering::Acquire, SyncScope::SingleThread,
+                    std::next(barrier->getIterator()));
   return function;
 }
 

@@ -29,24 +29,35 @@ Value *common_component(Value *vector) {
   return first;
 }
 
+void add_loop_hint(Instruction &back_edge, StringRef name, Constant *value) {
+  LLVMContext &context = back_edge.getContext();
+  MDNode *hint = MDNode::get(context, {MDString::get(context, name), ConstantAsMetadata::get(value)});
+  back_edge.setMetadata(LLVMContext::MD_loop, makePostTransformationMetadata(
+                                                  context, back_edge.getMetadata(LLVMContext::MD_loop), {}, {hint}));
+}
+
 } // namespace
 
 LaneBuilder::LaneBuilder(const Shapes &shapes, Function &chunk_function)
     : IRBuilder(chunk_function.getContext(), InstSimplifyFolder(chunk_function.getDataLayout())), shapes(shapes),
-      lanes(shapes.chunk().lanes), function_(chunk_function), mask_type_(FixedVectorType::get(getInt1Ty(), lanes)) {
+      lanes(shapes.chunk().lanes), function_(chunk_function), fields_(shapes),
+      mask_type_(FixedVectorType::get(getInt1Ty(), lanes)) {
   for (auto [from, to] : zip(shapes.order().function().args(), chunk_function.args()))
     values_[&from] = &to;
   SetInsertPoint(create_block("entry"));
 }
 
-void LaneBuilder::enter(Value *mask) {
+void LaneBuilder::enter(Value *mask, bool includes_first) {
   mask_ = mask;
+  includes_first_ = includes_first;
   nearby_.clear();
 }
 
 void LaneBuilder::emit(Instruction &instruction) {
   SetCurrentDebugLocation(instruction.getDebugLoc());
   scratch_in_use_ = 0;
+  if (const FieldGroup *group = fields_.of(&instruction))
+    return group->anchor == &instruction ? emit_fields(*group) : void();
   Value *result = nullptr;
   switch (const Form form = form_of(instruction, shapes)) {
   case Form::Scalar:
@@ -186,10 +197,13 @@ Value *LaneBuilder::any(Value *mask) {
   return CreateOrReduce(mask);
 }
 
-Value *LaneBuilder::in_register(Value *mask) {
+Value *LaneBuilder::in_register(Value *vector) {
   constexpr unsigned bits_per_vscale = 64;
-  auto *type = ScalableVectorType::get(getInt1Ty(), std::max(2U, lanes * bits_per_vscale / shapes.machine().vlen));
-  return CreateInsertVector(type, PoisonValue::get(type), mask, getInt64(0));
+  const Machine &machine = shapes.machine();
+  const unsigned elements = components_of(vector->getType()) * bits_per_vscale / machine.vlen;
+  auto *type = ScalableVectorType::get(vector->getType()->getScalarType(),
+                                       std::max(bits_per_vscale / machine.integer_bits, elements));
+  return CreateInsertVector(type, PoisonValue::get(type), vector, getInt64(0));
 }
 
 Value *LaneBuilder::count(Value *mask) {
@@ -240,6 +254,14 @@ BasicBlock *LaneBuilder::create_block(const Twine &name) { return BasicBlock::Cr
 AllocaInst *LaneBuilder::create_variable(Type *type) {
   BasicBlock &entry = function_.getEntryBlock();
   return IRBuilder<>(&entry, entry.begin()).CreateAlloca(type);
+}
+
+void LaneBuilder::keep_scalar(Instruction &back_edge) {
+  add_loop_hint(back_edge, "llvm.loop.isvectorized", getInt32(1));
+}
+
+void LaneBuilder::unroll(Instruction &back_edge, unsigned count) {
+  add_loop_hint(back_edge, "llvm.loop.unroll.count", getInt32(count));
 }
 
 void LaneBuilder::branch(Value *condition, BasicBlock *taken, BasicBlock *otherwise, Odds odds) {

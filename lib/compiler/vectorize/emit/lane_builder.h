@@ -1,7 +1,7 @@
 // Builds, for the values of an item function, their counterparts in a chunk function.
 #pragma once
 
-#include "vectorize/analysis/operations.h"
+#include "vectorize/analysis/fields.h"
 
 #include <llvm/Analysis/InstSimplifyFolder.h>
 #include <llvm/IR/IRBuilder.h>
@@ -28,7 +28,9 @@ public:
   const unsigned lanes;
 
   /// Starts on a block of the item function, in which `mask` has at least one lane active.
-  void enter(llvm::Value *mask);
+  void enter(llvm::Value *mask, bool includes_first);
+  /// Moves to a place that what was last emitted does not dominate.
+  void forget_nearby() { nearby_.clear(); }
   llvm::Value *mask() const { return mask_; }
   bool is_masked() const { return mask_ != all_lanes(); }
 
@@ -39,6 +41,8 @@ public:
   llvm::Value *vector(llvm::Value *value);
   Line line(llvm::Value *linear);
   Verdict verdict(llvm::Value *condition);
+  /// The vector of a condition whose verdict has left it undecided.
+  llvm::Value *undecided(llvm::Value *condition);
   void define(llvm::Value *value, llvm::Value *counterpart) { values_[value] = counterpart; }
   void define(llvm::Value *value, const Line &line) { lines_[value] = line; }
 
@@ -59,6 +63,9 @@ public:
 
   llvm::BasicBlock *create_block(const llvm::Twine &name);
   llvm::AllocaInst *create_variable(llvm::Type *type);
+  /// Keeps LLVM's loop vectoriser from the loop that this branch closes.
+  void keep_scalar(llvm::Instruction &back_edge);
+  void unroll(llvm::Instruction &back_edge, unsigned count);
   enum class Odds { Even, Likely };
   void branch(llvm::Value *condition, llvm::BasicBlock *taken, llvm::BasicBlock *otherwise, Odds odds);
   /// `condition ? usual() : rare()` with real branches. Both return null if there is no result.
@@ -70,7 +77,7 @@ private:
   // lane_builder.cpp
   llvm::Value *expand(const Line &line);
   llvm::Value *pin(llvm::Value *scalar);
-  llvm::Value *in_register(llvm::Value *mask); ///< in the scalable type that RVV's intrinsics take
+  llvm::Value *in_register(llvm::Value *vector); ///< in the scalable type that RVV's intrinsics take
   llvm::Instruction *insert_copy(llvm::Instruction &original, llvm::function_ref<llvm::Value *(llvm::Value *)> operand);
   llvm::Value *emit_vector(llvm::Instruction &instruction);
   llvm::Value *emit_vector_call(llvm::CallInst &call);
@@ -96,6 +103,13 @@ private:
   llvm::Value *emit_indexed(llvm::Instruction &access);
   llvm::Value *addresses(llvm::Value *address);
 
+  // fields.cpp
+  using Fields = llvm::SmallVector<llvm::Value *, 8>;
+  void emit_fields(const FieldGroup &group);
+  void move_segments(const FieldGroup &group, llvm::Value *address, Fields &values);
+  void load_records(const FieldGroup &group, llvm::Value *address, Fields &values);
+  void store_records(const FieldGroup &group, llvm::Value *address, const Fields &values);
+
   // across_lanes.cpp
   llvm::Value *emit_serial(llvm::Instruction &instruction);
   llvm::Value *emit_combined_atomic(llvm::AtomicRMWInst &atomic);
@@ -106,8 +120,10 @@ private:
   llvm::Value *spill(llvm::Value *vector, bool active_only);
 
   llvm::Function &function_;
+  const FieldGroups fields_;
   llvm::VectorType *const mask_type_;
   llvm::Value *mask_ = nullptr;
+  bool includes_first_ = false; ///< the first lane is known to be active
   bool rare_ = false;
   llvm::DenseMap<llvm::Value *, llvm::Value *> values_; ///< scalars of uniform values, vectors of varying ones
   llvm::DenseMap<llvm::Value *, Line> lines_;

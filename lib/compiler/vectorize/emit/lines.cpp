@@ -1,5 +1,5 @@
 // The scalar side of a chunk: bases, strides and guards of linear values, and tests of conditions on them.
-// The first lane may be inactive, so nothing here carries the item function's no-wrap flags.
+// The first lane may be inactive, so bases carry the item function's no-wrap flags only where it is known not to be.
 #include "vectorize/emit/lane_builder.h"
 
 #include "workgroup/primitives.h"
@@ -47,6 +47,9 @@ Line LaneBuilder::emit_line(Instruction &instruction) {
   case Rule::Sum:
   case Rule::Product:
     result = arithmetic_line(instruction, line(instruction.getOperand(0)), line(instruction.getOperand(1)));
+    if (includes_first_ && !shape.guarded) {
+      result.base = insert_copy(instruction, [&](Value *operand) { return line(operand).base; });
+    }
     break;
   case Rule::Address:
     result = address_line(cast<GetElementPtrInst>(instruction));
@@ -91,9 +94,12 @@ Line LaneBuilder::address_line(GetElementPtrInst &address) {
     if (const CastInst *extension = shapes.bounded_index(address, index, scale)) {
       // Active lanes lie within the buffer, so only those before them can be on the other side of a wrap.
       Value *narrow = extension->getOperand(0);
-      const int64_t lead =
-          isa<ZExtInst>(extension) && is_masked() ? std::max<int64_t>(shapes.span(shapes[index]), 0) : 0;
-      Value *last = CreateCast(extension->getOpcode(), CreateAdd(line(narrow).base, getInt32(lead)), getInt64Ty());
+      const bool fits_signed = is_masked() && shapes.machine().max_buffer_bytes <= 1U << 30;
+      const int64_t lead = isa<ZExtInst>(extension) && is_masked() && !fits_signed
+                               ? std::max<int64_t>(shapes.span(shapes[index]), 0)
+                               : 0;
+      Value *last = CreateCast(fits_signed ? Instruction::SExt : extension->getOpcode(),
+                               CreateAdd(line(narrow).base, getInt32(lead)), getInt64Ty());
       term = {CreateSub(last, getInt64(lead)), term.stride, line(narrow).holds};
     }
     const auto scaled = [&, factor = scale](Value *value) {
@@ -110,7 +116,7 @@ Line LaneBuilder::exact_wide_line(Value *narrow, bool is_signed) {
   const Line own = line(narrow);
   if (narrow->getType()->isIntegerTy(64))
     return own;
-  if (shapes.never_wraps(narrow))
+  if (!shapes.extends_by_parts(narrow, is_signed))
     return {CreateIntCast(own.base, getInt64Ty(), is_signed), CreateSExt(own.stride, getInt64Ty()), own.holds};
   auto &instruction = *cast<Instruction>(narrow);
   Value *first = instruction.getOperand(0);
@@ -219,13 +225,32 @@ Verdict LaneBuilder::compare(CmpInst::Predicate predicate, Value *left, Value *r
     first = wide.base;
     first_speaks = CreateAnd(holds, wide.holds);
     bound = CreateIntCast(bound, getInt64Ty(), is_signed);
-    predicate = ICmpInst::getSignedPredicate(predicate);
+    predicate = is_signed ? predicate : ICmpInst::getSignedPredicate(predicate);
   }
   Value *at_first = CreateICmp(predicate, first, bound);
   Value *at_last = CreateICmp(predicate, CreateAdd(first, getInt64(span)), bound);
   if ((ICmpInst::isLT(predicate) || ICmpInst::isLE(predicate)) == (span > 0))
     return {CreateAnd(last_speaks, at_last), CreateAnd(first_speaks, CreateNot(at_first))};
   return {CreateAnd(first_speaks, at_first), CreateAnd(last_speaks, CreateNot(at_last))};
+}
+
+Value *LaneBuilder::undecided(Value *condition) {
+  if (!shapes.is_mostly_uniform(condition))
+    return vector(condition);
+  const auto in_full = [&] { return on_rare_path([&] { return vector(condition); }); };
+  auto *comparison = dyn_cast<ICmpInst>(condition);
+  if (!comparison)
+    return in_full();
+  const bool swaps = shapes[comparison->getOperand(1)].stride != 0;
+  Value *line_value = comparison->getOperand(swaps), *bound = comparison->getOperand(!swaps);
+  if (shapes[line_value].stride != 1 || shapes[line_value].guarded || shapes[bound].guarded ||
+      !(comparison->isEquality() || shapes.never_wraps(line_value)))
+    return in_full();
+  // The bound then falls among the lanes, so bytes can say which side of it each is on.
+  const CmpInst::Predicate predicate = swaps ? comparison->getSwappedPredicate() : comparison->getPredicate();
+  Value *lane = CreateTrunc(pin(CreateSub(scalar(bound), line(line_value).base)), getInt8Ty());
+  return CreateICmp(ICmpInst::isSigned(predicate) ? ICmpInst::getUnsignedPredicate(predicate) : predicate,
+                    lane_numbers(getInt8Ty()), broadcast(lane));
 }
 
 Verdict LaneBuilder::verdict(Value *condition) {

@@ -9,7 +9,20 @@ using namespace llvm;
 
 namespace rvx::compiler {
 
-void restore_mask_tests(Function &function) {
+namespace {
+
+/// The code generator repeats a comparison in every block that uses it, which suits flags but not vectors.
+void keep_comparisons_in_place(Function &function) {
+  for (Instruction &comparison : instructions(function))
+    if (isa<CmpInst>(comparison) && comparison.getType()->isVectorTy() &&
+        comparison.isUsedOutsideOfBlock(comparison.getParent())) {
+      auto *kept = new FreezeInst(&comparison, "", std::next(comparison.getIterator()));
+      comparison.replaceUsesWithIf(kept, [&](Use &use) { return use.getUser() != kept; });
+    }
+}
+
+/// The optimiser turns "any lane" into a test of the mask as an integer, which takes RVV several instructions.
+void restore_reductions(Function &function) {
   using namespace PatternMatch;
   for (Instruction &test : make_early_inc_range(instructions(function))) {
     ICmpInst::Predicate predicate{};
@@ -24,6 +37,13 @@ void restore_mask_tests(Function &function) {
     test.replaceAllUsesWith(bits->isZero() == (predicate == ICmpInst::ICMP_NE) ? outcome : builder.CreateNot(outcome));
     RecursivelyDeleteTriviallyDeadInstructions(&test);
   }
+}
+
+} // namespace
+
+void prepare_masks_for_code_generation(Function &function) {
+  restore_reductions(function);
+  keep_comparisons_in_place(function);
 }
 
 } // namespace rvx::compiler

@@ -96,7 +96,12 @@ Value *LaneBuilder::addresses(Value *address) {
   const AddressParts parts = split_address(address, shapes);
   const auto accumulate = [&](Value *sum, Value *index, const AddressParts::Term &term) {
     Value *extended = CreateIntCast(index, sum->getType(), term.is_signed);
-    return CreateAdd(sum, CreateMul(extended, ConstantInt::getSigned(sum->getType(), term.scale)));
+    Value *scale = ConstantInt::getSigned(sum->getType(), term.scale);
+    // One widening multiply does what LLVM would do with an extension and a shift, if it saw the constant.
+    if (sum->getType() == widen(getInt64Ty()) && index->getType() == widen(getInt32Ty()) && term.scale > 1 &&
+        isInt<32>(term.scale))
+      scale = broadcast(CreateIntCast(pin(getInt32(term.scale)), getInt64Ty(), term.is_signed));
+    return CreateAdd(sum, CreateMul(extended, scale));
   };
   Value *shared = getInt64(0);
   for (const auto &term : parts.uniform)

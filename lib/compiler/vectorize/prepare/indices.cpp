@@ -71,6 +71,31 @@ void restore_extension(Instruction &instruction) {
   }
 }
 
+/// `start + count == end` becomes `count == end - start`, which leaves one vector operation in the loop.
+void compare_counts(Instruction &next, Value *start, Value *next_count, bool counts_by_one, const Loop &loop) {
+  for (User *user : make_early_inc_range(next.users())) {
+    auto *test = dyn_cast<ICmpInst>(user);
+    Value *end = test ? test->getOperand(test->getOperand(0) == &next ? 1 : 0) : nullptr;
+    if (!test || !test->isEquality() || !start->getType()->isIntegerTy() || !loop.contains(test) ||
+        !loop.isLoopInvariant(end))
+      continue;
+    IRBuilder<> before(loop.getLoopPreheader()->getTerminator());
+    Value *first = nullptr, *last = nullptr, *count = next_count;
+    const auto *branch = cast<BranchInst>(loop.getLoopLatch()->getTerminator());
+    const bool ends_loop = test->hasOneUse() && test->user_back() == branch &&
+                           !loop.contains(branch->getSuccessor(test->getPredicate() == ICmpInst::ICMP_EQ ? 0 : 1));
+    // Counting up by one between two 32-bit numbers, the low halves first meet where the whole do.
+    if (ends_loop && counts_by_one && match(start, m_ZExtOrSExt(m_Value(first))) &&
+        match(end, m_ZExtOrSExt(m_Value(last))) && first->getType() == last->getType() &&
+        cast<Operator>(start)->getOpcode() == cast<Operator>(end)->getOpcode())
+      count = IRBuilder<>(test).CreateTrunc(count, first->getType());
+    else
+      std::tie(first, last) = std::pair(start, end);
+    test->setOperand(0, before.CreateSub(last, first));
+    test->setOperand(1, count);
+  }
+}
+
 /// `i = start; ...; i += step` becomes `i = start + count`, where the count is the same in all lanes.
 void split_induction(PHINode &phi, const Loop &loop, ValueSet &own) {
   Value *start = phi.getIncomingValueForBlock(loop.getLoopPreheader()), *step = nullptr;
@@ -94,6 +119,7 @@ void split_induction(PHINode &phi, const Loop &loop, ValueSet &own) {
   Value *next_count = builder.CreateAdd(count, step);
   count->addIncoming(Constant::getNullValue(step->getType()), loop.getLoopPreheader());
   count->addIncoming(next_count, loop.getLoopLatch());
+  compare_counts(*next, start, next_count, match(step, m_One()), loop);
   next->replaceAllUsesWith(from_start(next_count));
   builder.SetInsertPoint(loop.getHeader()->getFirstInsertionPt());
   phi.replaceAllUsesWith(from_start(count));

@@ -8,9 +8,9 @@
 #include <string>
 
 namespace llvm {
-class AllocaInst;
+class BasicBlock;
 class Function;
-class Loop;
+
 class Value;
 } // namespace llvm
 
@@ -29,6 +29,11 @@ llvm::SmallVector<llvm::Function *> outline_retry_loops(llvm::Function &function
 
 /// Whether a work-item may spin until another acts, which would never happen if that other were a masked-off lane.
 bool may_wait_for_work_item(llvm::Function &function);
+
+/// Sends work-items for which the loop has at least this many iterations to a copy of it in a new function, which
+/// lanes call one after the other. Null if the count is not known on entry.
+llvm::Function *run_alone_if_long(llvm::BasicBlock &header, unsigned iterations);
+inline constexpr const char *long_loop_mark = "rvx-long-loop";
 
 /// Makes each work-item do the work of `rows` neighbours along `dimension`, of which its local id gives the first.
 /// Fails, changing nothing, if they could take different paths in a way that cannot be foreseen at the start.

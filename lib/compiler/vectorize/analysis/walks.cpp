@@ -1,0 +1,84 @@
+#include "vectorize/analysis/walks.h"
+
+#include "vectorize/analysis/cost.h"
+
+#include <llvm/Analysis/IVDescriptors.h>
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+#include <llvm/TargetParser/Triple.h>
+
+using namespace llvm;
+
+namespace rvx::compiler::lanes {
+namespace {
+
+constexpr unsigned llvm_group = 2; // the register group that LLVM 19 aims for
+constexpr double next_round = 3;
+
+bool is_contiguous(const SCEV *address, uint64_t size, const Loop &loop, ScalarEvolution &evolution) {
+  // LLVM checks at run time that a 32-bit index does not wrap.
+  SmallPtrSet<const SCEVPredicate *, 4> assumed;
+  const SCEVAddRecExpr *walk = evolution.convertSCEVToAddRecWithPredicates(address, &loop, assumed);
+  return walk && walk->getStepRecurrence(evolution) == evolution.getConstant(APInt(64, size));
+}
+
+bool is_slow(const Instruction &instruction) {
+  const auto *call = dyn_cast<IntrinsicInst>(&instruction);
+  return instruction.getOpcode() == Instruction::FDiv || (call && call->getIntrinsicID() == Intrinsic::sqrt) ||
+         (instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1)));
+}
+
+} // namespace
+
+Evolution::Evolution(Function &function, DominatorTree &dominators, LoopInfo &loops)
+    : library(Triple(function.getParent()->getTargetTriple())), library_info(library), assumptions(function),
+      scalars(function, library_info, assumptions, dominators, loops) {}
+
+std::optional<Walk> walk_of(Loop &loop, ScalarEvolution &evolution, const Machine &machine) {
+  if (!loop.isInnermost() || loop.getExitingBlock() != loop.getLoopLatch() ||
+      isa<SCEVCouldNotCompute>(evolution.getBackedgeTakenCount(&loop)))
+    return std::nullopt;
+  double per_element = 0, bits = 0;
+  for (PHINode &phi : loop.getHeader()->phis()) {
+    if (evolution.isSCEVable(phi.getType()) && isa<SCEVAddRecExpr>(evolution.getSCEV(&phi)))
+      continue;
+    RecurrenceDescriptor reduction;
+    if (!RecurrenceDescriptor::isReductionPHI(&phi, &loop, reduction) ||
+        (reduction.hasExactFPMath() && !reduction.isOrdered()))
+      return std::nullopt;
+    per_element += reduction.isOrdered();
+  }
+
+  const DataLayout &layout = loop.getHeader()->getDataLayout();
+  unsigned widest = 32;
+  bool walks = false;
+  for (BasicBlock *block : loop.blocks())
+    for (Instruction &instruction : *block) {
+      if (instruction.getType()->isVectorTy() || instruction.isAtomic() || instruction.isVolatile() ||
+          (isa<CallInst>(instruction) && !isa<IntrinsicInst>(instruction)))
+        return std::nullopt;
+      const bool is_access = isa<LoadInst, StoreInst>(instruction);
+      Type *type = is_access ? getLoadStoreType(&instruction) : instruction.getType();
+      if (is_access) {
+        const SCEV *address = evolution.getSCEV(getLoadStorePointerOperand(&instruction));
+        const bool contiguous = is_contiguous(address, layout.getTypeStoreSize(type), loop, evolution);
+        walks |= contiguous;
+        per_element += !contiguous && !evolution.isLoopInvariant(address, &loop);
+        widest = std::max<unsigned>(widest, layout.getTypeSizeInBits(type));
+        bits += contiguous ? layout.getTypeSizeInBits(type).getFixedValue() : 0;
+      } else if (is_slow(instruction)) {
+        ++per_element;
+      } else if (type->isSized() && !type->isIntegerTy(1) && !isa<PHINode>(instruction)) {
+        SmallPtrSet<const SCEVPredicate *, 4> assumed;
+        if (!evolution.isSCEVable(type) ||
+            !evolution.convertSCEVToAddRecWithPredicates(evolution.getSCEV(&instruction), &loop, assumed))
+          bits += layout.getTypeSizeInBits(type);
+      }
+    }
+  const unsigned iterations = llvm_group * machine.vlen / widest;
+  return walks ? std::optional(Walk{per_element + bits / machine.vlen + next_round / iterations, iterations})
+               : std::nullopt;
+}
+
+} // namespace rvx::compiler::lanes

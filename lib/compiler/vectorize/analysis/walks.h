@@ -1,0 +1,32 @@
+// Innermost loops in which one work-item walks along memory. LLVM's loop vectoriser makes contiguous accesses of
+// those, where lanes of work-items need strided or indexed ones.
+#pragma once
+
+#include "vectorize/chunk.h"
+
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+
+namespace rvx::compiler::lanes {
+
+/// Scalar evolution, with all that it needs.
+struct Evolution {
+  Evolution(llvm::Function &function, llvm::DominatorTree &dominators, llvm::LoopInfo &loops);
+
+  llvm::TargetLibraryInfoImpl library;
+  llvm::TargetLibraryInfo library_info;
+  llvm::AssumptionCache assumptions;
+  llvm::ScalarEvolution scalars;
+};
+
+struct Walk {
+  double slots = 0;        ///< for each iteration, in LLVM's vector loop
+  unsigned iterations = 0; ///< that one round of it covers; fewer run in scalar code
+};
+
+/// Nothing if LLVM would not vectorise the loop.
+std::optional<Walk> walk_of(llvm::Loop &loop, llvm::ScalarEvolution &evolution, const Machine &machine);
+
+} // namespace rvx::compiler::lanes

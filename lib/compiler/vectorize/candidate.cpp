@@ -1,0 +1,134 @@
+#include "vectorize/candidate.h"
+
+#include "vectorize/emit/chunk_function.h"
+#include "vectorize/prepare/prepare.h"
+#include "workgroup/primitives.h"
+
+#include <llvm/Support/FormatVariadic.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include <cmath>
+
+using namespace llvm;
+
+namespace rvx::compiler::lanes {
+namespace {
+
+// Beyond this, compiling the vector code would take minutes.
+constexpr unsigned max_instructions = 60000;
+constexpr unsigned max_instructions_for_rows = 600;
+constexpr double walk_set_up = 15;
+constexpr StringLiteral walk_number = "rvx.walk";
+
+} // namespace
+
+Candidate::Candidate(Function &item, const Size3 &local_size, const Machine &machine, Options chosen)
+    : options(std::move(chosen)), machine_(machine) {
+  ValueToValueMapTy map;
+  function_ = CloneFunction(&item, map);
+  if (!prepare())
+    return;
+  order_.emplace(*function_);
+  plan = choose_plan(*order_, Frequencies(*order_, machine), local_size, options.rows, machine);
+  if (!plan)
+    refusal = "the private memory of several lanes would not fit the stack";
+}
+
+Candidate::~Candidate() {
+  order_.reset();
+  function_->eraseFromParent();
+  for (Function *helper : helpers_)
+    if (helper->use_empty())
+      helper->eraseFromParent();
+}
+
+/// Looks at the kernel as LLVM's own vectorisers would.
+void Candidate::survey() {
+  SmallVector<BasicBlock *> headers;
+  {
+    const BlockOrder order(*function_);
+    const Frequencies frequencies(order, machine_);
+    slots_without_lanes = frequencies.cost_without_lanes();
+    for (Loop *loop : order.loops().getLoopsInPreorder())
+      if (const Walk *walk = frequencies.walk(loop); walk && !frequencies.has_constant_trips(loop)) {
+        Constant *number = ConstantInt::get(Type::getInt32Ty(function_->getContext()), walks_.size());
+        loop->getLoopLatch()->getTerminator()->setMetadata(
+            walk_number, MDNode::get(function_->getContext(), ConstantAsMetadata::get(number)));
+        walks_.push_back(*walk);
+        headers.push_back(loop->getHeader());
+      }
+  }
+  for (const auto &[number, iterations] : options.long_loops)
+    if (Function *helper = run_alone_if_long(*headers[number], iterations)) {
+      helpers_.push_back(helper);
+      simplify_control_flow(*function_);
+    }
+}
+
+bool Candidate::prepare() {
+  Function &function = *function_;
+  if (options.combine_scalars)
+    options.combine_scalars(function);
+  simplify_control_flow(function);
+  helpers_ = outline_retry_loops(function);
+  if (may_wait_for_work_item(function)) {
+    refusal = "a loop may wait for another work-item";
+    return false;
+  }
+  simplify_control_flow(function);
+  survey();
+  if (options.rows.count > 1 && !merge_rows(function, options.rows.dimension, options.rows.count))
+    return false;
+  unmerge_accesses(function);
+  kept_vectors = split_vectors(function, options.keep_vectors, machine_.integer_bits);
+  expand_block_moves(function);
+  lay_out_private_memory(function);
+  simplify_control_flow(function);
+  expose_indices(function);
+  if (function.getInstructionCount() > max_instructions)
+    refusal = formatv("it has over {0} instructions", max_instructions);
+  return refusal.empty();
+}
+
+double Candidate::slots() const { return plan ? plan->estimate.slots : HUGE_VAL; }
+
+bool Candidate::suits_rows() const {
+  const bool has_short_rows = plan && plan->chunk.lanes <= machine_.vlen / 16 && plan->estimate.divergent_branches != 0;
+  return plan && (has_short_rows || !order_->loops().empty()) &&
+         function_->getInstructionCount() <= max_instructions_for_rows &&
+         calls_of(*function_, {Primitive::SubGroupBarrier, Primitive::Ballot, Primitive::Shuffle}).empty();
+}
+
+Candidate::LongLoops Candidate::find_long_loops() const {
+  LongLoops found;
+  if (plan->rows.count > 1)
+    return found;
+  for (const auto &[loop, iteration] : plan->estimate.iterations)
+    if (const MDNode *tag = loop->getLoopLatch()->getTerminator()->getMetadata(walk_number)) {
+      const unsigned number = mdconst::extract<ConstantInt>(tag->getOperand(0))->getZExtValue();
+      const Walk &walk = walks_[number];
+      // One long run among short ones would keep all the other lanes waiting.
+      if (iteration.slots > walk.slots || iteration.is_ragged)
+        found[number] =
+            walk.iterations *
+            ((iteration.slots - walk.slots) * walk.iterations > 2 * walk_set_up && !iteration.is_ragged ? 1 : 2);
+    }
+  return found;
+}
+
+Vectorized Candidate::emit() const {
+  Size3 extent = plan->chunk.extent;
+  extent[plan->rows.dimension] *= plan->rows.count;
+  const auto is_long_loop = [](const Function *helper) { return helper->hasFnAttribute(long_loop_mark); };
+  const bool has_long_loops = any_of(helpers_, is_long_loop);
+  Function *chunk = emit_chunk_function(Shapes(*order_, plan->chunk, machine_), plan->rows.count > 1);
+  // They may name `local` variables, which only the work-group function can.
+  for (Function *helper : helpers_)
+    for (User *user : to_vector(helper->users()))
+      if (InlineFunctionInfo unused; cast<CallInst>(user)->getFunction() == chunk)
+        InlineFunction(*cast<CallInst>(user), unused);
+  chunk->addFnAttr(lanes_attribute, has_long_loops ? wants_loop_vectorizer : "");
+  return {chunk, extent, describe(*plan) + (has_long_loops ? "; long loops run along their iterations" : "")};
+}
+
+} // namespace rvx::compiler::lanes

@@ -1,0 +1,143 @@
+// The accesses of a FieldGroup. Fields travel as integers, whatever their types.
+#include "vectorize/emit/lane_builder.h"
+
+#include <llvm/IR/IntrinsicsRISCV.h>
+
+using namespace llvm;
+
+namespace rvx::compiler::lanes {
+namespace {
+
+using Method = FieldGroup::Method;
+
+// By the number of fields, from 2.
+constexpr Intrinsic::ID segment_loads[] = {Intrinsic::riscv_vlseg2_mask, Intrinsic::riscv_vlseg3_mask,
+                                           Intrinsic::riscv_vlseg4_mask, Intrinsic::riscv_vlseg5_mask,
+                                           Intrinsic::riscv_vlseg6_mask, Intrinsic::riscv_vlseg7_mask,
+                                           Intrinsic::riscv_vlseg8_mask};
+constexpr Intrinsic::ID segment_stores[] = {Intrinsic::riscv_vsseg2_mask, Intrinsic::riscv_vsseg3_mask,
+                                            Intrinsic::riscv_vsseg4_mask, Intrinsic::riscv_vsseg5_mask,
+                                            Intrinsic::riscv_vsseg6_mask, Intrinsic::riscv_vsseg7_mask,
+                                            Intrinsic::riscv_vsseg8_mask};
+
+Constant *mask_of(LLVMContext &context, unsigned size, function_ref<bool(unsigned)> is_set) {
+  SmallVector<Constant *> bits;
+  for (unsigned index = 0; index < size; ++index)
+    bits.push_back(ConstantInt::getBool(context, is_set(index)));
+  return ConstantVector::get(bits);
+}
+
+} // namespace
+
+void LaneBuilder::emit_fields(const FieldGroup &group) {
+  const unsigned fields = group.members.size();
+  const bool is_store = isa<StoreInst>(group.anchor);
+  Type *field_type = widen(getIntNTy(group.field_bits));
+  const Line anchor = line(getLoadStorePointerOperand(group.anchor));
+  const int64_t anchor_field = find(group.members, group.anchor) - group.members.begin();
+  const auto address_of = [&](int64_t field) {
+    return CreatePtrAdd(anchor.base, getInt64((field - anchor_field) * group.field_bits / 8));
+  };
+
+  Fields values(fields);
+  for (const auto &[member, value] : zip(group.members, values))
+    if (member && is_store)
+      value = CreateBitCast(vector(member->getOperand(0)), field_type);
+  const auto pack = [&]() -> Value * {
+    Value *all = PoisonValue::get(ArrayType::get(field_type, fields));
+    for (unsigned field = 0; field < fields && !is_store; ++field)
+      if (group.members[field])
+        all = CreateInsertValue(all, CreateBitCast(values[field], field_type), field);
+    return is_store ? nullptr : all;
+  };
+  const auto together = [&] {
+    if (group.method == Method::Segments)
+      move_segments(group, address_of(0), values);
+    else if (is_store)
+      store_records(group, address_of(0), values);
+    else
+      load_records(group, address_of(0), values);
+    return pack();
+  };
+  const auto one_by_one = [&] {
+    for (unsigned field = 0; field < fields; ++field)
+      if (group.members[field])
+        values[field] = emit_strided(*group.members[field], {address_of(field), anchor.stride, getTrue()});
+    return pack();
+  };
+  Value *can_move_together = getTrue();
+  if (group.method != Method::Segments && is_masked())
+    can_move_together = CreateAndReduce(mask_);
+  Value *loaded = either(can_move_together, together, one_by_one);
+  for (unsigned field = 0; field < fields && loaded; ++field)
+    if (Instruction *member = group.members[field])
+      values_[member] = CreateBitCast(CreateExtractValue(loaded, field), widen(member->getType()));
+}
+
+void LaneBuilder::move_segments(const FieldGroup &group, Value *address, Fields &values) {
+  Type *field_type = widen(getIntNTy(group.field_bits));
+  const bool is_store = isa<StoreInst>(group.anchor);
+  SmallVector<Value *> arguments;
+  for (Value *value : values)
+    arguments.push_back(in_register(is_store ? value : PoisonValue::get(field_type)));
+  append_range(arguments, ArrayRef<Value *>{CreateAddrSpaceCast(address, getPtrTy()), in_register(mask_),
+                                            getInt64(shapes.chunk().items())});
+  constexpr unsigned inactive_lanes_agnostic = 3;
+  if (!is_store)
+    arguments.push_back(getInt64(inactive_lanes_agnostic));
+  Value *call = CreateIntrinsic((is_store ? segment_stores : segment_loads)[values.size() - 2],
+                                {arguments.front()->getType(), getInt64Ty()}, arguments);
+  for (unsigned field = 0; field < values.size() && !is_store; ++field)
+    values[field] = CreateExtractVector(field_type, CreateExtractValue(call, field), getInt64(0));
+}
+
+void LaneBuilder::load_records(const FieldGroup &group, Value *address, Fields &values) {
+  const unsigned fields = values.size(), size = bit_ceil(fields) * lanes;
+  Type *field_type = widen(getIntNTy(group.field_bits));
+  auto *type = FixedVectorType::get(getIntNTy(group.field_bits), size);
+  const Align alignment(group.field_bits / 8);
+  // What follows the last lane's last field may lie outside the buffer.
+  unsigned length = fields * lanes;
+  for (unsigned field = fields - 1; !group.members[field]; --field)
+    --length;
+  Value *records = nullptr;
+  if (length == size) {
+    records = CreateAlignedLoad(type, address, alignment);
+  } else {
+    CallInst *load = CreateIntrinsic(type, Intrinsic::vp_load,
+                                     {address, ConstantInt::getTrue(type->getWithNewBitWidth(1)), getInt32(length)});
+    load->addParamAttr(0, Attribute::getWithAlignment(Context, alignment));
+    records = load;
+  }
+  records = CreateFreeze(records);
+
+  for (unsigned field = 0; field < fields; ++field) {
+    if (!group.members[field])
+      continue;
+    if (group.method == Method::Shifts) {
+      Value *words = CreateBitCast(records, widen(getIntNTy(fields * group.field_bits)));
+      values[field] = CreateTrunc(CreateLShr(words, field * group.field_bits), field_type);
+      continue;
+    }
+    Value *source = in_register(records);
+    Value *chosen = in_register(mask_of(Context, size, [&](unsigned index) { return index % fields == field; }));
+    Value *packed = CreateIntrinsic(source->getType(), Intrinsic::riscv_vcompress,
+                                    {PoisonValue::get(source->getType()), source, chosen, getInt64(length)});
+    values[field] = CreateExtractVector(field_type, packed, getInt64(0));
+  }
+}
+
+void LaneBuilder::store_records(const FieldGroup &group, Value *address, const Fields &values) {
+  const unsigned fields = values.size();
+  Value *words = Constant::getNullValue(widen(getIntNTy(fields * group.field_bits)));
+  for (unsigned field = 0; field < fields; ++field)
+    if (values[field])
+      words = CreateOr(words,
+                       CreateShl(CreateZExt(CreateFreeze(values[field]), words->getType()), field * group.field_bits));
+  CreateMaskedStore(CreateBitCast(words, FixedVectorType::get(getIntNTy(group.field_bits), fields * lanes)), address,
+                    Align(group.field_bits / 8), mask_of(Context, fields * lanes, [&](unsigned index) {
+                      return values[index % fields] != nullptr;
+                    }));
+}
+
+} // namespace rvx::compiler::lanes
