@@ -12,6 +12,7 @@
 #include <llvm/CodeGen/MachineFrameInfo.h>
 #include <llvm/CodeGen/MachineFunction.h>
 #include <llvm/CodeGen/MachineModuleInfo.h>
+#include <llvm/CodeGen/Passes.h>
 #include <llvm/CodeGen/TargetFrameLowering.h>
 #include <llvm/CodeGen/TargetPassConfig.h>
 #include <llvm/Demangle/Demangle.h>
@@ -77,6 +78,9 @@ Expected<MachineCode> generate_code(Module &module, const Machine &machine, Code
     passes.add(createTargetTransformInfoWrapperPass(target.getTargetIRAnalysis()));
     TargetPassConfig *configuration = target.createPassConfig(passes);
     configuration->setDisableVerify(true);
+    // The scheduler moves loads up, and then whole groups of vector registers are spilled.
+    if (any_of(module, [](const Function &function) { return function.hasFnAttribute("rvx-lanes"); }))
+      configuration->disablePass(&MachineSchedulerID);
     auto *functions = new MachineModuleInfoWrapperPass(&target);
     passes.add(configuration);
     passes.add(functions);

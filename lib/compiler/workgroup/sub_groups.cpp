@@ -81,9 +81,7 @@ public:
 
     pick = CountedLoop::new_block(builder, "pick");
     BasicBlock *end = CountedLoop::new_block(builder, "end");
-    builder.CreateBr(pick);
-    builder.SetInsertPoint(pick);
-    SwitchInst *choice = builder.CreateSwitch(earliest_region(), end);
+    SwitchInst *choice = builder.CreateSwitch(pick_region(), end);
     for (unsigned region = 0; region < regions.count(); ++region) {
       BasicBlock *head = CountedLoop::new_block(builder, "lanes");
       choice->addCase(builder.getInt32(region), head);
@@ -153,6 +151,37 @@ private:
     return earliest;
   }
 
+  /// All work-group barriers become one, which the start passes too: barrier lowering copies all that follows each
+  /// barrier, and here that is the whole function. Only checked code must tell them apart.
+  Value *pick_region() {
+    const size_t barriers = count_if(stops, [](CallInst *stop) { return primitive_of(*stop) == Primitive::Barrier; });
+    if (barriers == 0 || variant.check) {
+      builder.CreateBr(pick);
+      builder.SetInsertPoint(pick);
+      return earliest_region();
+    }
+    BasicBlock *start = builder.GetInsertBlock(), *wait = CountedLoop::new_block(builder, "wait");
+    BasicBlock *go = CountedLoop::new_block(builder, "go");
+    builder.CreateBr(wait);
+    builder.SetInsertPoint(pick);
+    Value *earliest = earliest_region();
+    Value *rank = builder.CreateSub(earliest, builder.getInt32(stops.size() + 1 - barriers));
+    builder.CreateCondBr(builder.CreateICmpULT(rank, builder.getInt32(barriers)), wait, go);
+
+    const auto unless_picked = [&](Value *otherwise, BasicBlock *from) {
+      PHINode *region = builder.CreatePHI(builder.getInt32Ty(), 2);
+      region->addIncoming(earliest, pick);
+      region->addIncoming(otherwise, from);
+      return region;
+    };
+    builder.SetInsertPoint(wait);
+    Value *after_barrier = unless_picked(builder.getInt32(0), start);
+    create_barrier(builder);
+    builder.CreateBr(go);
+    builder.SetInsertPoint(go);
+    return unless_picked(after_barrier, wait);
+  }
+
   void check_all_wait(unsigned region, const DebugLoc &location) {
     Value *first = builder.getInt32(0), *present = builder.getInt32(0), *absent = builder.getInt32(0);
     for (unsigned dimension = 3; dimension-- > 0;)
@@ -171,10 +200,9 @@ private:
   }
 
   void emit_region(Regions &regions, unsigned region, Value *own_outbox) {
-    if (region != 0 && primitive_of(*stops[region - 1]) == Primitive::Barrier) {
+    if (variant.check && region != 0 && primitive_of(*stops[region - 1]) == Primitive::Barrier) {
       const DebugLoc &location = stops[region - 1]->getDebugLoc();
-      if (variant.check)
-        check_all_wait(region, location);
+      check_all_wait(region, location);
       create_barrier(builder)->setDebugLoc(location);
     }
     Regions::Turn turn{.once = builder.GetInsertBlock()};
