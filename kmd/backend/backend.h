@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/doorbell.h"
+#include "backend/hart_placement.h"
 #include "memory/window.h"
 #include "rvx/description/description.h"
 
@@ -26,8 +27,8 @@ public:
   /// The emulator, if the backend runs one.
   virtual int process_id() const { return 0; }
 
-  /// If hart 0 runs on the host, keeps it off this core of the host's, or off none if that is negative.
-  virtual void keep_leader_off(int) {}
+  /// Null unless the harts are threads on the host, and connected.
+  virtual HartPlacement *placement() { return nullptr; }
 
   /// Whether the harts should flush their TLBs now and then, which lets an emulator grow them.
   virtual bool wants_tlb_ticks() const { return false; }

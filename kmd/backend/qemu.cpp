@@ -1,6 +1,5 @@
 #include "backend/qemu.h"
 
-#include "backend/core_affinity.h"
 #include "backend/hidden_process.h"
 #include "backend/qemu_command.h"
 #include "error.h"
@@ -82,15 +81,14 @@ public:
 
   void disconnect() override {
     process_id_ = 0;
-    leader_.reset();
+    placement_.reset();
     process_.reset();
   }
 
-  void keep_leader_off(int core) override {
-    if (!leader_ && core >= 0)
-      leader_.emplace(process_id_, "CPU 0/TCG");
-    if (leader_)
-      leader_->avoid(core);
+  HartPlacement *placement() override {
+    if (process_ && !placement_)
+      placement_.emplace(process_id_, device_.clusters * device_.cores);
+    return placement_ ? &*placement_ : nullptr;
   }
 
 private:
@@ -145,7 +143,7 @@ private:
   std::string firmware_;
   std::string why_no_counters_;
   std::optional<HiddenProcess> process_;
-  std::optional<CoreAffinity> leader_;
+  std::optional<HartPlacement> placement_;
   std::atomic<int> process_id_ = 0;
 };
 

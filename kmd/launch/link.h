@@ -8,7 +8,7 @@
 namespace rvx::kmd {
 
 /// The connection to a running firmware: the handshake, the control block and the doorbell.
-/// open(), configure(), keep_leader_off() and close() are called by one thread at a time; the rest by any.
+/// open(), configure(), placement() and close() are called by one thread at a time; the rest by any.
 class Link {
 public:
   Link(Backend &backend, unsigned harts) : backend_(backend), harts_(harts) {}
@@ -19,7 +19,7 @@ public:
   /// Sends RVX_COMMAND_CONFIGURE and waits for it.
   void configure(const rvx_configuration &configuration);
 
-  void keep_leader_off(int core) { backend_.keep_leader_off(core); }
+  HartPlacement *placement() { return backend_.placement(); }
   void close();
 
   // These stay the same from the first open() on.

@@ -14,7 +14,7 @@ constexpr uint64_t quick_ring_time = 400 * microsecond;
 constexpr unsigned quick_rings_of_a_shared_core = 4;
 constexpr int watch_interval_ms = 10;
 constexpr uint64_t stop_patience = 2 * second;
-constexpr uint64_t long_launch = 10 * millisecond, longest_sleep = 3600 * second;
+constexpr uint64_t long_launch = 200 * millisecond, longest_sleep = 3600 * second;
 
 void relax() {
 #if defined(__x86_64__)
@@ -40,6 +40,7 @@ Queue::~Queue() { lose_device(); }
 void Queue::start_monitor() {
   ring_.synchronize();
   watch_ = {};
+  harts_are_spread_ = false;
   giving_up_ = false;
   start_thread("rvx-monitor", [this] { monitor(); }).detach();
   connected_ = true;
@@ -63,6 +64,12 @@ void Queue::make_room(Lock &lock, size_t argument_bytes) {
   }
 }
 
+void Queue::place_harts(bool spread) {
+  harts_are_spread_ = spread;
+  if (HartPlacement *placement = link_.placement())
+    spread ? placement->spread(sched_getcpu()) : placement->release();
+}
+
 void Queue::wake_firmware() {
   if (!load(link_.control().asleep))
     return;
@@ -70,7 +77,7 @@ void Queue::wake_firmware() {
   const uint64_t now = now_ns();
   quick_rings_ = now - std::exchange(last_ring_ns_, now) < quick_ring_time ? quick_rings_ + 1 : 0;
   if (quick_rings_ >= quick_rings_of_a_shared_core)
-    link_.keep_leader_off(sched_getcpu());
+    place_harts(true);
   store(link_.control().asleep, 0);
   link_.ring();
 }
@@ -78,6 +85,8 @@ void Queue::wake_firmware() {
 rvxTicket Queue::launch(const rvx_command &command, const rvxLaunchConfig &config) {
   Lock lock(mutex_);
   make_room(lock, config.argument_bytes);
+  if (command.launch.groups > 1 && !harts_are_spread_)
+    place_harts(true);
   const rvxTicket ticket = ring_.push_launch(command, config);
   wake_firmware();
   if (config.timeout_ns != 0) {
@@ -147,9 +156,9 @@ bool Queue::wait_for_serial(Lock &lock, uint64_t serial, uint64_t timeout_ns) {
       retire();
       break;
     }
-    // A long launch is welcome to the core that this thread has left.
+    // Over a long launch the scheduler does better, since it also knows of other processes.
     if (waited >= long_launch)
-      link_.keep_leader_off(-1);
+      place_harts(false);
     const uint64_t until = waited >= long_launch ? waited + longest_sleep : long_launch;
     woken.wait_for(lock, std::chrono::nanoseconds(std::min(timeout_ns, until) - waited));
   }

@@ -36,6 +36,7 @@ private:
   void start_monitor();
   void make_room(Lock &lock, size_t argument_bytes);
   void wake_firmware();
+  void place_harts(bool spread);
   void retire();
   bool wait_for_ticket(Lock &lock, rvxTicket ticket, uint64_t timeout_ns);
   bool wait_for_serial(Lock &lock, uint64_t serial, uint64_t timeout_ns);
@@ -52,6 +53,7 @@ private:
   Ring ring_;
   std::multimap<uint64_t, std::condition_variable *> sleepers_; ///< by the serial that each waits for
 
+  bool harts_are_spread_ = false;
   uint64_t last_ring_ns_ = 0;
   unsigned quick_rings_ = 0; ///< in a row
 

@@ -72,6 +72,15 @@ class HostProcess(ScenarioTest):
         _, emulator = self.start("bound-opener")
         self.assertEqual(os.sched_getaffinity(emulator), os.sched_getaffinity(0))
 
+    def test_two_harts_get_different_cores(self):
+        if len(os.sched_getaffinity(0)) < 2:
+            self.skipTest("there is one core")
+        self.environment["RVX_DEVICE"] = str(pathlib.Path(__file__).with_name("devices") / "extended.toml")
+        _, emulator = self.start("queue-and-pause")
+        cores = {(thread / "comm").read_text().strip(): os.sched_getaffinity(int(thread.name))
+                 for thread in pathlib.Path(f"/proc/{emulator}/task").iterdir()}
+        self.assertEqual(cores["CPU 0/TCG"] & cores["CPU 1/TCG"], set())
+
     def test_the_gdb_stub_answers_on_its_socket(self):
         path = self.folder / "gdb.sock"
         self.environment["RVX_GDB_SOCKET"] = str(path)

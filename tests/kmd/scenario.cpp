@@ -93,6 +93,11 @@ void hold_device() {
   std::getchar();
 }
 
+void queue_and_pause() {
+  start_endless_launch();
+  std::getchar();
+}
+
 void opener_ends() {
   std::thread(use_device).join();
   std::thread(restart_device).join();
@@ -185,6 +190,7 @@ int main(int, char **arguments) {
                                                     {"hold-device", hold_device},
                                                     {"opener-ends", opener_ends},
                                                     {"bound-opener", bound_opener},
+                                                    {"queue-and-pause", queue_and_pause},
                                                     {"forks", forks},
                                                     {"forks-first", forks_first},
                                                     {"minds-children", minds_children},
