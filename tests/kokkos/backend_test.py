@@ -13,9 +13,9 @@ class BackendTest(KokkosTestCase):
     def test_scenarios(self):
         program = self.build_program("scenarios")
         failures = {
-            "host-pointer": r"`reads the host` failed at \S*scenarios.cpp:\d+.*invalid read",
+            "host-pointer": r"`reads the host` failed at .*scenarios.cpp:\d+.*invalid read",
             "host-view": r"`reads a mirror` failed.*inaccessible memory space",
-            "abort": r"`gives up` failed.*the seventh is wrong",
+            "abort": r"`gives up` failed at .*scenarios.cpp:\d+.*the seventh is wrong",
             "assert": r"`asserts` failed.*the assertion `i != 7` failed",
             "unfenced": r"`gives up` failed",
             "late-view": r'"survivor" is being deallocated after Kokkos::finalize was called',

@@ -140,6 +140,7 @@ Result<CommandLine> parse_command_line(std::span<const char *const> arguments) {
   command.links = list.hasArg(OPT_INPUT) && !list.hasArg(OPT_c, OPT_S, OPT_r, OPT_static, OPT_static_pie);
   if (list.hasArg(OPT_o))
     command.output = list.getLastArgValue(OPT_o).str();
+  command.system_folders = list.getAllArgValues(OPT_isystem);
   command.writes_dependencies = list.hasArg(OPT_MD, OPT_MMD);
   command.names_dependency_file = list.hasArg(OPT_MF);
   command.names_dependency_target = list.hasArg(OPT_MT, OPT_MQ);

@@ -20,9 +20,10 @@ struct Source {
 struct CommandLine {
   /// The C++ sources that become code. If there are none, the user's own arguments need no other change.
   std::vector<Source> sources;
-  Arguments host;   ///< to compile one source for the host, without inputs and output
-  Arguments device; ///< those that say what the source means, and not how to generate code for the host
-  Arguments finish; ///< the whole command, with "-x LANGUAGE" before each source
+  Arguments host;           ///< to compile one source for the host, without inputs and output
+  Arguments device;         ///< those that say what the source means, and not how to generate code for the host
+  Arguments finish;         ///< the whole command, with "-x LANGUAGE" before each source
+  Arguments system_folders; ///< from -isystem
   bool links = false;
 
   /// What Clang would derive from the name of the output, which the first step does not have.

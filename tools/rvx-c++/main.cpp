@@ -19,6 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char *clang_name = "clang++-19";
+constexpr const char *device_headers = "/usr/riscv64-linux-gnu/include";
 
 Arguments operator+(Arguments first, const Arguments &second) {
   first.insert(first.end(), second.begin(), second.end());
@@ -139,12 +140,19 @@ private:
     return failure(status > 0 ? "" : "error: " + clang_ + " failed: " + problem + "\n");
   }
 
+  offload::Folders libraries() const {
+    offload::Folders folders{layout::share(), "/usr/include", "/usr/lib", device_headers};
+    folders.insert(folders.end(), command_.system_folders.begin(), command_.system_folders.end());
+    return folders;
+  }
+
   Result<fs::path> compile(Source source) {
     return keep_standard_input(source)
         .and_then([&] { return scratch_.file(source.path, ".bc"); })
         .and_then([&](const fs::path &host) {
           return clang(offload_flags() + command_.host + command_.side_outputs(source) + bitcode_flags(source, host))
-              .and_then([&] { return offload::embed_kernels(host, [&] { return compile_for_device(source); }); })
+              .and_then(
+                  [&] { return offload::embed_kernels(host, libraries(), [&] { return compile_for_device(source); }); })
               .map([&] { return host; });
         });
   }
@@ -160,7 +168,7 @@ private:
 
   static std::string explain_device_failure() {
     std::error_code ignored;
-    if (!fs::exists("/usr/riscv64-linux-gnu/include/c++", ignored))
+    if (!fs::exists(fs::path(device_headers) / "c++", ignored))
       return "note: the device's compile needs the C++ headers for riscv64: install libstdc++-12-dev-riscv64-cross, or "
              "that package in the version of your libstdc++\n";
     return "note: those errors are from the compile for the device, which sees the whole file; hide code that needs "

@@ -68,7 +68,7 @@ Result<> refuse_host_uses(ArrayRef<Closure> closures) {
   return errors.empty() ? Result<>() : failure(errors);
 }
 
-Result<> embed_from(Module &device, const Sites &host_sites) {
+Result<> embed_from(Module &device, const Sites &host_sites, const Folders &libraries) {
   const Result<Sites> device_sites = read_sites(device);
   if (const Result<> matched =
           device_sites.and_then([&](const Sites &sites) { return match_sites(host_sites, sites); });
@@ -89,6 +89,7 @@ Result<> embed_from(Module &device, const Sites &host_sites) {
   simplify(device, entries);
   if (const Result<> accepted = refuse_host_uses(closures); !accepted)
     return accepted;
+  show_user_lines(device, libraries);
 
   const std::set<const GlobalValue *> all_entries(entries.begin(), entries.end());
   for (const Closure &closure : closures)
@@ -108,7 +109,7 @@ Result<> write_module(const Module &module, const std::filesystem::path &path) {
 
 } // namespace
 
-Result<> embed_kernels(const std::filesystem::path &host,
+Result<> embed_kernels(const std::filesystem::path &host, const Folders &libraries,
                        const std::function<Result<std::filesystem::path>()> &compile_for_device) {
   LLVMContext host_context, device_context;
   return open_module(host, host_context).and_then([&](const ModulePointer &module) -> Result<> {
@@ -118,7 +119,7 @@ Result<> embed_kernels(const std::filesystem::path &host,
         .and_then([&](const Sites &sites) {
           return compile_for_device()
               .and_then([&](const std::filesystem::path &path) { return open_module(path, device_context); })
-              .and_then([&](const ModulePointer &device) { return embed_from(*device, sites); });
+              .and_then([&](const ModulePointer &device) { return embed_from(*device, sites, libraries); });
         })
         .and_then([&] { return write_module(*module, host); });
   });

@@ -6,7 +6,6 @@
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
 
-#include <filesystem>
 #include <set>
 
 namespace rvx::offload {
@@ -45,9 +44,8 @@ bool uses_long_double(const Instruction &instruction) {
 }
 
 std::string place(const DILocation &location) {
-  const std::filesystem::path file =
-      std::filesystem::path(location.getDirectory().str()) / location.getFilename().str();
-  return file.string() + ":" + std::to_string(location.getLine()) + ":" + std::to_string(location.getColumn()) + ": ";
+  return file_of(location).string() + ":" + std::to_string(location.getLine()) + ":" +
+         std::to_string(location.getColumn()) + ": ";
 }
 
 /// Walks from the entry, and remembers through which instruction each function or constant was first reached.

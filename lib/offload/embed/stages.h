@@ -1,8 +1,8 @@
 // The steps of embed_kernels.
 #pragma once
 
+#include "embed/embed.h"
 #include "image.h"
-#include "rvx/support/result.h"
 
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
@@ -41,6 +41,10 @@ llvm::SmallVector<llvm::CallBase *> calls_of(llvm::Module &module, llvm::StringR
 // library.cpp
 /// Defines the C functions that the module calls and that the device has.
 Result<> link_c_library(llvm::Module &module);
+
+// lines.cpp
+std::filesystem::path file_of(const llvm::DILocation &location);
+void show_user_lines(llvm::Module &module, const Folders &libraries);
 
 // refuse.cpp
 /// Diagnostics for what the functions in the module use and the device does not have.
