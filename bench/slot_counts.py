@@ -13,12 +13,16 @@ DEVICE = BENCH / "two_harts.toml"
 Counts = dict[str, dict[str, int]]  # by kernel, then by mode
 
 
+class Uncounted(BenchError):
+    """The QEMU in use is too old for the counters."""
+
+
 def profile_once(script: Path, mode: str, *arguments: str) -> dict[str, dict[str, Any]]:
     """The script checks each result, and fails on a wrong one."""
     kernels = profile([*PYTHON, script, "--repeats", "0", *arguments], RVX_VECTORIZE=mode, RVX_FUSION="off",
                       RVX_DEVICE=str(DEVICE))
     if not kernels or not all(kernel["slots"] for kernel in kernels.values()):
-        raise BenchError("this QEMU cannot count slots")
+        raise Uncounted("this QEMU cannot count slots")
     return kernels
 
 

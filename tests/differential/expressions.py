@@ -42,7 +42,7 @@ class Expressions:
             f"{inner} / width", f"{inner} % width", f"{inner} / {power}", f"{inner} % {power}", f"{inner} % 100",
             f"{inner} >> {rng.randrange(7)}", f"{inner} >> (u1 & 7)", f"{inner} & {power - 1}", f"{inner} & -{power}",
             f"{inner} ^ {power}", f"{inner} | {power}", f"{inner} ^ (one << (u0 & 7))", f"~{inner}",
-            f"{inner} & ((one << (u1 & 7)) - 1)", f"(uchar){inner}", f"(char){inner}",
+            f"{inner} & ((one << (u1 & 7)) - 1)", f"(int)(uchar){inner}", f"(int)(char){inner}",
             f"clamp({inner}, 0, width)", f"min({inner}, {self.uniform()})", f"max({inner}, {self.uniform()})",
             f"{inner} < {self.uniform()} ? {inner} + width : {inner}", f"u0 & 1 ? {inner} : {self.linear(0)}",
             f"{inner} + {self.linear(0)}", f"(int)((uint){inner} % (uint)width)",

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from expressions import BITS, FLOATS, VECTORS, Expressions
 
 PLANES = 8  # of the output, each with one word for each work-item
+FIELD_PLANES = 3  # each with 16 bytes for each work-item
 COUNTERS = 64
 LOCAL_SIZES = [(2,), (3,), (7,), (8,), (13,), (16,), (32,), (33,), (64,), (64,), (100,), (128,), (255,), (256,),
                (4, 4), (2, 16), (3, 5), (1, 32), (8, 8), (16, 4), (17, 3), (32, 4), (64, 4), (64, 2), (2, 2, 8),
@@ -45,7 +46,7 @@ class Generator:
         self.items, self.group_items = math.prod(self.global_size), math.prod(self.local_size)
         # Each kernel has only some features, so that many are simple enough for long vectors.
         self.has = {name for name in ["floats", "wide", "vectors", "barriers", "arrays", "atomics", "calls", "jumps",
-                                      "sub_groups"] if rng.random() < 0.3}
+                                      "sub_groups", "fields", "walks", "calm"] if rng.random() < 0.3}
         kinds = ["uint", "int", "uchar", "short"] + ["float"] * 2 * ("floats" in self.has)
         kinds += ["long", "ulong", "double"] * ("wide" in self.has) + list(VECTORS) * ("vectors" in self.has)
         variables = {"v0": "uint"} | {f"v{index}": rng.choice(kinds) for index in range(1, rng.randint(2, 5))}
@@ -53,6 +54,7 @@ class Generator:
         self.array = (rng.choice(["uint", "uchar", "ulong", "short"]), rng.choice([3, 8, 21]))
         self.names = 0
         self.labels = []
+        self.fields_plane = {}
 
     def fresh(self, prefix):
         self.names += 1
@@ -81,6 +83,26 @@ class Generator:
     def whole_vectors(self):
         kind = self.rng.choice(["uint4", "uchar16", "ushort8"])
         return f"((global {kind} *)quads)[item] += {self.make.vector(kind, 2, whole=True)};"
+
+    def fields(self):
+        """Some fields of a record in the input, or in the work-item's own 16 bytes."""
+        kind = self.rng.choice(["uchar", "ushort", "uint"])
+        size = self.rng.choice([2, 3, 4, 5, 8])
+        chosen = self.rng.sample(range(size), self.rng.choice([size, self.rng.randint(1, size)]))
+        if size * BITS[kind] > 128 or self.rng.random() < 0.5:
+            return " ".join(f"v0 = v0 * 3 + ((global const {kind} *)words)[x * {size} + {field}];" for field in chosen)
+        plane = self.fields_plane.setdefault((kind, size), len(self.fields_plane))
+        if plane >= FIELD_PLANES:
+            return self.assignment()
+        records = f"((global {kind} *)(quads + {4 * (plane + 1) * self.items}))"
+        return " ".join(f"{records}[item * {size} + {field}] = v0 >> {field};" for field in chosen)
+
+    def walk(self):
+        """A loop along memory: each work-item's own row, or a matrix product's row and column."""
+        count = self.rng.choice(["u0", "u1", "(int)(words[item] % 70)", "40"])
+        term = self.rng.choice(["words[lx * 40 + k]", "words[y * 9 + k] * words[k * 64 + x]", "words[(y + k) * 50 + x]",
+                                "words[(v0 & 1023) + k] ^ words[words[lx + k] & 255]"])
+        return f"{{ uint sum = 0; for (int k = 0, end = {count}; k < end; ++k) sum += {term}; v0 += sum; }}"
 
     def private_memory(self):
         kind, size = self.array
@@ -133,9 +155,9 @@ class Generator:
             return self.store()
         return f"if {self.make.condition(1)} {{ {self.make.pick(self.assignment, self.store)} {self.rng.choice(targets)}; }}"
 
-    def loop(self, depth, together, in_loop):
+    def loop(self, depth, together, _in_loop):
         counter, make = self.fresh("i"), self.make
-        uniform = self.rng.random() < 0.5
+        uniform = self.rng.random() < 0.5 or "calm" in self.has
         start, end, step = "0", f"({make.uniform()} & 7)", "1"
         if not uniform:
             start, end, step = self.rng.choice([
@@ -149,7 +171,7 @@ class Generator:
         return f"for (int {counter} = {start}, {bound} = {end}; {counter} < {bound}; {counter} += {step}) {body}"
 
     def branch(self, depth, together, in_loop):
-        uniform = self.rng.random() < 0.25
+        uniform = self.rng.random() < 0.25 or "calm" in self.has
         condition = f"({self.make.uniform()} & 1)" if uniform else self.make.condition(self.rng.randrange(3))
         arms = [self.block(depth - 1, together and uniform, in_loop) for _ in range(self.rng.randint(1, 2))]
         return f"if {condition} " + " else ".join(arms)
@@ -175,10 +197,11 @@ class Generator:
         for feature, makers, allowed in [
             ("arrays", [self.private_memory] * 2, True), ("atomics", [self.atomic], True), ("calls", [self.call], True),
             ("floats", [self.own_result], True), ("vectors", [self.whole_vectors], True),
+            ("fields", [self.fields] * 3, True), ("walks", [self.walk] * 3, len(self.make.counters) < 2),
             ("barriers", [self.exchange] * 3, together), ("sub_groups", [self.sub_group] * 2, together),
         ]:
             simple += makers * (feature in self.has and allowed)
-        if in_loop or "jumps" in self.has:
+        if (in_loop or "jumps" in self.has) and "calm" not in self.has:
             simple += [lambda: self.jump(in_loop)] * 2
         if depth == 0 or self.rng.random() < 0.45:
             return self.make.pick(*simple)
@@ -203,6 +226,8 @@ class Generator:
         declarations = "\n".join(f"{kind} {name} = ({kind})(({VECTORS.get(kind, (kind,))[0]})(words[item] >> {index} & 127));"
                                  for index, (name, kind) in enumerate(variables.items()))
         body = "\n".join(self.block(rng.randint(1, 3), True, False) for _ in range(rng.randint(1, 2)))
+        if not self.has & {"barriers", "sub_groups"} and rng.random() < 0.3:
+            body = f"if (x >= {width} - (u0 & 7) || y >= {height} - (u1 & {min(height - 1, 3)})) return;\n{body}"
         source = f"""
 kernel void {self.name}(global const uint *words, global const float *reals, global uint *out, global uint *quads,
     global uint *own, global uint *counters, int u0, int u1, int width, uint edge, int one) {{

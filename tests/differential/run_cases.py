@@ -9,7 +9,7 @@ import warnings
 import numpy as np
 import pyopencl as cl
 from expressions import INPUT_SIZE
-from generator import COUNTERS, PLANES, PRELUDE, generate
+from generator import COUNTERS, FIELD_PLANES, PLANES, PRELUDE, generate
 
 
 def main(seeds):
@@ -30,7 +30,7 @@ def main(seeds):
         items = math.prod(case.global_size)
         # The words past each output show a store from a lane that has no work-item.
         outputs = {name: np.full(size + 256, 9, np.uint32)
-                   for name, size in [("out", PLANES * items), ("quads", 4 * items), ("own", items), ("counters", COUNTERS)]}
+                   for name, size in [("out", PLANES * items), ("quads", 4 * (1 + FIELD_PLANES) * items), ("own", items), ("counters", COUNTERS)]}
         buffers = [buffer(array) for array in outputs.values()]
         cl.Kernel(program, case.name)(queue, case.global_size, case.local_size, *inputs, *buffers,
                                       *map(np.uint32, (*case.scalars, 1)), global_offset=case.offset)

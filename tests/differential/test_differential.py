@@ -36,7 +36,7 @@ def run_batch(number, seeds):
         device.write_text(f'version = 1\nname = "differential"\nisa = "rv64gcv"\nvlen = {vlen}\n')
         ours = {"RVX_DEVICE": str(device), "RVX_FUSION": "off", "POCL_CACHE_DIR": folder}
         results = {mode: run(seeds, [RVX, "run", "--"], RVX_VECTORIZE=mode, **ours) for mode in ["auto", "off"]}
-        if number % OPTIONS.peer_every == 0:
+        if (number + 1) % OPTIONS.peer_every == 0:
             results["peer"] = run(seeds, OCL_ICD_VENDORS=str(PEER), POCL_CACHE_DIR=folder)
         return vlen, results
 
@@ -46,14 +46,15 @@ class Differential(unittest.TestCase):
         self.assertTrue(PEER.exists(), "install pocl-opencl-icd")
         seeds = range(OPTIONS.first, OPTIONS.first + OPTIONS.count)
         batches = [seeds[start:start + BATCH] for start in range(0, len(seeds), BATCH)]
+        failures = []
         with ThreadPoolExecutor(OPTIONS.jobs) as pool:
             for vlen, results in pool.map(run_batch, range(len(batches)), batches):
                 for name, lanes in results["auto"].items():
-                    with self.subTest(name, vlen=vlen):
-                        self.assertNotIn("error", lanes)
-                        self.assertEqual(lanes, results["off"][name])
-                        if "peer" in results:
-                            self.assertEqual(lanes | {"own": None}, results["peer"][name] | {"own": None})
+                    peer = results.get("peer", {}).get(name, lanes)
+                    if "error" in lanes or lanes != results["off"][name] or lanes | {"own": 0} != peer | {"own": 0}:
+                        failures.append(name)
+                        print(f"{name} at VLEN {vlen}:", {side: results[side][name] for side in results}, flush=True)
+        self.assertEqual(failures, [])
 
 
 if __name__ == "__main__":

@@ -65,8 +65,9 @@ Size3 choose_local_size(const Size3 &global, unsigned harts, uint64_t max_items,
   const uint64_t rows = choose_extent(global[1], std::clamp<uint64_t>(budget / full_row, 1, rows_per_group), 2);
   Size3 local{choose_extent(global[0], budget / rows, 4 * full_row), 1, 1};
   // Awkward sizes have few divisors: a group over the budget beats one that leaves most lanes idle.
-  if (local[0] < std::min(budget, full_row) / 4 && items / std::min(global[0], limit) >= harts)
-    local[0] = largest_divisor(global[0], limit);
+  for (const uint64_t room : {std::clamp<uint64_t>(items / harts, 1, limit), limit})
+    if (local[0] < std::min(budget, full_row) / 4)
+      local[0] = largest_divisor(global[0], room);
   for (unsigned dimension = 1; dimension < 3; ++dimension) {
     const uint64_t room = std::max<uint64_t>(budget / (local[0] * local[1]), 1);
     local[dimension] = choose_extent(global[dimension], room, std::max(rows_per_group, full_row / local[0]));

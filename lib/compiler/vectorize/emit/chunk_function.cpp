@@ -162,7 +162,7 @@ private:
       builder_.CreateBr(nodes_[step.next_if_empty].start);
       builder_.SetInsertPoint(body);
     }
-    builder_.enter(nodes_[step.mask_owner].mask, step.mask_owner == 0);
+    builder_.enter(nodes_[step.mask_owner].mask);
     if (node.is_repeat()) {
       const NodeState &header = nodes_[order_.index_of(node.loop->getHeader())];
       if (header.waiting)

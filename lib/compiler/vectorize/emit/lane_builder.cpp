@@ -47,9 +47,8 @@ LaneBuilder::LaneBuilder(const Shapes &shapes, Function &chunk_function)
   SetInsertPoint(create_block("entry"));
 }
 
-void LaneBuilder::enter(Value *mask, bool includes_first) {
+void LaneBuilder::enter(Value *mask) {
   mask_ = mask;
-  includes_first_ = includes_first;
   nearby_.clear();
 }
 
@@ -81,7 +80,7 @@ void LaneBuilder::emit(Instruction &instruction) {
     const auto in_full = [&] { return emit_vector(instruction); };
     result = instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1))
                  ? either(
-                       line.holds, [&] { return expand(line); }, in_full)
+                       CreateFreeze(line.holds), [&] { return expand(line); }, in_full)
                  : in_full();
     break;
   }
@@ -265,8 +264,7 @@ void LaneBuilder::unroll(Instruction &back_edge, unsigned count) {
 }
 
 void LaneBuilder::branch(Value *condition, BasicBlock *taken, BasicBlock *otherwise, Odds odds) {
-  // A condition that is made of inactive lanes' values may be poison.
-  CreateCondBr(CreateFreeze(condition), taken, otherwise,
+  CreateCondBr(condition, taken, otherwise,
                odds == Odds::Likely ? MDBuilder(Context).createBranchWeights(200, 1) : nullptr);
 }
 

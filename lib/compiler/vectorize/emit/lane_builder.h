@@ -28,7 +28,7 @@ public:
   const unsigned lanes;
 
   /// Starts on a block of the item function, in which `mask` has at least one lane active.
-  void enter(llvm::Value *mask, bool includes_first);
+  void enter(llvm::Value *mask);
   /// Moves to a place that what was last emitted does not dominate.
   void forget_nearby() { nearby_.clear(); }
   llvm::Value *mask() const { return mask_; }
@@ -123,7 +123,7 @@ private:
   const FieldGroups fields_;
   llvm::VectorType *const mask_type_;
   llvm::Value *mask_ = nullptr;
-  bool includes_first_ = false; ///< the first lane is known to be active
+
   bool rare_ = false;
   llvm::DenseMap<llvm::Value *, llvm::Value *> values_; ///< scalars of uniform values, vectors of varying ones
   llvm::DenseMap<llvm::Value *, Line> lines_;

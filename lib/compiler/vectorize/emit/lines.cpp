@@ -1,5 +1,5 @@
 // The scalar side of a chunk: bases, strides and guards of linear values, and tests of conditions on them.
-// The first lane may be inactive, so bases carry the item function's no-wrap flags only where it is known not to be.
+// The first lane may be inactive where a value is used, so nothing here carries the item function's no-wrap flags.
 #include "vectorize/emit/lane_builder.h"
 
 #include "workgroup/primitives.h"
@@ -47,9 +47,7 @@ Line LaneBuilder::emit_line(Instruction &instruction) {
   case Rule::Sum:
   case Rule::Product:
     result = arithmetic_line(instruction, line(instruction.getOperand(0)), line(instruction.getOperand(1)));
-    if (includes_first_ && !shape.guarded) {
-      result.base = insert_copy(instruction, [&](Value *operand) { return line(operand).base; });
-    }
+
     break;
   case Rule::Address:
     result = address_line(cast<GetElementPtrInst>(instruction));

@@ -1,0 +1,56 @@
+#include "rvx/compiler/local_size.h"
+
+#include <gtest/gtest.h>
+
+#include <random>
+#include <set>
+
+namespace {
+
+using namespace rvx::compiler;
+
+Size3 choose(const Size3 &global, unsigned harts = 2, const KernelInfo &kernel = {}) {
+  return choose_local_size(global, harts, 4096, kernel, {.stack_bytes = 1 << 20});
+}
+
+uint64_t volume(const Size3 &size) { return size[0] * size[1] * size[2]; }
+
+TEST(LocalSize, DividesTheGlobalSizeWithinTheLimit) {
+  std::mt19937_64 random(1);
+  for (int round = 0; round < 20000; ++round) {
+    Size3 global{1, 1, 1};
+    for (uint64_t dimension = 0, used = 1 + random() % 3; dimension < used; ++dimension)
+      global[dimension] = (1 + random() % (uint64_t{1} << random() % 24)) << random() % 8;
+    const uint64_t limit = 1 + random() % 4096;
+    const Size3 local = choose_local_size(global, 1 + random() % 16, limit, {.uses_work_group = round % 2 == 0}, {});
+    ASSERT_LE(volume(local), limit);
+    for (unsigned dimension = 0; dimension < 3; ++dimension)
+      ASSERT_EQ(global[dimension] % local[dimension], 0U);
+  }
+}
+
+TEST(LocalSize, FillsVectorsAndBalancesHarts) {
+  for (const Size3 &global : {Size3{1 << 20, 1, 1}, Size3{100000, 1, 1}, Size3{1920, 1080, 1}, Size3{128, 128, 128}}) {
+    const Size3 local = choose(global, 16);
+    EXPECT_GE(local[0], 64U);
+    EXPECT_GE(volume(global) / volume(local), 4 * 16U);
+  }
+  EXPECT_GE(choose({128, 128, 1})[1], 4U);
+  EXPECT_EQ(choose({1, 4096, 1})[1], 256U);
+  EXPECT_EQ(choose({2 * 1009, 1, 1})[0] % 1009, 0U);
+}
+
+TEST(LocalSize, IsOneOfAFewForRoundSizes) {
+  std::set<Size3> sizes;
+  for (uint64_t size = 4096; size < 1 << 24; size += 4096)
+    sizes.insert(choose({size, 1, 1}));
+  EXPECT_LE(sizes.size(), 3U);
+}
+
+TEST(LocalSize, RespectsTheKernel) {
+  EXPECT_EQ(choose({1024, 1, 1}, 2, {.required_local_size = {8, 1, 1}}), (Size3{8, 1, 1}));
+  EXPECT_EQ(choose({1 << 20, 1, 1}, 2, {.uses_work_group = true})[0], 256U);
+  EXPECT_LE(choose({1 << 20, 1, 1}, 2, {.private_bytes = 1 << 16, .uses_work_group = true})[0], 16U);
+}
+
+} // namespace

@@ -1,0 +1,126 @@
+"""What the vectoriser promises, on the device. Each kernel must also really run in lanes, unless it is meant not to."""
+
+import json
+import textwrap
+import unittest
+
+from rvx_testing import RVX, TestCase, python_command
+
+HELPERS = """
+queue = open_queue()
+def launch(source, size, local, *arguments):
+    bound = [upload(queue, each) if isinstance(each, np.ndarray) else each for each in arguments]
+    build(queue, source).all_kernels()[0](queue, (size,), (local,), *bound)
+    return download(queue, bound[0], arguments[0].dtype)
+rng = np.random.default_rng(1)
+"""
+
+
+class Lanes(TestCase):
+    def profile(self, code, **environment):
+        report = self.folder() / "profile.json"
+        command = python_command(HELPERS + textwrap.dedent(code))
+        result = self.succeed([RVX, "prof", "--json", report, "--", *command], RVX_FUSION="off", **environment)
+        return {kernel["name"]: kernel for kernel in json.loads(report.read_text())["kernels"]}, result.stdout
+
+    def in_lanes(self, code, **environment):
+        kernels, output = self.profile(code, **environment)
+        self.assertTrue(kernels)
+        for kernel in kernels.values():
+            self.assertGreater(kernel["lanes"], 1, kernel["remarks"])
+        return output
+
+    def test_inactive_lanes_touch_nothing(self):
+        self.in_lanes("""
+            index = np.where(rng.random(256) < 0.5, rng.integers(0, 256, 256), 1 << 29).astype(np.int32)
+            out = launch('''kernel void wild(global int *out, global int *index, global int *null, int never) {
+              int i = get_global_id(0), j = index[i];
+              if (j < 256) out[i] = index[j] + 1000 / (j + 1);
+              if (j < 0) out[j] = *null / never;
+            }''', 256, 64, np.zeros(256, np.int32), index, None, np.int32(0))
+            assert (out == np.where(index < 256, index[index % 256] + 1000 // (index + 1), 0)).all()
+
+            # The buffers end at a page, and the first lane's index wraps.
+            data = rng.integers(0, 99, 4096 * 3, np.uint8)
+            out = launch('''kernel void edges(global uchar *out, global uchar *in, uint n, uint back) {
+              uint i = get_global_id(0);
+              if (i >= back && i - back < n) out[i - back] = in[i - back] + in[3 * (size_t)(i - back) + 2];
+            }''', 4200, 100, np.zeros(4096, np.uint8), data, np.uint32(4096), np.uint32(3))
+            assert (out == data[:4096] + data[2::3]).all()
+        """)
+
+    def test_atomics_give_each_work_item_its_own_turn(self):
+        self.in_lanes("""
+            keep = (rng.random(1000) < 0.4).astype(np.int32)
+            out = launch('''kernel void compact(global int *out, global int *keep) {
+              int i = get_global_id(0);
+              if (keep[i]) out[1 + atomic_inc(out)] = i;
+            }''', 1000, 250, np.zeros(1001, np.int32), keep)
+            assert sorted(out[1:1 + out[0]]) == list(np.flatnonzero(keep))
+
+            out = launch('''kernel void retry(global float *out, local uint *sum) {
+              float x = get_local_id(0);
+              if (x == 0) *sum = 0;
+              for (int k = 0; k < 50; ++k) x = floor(x * 0.5f + out[2 + k]);
+              barrier(CLK_LOCAL_MEM_FENCE);
+              uint old, seen = 0;
+              do { old = seen; seen = atomic_cmpxchg(sum, old, as_uint(as_float(old) + x + 2)); } while (seen != old);
+              barrier(CLK_LOCAL_MEM_FENCE);
+              out[get_group_id(0)] = as_float(*sum);
+            }''', 200, 100, np.zeros(52, np.float32), cl.LocalMemory(4))
+            assert list(out[:2]) == [200, 200]
+        """)
+
+    def test_locks_do_not_deadlock(self):
+        kernels, _ = self.profile("""
+            for name, lock in [("swap", "atomic_cmpxchg(p, 0, 1)"), ("exchange", "atomic_xchg(p, 1)"),
+                               ("careful", "*p || atomic_or(p, 1)"), ("called", "busy(p)")]:
+                out = launch('''
+                __attribute__((noinline)) int busy(volatile global int *p) { return atomic_xchg(p, 1); }
+                kernel void %s(volatile global int *p) { while (%s) ; p[1] += 1; atomic_xchg(p, 0); }
+                ''' % (name, lock), 256, 64, np.zeros(2, np.int32))
+                assert out[1] == 256
+        """, RVX_TIMEOUT="60")
+        self.assertEqual([kernel["remarks"] for kernel in kernels.values()],
+                         [["no lanes: a loop may wait for another work-item"]] * 4)
+
+    def test_printf_prints_once_for_each_active_lane(self):
+        output = self.in_lanes("""
+            launch('''kernel void talk(global float *x) {
+              int i = get_global_id(0);
+              x[i] = exp(x[i]);
+              if (i % 50 == 7) printf("%d %s %.1f\\\\n", i, i & 1 ? "odd" : "even", x[i]);
+            }''', 128, 64, np.zeros(128, np.float32))
+        """)
+        self.assertEqual(sorted(output.splitlines()), ["107 odd 1.0", "57 odd 1.0", "7 odd 1.0"])
+
+    def test_short_and_long_rows_in_one_launch(self):
+        self.in_lanes("""
+            ends = np.cumsum([0, *rng.choice([0, 3, 15, 31, 32, 33, 500], 256)]).astype(np.int32)
+            data = rng.integers(0, 99, ends[-1], np.int32)
+            out = launch('''kernel void sums(global int *out, global int *ends, global int *data) {
+              int row = get_global_id(0), sum = 0;
+              for (int k = ends[row]; k < ends[row + 1]; ++k) sum += data[k];
+              out[row] = sum;
+            }''', 256, 128, np.zeros(256, np.int32), ends, data)
+            assert list(out) == [data[a:b].sum() for a, b in zip(ends, ends[1:])]
+        """)
+
+    def test_vector_units_without_wide_elements(self):
+        for isa in ["rv64imafc_zve32f", "rv64imafc_zve64f"]:
+            device = self.description(f'version = 1\nname = "small"\nisa = "{isa}"\nabi = "lp64f"\nvlen = 128\n')
+            self.in_lanes("""
+                data = rng.integers(0, 200, 400, np.int32)
+                out = launch('''kernel void mixed(global float *out, global int *data) {
+                  size_t i = get_global_id(0);
+                  float sum = data[data[i]] + data[2 * i + 1];
+                  for (int k = 0; k < 100; ++k) sum += data[i + k] * 0.5f;
+                  if (data[i] & 1) out[i] = sum + (int)(data[i] * 0x100000001L >> 32);
+                }''', 200, 100, np.zeros(200, np.float32), data)
+                sums = data[data[:200]] + data[1::2] + np.array([data[i:i + 100].sum() for i in range(200)]) / 2
+                assert (out == np.where(data[:200] & 1, sums + data[:200], 0)).all()
+            """, RVX_DEVICE=device)
+
+
+if __name__ == "__main__":
+    unittest.main()
