@@ -36,9 +36,7 @@ struct HiddenProcess::Shared {
   }
   static void operator delete(void *memory) { munmap(memory, sizeof(Shared)); }
 
-  Options options;
-  std::vector<std::string> variables;
-  std::vector<const char *> argument_pointers, variable_pointers;
+  // Owns nothing, since a leak checker does not look for pointers here.
   const char *const *arguments = nullptr, *const *environment = nullptr;
   const char *file_to_remove = nullptr;
   int descriptors[most_descriptors] = {};
@@ -135,22 +133,21 @@ const char *const *point_to(const std::vector<std::string> &strings, std::vector
 
 } // namespace
 
-HiddenProcess::HiddenProcess(Options options) : shared_(new Shared) {
+HiddenProcess::HiddenProcess(Options options) : options_(std::move(options)), shared_(new Shared) {
   Shared &shared = *shared_;
-  shared.options = std::move(options);
   // What is preloaded, such as a sanitizer or a profiler, is meant for the application.
   for (char **variable = environ; variable && *variable; ++variable)
     if (!std::string_view(*variable).starts_with("LD_PRELOAD="))
-      shared.variables.emplace_back(*variable);
-  shared.arguments = point_to(shared.options.arguments, shared.argument_pointers);
-  shared.environment = point_to(shared.variables, shared.variable_pointers);
-  if (!shared.options.file_to_remove.empty())
-    shared.file_to_remove = shared.options.file_to_remove.c_str();
-  for (const int fd : shared.options.descriptors)
+      variables_.emplace_back(*variable);
+  shared.arguments = point_to(options_.arguments, argument_pointers_);
+  shared.environment = point_to(variables_, variable_pointers_);
+  if (!options_.file_to_remove.empty())
+    shared.file_to_remove = options_.file_to_remove.c_str();
+  for (const int fd : options_.descriptors)
     shared.descriptors[shared.descriptor_count++] = fd;
   shared.application = getpid();
 
-  parent_ = start_thread("rvx-parent", [&shared] {
+  parent_ = start_thread("rvx-parent", [this, &shared] {
     unbind_thread();
     const int keeper = __clone(run_keeper, shared.keeper_stack + Shared::stack_bytes, keeper_flags(), &shared);
     if (keeper < 0)
@@ -160,14 +157,14 @@ HiddenProcess::HiddenProcess(Options options) : shared_(new Shared) {
     while (keeper > 0 && waitid(P_PID, keeper, &ending, WEXITED | WNOWAIT | __WCLONE) != 0 && errno == EINTR)
       continue;
     announce_start(shared);
-    shared.options.on_exit();
+    options_.on_exit();
   });
   while (!__atomic_load_n(&shared.started, __ATOMIC_SEQ_CST))
     syscall(SYS_futex, &shared.started, FUTEX_WAIT, 0, nullptr);
   if (shared.error != 0) {
     end();
     errno = shared.error;
-    throw_errno("cannot run " + shared.options.arguments[0], RVX_ERROR_NO_DEVICE);
+    throw_errno("cannot run " + options_.arguments[0], RVX_ERROR_NO_DEVICE);
   }
 }
 

@@ -35,6 +35,9 @@ public:
 private:
   void end();
 
+  const Options options_;
+  std::vector<std::string> variables_;
+  std::vector<const char *> argument_pointers_, variable_pointers_;
   std::unique_ptr<Shared> shared_;
   std::thread parent_;
 };
