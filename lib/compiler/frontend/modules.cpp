@@ -9,6 +9,7 @@
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Linker/Linker.h>
 
@@ -16,6 +17,7 @@ namespace rvx::compiler {
 using namespace llvm;
 namespace {
 
+constexpr unsigned local_space = 3;
 constexpr const char *spir_triple = "spir64-unknown-unknown";
 constexpr const char *spir_layout =
     "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-G1";
@@ -32,6 +34,41 @@ AttributeMask unwanted_attributes() {
                                          Attribute::StackProtect, Attribute::StackProtectStrong})
     mask.addAttribute(kind);
   return mask;
+}
+
+/// For SPIR, Clang names each variable's address space in an operation that gdb does not know. Ours are all one.
+DIExpression *without_address_space(DIExpression *expression) {
+  unsigned space = 0;
+  const DIExpression *rest = DIExpression::extractAddressClass(expression, space);
+  return DIExpression::get(expression->getContext(), rest ? rest->getElements() : ArrayRef<uint64_t>());
+}
+
+void normalize_locations(Module &module) {
+  for (Function &function : module)
+    for (Instruction &instruction : instructions(function)) {
+      for (DbgVariableRecord &record : filterDbgVars(instruction.getDbgRecordRange()))
+        record.setExpression(without_address_space(record.getExpression()));
+      if (auto *call = dyn_cast<DbgVariableIntrinsic>(&instruction))
+        call->setExpression(without_address_space(call->getExpression()));
+    }
+  SmallPtrSet<Metadata *, 8> locals;
+  for (GlobalVariable &variable : module.globals()) {
+    SmallVector<DIGlobalVariableExpression *, 1> descriptions;
+    variable.getDebugInfo(descriptions);
+    for (DIGlobalVariableExpression *description : descriptions)
+      description->replaceOperandWith(1, without_address_space(description->getExpression()));
+    if (variable.getAddressSpace() == local_space)
+      locals.insert(descriptions.begin(), descriptions.end());
+  }
+  // A `local` variable is described anew once it has its place, and an entry without one would hide that.
+  for (DICompileUnit *unit : module.debug_compile_units()) {
+    SmallVector<Metadata *> kept;
+    for (DIGlobalVariableExpression *description : unit->getGlobalVariables())
+      if (!locals.contains(description))
+        kept.push_back(description);
+    if (!locals.empty())
+      unit->replaceGlobalVariables(MDTuple::get(module.getContext(), kept));
+  }
 }
 
 void normalize_function(Function &function, const AttributeMask &unwanted) {
@@ -62,6 +99,7 @@ void normalize(Module &module) {
   const AttributeMask unwanted = unwanted_attributes();
   for (Function &function : module)
     normalize_function(function, unwanted);
+  normalize_locations(module);
 
   for (NamedMDNode &metadata : make_early_inc_range(module.named_metadata()))
     if (metadata.getName() != "llvm.dbg.cu")
