@@ -38,7 +38,7 @@ class KernelLoader(gdb.Breakpoint):  # type: ignore[misc]
     """Stands where the firmware is told of new code, and never stops there."""
 
     def __init__(self) -> None:
-        super().__init__("main.c:sync_code", internal=True)
+        super().__init__("sync_code", internal=True)
         self.lines_read = 0
         self.loaded: dict[Path, range] = {}
 

@@ -14,7 +14,7 @@ namespace rvx::tool {
 namespace fs = std::filesystem;
 namespace {
 
-constexpr uint64_t virt_ram_address = 0x80000000;
+constexpr uint64_t virt_ram_address = 0x80000000, page_bytes = 4096;
 /// For main, and for the frames of a kernel that recurses.
 constexpr uint64_t spare_stack_bytes = 256 << 10;
 
@@ -169,8 +169,10 @@ void build(const Request &request, capture::Launch &launch) {
   for (const char *stale : {"launch.elf", "printed.txt", "input", "expected"})
     fs::remove_all(folder / stale);
   write_sources(folder, launch, device);
-  fs::copy(layout::share() / "export/runtime", folder,
-           fs::copy_options::overwrite_existing | fs::copy_options::recursive);
+  for (const fs::path &file : fs::directory_iterator(layout::share() / "export/runtime"))
+    fs::copy_file(file, folder / file.filename(), // board.h is the user's to edit
+                  file.filename() == "board.h" ? fs::copy_options::skip_existing
+                                               : fs::copy_options::overwrite_existing);
   const std::vector<std::string> command = build_command(device, request.address);
   write_script(folder / "build.sh", "Builds launch.elf.", quoted_for_shell(command));
 
@@ -227,7 +229,10 @@ Action declare(CLI::App &command) {
       ->type_name("FOLDER")
       ->capture_default_str();
   command.add_option("--address", request.address, "Where the program is loaded; 0x80000000 by default")
-      ->type_name("ADDRESS");
+      ->type_name("ADDRESS")
+      ->check([](const std::string &text) {
+        return std::strtoull(text.c_str(), nullptr, 0) % page_bytes == 0 ? "" : "it must be a multiple of 4096";
+      });
   command.add_option("--stack", request.stack, "The stack's size; by default the kernel's frames and 256 KiB")
       ->type_name("SIZE")
       ->check([](const std::string &text) {

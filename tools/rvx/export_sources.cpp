@@ -45,7 +45,7 @@ public:
         << "  .section .stack, \"aw\", @nobits\n  .balign " << page_bytes << "\n  .skip " << launch_.stack_bytes
         << "\n  .balign " << page_bytes << "\n  .globl stack_top\nstack_top:\n\n"
         << "  .section .local, \"aw\", @nobits\n  .balign " << page_bytes << "\n  .globl local_memory\nlocal_memory:\n"
-        << "  .skip " << launch_.local_bytes << "\n";
+        << "  .skip " << std::max<uint64_t>(launch_.local_bytes, 1) << "\n";
     for (size_t i = 0; i < names_.size(); ++i) {
       const capture::Region &region = launch_.regions[i];
       out << (region.is_code ? "\n  .section .kernel, \"ax\"\n" : "\n  .section .memory, \"aw\"\n");

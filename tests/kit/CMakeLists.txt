@@ -1,0 +1,5 @@
+foreach(topic debug export install remote)
+  rvx_python_test(kit_${topic} ${topic}_test.py)
+endforeach()
+rvx_python_test(kit_fresh_clone fresh_clone_test.py)
+set_tests_properties(kit_fresh_clone PROPERTIES LABELS full TIMEOUT 7200)
