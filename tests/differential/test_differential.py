@@ -4,6 +4,7 @@ test_differential.py [--first SEED] [--count N] [--peer-every N]. `generator.py 
 """
 
 import argparse
+import itertools
 import json
 import os
 import subprocess
@@ -32,7 +33,7 @@ def run(seeds, prefix=(), **variables):
 
 def run_batch(number, seeds):
     with tempfile.TemporaryDirectory() as folder:
-        vlen, device = VLENS[number % len(VLENS)], Path(folder) / "device.toml"
+        vlen, device = VLENS[seeds[0] // BATCH % len(VLENS)], Path(folder) / "device.toml"
         device.write_text(f'version = 1\nname = "differential"\nisa = "rv64gcv"\nvlen = {vlen}\n')
         ours = {"RVX_DEVICE": str(device), "RVX_FUSION": "off", "POCL_CACHE_DIR": folder}
         results = {mode: run(seeds, [RVX, "run", "--"], RVX_VECTORIZE=mode, **ours) for mode in ["auto", "off"]}
@@ -45,7 +46,7 @@ class Differential(unittest.TestCase):
     def test_results_agree(self):
         self.assertTrue(PEER.exists(), "install pocl-opencl-icd")
         seeds = range(OPTIONS.first, OPTIONS.first + OPTIONS.count)
-        batches = [seeds[start:start + BATCH] for start in range(0, len(seeds), BATCH)]
+        batches = [list(batch) for _, batch in itertools.groupby(seeds, lambda seed: seed // BATCH)]
         failures = []
         with ThreadPoolExecutor(OPTIONS.jobs) as pool:
             for vlen, results in pool.map(run_batch, range(len(batches)), batches):
