@@ -12,10 +12,8 @@ include(toolchain/pocl.cmake)
 enable_testing()
 
 foreach(part lib/support lib/description protocol firmware kmd lib/kernel lib/compiler lib/fusion lib/CL/devices/rvx
-        lib/offload lib/kokkos tools/qemu-plugin tools/rvx tools/rvx-c++ examples bench)
-  if(EXISTS "${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt")
-    add_subdirectory(${part})
-  endif()
+        lib/offload lib/kokkos tools/qemu-plugin tools/rvx tools/rvx-c++ tools/gdb lib/export examples bench)
+  add_subdirectory(${part})
 endforeach()
 include(cmake/install.cmake)
 if(RVX_BUILD_TESTS)

@@ -1,10 +1,5 @@
 # What an installation has besides each part's own files, and the Debian package.
 
-if(NOT TARGET rvx_export)
-  add_subdirectory(lib/export)
-  add_subdirectory(tools/gdb)
-endif()
-
 include(CMakePackageConfigHelpers)
 set(templates "${CMAKE_CURRENT_LIST_DIR}/install")
 set(generated "${PROJECT_BINARY_DIR}/install")

@@ -176,10 +176,10 @@ class Export(TestCase):
         self.assertIn("cannot export `bad`: it fails on the device", result.stderr)
 
     def test_a_board_of_the_users_is_kept_and_the_hart_ends_in_wfi(self):
-        folder = self.export([BUILD / "examples/core_ids"], "--device", "rv64gc")
+        folder = self.export([BUILD / "examples/vecadd"], "--device", "rv64gc")
         board = folder / "board.h"
         board.write_text(board.read_text().replace("*(volatile uint32_t *)0x100000 =", "(void)status, status ="))
-        self.succeed([RVX, "export", "--device", "rv64gc", "-o", folder, "--", BUILD / "examples/core_ids"])
+        self.succeed([RVX, "export", "--device", "rv64gc", "-o", folder, "--", BUILD / "examples/vecadd"])
         trace = folder / "trace"
         qemu = self.enterContext(subprocess.Popen([*PLAIN_QEMU, "-kernel", "launch.elf", "-d", "in_asm", "-D", "trace"],
                                                   cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE))

@@ -66,16 +66,22 @@ std::vector<std::string> build_command(const description::Device &device, uint64
   return command;
 }
 
-/// QEMU's `rv64` is RV64GC and more, in every version; these are the switches that 7.2 and later share.
-std::vector<std::string> qemu_command(const description::Device &device, uint64_t bytes) {
-  std::string cpu = "rv64";
-  if (device.isa.has_vectors())
-    cpu += ",v=true,vext_spec=v1.0,vlen=" + std::to_string(device.vlen);
+/// The switches for what the device has beyond V and QEMU's `rv64`. QEMU 7.2 lacks many of them.
+std::string extra_extensions(const description::Device &device) {
   static const std::set<std::string_view> implied{"zicsr", "zifencei", "zicntr", "zihpm", "zmmul", "zaamo", "zalrsc",
                                                   "zca",   "zcd",      "zba",    "zbb",   "zbc",   "zbs"};
+  std::string switches;
   for (const std::string &name : device.isa.extensions)
     if (name.size() > 1 && !implied.contains(name) && !name.starts_with("zve") && !name.starts_with("zvl"))
-      cpu += "," + name + "=true";
+      switches += "," + name + "=true";
+
+  return switches;
+}
+
+std::vector<std::string> qemu_command(const description::Device &device, uint64_t bytes) {
+  std::string cpu = "rv64" + extra_extensions(device);
+  if (device.isa.has_vectors())
+    cpu += ",v=true,vext_spec=v1.0,vlen=" + std::to_string(device.vlen);
   constexpr uint64_t spare_mebibytes = 128;
   return {
       "-machine", "virt", "-cpu",       cpu,       "-m",        std::to_string((bytes >> 20) + spare_mebibytes) + "M",
@@ -85,11 +91,12 @@ std::vector<std::string> qemu_command(const description::Device &device, uint64_
 std::string quoted_for_shell(const std::vector<std::string> &words) {
   std::string line;
   for (const std::string &word : words) {
+    line += line.empty() ? "" : " ";
     if (std::ranges::all_of(word, [](unsigned char c) { return std::isalnum(c) || std::strchr("-_=,./", c); })) {
-      line += " " + word;
+      line += word;
       continue;
     }
-    line += " '";
+    line += "'";
     for (const char letter : word)
       line += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
     line += "'";
@@ -98,7 +105,7 @@ std::string quoted_for_shell(const std::vector<std::string> &words) {
 }
 
 void write_script(const fs::path &path, const std::string &purpose, const std::string &command) {
-  write_file(path, "#!/bin/sh\n# " + purpose + "\ncd \"$(dirname \"$0\")\" || exit\nexec" + command + " \"$@\"\n");
+  write_file(path, "#!/bin/sh\n# " + purpose + "\ncd \"$(dirname \"$0\")\" || exit\n" + command + " \"$@\"\n");
   fs::permissions(path, fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec, fs::perm_options::add);
 }
 
@@ -174,7 +181,7 @@ void build(const Request &request, capture::Launch &launch) {
                   file.filename() == "board.h" ? fs::copy_options::skip_existing
                                                : fs::copy_options::overwrite_existing);
   const std::vector<std::string> command = build_command(device, request.address);
-  write_script(folder / "build.sh", "Builds launch.elf.", quoted_for_shell(command));
+  write_script(folder / "build.sh", "Builds launch.elf.", "exec " + quoted_for_shell(command));
 
   fs::current_path(folder);
   if (run_program(command) != 0)
@@ -187,8 +194,11 @@ void build(const Request &request, capture::Launch &launch) {
     qemu.resize(qemu.size() - 2);
     qemu.insert(qemu.end(), {"-device", "loader,file=launch.elf,cpu-num=0"});
   }
+  const fs::path bundled = layout::libexec() / "qemu/usr/bin/qemu-system-riscv64";
+  const bool use_bundled = !extra_extensions(device).empty() && fs::exists(bundled);
   write_script(folder / "run.sh", "Runs launch.elf under QEMU, which ends with 0 if the results are right.",
-               " \"${RVX_QEMU:-qemu-system-riscv64}\"" + quoted_for_shell(qemu));
+               "qemu=" + quoted_for_shell({use_bundled ? bundled.string() : "qemu-system-riscv64"}) +
+                   "\nexec \"${RVX_QEMU:-$qemu}\" " + quoted_for_shell(qemu));
 }
 
 int export_launch(const Request &request) {

@@ -1,4 +1,5 @@
 // clBuildProgram, clCompileProgram and clLinkProgram, from source, SPIR-V, binaries and built-in kernels.
+#include "debugger.h"
 #include "malloc_data.h"
 #include "operations.h"
 #include "options.h"
@@ -93,7 +94,8 @@ int build_source(cl_program program, cl_uint device_index, cl_uint header_count,
   }
   return conclude(program, device_index,
                   compiler::compile_source(target_of(program, device_index), program->source, compile_options(program),
-                                           headers, link ? ProgramKind::Executable : ProgramKind::Object),
+                                           headers, link ? ProgramKind::Executable : ProgramKind::Object,
+                                           name_for_source(program->source)),
                   link ? build_errors : compile_errors);
 }
 
@@ -162,7 +164,8 @@ int build_builtin(cl_program program, cl_uint device_index) {
   std::string joined;
   for (const std::string &source : sources)
     joined += source + "\n";
-  auto outcome = compiler::compile_source(device.target, joined, compile_options(program), {}, ProgramKind::Executable);
+  auto outcome = compiler::compile_source(device.target, joined, compile_options(program), {}, ProgramKind::Executable,
+                                          name_for_source(joined));
   if (!outcome) // the application gets no program whose log it could read
     Context::of(program->context).report(outcome.error().log);
   return conclude(program, device_index, std::move(outcome), build_errors, names);
