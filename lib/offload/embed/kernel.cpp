@@ -173,7 +173,7 @@ bool take_lock_markers(Module &module) {
 
 /// A long body hides the cost of a mask, and a second copy of it would only double the time to compile it.
 void answer_size_question(Module &module) {
-  constexpr unsigned most_instructions = 400; // of both copies
+  constexpr unsigned most_instructions = 800; // with all copies
   const bool is_small = module.getInstructionCount() <= most_instructions;
   for (CallBase *call : calls_of(module, size_question)) {
     call->replaceAllUsesWith(ConstantInt::get(call->getType(), is_small));

@@ -37,8 +37,11 @@ struct LeagueMemory {
   /// At most `wanted`: fewer if their global scratch would be large.
   size_t groups_at_once(size_t wanted) const {
     constexpr size_t budget = 32 << 20;
-    const size_t fitting = stride(1) == 0 ? wanted : std::max(budget / stride(1), device_info().harts);
-    return std::min({wanted, fitting, size_t(league.teams)});
+    wanted = std::min(wanted, size_t(league.teams));
+    if (stride(1) == 0)
+      return wanted;
+    const size_t fitting = std::max<size_t>(device_info().max_allocation_bytes / 2 / stride(1), 1);
+    return std::min({wanted, fitting, std::max(budget / stride(1), device_info().harts)});
   }
 
   Grid grid(const Kernel &kernel, size_t groups) const {

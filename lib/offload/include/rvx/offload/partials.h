@@ -72,18 +72,22 @@ private:
   bool is_direct_;
 };
 
-/// One work-item joins the partial values in order, so a reduction gives the same bits in every run.
+/// One work-item joins the partial values by halves, which rounds well and gives the same bits in every run.
 template <typename Task>
 struct Join {
-  const typename Task::value_type *partials;
+  typename Task::value_type *partials;
   size_t number;
   typename Task::value_type *result;
   Bits<Task> task;
 
   void operator()(char *) const {
+    const size_t count = task.value.count();
+    for (size_t left = number; left > 1; left -= left / 2)
+      for (size_t i = 0; i < left / 2; ++i)
+        task.value.join(partials + i * count, partials + (i + left - left / 2) * count);
     Accumulator<Task> total(task.value, result);
-    for (size_t i = 0; i < number; ++i)
-      task.value.join(total.get(), partials + i * task.value.count());
+    if (number != 0)
+      task.value.join(total.get(), partials);
     task.value.finish(total.get());
     total.store();
   }

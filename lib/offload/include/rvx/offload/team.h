@@ -22,6 +22,9 @@ struct Team {
   /// Deals the indices out in turn, so that neighbouring threads touch neighbouring memory.
   template <typename Index, typename Body>
   static void for_each(Index begin, Index end, const Body &body) {
+    if (device::is_small_kernel()) // a copy of the body that runs without a mask
+      for (; begin < end && end - begin >= decltype(end - begin)(size()); begin += size())
+        body(Index(begin + rank()));
     in_rounds(begin, end, [&](Index index, bool has_index) {
       if (has_index)
         body(index);
@@ -51,15 +54,19 @@ struct Team {
     barrier();
   }
 
-  /// Gives every thread the join of all values. `join(into, other)` is applied in the order of ranks.
+  /// Gives every thread the join of all values. `join(into, other)` must be commutative.
   template <typename T, typename Join>
   void reduce(T &value, const Join &join) const {
-    assign(slots<T>()[rank()], value);
+    T *const values = slots<T>();
+    assign(values[rank()], value);
     barrier();
-    if (rank() == 0)
-      for (int other = 1; other < size(); ++other)
-        join(value, slots<T>()[other]);
-    broadcast(value, 0);
+    for (int left = size(); left > 1; left -= left / 2) {
+      if (rank() < left / 2)
+        join(values[rank()], values[rank() + left - left / 2]);
+      barrier();
+    }
+    assign(value, values[0]);
+    barrier();
   }
 
   /// Replaces `value` with `running` joined with the values of lower ranks, and joins all values into `running`,
