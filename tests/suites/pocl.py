@@ -18,12 +18,21 @@ PRELUDE = Path(__file__).with_name("any_device.h")
 FOLDERS = ["kernel", "regression", "runtime", "workgroup"]
 SKIPPED = 77
 
-DEVICES = {
-    "runtime/test_buffer_migration": "rv64gcv,rv64gc",
-    "runtime/test_buffer_ping_pong": "rv64gcv,rv64gc",
-    "runtime/test_command_buffer_multi_device": "rv64gcv,rv64gc",
+TWO_DEVICES = {"RVX_DEVICE": "rv64gcv,rv64gc"}
+ENVIRONMENTS = {
+    "runtime/test_buffer_migration": TWO_DEVICES,
+    "runtime/test_buffer_ping_pong": TWO_DEVICES,
+    "runtime/test_command_buffer_multi_device": TWO_DEVICES,
+    # It leaves out the longs without this macro, which is PoCL's own.
+    "kernel/test_printf_vectors": {"POCL_EXTRA_BUILD_FLAGS": "-Dcl_khr_int64"},
     # Its work-items count to 2^31, which QEMU does far faster in scalar code.
-    "workgroup/for_with_divergent_return": "rv64gc",
+    "workgroup/for_with_divergent_return": {"RVX_DEVICE": "rv64gc"},
+}
+
+# Lines of expected output that hold only for PoCL's own printf and platform.
+CORRECTIONS = {
+    " 1.3e+15": " 1.2e+15",  # 1.25e15 is a tie, which rounds to even
+    "0: Portable Computing Language": "0: Portable Computing Language (pocl-rvx)",
 }
 
 QUICK = [
@@ -78,8 +87,8 @@ class Test:
             return "fail"
         if not self.expected_output:
             return "pass"
-        wanted = (SOURCE / "tests" / self.folder / self.expected_output).read_text().splitlines()
-        printed = finished.stdout.replace("Language (pocl-rvx)", "Language").splitlines()
+        lines = (SOURCE / "tests" / self.folder / self.expected_output).read_text().splitlines()
+        wanted, printed = [CORRECTIONS.get(line, line) for line in lines], finished.stdout.splitlines()
         # These files hold the order in which PoCL's CPU device runs work-items, which OpenCL leaves open.
         if self.folder == "workgroup":
             wanted, printed = sorted(wanted), sorted(printed)
@@ -89,8 +98,7 @@ class Test:
         with compiling:
             program = compile_program(self.folder, self.command[0])
         folder = SOURCE / "tests" / self.folder if self.runs_in_source else program.parent
-        environment = {"RVX_DEVICE": DEVICES[self.name]} if self.name in DEVICES else {}
-        return suite.run_on_device([program, *self.command[1:]], self.judge, folder, environment)
+        return suite.run_on_device([program, *self.command[1:]], self.judge, folder, ENVIRONMENTS.get(self.name))
 
 
 def keyword_arguments(text: str) -> dict[str, list[str]]:

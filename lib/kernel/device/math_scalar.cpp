@@ -96,9 +96,9 @@ half fma(half x, half y, half z) {
 #define APPROXIMATE_FORMS(name, parameters, value)                                                                     \
   float native_##name parameters { return value; }                                                                     \
   float half_##name parameters { return value; }
-APPROXIMATE_FORMS(sin, (float x), math::sine(math::reduce_near_angle(x)))
-APPROXIMATE_FORMS(cos, (float x), math::cosine(math::reduce_near_angle(x)))
-APPROXIMATE_FORMS(tan, (float x), math::tangent(math::reduce_near_angle(x)))
+APPROXIMATE_FORMS(sin, (float x), math::sin(x))
+APPROXIMATE_FORMS(cos, (float x), math::cos(x))
+APPROXIMATE_FORMS(tan, (float x), math::tan(x))
 APPROXIMATE_FORMS(exp, (float x), math::exp2(x *math::log2_e<float>))
 APPROXIMATE_FORMS(exp2, (float x), math::exp2(x))
 APPROXIMATE_FORMS(exp10, (float x), math::exp10(x))

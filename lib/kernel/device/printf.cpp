@@ -4,6 +4,11 @@
 
 using namespace rvx::kernel;
 
+static const CONSTANT char *printable(const CONSTANT char *text) {
+  static const CONSTANT char null[] = "(null)";
+  return text ? text : null;
+}
+
 extern "C" {
 
 /// The room for a record, or null if the buffer is full.
@@ -25,7 +30,7 @@ __attribute__((noinline)) GLOBAL PrintfRecord *__rvx_printf_reserve(GLOBAL Print
 /// Constant memory does not change, so this is const. The optimiser spends long on calls that only read.
 __attribute__((noinline, const)) ulong __rvx_printf_length(const CONSTANT char *text) {
   ulong length = 0;
-  while (text && text[length])
+  while (printable(text)[length])
     ++length;
   return length;
 }
@@ -34,7 +39,7 @@ __attribute__((noinline)) void __rvx_printf_string(GLOBAL PrintfItem *item, cons
   item->kind = PrintfKind::String;
   item->element_bytes = 1;
   item->elements = length;
-  __builtin_memcpy(item + 1, text, length);
+  __builtin_memcpy(item + 1, printable(text), length);
 }
 
 } // extern "C"
