@@ -33,7 +33,9 @@ AliasResult KernelAliasAnalysis::Result::alias(const MemoryLocation &a, const Me
     return AliasResult::MayAlias;
   const Value &first = *getUnderlyingObject(a.Ptr), &second = *getUnderlyingObject(b.Ptr);
   const unsigned first_memory = memory_of(*a.Ptr, first), second_memory = memory_of(*b.Ptr, second);
-  if (first_memory != second_memory && first_memory != GenericSpace && second_memory != GenericSpace)
+  // Local and private memory are not told apart: what collectives share starts as local, and ends on the stack.
+  if ((first_memory == GlobalSpace) != (second_memory == GlobalSpace) && first_memory != GenericSpace &&
+      second_memory != GenericSpace)
     return AliasResult::NoAlias;
   const auto one = pointer_argument(first), other = pointer_argument(second);
   if (one && other && one->index != other->index && (one->is_restrict || other->is_restrict))

@@ -4,7 +4,7 @@
 
 namespace rvx::compiler {
 
-/// What OpenCL adds to alias analysis: private, global and local memory lie apart, and so do `restrict` arguments.
+/// What OpenCL adds to alias analysis: global memory lies apart from the rest, and so do `restrict` arguments.
 class KernelAliasAnalysis : public llvm::AnalysisInfoMixin<KernelAliasAnalysis> {
 public:
   struct Result : llvm::AAResultBase {
