@@ -147,6 +147,9 @@ void Graph::cancel_dependants(Command &command) {
   for (std::vector<Command *> open{&command}; !open.empty();) {
     Command *next = open.back();
     open.pop_back();
+    // What fusion holds back is behind it too.
+    if (next->queue)
+      next->queue->hurry();
     for (const Edge &edge : next->dependants) {
       if (std::exchange(edge.waiter->cancelled, true))
         continue;
