@@ -18,8 +18,8 @@ void Dependences::add_launch(uint32_t index) {
   const Statement &launch = statements_[index];
   if (launch.summary->has_loose_math)
     obstacles_[index] = "relaxed math would round differently in a merged kernel";
-  touches_[index].reserve(launch.footprint->size());
-  for (const Pattern &pattern : *launch.footprint) {
+  touches_[index].reserve(launch.footprint->patterns.size());
+  for (const Pattern &pattern : launch.footprint->patterns) {
     const Argument &argument = launch.arguments[pattern.argument];
     const Interval wanted = pattern.extent + Interval{argument.value, argument.value};
     const Interval inside = intersect(wanted, {argument.allocation.begin, Wide(argument.allocation.end) - 1});

@@ -81,11 +81,32 @@ public:
     }
     for (const auto &[variable, factor] : offset.factors)
       if (variable >= first_counter) {
-        pattern.others.push_back({factor, ranges_[variable]});
+        if (variable != first_counter || !summary_.is_sweep)
+          pattern.others.push_back({factor, ranges_[variable]});
         pattern.is_exact &= variable < first_unknown_ && ranges_[variable].high <= most_iterations;
       }
+    if (summary_.is_sweep)
+      pattern.sweep = {offset.factor(first_counter), ranges_[first_counter]};
     pattern.extent = intersect(range_of(offset), joint_limit(offset)) + Interval{0, Wide(access.bytes) - 1};
     return pattern;
+  }
+
+  std::vector<Wide> sweep_test() {
+    if (!summary_.is_sweep || summary_.loops.front().to_repeat.size() != 1)
+      return {};
+    const Sum counter = exact(summary_.sweep_counter, true);
+    const auto rises = [&](const auto &entry) { return entry.first <= first_counter && entry.second > 0; };
+    if (counter.constant < 0 || !std::ranges::all_of(counter.factors, rises))
+      return {};
+    const Condition &condition = summary_.loops.front().to_repeat.front();
+    const Sum test = difference_of(condition);
+    std::vector<Wide> numbers{Wide(condition.kind), test.constant};
+    for (const auto &[variable, factor] : test.factors) {
+      if (variable > first_counter)
+        return {};
+      numbers.insert(numbers.end(), {variable, factor});
+    }
+    return numbers;
   }
 
 private:
@@ -160,14 +181,18 @@ private:
     return true;
   }
 
-  bool assume(const Condition &condition) {
+  Sum difference_of(const Condition &condition) {
     Sum difference = exact(condition.left, condition.is_signed);
     const Sum right = exact(condition.right, condition.is_signed);
     difference.constant -= right.constant;
     for (const auto &[variable, factor] : right.factors)
       if ((difference.factors[variable] -= factor) == 0)
         difference.factors.erase(variable);
+    return difference;
+  }
 
+  bool assume(const Condition &condition) {
+    const Sum difference = difference_of(condition);
     Interval allowed = range_of(difference);
     if (condition.kind == Condition::Kind::NotEqual)
       allowed = {allowed.low + (allowed.low == 0), allowed.high - (allowed.high == 0)};
@@ -291,10 +316,10 @@ private:
 
 Footprint evaluate(const Summary &summary, const Grid &grid, std::span<const std::byte> arguments) {
   const Knowledge everywhere(summary, grid, arguments);
-  Footprint footprint;
+  Footprint footprint{.sweep_test = Knowledge(everywhere).sweep_test()};
   for (const Access &access : summary.accesses)
     if (Knowledge here = everywhere; here.assume(access.guards))
-      footprint.push_back(here.pattern_of(access));
+      footprint.patterns.push_back(here.pattern_of(access));
   return footprint;
 }
 

@@ -10,12 +10,15 @@ public:
         dependences_(dependences) {}
 
   void write() {
-    uint32_t since_barrier = 0;
+    uint32_t since_barrier = 0, sweep_start = 0;
     for (uint32_t part = 0; part < step_.statements.size(); ++part) {
       Recipe::Part &added = recipe_.parts.emplace_back();
-      for (uint32_t earlier = since_barrier; earlier < part; ++earlier)
-        added.after_barrier |=
-            dependences_.scope(step_.statements[earlier], step_.statements[part]) == Scope::WorkGroup;
+      added.after_barrier = widest_scope(since_barrier, part) == Scope::WorkGroup;
+      const std::vector<Wide> &test = statement(part).footprint->sweep_test;
+      added.joins_sweep = part > 0 && !added.after_barrier && !test.empty() &&
+                          test == statement(part - 1).footprint->sweep_test &&
+                          widest_scope(sweep_start, part) <= Scope::Iteration;
+      sweep_start = added.joins_sweep ? sweep_start : part;
       since_barrier = added.after_barrier ? part : since_barrier;
       for (uint32_t argument = 0; argument < statement(part).arguments.size(); ++argument)
         added.parameters.push_back(parameter_for({part, argument}));
@@ -28,6 +31,14 @@ public:
 
 private:
   const Statement &statement(uint32_t part) const { return dependences_.statement(step_.statements[part]); }
+
+  /// Of the dependences of `part` on those from `first` up to it.
+  Scope widest_scope(uint32_t first, uint32_t part) {
+    Scope widest = Scope::None;
+    for (uint32_t earlier = first; earlier < part; ++earlier)
+      widest = std::max(widest, dependences_.scope(step_.statements[earlier], step_.statements[part]));
+    return widest;
+  }
 
   const Argument &argument_of(const Recipe::Parameter &parameter) const {
     return statement(parameter.part).arguments[parameter.argument];

@@ -104,10 +104,16 @@ Scope shared_scope(const Pattern &first, const Pattern &second, Wide distance) {
       by_item.add_key(a.group, b.group);
     }
   }
+  Equation by_iteration = by_item;
+  by_iteration.add_key(first.sweep, second.sweep);
+  if (!by_iteration.may_hold_apart())
+    return Scope::Iteration;
+  by_item.add_free(first.sweep, second.sweep);
   if (!by_item.may_hold_apart())
     return Scope::WorkItem;
 
   Equation by_group(first, second, distance);
+  by_group.add_free(first.sweep, second.sweep);
   for (unsigned d = 0; d < 3; ++d) {
     by_group.add_free(first.ids[d].local, second.ids[d].local);
     by_group.add_key(first.ids[d].group, second.ids[d].group);

@@ -63,20 +63,25 @@ struct RandomAccess {
     if (bits < 64)
       index = w.convert(Kind::SignExtend, w.convert(Kind::Truncate, index, bits), 64);
     w.summary.loops = {{{in_loop}}};
-    w.summary.accesses = {{0, true, true, w.combine(Kind::Add, index, w.constant(base)), bytes,
+    w.summary.is_sweep = true;
+    w.summary.accesses = {{0,
+                           true,
+                           true,
+                           w.combine(Kind::Add, index, w.constant(base)),
+                           bytes,
                            {{Condition::Kind::Less, false, w.global_id(), w.constant(limit)}, in_loop}}};
-    return evaluate(w.summary, grid, {}).at(0);
+    return evaluate(w.summary, grid, {}).patterns.at(0);
   }
 
-  /// The work-items that touch each byte.
-  std::map<int64_t, std::set<int64_t>> touched(const Grid &grid) const {
-    std::map<int64_t, std::set<int64_t>> items;
+  /// The work-items and iterations that touch each byte.
+  std::map<int64_t, std::set<std::pair<int64_t, int64_t>>> touched(const Grid &grid) const {
+    std::map<int64_t, std::set<std::pair<int64_t, int64_t>>> items;
     const int64_t size = grid.local_size[0];
     for (int64_t id = 0; id < limit; ++id)
       for (int64_t k = 0; k < trips; ++k) {
         const int64_t index = local * (id % size) + group * (id / size) + step * k;
         for (uint64_t byte = 0; byte < bytes; ++byte)
-          items[base + (bits == 8 ? int8_t(index) : index) + byte].insert(id);
+          items[base + (bits == 8 ? int8_t(index) : index) + byte].emplace(id, k);
       }
     return items;
   }
@@ -94,15 +99,17 @@ TEST(Dependences, AreNeverNarrowerThanBruteForceFinds) {
     Scope truth = Scope::None;
     for (const auto &[byte, items] : first.touched(grid)) {
       ASSERT_TRUE(one.extent.low <= byte && byte <= one.extent.high) << "round " << round;
-      for (const int64_t a : items)
-        for (const int64_t b : others[byte - distance])
-          truth = std::max(truth, a == b ? Scope::WorkItem : a / size == b / size ? Scope::WorkGroup : Scope::Any);
+      for (const auto &[a, turn] : items)
+        for (const auto &[b, other_turn] : others[byte - distance])
+          truth = std::max(truth, a == b                 ? (turn == other_turn ? Scope::Iteration : Scope::WorkItem)
+                                  : a / size == b / size ? Scope::WorkGroup
+                                                         : Scope::Any);
     }
     const Scope found = shared_scope(one, second.pattern(grid), distance);
     ASSERT_GE(found, truth) << "round " << round;
     exact[truth] += found == truth;
   }
-  for (const Scope scope : {Scope::None, Scope::WorkItem, Scope::WorkGroup})
+  for (const Scope scope : {Scope::None, Scope::Iteration, Scope::WorkItem, Scope::WorkGroup})
     EXPECT_GT(exact[scope], 20) << int(scope);
 }
 
@@ -114,7 +121,7 @@ TEST(Footprint, CounterThatWrapsBeforeItsBoundIsNotBounded) {
     const Condition in_loop{Condition::Kind::Less, true, k, w.constant(bound)};
     w.summary.loops = {{{in_loop}}};
     w.summary.accesses = {{0, false, true, k, 1, {in_loop}}};
-    return int64_t(evaluate(w.summary, {}, {}).at(0).extent.high);
+    return int64_t(evaluate(w.summary, {}, {}).patterns.at(0).extent.high);
   };
   EXPECT_EQ(extent(50), 0);
   EXPECT_GE(extent(250), 248);

@@ -15,7 +15,8 @@ N, GROUP, WORDS = 64, 16, 256
 BODIES = {
     "scale": "if (i < n) to[i] = from[i] * 3 + k;",
     "blend": "if (i >= n) return; to[i] = as_uint(as_float(from[i] & 0x3fffffff) * 1.1f + as_float(to[i] >> 2));",
-    "stride": "for (int j = i; j < 2 * n; j += get_global_size(0)) to[j] += from[j] ^ k;",
+    "stride": "for (int j = i, all = get_global_size(0); j < 2 * n; j += all) to[j] += from[j] ^ k;",
+    "across": "for (long j = i; j < 2 * n; j += get_global_size(0)) to[j] = from[k ? j : (j + 64) % 128] + 1;",
     "pairs": "for (int j = 0; j < 2; ++j) to[2 * i + j] = from[2 * i + j] + j;",
     "shift": "to[i] = from[i + k];",
     "mirror": "to[i] = from[i - 2 * get_local_id(0) + get_local_size(0) - 1];",
@@ -23,7 +24,7 @@ BODIES = {
     "bytes": "((global uchar *)to)[(uchar)(4 * i + k)] = from[i];",
     "total": "uint s = work_group_reduce_add(from[i]); if (get_local_id(0) == 0) to[get_group_id(0)] = s;",
 }
-IN_PLACE = {"scale", "blend", "stride", "pairs"}
+IN_PLACE = ["scale", "blend", "stride", "pairs"]
 SOURCE = "\n".join(f"kernel void {name}(global uint *to, global const uint *from, int n, int k) "
                    f"{{ int i = get_global_id(0); {body} }}" for name, body in BODIES.items())
 
@@ -41,7 +42,7 @@ def run_sequence(queue, kernels, seed):
         to, source = choose.choice(views), choose.choice(views)
         apart = to[0] != source[0] or abs(to[1] - source[1]) >= 128
         waits = choose.sample(events, min(len(events), choose.choice([0, 0, 0, 1])))
-        kind, name = choose.random(), choose.choice(list(BODIES) + list(IN_PLACE))
+        kind, name = choose.random(), choose.choice(list(BODIES) + IN_PLACE)
         if kind < 0.75 and (apart or (name in IN_PLACE and to[:2] == source[:2])):
             sizes = choose.choice(9 * [((N,), (GROUP,))] + [((N // 2,), (GROUP,))])
             scalars = np.int32(choose.choice([N, N, N - 5])), np.int32(choose.choice([0, 0, 1, 16]))

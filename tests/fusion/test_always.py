@@ -41,6 +41,8 @@ kernel void rows(global int *to, global const int *from, int width, int limit) {
   if (x >= limit || y >= 8) return;
   to[y * width + x] = from[y * width + x] + y;
 }
+kernel void sweep(global int *to, global const int *from, int ahead, int n) {
+  for (int i = get_global_id(0); i < n; i += get_global_size(0)) to[i] = from[i + ahead] + 1; }
 kernel void times(global float *to, global const float *a) { ID; to[i] = a[i] * a[i]; }
 kernel void minus(global float *to, global const float *a, float b) { ID; to[i] = a[i] - b; }
 kernel void pixels(global int *to, read_only image2d_t from) { ID; to[i] = read_imagei(from, (int2)(i, 0)).x; }
@@ -215,7 +217,14 @@ class Fusion(unittest.TestCase):
             self.launches.take(self.queue)
             result = (3 * x + 2) * y - 5
         self.assertEqual(len(self.launches.take(self.queue)), 1, self.launches.reasons())
+        self.assertLess(self.launches.total("bytes_stored"), 2.5 * x.nbytes)  # apart they store four arrays
         assert_array_equal(result.get(), (3 * x.get() + 2) * y.get() - 5)
+
+    def test_loops_are_not_shared_across_a_dependence_on_a_later_iteration(self):
+        sweep = self.launcher("sweep", (GROUP,))
+        sweep(self.a, self.x, 0, N - GROUP), sweep(self.b, self.a, GROUP, N - GROUP)
+        self.assert_launches("sweep+sweep")
+        assert_array_equal(self.read(self.b)[:N - 2 * GROUP], DATA[GROUP:N - GROUP] + 2)
 
     def test_user_event_holds_back_only_what_waits_for_it(self):
         gate = cl.UserEvent(self.context)
@@ -225,11 +234,10 @@ class Fusion(unittest.TestCase):
         gate.set_status(cl.command_execution_status.COMPLETE)
         self.assert_launches("inc", "inc", because="user event")
 
-    def test_failure_reaches_only_the_launch_that_waits_for_it(self):
+    def test_failed_user_event_cancels_the_launches_that_are_held(self):
         gate = cl.UserEvent(self.context)
         failed = cl.enqueue_marker(self.queue, wait_for=[gate])
         events = [self.inc(self.a, self.x), self.inc(self.b, self.a, wait_for=[failed]), self.inc(self.c, self.a)]
-        self.queue.flush()
         gate.set_status(-1)
         self.queue.finish()
         # The end of a user event cancels all that is queued behind it.

@@ -3,6 +3,7 @@
 #include "frontend/stages.h"
 #include "pipeline/locals.h"
 #include "pipeline/pipeline.h"
+#include "summary/sweep.h"
 #include "workgroup/item_function.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
@@ -44,11 +45,28 @@ std::vector<uint32_t> take_numbers(std::vector<std::string> &files) {
   return parts;
 }
 
-Outcome<void> add_part(Session &session, Module &merged, const KernelSource &source, size_t part) {
+bool shares_loop(const fusion::Recipe &recipe, size_t part) {
+  return recipe.parts[part].joins_sweep || (part + 1 < recipe.parts.size() && recipe.parts[part + 1].joins_sweep);
+}
+
+Expected<Function *> open_sweep(Function &kernel, const Target &target) {
+  Expected<Machine> machine = Machine::get(target, {});
+  if (!machine)
+    return machine.takeError();
+  expose_structure(kernel, *machine);
+  if (PHINode *counter = find_sweep(kernel))
+    return make_iteration(kernel, *counter);
+  return createStringError("the kernel '" + kernel.getName() + "' is not one loop");
+}
+
+Outcome<void> add_part(Session &session, Module &merged, const MergeJob &job, size_t part) {
+  const KernelSource &source = job.kernels[part];
   Outcome<ModulePointer> program = open_program(session, source.bitcode);
   if (!program)
     return tl::make_unexpected(program.error());
   Expected<Function *> kernel = extract_kernel(**program, source.info.name, session.target);
+  if (kernel && shares_loop(job.recipe, part))
+    kernel = open_sweep(**kernel, session.target);
   if (!kernel)
     return session.fail(kernel.takeError());
   (*kernel)->setName(part_name(part));
@@ -97,20 +115,52 @@ Function *declare_kernel(Module &module, const fusion::Recipe &recipe) {
   return kernel;
 }
 
+CallInst *call_part(IRBuilderBase &builder, const fusion::Recipe &recipe, size_t part, Value *iteration) {
+  Function &kernel = *builder.GetInsertBlock()->getParent(), *callee = kernel.getParent()->getFunction(part_name(part));
+  auto arguments =
+      map_to_vector(recipe.parts[part].parameters, [&](uint32_t index) -> Value * { return kernel.getArg(index); });
+  if (iteration)
+    arguments.push_back(iteration);
+  CallInst *call = builder.CreateCall(callee, arguments);
+  call->setAttributes(callee->getAttributes().removeFnAttributes(builder.getContext()));
+  return call;
+}
+
+/// Calls `part` and the parts that join its sweep, in one loop. They all end when the first does.
+void call_sweeps(IRBuilderBase &builder, const fusion::Recipe &recipe, size_t part,
+                 SmallVectorImpl<CallInst *> &calls) {
+  BasicBlock *before = builder.GetInsertBlock();
+  const auto block = [&](StringRef name) {
+    return BasicBlock::Create(builder.getContext(), name, before->getParent());
+  };
+  BasicBlock *first = block("sweep"), *rest = block("sweep.rest"), *after = block("sweep.end");
+  builder.CreateBr(first);
+  builder.SetInsertPoint(first);
+  PHINode *iteration = builder.CreatePHI(builder.getInt64Ty(), 2);
+  builder.CreateCondBr(calls.emplace_back(call_part(builder, recipe, part, iteration)), rest, after);
+  builder.SetInsertPoint(rest);
+  while (++part < recipe.parts.size() && recipe.parts[part].joins_sweep)
+    calls.push_back(call_part(builder, recipe, part, iteration));
+  iteration->addIncoming(builder.getInt64(0), before);
+  iteration->addIncoming(builder.CreateAdd(iteration, builder.getInt64(1), "", true, true), rest);
+  builder.CreateBr(first);
+  builder.SetInsertPoint(after);
+}
+
 void define_kernel(Function &kernel, const fusion::Recipe &recipe) {
   Module &module = *kernel.getParent();
   IRBuilder<> builder(BasicBlock::Create(module.getContext(), "", &kernel));
   builder.SetCurrentDebugLocation(add_subprogram(kernel));
   SmallVector<CallInst *> calls;
-  for (const auto &[number, part] : enumerate(recipe.parts)) {
-    if (part.after_barrier)
+  while (calls.size() < recipe.parts.size()) {
+    const size_t part = calls.size();
+    if (recipe.parts[part].after_barrier)
       builder.CreateCall(module.getOrInsertFunction("_Z7barrierj", builder.getVoidTy(), builder.getInt32Ty()),
                          builder.getInt32(0));
-    const auto arguments =
-        map_to_vector(part.parameters, [&](uint32_t index) -> Value * { return kernel.getArg(index); });
-    Function *callee = module.getFunction(part_name(number));
-    calls.push_back(builder.CreateCall(callee, arguments));
-    calls.back()->setAttributes(callee->getAttributes().removeFnAttributes(module.getContext()));
+    if (shares_loop(recipe, part))
+      call_sweeps(builder, recipe, part, calls);
+    else
+      calls.push_back(call_part(builder, recipe, part, nullptr));
   }
   builder.CreateRetVoid();
   for (CallInst *call : calls) {
@@ -141,8 +191,8 @@ KernelInfo describe(Function &kernel, const MergeJob &job) {
 Outcome<MergedKernel> make_merged_kernel(Session &session, const MergeJob &job) {
   Module module("merged", session.context);
   normalize(module);
-  for (const auto &[part, source] : enumerate(job.kernels))
-    if (Outcome<void> added = add_part(session, module, source, part); !added)
+  for (size_t part = 0; part < job.kernels.size(); ++part)
+    if (Outcome<void> added = add_part(session, module, job, part); !added)
       return tl::make_unexpected(added.error());
   Function *kernel = declare_kernel(module, job.recipe);
   define_kernel(*kernel, job.recipe);

@@ -1,8 +1,8 @@
 #include "summary/summary.h"
 
-#include "backend/optimizer.h"
 #include "pipeline/calls.h"
 #include "pipeline/pipeline.h"
+#include "summary/sweep.h"
 #include "summary/terms.h"
 #include "workgroup/builtins.h"
 #include "workgroup/inlining.h"
@@ -10,7 +10,7 @@
 #include "workgroup/regions.h"
 #include "workgroup/uniformity.h"
 
-#include <llvm/Analysis/InstructionSimplify.h>
+#include <llvm/Analysis/CFG.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -41,12 +41,21 @@ SmallVector<Value *> origins_of(Value *pointer) {
   return origins;
 }
 
+bool is_contracted_sum(const Instruction &instruction) {
+  const auto *call = dyn_cast<IntrinsicInst>(&instruction);
+  return call && call->getIntrinsicID() == Intrinsic::fmuladd && isa<PHINode, LoadInst>(call->getArgOperand(2)) &&
+         any_of(successors(call->getParent()),
+                [&](const BasicBlock *next) { return isPotentiallyReachable(next, call->getParent()); });
+}
+
 class AccessFinder {
 public:
   AccessFinder(Function &kernel, const KernelInfo &info, fusion::Summary &summary)
       : kernel(kernel), info(info), summary(summary), terms(kernel, info, summary) {}
 
-  void run() {
+  void run(PHINode *sweep_counter) {
+    summary.is_sweep = sweep_counter != nullptr;
+    summary.sweep_counter = sweep_counter ? terms.term_of(sweep_counter) : 0;
     for (Instruction &instruction : instructions(kernel))
       if (summary.obstacle.empty())
         visit(instruction);
@@ -69,6 +78,7 @@ private:
   void visit(Instruction &instruction) {
     const auto size_of = [&](const Value *value) { return kernel.getDataLayout().getTypeStoreSize(value->getType()); };
     summary.has_loose_math |= isa<FPMathOperator>(instruction) && instruction.getFastMathFlags().any();
+    summary.has_contracted_sum |= is_contracted_sum(instruction);
     if (auto *load = dyn_cast<LoadInst>(&instruction))
       add(instruction, load->getPointerOperand(), size_of(load), true, false);
     else if (auto *store = dyn_cast<StoreInst>(&instruction))
@@ -153,16 +163,6 @@ private:
   TermBuilder terms;
 };
 
-/// Only what leaves the loops and branches as the source has them.
-void simplify(Function &kernel, const Machine &machine) {
-  EliminateUnreachableBlocks(kernel);
-  promote_variables(*kernel.getParent(), machine);
-  const SimplifyQuery query = SimplifyQuery(kernel.getDataLayout()).getWithoutUndef();
-  for (Instruction &instruction : instructions(kernel))
-    if (Value *simpler = simplifyInstruction(&instruction, query))
-      instruction.replaceAllUsesWith(simpler);
-}
-
 /// It uses the kernel up.
 Expected<bool> may_skip_barriers(Function &kernel, const KernelInfo &info, const Target &target) {
   auto item = make_item_function(kernel, info, target, {.local_size = {sub_group_size, 2, 2}});
@@ -190,10 +190,12 @@ Outcome<fusion::Summary> make_summary(Session &session, const SummaryJob &job) {
   if (!machine)
     return session.fail(machine.takeError());
 
-  inline_all(**kernel, max_instructions, SlowPaths::Inline);
-  simplify(**kernel, *machine);
+  expose_structure(**kernel, *machine);
   fusion::Summary summary{.instructions = (*kernel)->getInstructionCount()};
-  AccessFinder(**kernel, info, summary).run();
+  PHINode *counter = find_sweep(**kernel);
+  inline_all(**kernel, max_instructions, SlowPaths::Inline);
+  EliminateUnreachableBlocks(**kernel);
+  AccessFinder(**kernel, info, summary).run(counter);
   if (!summary.obstacle.empty())
     return fusion::Summary{.obstacle = summary.obstacle};
   Expected<bool> skips = may_skip_barriers(**kernel, info, session.target);

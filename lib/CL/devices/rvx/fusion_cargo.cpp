@@ -45,13 +45,16 @@ ClResult<> Cargo::assemble(Launch &launch, Context &context, size_t device_index
     launch.code = first.code;
     return {};
   }
+  std::vector<const Launch *> parts;
+  for (const CommandPtr &original : originals_)
+    parts.push_back(original->launch.get());
   const auto space = context.space(device_index);
-  if (!space || !(code_ = merger_->code(**space)))
+  if (!space || !(code_ = merger_->code(**space, parts)))
     return cl_failure(CL_OUT_OF_RESOURCES, "the merged kernel could not be built");
   std::string name;
-  for (const CommandPtr &original : originals_) {
-    name.append(name.empty() ? "" : "+").append(original->launch->name());
-    std::ranges::copy_if(original->launch->memory, std::back_inserter(launch.memory),
+  for (const Launch *part : parts) {
+    name.append(name.empty() ? "" : "+").append(part->name());
+    std::ranges::copy_if(part->memory, std::back_inserter(launch.memory),
                          [](const MemoryArgument &argument) { return argument.buffer != nullptr; });
   }
   launch.label = std::make_shared<const std::string>(std::move(name));

@@ -67,6 +67,10 @@ Merger::Merger(std::span<const HistoryPtr> parts, const fusion::Recipe &recipe, 
 std::string_view Merger::consider(std::span<const Launch *const> launches, const fusion::Step &step) {
   if (state_ == State::Failed)
     return "the merged kernel could not be built";
+  if (state_ == State::Built && may_round_differently(launches)) {
+    unprofitable_ = true;
+    return "a sum of products might be rounded differently";
+  }
   if (options().fusion == FusionMode::Always)
     return "";
   const uint64_t saved_ns = (launches.size() - 1) * launch_ns + step.saved_bytes * byte_ns;
@@ -84,6 +88,14 @@ std::string_view Merger::consider(std::span<const Launch *const> launches, const
         merger->build();
     });
   return "the merged kernel was still being compiled";
+}
+
+bool Merger::may_round_differently(std::span<const Launch *const> launches) const {
+  const bool has_vectors = target_.vlen != 0 && variant_.vectorize != compiler::VectorizeMode::Off;
+  return has_vectors && std::ranges::any_of(launches, [&](const Launch *launch) {
+           return KernelHistory::of(*launch->kernel)->summary()->has_contracted_sum &&
+                  (built_.code.lanes == 1 || launch->code->code().lanes == 1);
+         });
 }
 
 std::string_view Merger::weigh(std::span<const Launch *const> launches, uint64_t saved_ns) const {
@@ -117,8 +129,10 @@ void Merger::build() {
   state_ = merged ? State::Built : State::Failed;
 }
 
-const Merger::Code *Merger::code(AddressSpace &space) {
+const Merger::Code *Merger::code(AddressSpace &space, std::span<const Launch *const> launches) {
   build();
+  if (may_round_differently(launches))
+    return nullptr;
   const std::lock_guard lock(mutex_);
   if (!code_.loaded && state_ == State::Built) {
     if (auto loaded = LoadedKernel::load(space, built_.code))

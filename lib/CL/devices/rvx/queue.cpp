@@ -75,7 +75,7 @@ void Queue::submit(_cl_command_node &node) {
 
 void Queue::flush() {
   GraphLock lock = context_->graph().lock();
-  if (window_.drain("the queue was flushed between them"))
+  if (window_.drain("the host flushed or waited between them"))
     work_briefly(lock);
 }
 

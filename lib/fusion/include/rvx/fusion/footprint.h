@@ -45,17 +45,23 @@ struct Pattern {
   uint64_t bytes = 0;
   Wide base = 0;
   std::array<Ids, 3> ids;
-  std::vector<Stride> others; ///< loop counters, and values of which only the range is known
+  Stride sweep;               ///< the iteration, if the kernel is a sweep
+  std::vector<Stride> others; ///< other loop counters, and values of which only the range is known
   Interval extent;            ///< from its first byte to its last
 };
 
-using Footprint = std::vector<Pattern>;
+struct Footprint {
+  std::vector<Pattern> patterns;
+  /// The test of a sweep's loop. Two launches on one grid go round alike if theirs are equal and not empty.
+  std::vector<Wide> sweep_test;
+};
 
 /// `arguments` is the launch's argument block. Accesses that cannot happen in this launch are left out.
 Footprint evaluate(const Summary &summary, const Grid &grid, std::span<const std::byte> arguments);
 
 /// Between which work-items of two launches on one grid a byte may be shared. Each includes those before it.
-enum class Scope { None, WorkItem, WorkGroup, Any };
+/// `Iteration` is one work-item and, in sweeps, the same turn of their loops.
+enum class Scope { None, Iteration, WorkItem, WorkGroup, Any };
 
 /// `distance` is the address of the second pattern's argument less that of the first's.
 Scope shared_scope(const Pattern &first, const Pattern &second, Wide distance);

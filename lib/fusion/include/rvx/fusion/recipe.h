@@ -19,6 +19,7 @@ struct Recipe {
 
   struct Part {
     bool after_barrier = false;
+    bool joins_sweep = false;         ///< it shares the loop of the part before it
     std::vector<uint32_t> parameters; ///< for each of its arguments
 
     auto operator<=>(const Part &) const = default;
