@@ -1,5 +1,6 @@
 """Loaded into gdb by `rvx debug`: attaches to the device, and reads each kernel's symbols before it runs."""
 
+import contextlib
 import os
 from pathlib import Path
 
@@ -18,6 +19,7 @@ SETTINGS = [
     "print thread-events off",
     "print symbol-loading off",
     "debuginfod enabled off",
+    "suppress-cli-notifications on",
 ]
 
 
@@ -59,18 +61,21 @@ class KernelLoader(gdb.Breakpoint):  # type: ignore[misc]
         self.loaded[path] = addresses
 
 
+def try_to_set(setting: str) -> None:
+    with contextlib.suppress(gdb.error):  # not every build of gdb has every setting
+        quietly(f"set {setting}")
+
+
 def attach() -> None:
     for setting in SETTINGS:
-        try:
-            quietly(f"set {setting}")
-        except gdb.error:
-            pass  # not every build of gdb has every one
+        try_to_set(setting)
     quietly(f"file {quoted(FIRMWARE)}")
     linked_vector = number("&trap_vector")
     quietly(f"target remote {os.environ['RVX_GDB_SOCKET']}")
     quietly(f"symbol-file -o {number('$mtvec') - linked_vector:#x} {quoted(FIRMWARE)}")
     # Otherwise a step ends on whichever hart next meets a breakpoint.
     quietly("set scheduler-locking step")
+    try_to_set("suppress-cli-notifications off")
     KernelLoader().stop()
     (FOLDER / "starting").unlink()
     print("The device is stopped before the program's first kernel. `break KERNEL` or `break program.cl:LINE`, then\n"

@@ -84,8 +84,9 @@ std::vector<std::string> qemu_command(const description::Device &device, uint64_
     cpu += ",v=true,vext_spec=v1.0,vlen=" + std::to_string(device.vlen);
   constexpr uint64_t spare_mebibytes = 128;
   return {
-      "-machine", "virt", "-cpu",       cpu,       "-m",        std::to_string((bytes >> 20) + spare_mebibytes) + "M",
-      "-bios",    "none", "-nographic", "-kernel", "launch.elf"};
+      "-machine", "virt",    "-cpu",        cpu,        "-m",   std::to_string((bytes >> 20) + spare_mebibytes) + "M",
+      "-bios",    "none",    "-nodefaults", "-display", "none", "-serial",
+      "stdio",    "-kernel", "launch.elf"};
 }
 
 std::string quoted_for_shell(const std::vector<std::string> &words) {
