@@ -1,7 +1,6 @@
 """Runs the bitcode of kernels.c on the workloads' inputs, and checks it as they are checked."""
 
 import argparse
-import dataclasses
 import sys
 from pathlib import Path
 
@@ -21,7 +20,8 @@ def main() -> int:
     queue = cl.CommandQueue(cl.Context([device]))
     program = cl.Program(queue.context, [device], [options.bitcode.read_bytes()]).build()
     for name in options.names:
-        launch = dataclasses.replace(getattr(workloads, name)(np.random.default_rng(1)), global_size=(1,), local_size=(1,))
+        launch = getattr(workloads, name)(np.random.default_rng(1))
+        launch.global_size = launch.local_size = (1,)
         if not harness.measure(queue, cl.Kernel(program, name), launch, options.repeats)["correct"]:
             print(f"{name} is wrong")
             return 1

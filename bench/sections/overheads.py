@@ -23,9 +23,9 @@ def measure() -> Report:
     with scratch() as folder:
         program = compile_c(BENCH / "workloads/overheads.c", folder)
         for number in range(ROUNDS):
-            rounds.append((
-                figures(run([RVX, "run", "--", program], RVX_FUSION="off", POCL_CACHE_DIR=str(folder / f"a{number}"))),
-                figures(run([program], OCL_ICD_VENDORS=str(DISTRIBUTION_POCL), POCL_CACHE_DIR=str(folder / f"b{number}")))))
+            cache = str(folder / f"cache{number}")
+            rounds.append((figures(run([RVX, "run", "--", program], RVX_FUSION="off", POCL_CACHE_DIR=cache + "a")),
+                           figures(run([program], OCL_ICD_VENDORS=str(DISTRIBUTION_POCL), POCL_CACHE_DIR=cache + "b"))))
     ours, theirs = ({name: statistics.median(each[name] for each in side) for name in side[0]} for side in zip(*rounds))
     targets = [Target(f"{what}: time over PoCL's", ours[name] / theirs[name], bound, at_least=False)
                for name, (what, bound) in BOUNDS.items()]

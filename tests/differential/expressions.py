@@ -160,5 +160,6 @@ class Expressions:
         if self.floats:
             makers.append(lambda: f"({self.real('float', 0)} {operator} {self.real('float', 0)})")
         if depth > 0:
-            makers += [lambda: f"({self.condition(depth - 1)} {rng.choice(['&&', '||'])} {self.condition(depth - 1)})"] * 2
+            makers += [lambda joint=joint: f"({self.condition(depth - 1)} {joint} {self.condition(depth - 1)})"
+                       for joint in ["&&", "||"]]
         return self.pick(*makers)

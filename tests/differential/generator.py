@@ -100,7 +100,8 @@ class Generator:
     def walk(self):
         """A loop along memory: each work-item's own row, or a matrix product's row and column."""
         count = self.rng.choice(["u0", "u1", "(int)(words[item] % 70)", "40"])
-        term = self.rng.choice(["words[lx * 40 + k]", "words[y * 9 + k] * words[k * 64 + x]", "words[(y + k) * 50 + x]",
+        term = self.rng.choice(["words[lx * 40 + k]", "words[y * 9 + k] * words[k * 64 + x]",
+                                "words[(y + k) * 50 + x] * words[k]", "sum * 2 + words[(y + k) * 50 + x]",
                                 "words[(v0 & 1023) + k] ^ words[words[lx + k] & 255]"])
         return f"{{ uint sum = 0; for (int k = 0, end = {count}; k < end; ++k) sum += {term}; v0 += sum; }}"
 
@@ -127,7 +128,8 @@ class Generator:
         ])
 
     def call(self):
-        choices = [f"v0 += stir({self.word()}, (uchar){self.word()});", f"v0 ^= turn((uint4)(v0, x, 1, 2), {self.word()}).w;"]
+        choices = [f"v0 += stir({self.word()}, (uchar){self.word()});",
+                   f"v0 ^= turn((uint4)(v0, x, 1, 2), {self.word()}).w;"]
         return self.rng.choice(choices + [f"bump(&records[v0 & 1], {self.word()});"] * ("arrays" in self.has))
 
     def own_result(self):
@@ -153,7 +155,8 @@ class Generator:
             targets.append("return")
         if not targets:
             return self.store()
-        return f"if {self.make.condition(1)} {{ {self.make.pick(self.assignment, self.store)} {self.rng.choice(targets)}; }}"
+        last = self.make.pick(self.assignment, self.store)
+        return f"if {self.make.condition(1)} {{ {last} {self.rng.choice(targets)}; }}"
 
     def loop(self, depth, together, _in_loop):
         counter, make = self.fresh("i"), self.make
@@ -222,9 +225,10 @@ class Generator:
 
     def case(self):
         rng, variables = self.rng, self.make.variables
-        (width, height, _), (group_width, group_height, _) = ((*size, 1, 1)[:3] for size in (self.global_size, self.local_size))
-        declarations = "\n".join(f"{kind} {name} = ({kind})(({VECTORS.get(kind, (kind,))[0]})(words[item] >> {index} & 127));"
-                                 for index, (name, kind) in enumerate(variables.items()))
+        (width, height), (group_width, group_height) = (*self.global_size, 1)[:2], (*self.local_size, 1)[:2]
+        declarations = "\n".join(
+            f"{kind} {name} = ({kind})(({VECTORS.get(kind, (kind,))[0]})(words[item] >> {index} & 127));"
+            for index, (name, kind) in enumerate(variables.items()))
         body = "\n".join(self.block(rng.randint(1, 3), True, False) for _ in range(rng.randint(1, 2)))
         if not self.has & {"barriers", "sub_groups"} and rng.random() < 0.3:
             body = f"if (x >= {width} - (u0 & 7) || y >= {height} - (u1 & {min(height - 1, 3)})) return;\n{body}"

@@ -29,8 +29,8 @@ def main(seeds):
     for case in cases:
         items = math.prod(case.global_size)
         # The words past each output show a store from a lane that has no work-item.
-        outputs = {name: np.full(size + 256, 9, np.uint32)
-                   for name, size in [("out", PLANES * items), ("quads", 4 * (1 + FIELD_PLANES) * items), ("own", items), ("counters", COUNTERS)]}
+        sizes = {"out": PLANES * items, "quads": 4 * (1 + FIELD_PLANES) * items, "own": items, "counters": COUNTERS}
+        outputs = {name: np.full(size + 256, 9, np.uint32) for name, size in sizes.items()}
         buffers = [buffer(array) for array in outputs.values()]
         cl.Kernel(program, case.name)(queue, case.global_size, case.local_size, *inputs, *buffers,
                                       *map(np.uint32, (*case.scalars, 1)), global_offset=case.offset)

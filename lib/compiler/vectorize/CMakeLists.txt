@@ -4,7 +4,7 @@ rvx_compiler_stage(rvx_vectorize
   emit/across_lanes.cpp emit/chunk_function.cpp emit/lane_builder.cpp emit/lines.cpp emit/mask_tests.cpp
   emit/fields.cpp emit/memory.cpp
   prepare/analyses.cpp prepare/control_flow.cpp prepare/indices.cpp prepare/long_loops.cpp prepare/merge_rows.cpp prepare/private_memory.cpp
-  prepare/split_vectors.cpp prepare/unmerge_accesses.cpp prepare/waiting.cpp
+  prepare/skew_rows.cpp prepare/split_vectors.cpp prepare/unmerge_accesses.cpp prepare/waiting.cpp
   candidate.cpp chunk.cpp plan.cpp vectorize.cpp)
 target_link_libraries(rvx_vectorize PUBLIC rvx_primitives)
 # Parsing LLVM's headers is most of the time that these files take to build.

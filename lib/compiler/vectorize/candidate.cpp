@@ -93,10 +93,16 @@ bool Candidate::prepare() {
 double Candidate::slots() const { return plan ? plan->estimate.slots : HUGE_VAL; }
 
 bool Candidate::suits_rows() const {
-  const bool has_short_rows = plan && plan->chunk.lanes <= machine_.vlen / 16 && plan->estimate.divergent_branches != 0;
-  return plan && (has_short_rows || !order_->loops().empty()) &&
-         function_->getInstructionCount() <= max_instructions_for_rows &&
-         calls_of(*function_, {Primitive::SubGroupBarrier, Primitive::Ballot, Primitive::Shuffle}).empty();
+  if (!plan || function_->getInstructionCount() > max_instructions_for_rows ||
+      !calls_of(*function_, {Primitive::SubGroupBarrier, Primitive::Ballot, Primitive::Shuffle}).empty())
+    return false;
+  // What is not in a loop between two barriers is shared anyway, once it is hoisted from the loop over chunks.
+  const SmallVector<CallInst *> barriers = calls_of(*function_, {Primitive::Barrier});
+  const auto has_no_barrier = [&](const Loop *loop) {
+    return none_of(barriers, [&](const CallInst *barrier) { return loop->contains(barrier); });
+  };
+  const bool guards_short_rows = plan->chunk.lanes <= machine_.vlen / 16 && plan->estimate.divergent_branches != 0;
+  return any_of(order_->loops().getLoopsInPreorder(), has_no_barrier) || (guards_short_rows && barriers.empty());
 }
 
 Candidate::LongLoops Candidate::find_long_loops() const {

@@ -3,7 +3,6 @@
 #include "vectorize/emit/chunk_function.h"
 
 #include "vectorize/emit/lane_builder.h"
-#include "workgroup/primitives.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/IR/Module.h>
@@ -306,11 +305,6 @@ Function *emit_chunk_function(const Shapes &shapes, bool rows_are_merged) {
   function->setSubprogram(item.getSubprogram());
   item.setSubprogram(nullptr);
   ControlEmitter(shapes, *function, rows_are_merged).run();
-  // Hoisting out of the loop over chunks what the rows share already would only spill it.
-  if (rows_are_merged)
-    for (CallInst *barrier : calls_of(*function, {Primitive::Barrier}))
-      new FenceInst(function->getContext(), AtomicOrdering::Acquire, SyncScope::SingleThread,
-                    std::next(barrier->getIterator()));
   return function;
 }
 

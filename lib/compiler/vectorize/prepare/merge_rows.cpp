@@ -2,6 +2,7 @@
 // product, the loads of one operand and the loop's own bookkeeping.
 #include "vectorize/prepare/analyses.h"
 #include "vectorize/prepare/prepare.h"
+#include "vectorize/prepare/skew_rows.h"
 #include "workgroup/primitives.h"
 
 #include <llvm/ADT/SetVector.h>
@@ -30,7 +31,7 @@ public:
       return false;
     if (!agreed_.empty())
       add_row_by_row_path(to_vector(make_pointer_range(function_)));
-    add_rows();
+    skew_rows(function_, add_rows(), [&](const Value &value) { return is_row_id(value); });
     return true;
   }
 
@@ -147,8 +148,8 @@ private:
   }
 
   /// Each row's instructions between two shared ones stay together, which keeps few values live at once.
-  void add_rows() {
-    std::vector<DenseMap<Value *, Value *>> maps(rows_);
+  RowCopies add_rows() {
+    RowCopies maps(rows_);
     SmallVector<std::pair<Instruction *, unsigned>> copies;
     SmallVector<Instruction *> run;
     const auto repeat_run = [&](Instruction &before) {
@@ -173,6 +174,7 @@ private:
       for (Use &use : copy->operands())
         if (Value *own = maps[row].lookup(use.get()))
           use.set(own);
+    return maps;
   }
 
   Function &function_;

@@ -1,0 +1,204 @@
+#include "vectorize/prepare/skew_rows.h"
+
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/IR/PatternMatch.h>
+
+using namespace llvm;
+
+namespace rvx::compiler::lanes {
+namespace {
+
+using namespace PatternMatch;
+
+class Skewer {
+public:
+  Skewer(Loop &loop, const RowCopies &copies, function_ref<bool(const Value &)> is_row_id)
+      : loop_(loop), copies_(copies), is_row_id_(is_row_id), rows_(copies.size()), values_(rows_) {
+    for (const auto &row : drop_begin(copies))
+      for (const auto &[original, copy] : row)
+        later_rows_.insert(copy);
+  }
+
+  bool applies() {
+    if (!loop_.isLoopSimplifyForm() || loop_.getExitingBlock() != loop_.getLoopLatch() || !loop_.getExitBlock() ||
+        !find_counter())
+      return false;
+    for (PHINode &phi : loop_.getHeader()->phis())
+      if (&phi != counter_ && !later_rows_.contains(&phi) && !differs(&phi))
+        return false;
+    find_own_values();
+    bool saves_a_load = false;
+    for (BasicBlock *block : loop_.blocks())
+      for (Instruction &instruction : *block) {
+        if (instruction.mayHaveSideEffects() || is_row_id_(instruction) ||
+            (instruction.isTerminator() && own_.contains(&instruction) && block != loop_.getLoopLatch()))
+          return false;
+        saves_a_load |= isa<LoadInst>(instruction) && differs(&instruction) && !own_.contains(&instruction);
+      }
+    return saves_a_load;
+  }
+
+  /// Rows join one by one, run together, and finish one by one. A loop too short for that runs as it did.
+  void apply() {
+    BasicBlock *before = loop_.getLoopPreheader(), *exit = loop_.getExitBlock();
+    IRBuilder<> builder(before->getTerminator());
+    const auto number = [&](unsigned value) { return ConstantInt::get(count_->getType(), value); };
+    BasicBlock *start = BasicBlock::Create(builder.getContext(), "skewed", before->getParent());
+    builder.CreateCondBr(builder.CreateICmpUGE(count_, number(rows_)), start, loop_.getHeader(),
+                         MDBuilder(builder.getContext()).createBranchWeights(200, 1));
+    before->back().eraseFromParent();
+
+    builder.SetInsertPoint(start);
+    for (unsigned row = 0; row < rows_; ++row)
+      for (PHINode &phi : loop_.getHeader()->phis())
+        carried_[{row, &phi}] = value_for(row, phi.getIncomingValueForBlock(before));
+    for (unsigned last = 0; last + 1 < rows_; ++last)
+      add_phase(builder, 0, last, number(last), number(last + 1));
+    add_phase(builder, 0, rows_ - 1, number(rows_ - 1), count_);
+    Value *last_round = builder.CreateSub(count_, number(1));
+    for (unsigned first = 1; first < rows_; ++first)
+      add_phase(builder, first, rows_ - 1, last_round, count_);
+    for (PHINode &phi : exit->phis())
+      for (unsigned row = 0; row < (differs(&phi) ? rows_ : 1) && !later_rows_.contains(&phi); ++row)
+        cast<PHINode>(row == 0 ? &phi : copies_[row].lookup(&phi))
+            ->addIncoming(value_for(row, phi.getIncomingValue(0)), builder.GetInsertBlock());
+    builder.CreateBr(exit);
+  }
+
+private:
+  bool differs(Value *value) const { return copies_[1].contains(value); }
+
+  bool find_counter() {
+    counter_ = loop_.getCanonicalInductionVariable();
+    const auto *branch = cast<BranchInst>(loop_.getLoopLatch()->getTerminator());
+    ICmpInst::Predicate predicate{};
+    return counter_ &&
+           match(branch->getCondition(),
+                 m_c_ICmp(predicate, m_Specific(counter_->getIncomingValueForBlock(loop_.getLoopLatch())),
+                          m_Value(count_))) &&
+           predicate == (loop_.contains(branch->getSuccessor(0)) ? ICmpInst::ICMP_NE : ICmpInst::ICMP_EQ) &&
+           loop_.isLoopInvariant(count_) && counter_->getType()->getIntegerBitWidth() >= 32;
+  }
+
+  /// Whether it is one more for each row than for the row before, and also when extended with or without its sign.
+  bool counts_rows(Value *value, bool as_signed = false, bool as_unsigned = false) const {
+    Value *left = nullptr, *right = nullptr;
+    if (match(value, m_ZExtOrSExt(m_Value(left))))
+      return (!as_unsigned || isa<ZExtInst>(value)) && counts_rows(left, isa<SExtInst>(value), isa<ZExtInst>(value));
+    if (!match(value, m_AddLike(m_Value(left), m_Value(right))))
+      return is_row_id_(*value);
+    const auto *sum = dyn_cast<OverflowingBinaryOperator>(value);
+    return (!sum || ((!as_signed || sum->hasNoSignedWrap()) && (!as_unsigned || sum->hasNoUnsignedWrap()))) &&
+           differs(left) != differs(right) && counts_rows(differs(left) ? left : right, as_signed, as_unsigned);
+  }
+
+  /// What the rows still differ in once they are skewed: all that depends on the row or the counter, except their sum.
+  void find_own_values() {
+    SmallVector<Instruction *> pending;
+    for (BasicBlock *block : loop_.blocks())
+      for (Instruction &instruction : *block)
+        if ((block == loop_.getHeader() && isa<PHINode>(instruction)) ||
+            any_of(instruction.operand_values(),
+                   [&](Value *operand) { return loop_.isLoopInvariant(operand) && differs(operand); }))
+          pending.push_back(&instruction);
+    while (!pending.empty()) {
+      Instruction *instruction = pending.pop_back_val();
+      Value *row = nullptr;
+      const bool is_diagonal = match(instruction, m_c_Add(m_TruncOrSelf(m_Specific(counter_)), m_Value(row))) &&
+                               loop_.isLoopInvariant(row) && counts_rows(row);
+      if (loop_.contains(instruction) && !is_diagonal && own_.insert(instruction).second)
+        for (User *user : instruction->users())
+          pending.push_back(cast<Instruction>(user));
+    }
+  }
+
+  Value *value_for(unsigned row, Value *original) const {
+    if (Value *in_phase = values_[row].lookup(original))
+      return in_phase;
+    return row != 0 && differs(original) ? copies_[row].lookup(original) : original;
+  }
+
+  /// A copy of the loop for some of the rows, in which the first of them counts from `from` up to `to`.
+  void add_phase(IRBuilderBase &builder, unsigned first, unsigned last, Value *from, Value *to) {
+    Function &function = *builder.GetInsertBlock()->getParent();
+    BasicBlock *entry = builder.GetInsertBlock(), *latch = loop_.getLoopLatch();
+    DenseMap<BasicBlock *, BasicBlock *> blocks;
+    for (BasicBlock *block : loop_.blocks()) {
+      blocks[block] = BasicBlock::Create(builder.getContext(), block->getName(), &function);
+      for (unsigned row = first; row <= last; ++row)
+        values_[row][block] = blocks[block];
+    }
+    builder.CreateBr(blocks[loop_.getHeader()]);
+
+    builder.SetInsertPoint(blocks[loop_.getHeader()]);
+    PHINode *counter = builder.CreatePHI(counter_->getType(), 2);
+    SmallVector<std::tuple<unsigned, PHINode *, PHINode *>> phis;
+    for (PHINode &phi : loop_.getHeader()->phis())
+      for (unsigned row = first; row <= last && differs(&phi); ++row) {
+        PHINode *copy = builder.CreatePHI(phi.getType(), 2);
+        copy->addIncoming(carried_[{row, &phi}], entry);
+        values_[row][&phi] = copy;
+        phis.emplace_back(row, &phi, copy);
+      }
+    for (unsigned row = first; row <= last; ++row)
+      values_[row][counter_] = builder.CreateSub(counter, ConstantInt::get(counter->getType(), row - first));
+    copy_body(first, last, blocks);
+
+    for (const auto &[row, phi, copy] : phis)
+      copy->addIncoming(carried_[{row, phi}] = value_for(row, phi->getIncomingValueForBlock(latch)), blocks[latch]);
+    builder.SetInsertPoint(blocks[latch]);
+    Value *next = builder.CreateNUWAdd(counter, ConstantInt::get(counter->getType(), 1));
+    counter->addIncoming(from, entry);
+    counter->addIncoming(next, blocks[latch]);
+    BasicBlock *after = BasicBlock::Create(builder.getContext(), "phase.done", &function);
+    builder.CreateCondBr(builder.CreateICmpEQ(next, to), after, counter->getParent());
+    builder.SetInsertPoint(after);
+  }
+
+  void copy_body(unsigned first, unsigned last, DenseMap<BasicBlock *, BasicBlock *> &blocks) {
+    SmallVector<std::pair<Instruction *, unsigned>> made;
+    for (BasicBlock *block : loop_.blocks())
+      for (Instruction &original : *block) {
+        if (later_rows_.contains(&original) || &original == loop_.getLoopLatch()->getTerminator() ||
+            (block == loop_.getHeader() && isa<PHINode>(original)))
+          continue;
+        for (unsigned row = first; row <= last; ++row) {
+          if (row == first || own_.contains(&original))
+            made.emplace_back(original.clone(), row).first->insertInto(blocks[block], blocks[block]->end());
+          values_[row][&original] = made.back().first;
+        }
+      }
+    for (const auto &[copy, row] : made) {
+      for (Use &use : copy->operands())
+        use.set(value_for(row, use.get()));
+      if (auto *phi = dyn_cast<PHINode>(copy))
+        for (unsigned index = 0; index < phi->getNumIncomingValues(); ++index)
+          phi->setIncomingBlock(index, blocks[phi->getIncomingBlock(index)]);
+    }
+  }
+
+  Loop &loop_;
+  const RowCopies &copies_;
+  const function_ref<bool(const Value &)> is_row_id_;
+  const unsigned rows_;
+  SmallPtrSet<const Value *, 32> later_rows_, own_;
+  PHINode *counter_ = nullptr;
+  Value *count_ = nullptr;
+  RowCopies values_; ///< for each row, as of the last phase that it was in
+  DenseMap<std::pair<unsigned, PHINode *>, Value *> carried_;
+};
+
+} // namespace
+
+void skew_rows(Function &function, const RowCopies &copies, function_ref<bool(const Value &)> is_row_id) {
+  const DominatorTree dominators(function);
+  const LoopInfo loops(dominators);
+  for (Loop *loop : loops.getLoopsInPreorder())
+    if (Skewer skewer(*loop, copies, is_row_id); skewer.applies())
+      return skewer.apply();
+}
+
+} // namespace rvx::compiler::lanes
