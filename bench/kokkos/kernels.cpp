@@ -3,7 +3,7 @@
 
 namespace {
 
-constexpr int count = 1 << 20, width = 1026, height = 514;
+constexpr int count = 1 << 20, prime = 1000003, width = 1026, height = 514;
 
 template <typename Real>
 bool run_vectors(const std::string &type) {
@@ -16,7 +16,11 @@ bool run_vectors(const std::string &type) {
   Kokkos::fence();
   Real dot = 0;
   Kokkos::parallel_reduce("dot_" + type, n, KOKKOS_LAMBDA(int i, Real &sum) { sum += x(i) * y(i); }, dot);
-  return dot == Real(count / 3 * 13);
+  Kokkos::parallel_for("prime_axpy_" + type, prime, KOKKOS_LAMBDA(int i) { y(i) += -a * x(i); });
+  Kokkos::fence();
+  int wrong = 0;
+  Kokkos::parallel_reduce("check", prime, KOKKOS_LAMBDA(int i, int &sum) { sum += y(i) != 1; }, wrong);
+  return dot == Real(count / 3 * 13) && wrong == 0;
 }
 
 template <typename Real>

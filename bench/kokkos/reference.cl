@@ -7,6 +7,12 @@ kernel void TYPED(axpy, REAL)(REAL a, global const REAL *x, global REAL *y) {
   y[i] += a * x[i];
 }
 
+kernel void TYPED(prime_axpy, REAL)(int count, REAL a, global const REAL *x, global REAL *y) {
+  const int i = get_global_id(0);
+  if (i < count)
+    y[i] += a * x[i];
+}
+
 // Each group has `span` elements, a multiple of its size.
 kernel void TYPED(dot, REAL)(global const REAL *x, global const REAL *y, int span, global REAL *partials) {
   const int first = get_group_id(0) * span;

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 
-COUNT, WIDTH, HEIGHT = 1 << 20, 1026, 514
+COUNT, PRIME, WIDTH, HEIGHT = 1 << 20, 1000003, 1026, 514
 GROUPS, GROUP_SIZE = 8, 64
 
 
@@ -27,11 +27,13 @@ def is_right(queue: Any, name: str, real: Any) -> bool:
     cl.Kernel(program, f"axpy_{name}")(queue, (COUNT,), None, real(2), x, y)
     cl.Kernel(program, f"dot_{name}")(queue, (GROUPS * GROUP_SIZE,), (GROUP_SIZE,),
                                       x, y, np.int32(COUNT // GROUPS), partials)
+    cl.Kernel(program, f"prime_axpy_{name}")(queue, (PRIME + -PRIME % 4096,), (4096,), np.int32(PRIME), real(-2), x, y)
     plane = upload(np.add.outer(np.arange(HEIGHT), np.arange(WIDTH) ** 2))
     out = upload(np.zeros((HEIGHT, WIDTH)))
     cl.Kernel(program, f"stencil_{name}")(queue, (WIDTH - 2, HEIGHT - 2), None, plane, out, np.int32(WIDTH))
     interior = download(out).reshape(HEIGHT, WIDTH)[1:-1, 1:-1]
-    return bool(download(partials).sum() == COUNT // 3 * 13 and (interior == 2).all())
+    return bool(download(partials).sum() == COUNT // 3 * 13 and (download(y)[:PRIME] == 1).all()
+                and (interior == 2).all())
 
 
 def main() -> int:

@@ -10,7 +10,7 @@ TITLE = "Kokkos"
 PLACE = 80
 
 KOKKOS_HEADERS = Path("/usr/include/trilinos")
-KERNELS = [f"{name}_{real}" for name in ("axpy", "dot", "stencil") for real in ("float", "double")]
+KERNELS = [f"{name}_{real}" for name in ("axpy", "prime_axpy", "dot", "stencil") for real in ("float", "double")]
 CHAIN_LENGTH = 4
 
 
@@ -43,8 +43,9 @@ def measure() -> Report:
     kernel_rows = [[f"`{name}`", *(f"{count:,}" for count in slots[name]), f"{ratios[name]:.2f}"] for name in KERNELS]
     chain_rows = [[f"`{mode}`", *(f"{count:,}" for count in counts)] for mode, counts in costs.items()]
     return Report(targets, f"""
-`bench/kokkos` has each kernel in Kokkos (Debian's 3.4) and in OpenCL C, on 2²⁰ elements or a plane of 1026 × 514. The
-Kokkos `dot` includes the launch that joins its partial sums; the OpenCL one leaves its 8 to the host.
+`bench/kokkos` has each kernel in Kokkos (Debian's 3.4) and in OpenCL C, on 2²⁰ elements or a plane of 1026 × 514;
+`prime_axpy` has 1,000,003 elements, so both sides test their bounds. The Kokkos `dot` includes the launch that joins
+its partial sums; the OpenCL one leaves its 8 to the host.
 
 {table(["kernel", "slots in Kokkos", "slots in OpenCL C", "ratio"], kernel_rows)}
 

@@ -36,6 +36,8 @@ class BackendTest(KokkosTestCase):
             kernels = self.profile([program, "chain"], RVX_FUSION="off")
             self.assertEqual([kernels[name]["launches"] for name in ("first", "second", "third")], [1, 1, 1])
             self.assertRegex(" ".join(kernels), r"\(lambda at scenarios.cpp:\d+:\d+\)")
+        with self.subTest("fusion"):
+            self.assertEqual(self.profile([program, "chain"], RVX_FUSION="always")["first+second+third"]["launches"], 1)
 
 
 if __name__ == "__main__":

@@ -175,6 +175,7 @@ void call_math(T x, T *out) {
                        std::exp(x),
                        std::log10(x),
                        std::pow(x, x),
+                       T(std::pow(x, 2)),
                        std::sqrt(x),
                        std::cbrt(x),
                        std::atan2(x, T(2)),

@@ -58,7 +58,7 @@ Arguments device_flags() {
           "-w",
           std::is_signed_v<char> ? "-fsigned-char" : "-funsigned-char",
           "-fno-math-errno",
-          "-fcx-limited-range",
+          "-fcomplex-arithmetic=improved",
           "-fno-stack-protector",
           "-Xclang",
           "-fconvergent-functions"};

@@ -32,7 +32,7 @@ void copy_if_written(Argument &closure, uint64_t bytes, Align alignment) {
   copy->setAlignment(alignment);
   closure.replaceAllUsesWith(copy);
   builder.CreateMemCpy(copy, alignment, &closure, alignment, bytes);
-  run_passes(*closure.getParent()->getParent(), "function(sroa,instcombine<no-verify-fixpoint>)");
+  run_passes(*closure.getParent()->getParent(), "function(sroa,adce)");
 }
 
 bool can_be_argument(const Type &type) {

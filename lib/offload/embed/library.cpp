@@ -22,6 +22,16 @@ StringRef c_name(const Function &function) {
   return is_contained(names, name) && (type->isFloatTy() || type->isDoubleTy()) ? name : StringRef();
 }
 
+/// C++ programs write pow(x, 2), and count on their compiler.
+void multiply_for_squares(Module &module) {
+  for (const StringRef name : {"llvm.pow.f32", "llvm.pow.f64"})
+    for (CallBase *call : calls_of(module, name))
+      if (const auto *power = dyn_cast<ConstantFP>(call->getArgOperand(1)); power && power->isExactlyValue(2)) {
+        call->replaceAllUsesWith(IRBuilder<>(call).CreateFMul(call->getArgOperand(0), call->getArgOperand(0)));
+        call->eraseFromParent();
+      }
+}
+
 /// OpenCL's built-ins are inlined and vectorised, where an intrinsic would end as a call for each lane.
 void call_c_for_intrinsics(Module &module) {
   for (Function &function : make_early_inc_range(module))
@@ -36,6 +46,7 @@ void call_c_for_intrinsics(Module &module) {
 } // namespace
 
 Result<> link_c_library(Module &module) {
+  multiply_for_squares(module);
   call_c_for_intrinsics(module);
   const std::filesystem::path path = layout::share() / "c++/c_library.bc";
   SMDiagnostic problem;

@@ -104,9 +104,10 @@ void simplify(Module &module, ArrayRef<Function *> entries) {
   for (Function &function : module)
     prepare(function);
   force_inlining(module, shared_state_getter);
-  // Loops are left alone: the device's compiler does better on them once it knows the launch's shape.
+  // Loops and index arithmetic stay as the source has them, which is how the device's compiler and fusion read them
+  // best.
   run_passes(module, "function(lower-expect,sroa,simplifycfg),always-inline,"
-                     "cgscc(devirt<4>(inline,function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,"
+                     "cgscc(devirt<4>(inline,function(sroa,early-cse<memssa>,instsimplify,"
                      "simplifycfg,lower-constant-intrinsics,sroa,adce),function-attrs)),globaldce");
   for (Function &function : module)
     function.removeFnAttr("function-inline-threshold");

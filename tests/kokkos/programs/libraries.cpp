@@ -7,6 +7,11 @@
 #include <Kokkos_Sort.hpp>
 #include <Kokkos_UnorderedMap.hpp>
 
+#if KOKKOS_VERSION >= 40000
+#include <Kokkos_SIMD.hpp>
+static_assert(Kokkos::Experimental::native_simd<double>::size() == 1);
+#endif
+
 #include <algorithm>
 #include <set>
 

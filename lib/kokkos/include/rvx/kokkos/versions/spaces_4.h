@@ -1,4 +1,4 @@
-// Kokkos 4: registration, allocation records and fences.
+// Kokkos 4: registration, allocation records, fences and the native SIMD type.
 #pragma once
 
 #include <impl/Kokkos_ExecSpaceManager.hpp>
@@ -9,6 +9,18 @@ namespace Kokkos {
 inline size_t rvx_device_index(const InitializationSettings &settings) {
   return settings.has_device_id() ? size_t(settings.get_device_id()) : 0;
 }
+
+namespace Experimental::simd_abi {
+class scalar;
+namespace Impl {
+template <typename Space>
+struct ForSpace;
+template <>
+struct ForSpace<Rvx> {
+  using type = scalar; // the lanes are iterations
+};
+} // namespace Impl
+} // namespace Experimental::simd_abi
 
 namespace Impl {
 
