@@ -50,7 +50,7 @@ void optimize_chunks(Function &function, const Machine &machine) {
   // Unrolled rows each compute their addresses afresh, where one addition would do.
   cantFail(optimizer.builder.parsePassPipeline(passes, "function(slsr,early-cse,nary-reassociate,early-cse,dce)"));
   passes.run(*function.getParent(), optimizer.modules);
-  prepare_masks_for_code_generation(function);
+  finish_chunk_function(function);
 }
 
 } // namespace

@@ -1,7 +1,7 @@
 rvx_compiler_stage(rvx_vectorize
   analysis/block_order.cpp analysis/cost.cpp analysis/divergence.cpp analysis/frequencies.cpp analysis/operations.cpp
   analysis/fields.cpp analysis/shapes.cpp analysis/walks.cpp
-  emit/across_lanes.cpp emit/chunk_function.cpp emit/lane_builder.cpp emit/lines.cpp emit/mask_tests.cpp
+  emit/across_lanes.cpp emit/chunk_function.cpp emit/lane_builder.cpp emit/lines.cpp emit/finish.cpp
   emit/fields.cpp emit/memory.cpp
   prepare/analyses.cpp prepare/control_flow.cpp prepare/indices.cpp prepare/long_loops.cpp prepare/merge_rows.cpp prepare/private_memory.cpp
   prepare/skew_rows.cpp prepare/split_vectors.cpp prepare/unmerge_accesses.cpp prepare/waiting.cpp

@@ -28,7 +28,7 @@ struct Vectorized {
 Vectorized vectorize(llvm::Function &item, const Size3 &local_size, const Target &target,
                      const CombineScalars &combine_scalars = {});
 
-/// For a chunk function that has been through the optimiser.
-void prepare_masks_for_code_generation(llvm::Function &function);
+/// Readies a chunk function that has been through the optimiser for the code generator's habits.
+void finish_chunk_function(llvm::Function &function);
 
 } // namespace rvx::compiler

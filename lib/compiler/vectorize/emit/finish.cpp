@@ -1,5 +1,7 @@
 #include "vectorize/vectorize.h"
 
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/PatternMatch.h>
@@ -19,6 +21,26 @@ void keep_comparisons_in_place(Function &function) {
       auto *kept = new FreezeInst(&comparison, "", std::next(comparison.getIterator()));
       comparison.replaceUsesWithIf(kept, [&](Use &use) { return use.getUser() != kept; });
     }
+}
+
+/// Strength reduction builds each end of an inner loop's walk anew from the kernel's arguments, with all the
+/// multiplications that its start took, unless that start is opaque to it.
+void hide_starts_of_walks(Function &function) {
+  const DominatorTree dominators(function);
+  const LoopInfo loops(dominators);
+  DenseMap<Value *, Value *> hidden;
+  for (Instruction &instruction : instructions(function)) {
+    const Loop *loop = loops.getLoopFor(instruction.getParent());
+    auto *address = dyn_cast<GetElementPtrInst>(&instruction);
+    auto *start = address ? dyn_cast<GetElementPtrInst>(address->getPointerOperand()) : nullptr;
+    if (!start || !loop || !loop->isInnermost() || loop->contains(start) || start->hasAllConstantIndices() ||
+        start->getType()->isVectorTy())
+      continue;
+    Value *&opaque = hidden[start];
+    if (!opaque)
+      opaque = new FreezeInst(start, "", std::next(start->getIterator()));
+    address->setOperand(0, opaque);
+  }
 }
 
 /// The optimiser turns "any lane" into a test of the mask as an integer, which takes RVV several instructions.
@@ -41,9 +63,10 @@ void restore_reductions(Function &function) {
 
 } // namespace
 
-void prepare_masks_for_code_generation(Function &function) {
+void finish_chunk_function(Function &function) {
   restore_reductions(function);
   keep_comparisons_in_place(function);
+  hide_starts_of_walks(function);
 }
 
 } // namespace rvx::compiler
