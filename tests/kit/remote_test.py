@@ -110,17 +110,37 @@ class Remote(TestCase):
             except cl.Error as error:
                 assert "undeclared identifier 'missing'" in str(error)
 
+            form = cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.SIGNED_INT32)
+            picture = cl.Image(queue.context, cl.mem_flags.COPY_HOST_PTR, form, (8, 2), hostbuf=np.arange(64, dtype="i"))
+            build(queue, """kernel void look(read_only image2d_t picture, sampler_t sampler, global int *p) {
+                              *p = read_imagei(picture, sampler, (int2)(9, 1)).x; }""").look(
+                queue, (1,), None, picture,
+                cl.Sampler(queue.context, False, cl.addressing_mode.CLAMP_TO_EDGE, cl.filter_mode.NEAREST), whole)
+            assert download(queue, whole)[0] == 60
+
+            class Kernel(cl.Kernel):
+                function_name = "add"  # PyOpenCL makes an identifier of this, and fails on the dots.
+            built_in = cl.create_program_with_built_in_kernels(queue.context, [queue.device], "pocl.add.i32")
+            Kernel(built_in, "pocl.add.i32")(queue, (128,), None, whole, whole, whole)
+            assert download(queue, whole)[0] == 120
+
             fault = program.fill(queue, (1,), (1,), None, cl.LocalMemory(4), np.int32(0))
             assert status_of(fault) < 0
             assert status_of(cl.enqueue_marker(queue, wait_for=[fault])) < 0
             assert_works(queue)
             ''')))
         self.assertIn("`fill`", server.log.read_text())
+        self.assertIn("has no device 1", run([RVX, "run", "--remote", server.name + "/1", "--", "clinfo"]).stderr)
 
     def test_a_server_outlives_its_clients(self):
         server = Server(self)
         for port in range(server.port, server.port + 3):
-            socket.create_connection((server.host, port)).close()
+            for greeting in [b"", b"GET / HTTP/1.1\r\n" * 500]:
+                with socket.create_connection((server.host, port)) as stranger:
+                    stranger.sendall(greeting)
+                    if greeting:
+                        with contextlib.suppress(ConnectionResetError):
+                            self.assertEqual(stranger.recv(1), b"")
         leaving = python_command('''
             queue = open_queue()
             big = cl.Buffer(queue.context, 0, queue.device.max_mem_alloc_size)

@@ -4,7 +4,7 @@ import contextlib
 import os
 from pathlib import Path
 
-import gdb  # type: ignore
+import gdb
 
 FOLDER = Path(os.environ["RVX_DEBUG_FOLDER"])
 FIRMWARE = os.environ["RVX_FIRMWARE_ELF"]
