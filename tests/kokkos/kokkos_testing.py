@@ -11,9 +11,7 @@ HERE = Path(__file__).parent
 
 class KokkosTestCase(TestCase):
     def build_project(self, source, *options, target="all"):
-        """The build folder is kept, so that a second run compiles only what has changed."""
-        other = os.environ.get("Kokkos_ROOT")
-        folder = BUILD / "tests/kokkos" / f"{source.name}-{'other' if other else 'debian'}-{target}"
+        folder = self.folder()
         self.succeed(["cmake", "-G", "Ninja", "-S", source, "-B", folder, f"-DCMAKE_CXX_COMPILER={BUILD}/bin/rvx-c++",
                       *options])
         self.succeed(["cmake", "--build", folder, "--target", target, "--parallel", "2"])

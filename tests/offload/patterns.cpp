@@ -5,6 +5,7 @@
 #include <rvx/offload/reduce.h>
 #include <rvx/offload/scan.h>
 
+#include <cassert>
 #include <cmath>
 #include <random>
 #include <thread>
@@ -164,6 +165,32 @@ TEST(Closures, AreCopiedForEachWorkItem) {
   for_each<false>("mutable", Box<1>{{0}, {40}}, Counting{out.get()});
   fence();
   EXPECT_EQ(std::count(out.get(), out.get() + 40, 11), 40);
+}
+
+struct Shape {
+  virtual int corners() const = 0;
+  virtual ~Shape() = default;
+};
+
+struct Square : Shape {
+  int corners() const override { return 4; }
+};
+
+int factorial(int n) {
+  assert(n >= 0);
+  return n == 0 ? 1 : n * factorial(n - 1);
+}
+
+TEST(Functions, MayBeVirtualOrRecursive) {
+  const auto room = zeros<void *>(1);
+  const auto out = zeros<int>(5);
+  const auto *shape = reinterpret_cast<const Shape *>(room.get());
+  for_each<false>("make", Box<1>{{0}, {1}}, [at = room.get()](const Point<1> &) { new (at) Square; });
+  for_each<false>("use", Box<1>{{0}, {5}}, [shape, to = out.get()](const Point<1> &point) {
+    to[point.at[0]] = shape->corners() + factorial(int(point.at[0]));
+  });
+  fence();
+  EXPECT_EQ(std::vector<int>(out.get(), out.get() + 5), (std::vector<int>{5, 5, 6, 10, 28}));
 }
 
 template <typename T>

@@ -5,6 +5,7 @@
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/Utils/Local.h>
 
 namespace rvx::offload {
 using namespace llvm;
@@ -74,20 +75,19 @@ bool has_other_uses(const Value &address, const SmallPtrSetImpl<const Value *> &
   });
 }
 
-/// Only the entry can be given the shared state. Calls are left elsewhere only in recursive functions, which then fault
-/// where they would have aborted.
-SmallVector<Value *> take_shared_state_calls(Function &entry) {
-  SmallVector<Value *> in_entry;
-  for (CallBase *call : calls_of(*entry.getParent(), shared_state_getter)) {
-    if (call->getFunction() == &entry) {
-      in_entry.push_back(call);
-      continue;
-    }
-    IRBuilder<>(call).CreateIntrinsic(Intrinsic::trap, {}, {});
-    call->replaceAllUsesWith(PoisonValue::get(call->getType()));
-    call->eraseFromParent();
+/// Only the entry can be given the shared state. Calls are left elsewhere only in recursive and virtual functions,
+/// which then trap where they would have aborted.
+void trap_outside_entry(Function &entry) {
+  for (;;) {
+    const SmallVector<CallBase *> calls = calls_of(*entry.getParent(), shared_state_getter);
+    const auto call = find_if(calls, [&](const CallBase *each) { return each->getFunction() != &entry; });
+    if (call == calls.end())
+      return;
+    Function &function = *(*call)->getFunction();
+    IRBuilder<>(*call).CreateIntrinsic(Intrinsic::trap, {}, {});
+    changeToUnreachable(*call);
+    removeUnreachableBlocks(function);
   }
-  return in_entry;
 }
 
 std::vector<Parameter> choose_parameters(Function &entry, uint64_t closure_bytes) {
@@ -107,8 +107,8 @@ std::vector<Parameter> choose_parameters(Function &entry, uint64_t closure_bytes
   }
   if (!local_memory.use_empty())
     parameters.push_back({{ImageArgument::Local}, PointerType::get(context, local_space), {&local_memory}});
-  if (SmallVector<Value *> calls = take_shared_state_calls(entry); !calls.empty())
-    parameters.push_back({{ImageArgument::Shared}, global_pointer, std::move(calls)});
+  if (const SmallVector<CallBase *> calls = calls_of(*entry.getParent(), shared_state_getter); !calls.empty())
+    parameters.push_back({{ImageArgument::Shared}, global_pointer, {calls.begin(), calls.end()}});
   return parameters;
 }
 
@@ -195,6 +195,7 @@ std::string make_image(Function &entry, uint64_t closure_bytes, Align closure_al
   header.exchange_bytes = take_exchange_bytes(module);
   const bool takes_locks = take_lock_markers(module);
   answer_size_question(module);
+  trap_outside_entry(entry);
   copy_if_written(*entry.getArg(0), closure_bytes, closure_alignment);
   const std::vector<Parameter> parameters = choose_parameters(entry, closure_bytes);
   Function &kernel = make_kernel(entry, parameters, closure_alignment);
