@@ -66,7 +66,8 @@ def run_sequence(queue, kernels, seed):
 def main():
     first, count = (int(word) for word in sys.argv[1:])
     queue = cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()))
-    kernels = {kernel.function_name: kernel for kernel in cl.Program(queue.context, SOURCE).build("-cl-std=CL3.0").all_kernels()}
+    program = cl.Program(queue.context, SOURCE).build("-cl-std=CL3.0")
+    kernels = {kernel.function_name: kernel for kernel in program.all_kernels()}
     for seed in range(first, first + count):
         print(seed, run_sequence(queue, kernels, seed))
 

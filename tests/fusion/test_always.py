@@ -16,7 +16,8 @@ N, GROUP = 256, 32
 SOURCE = """#define ID int i = get_global_id(0)
 kernel void inc(global int *to, global const int *from) { ID; to[i] = from[i] + 1; }
 kernel void add(global int *to, global const int *a, global const int *b, int n) { ID; if (i < n) to[i] = a[i] + b[i]; }
-kernel void flip(global int *to, global const int *from, int span) { ID; to[i] = from[i / span * span + span - 1 - i % span]; }
+kernel void flip(global int *to, global const int *from, int span) {
+  ID; to[i] = from[i / span * span + span - 1 - i % span]; }
 kernel void mirror(global int *to, global const int *from) {
   ID; to[i] = from[(get_group_id(0) + 1) * get_local_size(0) - 1 - get_local_id(0)]; }
 kernel void wrap(global int *to, global const int *from, int shift) { ID; to[i] = from[(uchar)(i + shift) - shift]; }

@@ -90,8 +90,8 @@ class Auto(rvx_testing.TestCase):
             queue = open_queue()
             inc, buffer = build(queue, {SOURCE!r}).inc, upload(queue, np.zeros({N}, np.int32))
             rounds = 0
-            while not any(b"_pocl_kernel_merged" in path.read_bytes() for path in Path({str(cache)!r}).rglob("fusion/**/*")
-                          if path.is_file() and "." not in path.name):
+            while not any(b"_pocl_kernel_merged" in path.read_bytes()
+                          for path in Path({str(cache)!r}).rglob("fusion/*/manifest")):
                 for _ in range(50):
                     inc(queue, ({N},), None, buffer, buffer), inc(queue, ({N},), None, buffer, buffer).wait()
                 rounds += 100

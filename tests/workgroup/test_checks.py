@@ -73,7 +73,8 @@ class Checks(Reports):
         kernel void test(global int *out, int n) {
           *out = primes[n]; // here
         }"""
-        self.expect(source, (1,), (buffer(1), 2), (buffer(1), 3), "reads 4 bytes, 0 bytes past the end of constant variable `primes`")
+        self.expect(source, (1,), (buffer(1), 2), (buffer(1), 3),
+                    "reads 4 bytes, 0 bytes past the end of constant variable `primes`")
 
     def test_built_ins_and_struct_copies_report_the_line_of_their_use(self):
         for statement in ("atomic_inc(p + n)", "vstore3((int3)n, 0, p + n - 2)",
@@ -96,7 +97,8 @@ class Checks(Reports):
         }"""
         links, target = (cl.fsvm_empty(queue().context, 5, kind) for kind in (np.uint64, np.int32))
         links[0] = target.ctypes.data
-        self.expect(source, (1,), (cl.SVM(links), 4), (cl.SVM(links), 5), "0 bytes past the end of an allocation, 20 bytes")
+        self.expect(source, (1,), (cl.SVM(links), 4), (cl.SVM(links), 5),
+                    "0 bytes past the end of an allocation, 20 bytes")
 
     def test_barrier_that_some_work_items_miss(self):
         for call in ("", "out[l] = sub_group_reduce_add(l);"):

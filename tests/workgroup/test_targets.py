@@ -18,7 +18,8 @@ class Targets(rvx_testing.TestCase):
 
     def test_loop_mode_has_vector_loads_and_stores(self):
         for vlen in ("128", "1024"):
-            self.assertLessEqual({"vle32.v", "vse32.v"}, self.instructions("saxpy", "--vectorize", "loop", "--vlen", vlen))
+            names = self.instructions("saxpy", "--vectorize", "loop", "--vlen", vlen)
+            self.assertLessEqual({"vle32.v", "vse32.v"}, names)
 
     def test_off_has_no_vector_instruction_even_for_vector_types(self):
         names = self.instructions("nbody", "--vectorize", "off")
