@@ -132,7 +132,7 @@ Action declare(CLI::App &command) {
         ->trigger_on_parse();
   };
   add_device_option(command);
-  pass_to_gdb("-e,--ex", "COMMAND", "-ex", "Run this gdb command once attached; may be repeated");
+  pass_to_gdb("--ex", "COMMAND", "-ex", "Run this gdb command once attached; may be repeated");
   pass_to_gdb("-x,--script", "FILE", "-x", "Run the gdb commands in this file");
   command.add_flag("--batch", request.batch, "Leave gdb after those commands, and let the program finish");
   command.add_option("--gdb", request.gdb, "The debugger")->type_name("PROGRAM")->capture_default_str();

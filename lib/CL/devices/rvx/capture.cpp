@@ -18,7 +18,7 @@ namespace {
 
 struct State {
   std::mutex mutex;
-  std::vector<std::weak_ptr<const LoadedKernel>> kernels;
+  std::map<rvxContext, std::vector<std::weak_ptr<const LoadedKernel>>> kernels;
   uint64_t matching_launches = 0;
 };
 
@@ -108,7 +108,7 @@ void add_memory(Snapshot &snapshot, const Launch &launch, Context &context) {
     snapshot.offer({"svm", svm.address, svm.size, Access::Write});
 
   const std::lock_guard lock(state().mutex);
-  for (const auto &known : state().kernels)
+  for (const auto &known : state().kernels[launch.space->kmd().get()])
     if (const auto kernel = known.lock(); kernel && kernel.get() != launch.code)
       snapshot.offer_module("constants", kernel->base(), kernel->code().elf);
   snapshot.offer_module("kernel", launch.code->base(), launch.code->code().elf);
@@ -196,11 +196,11 @@ bool is_wanted(const Launch &launch, const fs::path &folder) {
 
 } // namespace
 
-void note_loaded_kernel(const std::shared_ptr<const LoadedKernel> &kernel) {
+void note_loaded_kernel(const std::shared_ptr<const LoadedKernel> &kernel, rvxContext context) {
   if (options().exporting.folder.empty())
     return;
   const std::lock_guard lock(state().mutex);
-  state().kernels.push_back(kernel);
+  state().kernels[context].push_back(kernel);
 }
 
 void capture_if_wanted(Launch &launch, Context &context) {

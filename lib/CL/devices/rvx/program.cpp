@@ -27,7 +27,7 @@ ClResult<std::shared_ptr<const LoadedKernel>> LoadedKernel::load(AddressSpace &s
     return cl_failure(CL_OUT_OF_RESOURCES, rvxGetLastError());
   loaded->code_ = std::move(code);
   announce_to_debugger(*loaded, loaded->size_, space.kmd().get());
-  note_loaded_kernel(loaded);
+  note_loaded_kernel(loaded, space.kmd().get());
   return loaded;
 }
 
