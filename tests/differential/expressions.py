@@ -130,7 +130,7 @@ class Expressions:
         element, count = VECTORS[kind]
         source = f"((global const {kind} *){'reals' if element == 'float' else 'words'})"
         makers = [lambda: self.load(source, INPUT_SIZE // 4), lambda: f"{source}[lx]",
-                  lambda: f"({kind})(({element}){self.uniform()})"]
+                  lambda: f"({kind})(({element}){self.pick(self.uniform, self.linear)})"]
         if not whole:
             makers += [lambda: self.rng.choice(self.of_type([kind]) or [f"({kind})(3)"]),
                        lambda: f"({kind})({', '.join(self.value(element, 0) for _ in range(count))})"]

@@ -95,7 +95,12 @@ class Generator:
         if plane >= FIELD_PLANES:
             return self.assignment()
         records = f"((global {kind} *)(quads + {4 * (plane + 1) * self.items}))"
-        return " ".join(f"{records}[item * {size} + {field}] = v0 >> {field};" for field in chosen)
+        # The source is another buffer, or these very records under a name that the compiler cannot see through.
+        source = self.rng.choice([f"((global const {kind} *)many_words)", records.replace("quads", "same_quads")])
+        value = self.rng.choice(["v0 >> {field}", "{source}[item * {size} + {field}] * 3",
+                                 "{source}[item * {size} + ({field} + 1) % {size}] + 1"])
+        return " ".join(f"{records}[item * {size} + {field}] = {value.format(source=source, size=size, field=field)};"
+                        for field in chosen)
 
     def walk(self):
         """A loop along memory: each work-item's own row, or a matrix product's row and column."""
@@ -234,7 +239,8 @@ class Generator:
             body = f"if (x >= {width} - (u0 & 7) || y >= {height} - (u1 & {min(height - 1, 3)})) return;\n{body}"
         source = f"""
 kernel void {self.name}(global const uint *words, global const float *reals, global uint *out, global uint *quads,
-    global uint *own, global uint *counters, int u0, int u1, int width, uint edge, int one) {{
+    global uint *own, global uint *counters, global uint *same_quads, global const uint *many_words,
+    int u0, int u1, int width, uint edge, int one) {{
 local uint shared[{self.group_items}];
 const int x = get_global_id(0) - get_global_offset(0), y = get_global_id(1) - get_global_offset(1), lx = get_local_id(0);
 const int item = x + {width} * (y + {height} * (int)(get_global_id(2) - get_global_offset(2)));

@@ -23,6 +23,7 @@ def main(seeds):
     rng = np.random.default_rng(1)
     inputs = [buffer(rng.integers(0, 1 << 32, INPUT_SIZE, np.uint32)),
               buffer(rng.normal(0, 10, INPUT_SIZE).astype(np.float32))]
+    many_words = buffer(rng.integers(0, 1 << 32, 4 * INPUT_SIZE, np.uint32))
     cases = [generate(seed) for seed in seeds]
     options = ["-w"] + ["-DOURS", "-cl-std=CL3.0"] * device.name.startswith("rvx")
     program = cl.Program(queue.context, PRELUDE + "".join(case.source for case in cases)).build(options, cache_dir=False)
@@ -32,7 +33,7 @@ def main(seeds):
         sizes = {"out": PLANES * items, "quads": 4 * (1 + FIELD_PLANES) * items, "own": items, "counters": COUNTERS}
         outputs = {name: np.full(size + 256, 9, np.uint32) for name, size in sizes.items()}
         buffers = [buffer(array) for array in outputs.values()]
-        cl.Kernel(program, case.name)(queue, case.global_size, case.local_size, *inputs, *buffers,
+        cl.Kernel(program, case.name)(queue, case.global_size, case.local_size, *inputs, *buffers, buffers[1], many_words,
                                       *map(np.uint32, (*case.scalars, 1)), global_offset=case.offset)
         for array, on_device in zip(outputs.values(), buffers):
             cl.enqueue_copy(queue, array, on_device)

@@ -18,7 +18,7 @@ namespace {
 constexpr unsigned max_instructions = 60000;
 constexpr unsigned max_instructions_for_rows = 600;
 constexpr double walk_set_up = 15;
-constexpr StringLiteral walk_number = "rvx.walk";
+constexpr StringLiteral loop_number = "rvx.loop";
 
 } // namespace
 
@@ -49,17 +49,23 @@ void Candidate::survey() {
     const BlockOrder order(*function_);
     const Frequencies frequencies(order, machine_);
     slots_without_lanes = frequencies.cost_without_lanes();
-    for (Loop *loop : order.loops().getLoopsInPreorder())
-      if (const Walk *walk = frequencies.walk(loop); walk && !frequencies.has_constant_trips(loop)) {
-        Constant *number = ConstantInt::get(Type::getInt32Ty(function_->getContext()), walks_.size());
-        loop->getLoopLatch()->getTerminator()->setMetadata(
-            walk_number, MDNode::get(function_->getContext(), ConstantAsMetadata::get(number)));
-        walks_.push_back(*walk);
-        headers.push_back(loop->getHeader());
-      }
+    for (Loop *loop : order.loops().getLoopsInPreorder()) {
+      if (!loop->isInnermost())
+        continue;
+      Constant *number = ConstantInt::get(Type::getInt32Ty(function_->getContext()), headers.size());
+      loop->getLoopLatch()->getTerminator()->setMetadata(
+          loop_number, MDNode::get(function_->getContext(), ConstantAsMetadata::get(number)));
+      headers.push_back(loop->getHeader());
+      ScalarLoop &scalar = scalar_loops_.emplace_back(ScalarLoop{1});
+      for (BasicBlock *block : loop->blocks())
+        for (Instruction &instruction : *block)
+          scalar.slots += scalar_cost(instruction);
+      if (frequencies.walk(loop) && !frequencies.has_constant_trips(loop))
+        scalar.walk = *frequencies.walk(loop);
+    }
   }
-  for (const auto &[number, iterations] : options.long_loops)
-    if (Function *helper = run_alone_if_long(*headers[number], iterations)) {
+  for (const auto &[number, when] : options.long_loops)
+    if (Function *helper = let_run_alone(*headers[number], when)) {
       helpers_.push_back(helper);
       simplify_control_flow(*function_);
     }
@@ -67,6 +73,8 @@ void Candidate::survey() {
 
 bool Candidate::prepare() {
   Function &function = *function_;
+  if (options.delay_stores)
+    delay_stores(function);
   if (options.combine_scalars)
     options.combine_scalars(function);
   simplify_control_flow(function);
@@ -110,14 +118,20 @@ Candidate::LongLoops Candidate::find_long_loops() const {
   if (plan->rows.count > 1)
     return found;
   for (const auto &[loop, iteration] : plan->estimate.iterations)
-    if (const MDNode *tag = loop->getLoopLatch()->getTerminator()->getMetadata(walk_number)) {
+    if (const MDNode *tag = loop->getLoopLatch()->getTerminator()->getMetadata(loop_number)) {
       const unsigned number = mdconst::extract<ConstantInt>(tag->getOperand(0))->getZExtValue();
-      const Walk &walk = walks_[number];
+      const auto &[scalar_slots, walk] = scalar_loops_[number];
+      Alone when;
       // One long run among short ones would keep all the other lanes waiting.
-      if (iteration.slots > walk.slots || iteration.is_ragged)
-        found[number] =
-            walk.iterations *
-            ((iteration.slots - walk.slots) * walk.iterations > 2 * walk_set_up && !iteration.is_ragged ? 1 : 2);
+      if (walk && (iteration.slots > walk->slots || iteration.is_ragged)) {
+        const bool pays_at_once = (iteration.slots - walk->slots) * walk->iterations > 2 * walk_set_up;
+        when.from_iterations = walk->iterations * (pays_at_once && !iteration.is_ragged ? 1 : 2);
+      }
+      if (iteration.may_be_sparse)
+        when.up_to_active_lanes =
+            std::min<unsigned>(plan->chunk.items() * iteration.slots / scalar_slots, plan->chunk.items() / 2);
+      if (when.from_iterations != 0 || when.up_to_active_lanes > 1)
+        found[number] = when;
     }
   return found;
 }
@@ -127,14 +141,17 @@ Vectorized Candidate::emit() const {
   extent[plan->rows.dimension] *= plan->rows.count;
   const auto is_long_loop = [](const Function *helper) { return helper->hasFnAttribute(long_loop_mark); };
   const bool has_long_loops = any_of(helpers_, is_long_loop);
-  Function *chunk = emit_chunk_function(Shapes(*order_, plan->chunk, machine_), plan->rows.count > 1);
+  const Shapes shapes(*order_, plan->chunk, machine_);
+  const bool has_scalar_loops = has_long_loops || any_of(order_->loops().getLoopsInPreorder(),
+                                                         [&](const Loop *loop) { return shapes.is_scalar(*loop); });
+  Function *chunk = emit_chunk_function(shapes, plan->rows.count > 1);
   // They may name `local` variables, which only the work-group function can.
   for (Function *helper : helpers_)
     for (User *user : to_vector(helper->users()))
       if (InlineFunctionInfo unused; cast<CallInst>(user)->getFunction() == chunk)
         InlineFunction(*cast<CallInst>(user), unused);
-  chunk->addFnAttr(lanes_attribute, has_long_loops ? wants_loop_vectorizer : "");
-  return {chunk, extent, describe(*plan) + (has_long_loops ? "; long loops run along their iterations" : "")};
+  chunk->addFnAttr(lanes_attribute, has_scalar_loops ? wants_loop_vectorizer : "");
+  return {chunk, extent, describe(*plan) + (has_long_loops ? "; a loop may run lane by lane" : "")};
 }
 
 } // namespace rvx::compiler::lanes

@@ -2,6 +2,7 @@
 
 #include "vectorize/analysis/walks.h"
 #include "vectorize/plan.h"
+#include "vectorize/prepare/prepare.h"
 #include "vectorize/vectorize.h"
 
 #include <map>
@@ -11,11 +12,12 @@ namespace rvx::compiler::lanes {
 /// One way to vectorise a kernel: a copy of the item function, made fit for lanes, with the best plan for it.
 class Candidate {
 public:
-  /// For each loop, by its number, the count of iterations from which work-items run it alone.
-  using LongLoops = std::map<unsigned, unsigned>;
+  /// By the number of each innermost loop.
+  using LongLoops = std::map<unsigned, Alone>;
 
   struct Options {
     bool keep_vectors = true;
+    bool delay_stores = false;
     CombineScalars combine_scalars; ///< may be null
     Rows rows;
     LongLoops long_loops;
@@ -29,7 +31,7 @@ public:
   double slots() const;
   /// Whether merging rows might pay, and the kernel is small enough to be copied for each.
   bool suits_rows() const;
-  /// The loops that are cheaper along their iterations than across lanes, once they are long enough.
+  /// The loops that are cheaper for one work-item at a time, once they are long or few lanes come to them.
   LongLoops find_long_loops() const;
   Vectorized emit() const;
 
@@ -46,7 +48,11 @@ private:
   const Machine machine_;
   llvm::Function *function_ = nullptr;
   llvm::SmallVector<llvm::Function *> helpers_;
-  std::vector<Walk> walks_;
+  struct ScalarLoop {
+    double slots; ///< of one iteration
+    std::optional<Walk> walk;
+  };
+  std::vector<ScalarLoop> scalar_loops_;
   std::optional<BlockOrder> order_;
 };
 

@@ -12,7 +12,9 @@ using namespace llvm;
 namespace rvx::compiler::lanes {
 namespace {
 
-StringRef name_of(LaneQuery query) { return query == LaneQuery::Index ? "__rvx_lane" : "__rvx_lane_count"; }
+StringRef name_of(LaneQuery query) {
+  return std::array{"__rvx_lane", "__rvx_lane_count", "__rvx_active_lanes"}[unsigned(query)];
+}
 
 } // namespace
 

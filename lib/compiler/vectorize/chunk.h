@@ -51,8 +51,8 @@ struct Chunk {
 bool is_private(const llvm::Value *pointer);
 bool is_private_or_local(const llvm::Value *pointer);
 
-/// Calls that stand for what only a chunk can say. Both return i64.
-enum class LaneQuery { Index, Count };
+/// Calls that stand for what only a chunk can say. All return i64.
+enum class LaneQuery { Index, Count, Active /* how many lanes are, where it is called */ };
 llvm::Function *declare(LaneQuery query, llvm::Function &caller);
 bool is_call_of(LaneQuery query, const llvm::Value &value);
 

@@ -15,8 +15,8 @@ namespace lanes {
 namespace {
 
 constexpr unsigned max_rows = 8;
-// More rows mean more code, so they must save this much.
-constexpr double rows_pay = 0.93;
+// A candidate that makes more code must save this much.
+constexpr double copy_pays = 0.93;
 
 std::optional<std::string> obstacle(Function &item, const Size3 &local_size, const Machine &machine) {
   if (machine.vlen == 0 || machine.integer_bits == 0)
@@ -49,8 +49,12 @@ public:
       consider([](Candidate::Options &options) { options.keep_vectors = false; });
     if (!best_->plan)
       return refuse(best_->refusal);
-    if (combine_scalars && best_->plan->estimate.has_neighbouring_accesses)
-      consider([&](Candidate::Options &options) { options = {true, combine_scalars}; });
+    if (best_->plan->estimate.has_neighbouring_accesses) {
+      if (best_->plan->estimate.forms.contains(Form::Strided))
+        consider([](Candidate::Options &options) { options.delay_stores = true; }, copy_pays);
+      if (combine_scalars)
+        consider([&](Candidate::Options &options) { options = {true, true, combine_scalars}; }, copy_pays);
+    }
     try_rows();
     if (auto long_loops = best_->find_long_loops(); !long_loops.empty())
       consider([&](Candidate::Options &options) { options.long_loops = long_loops; }, HUGE_VAL);
@@ -83,7 +87,7 @@ private:
       if (best_->plan->chunk.dimension() == dimension)
         continue;
       for (Rows rows{dimension, 2}; rows.count <= max_rows && local_size_[dimension] % rows.count == 0; rows.count *= 2)
-        if (!consider([&](Candidate::Options &options) { options.rows = rows; }, rows_pay))
+        if (!consider([&](Candidate::Options &options) { options.rows = rows; }, copy_pays))
           break;
     }
   }

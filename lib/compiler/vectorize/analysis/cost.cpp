@@ -40,6 +40,7 @@ public:
         Estimate::Iteration &iteration = result_.iterations[loop];
         iteration.slots += cost / frequency[order_.index_of(loop->getHeader())] / shapes_.chunk().items();
         iteration.is_ragged = is_ragged(*loop);
+        iteration.may_be_sparse = may_be_sparse(order_.index_of(loop->getLoopPreheader()));
       }
     }
     const Chunk &chunk = shapes_.chunk();
@@ -64,6 +65,16 @@ private:
     SmallVector<BasicBlock *> exiting;
     loop.getExitingBlocks(exiting);
     return any_of(exiting, [&](BasicBlock *block) { return splits_at_random(order_.index_of(block)); });
+  }
+
+  bool may_be_sparse(unsigned node) const {
+    for (; node != 0; node = order_[node].parent)
+      if (const unsigned parent = order_[node].parent;
+          order_[node].is_header()
+              ? is_ragged(*order_[node].loop)
+              : !order_[node].follows_parent && (splits_at_random(parent) || share_at_boundary(parent) != 0))
+        return true;
+    return false;
   }
 
   /// The share of chunks that have a boundary such as that of `local_id < step` within them. A test of the global id
@@ -297,6 +308,8 @@ private:
     if (isa<BitCastInst, FreezeInst, AddrSpaceCastInst, PtrToIntInst, IntToPtrInst, ExtractValueInst>(instruction))
       return 0;
     const double elements = lanes_ * components_of(instruction.getType());
+    if (spread_scalar(instruction))
+      return isa<ShuffleVectorInst>(instruction) ? elements + 2 * group : 0;
     const auto is_supported = [&](const Value *value) {
       Type *type = value->getType()->getScalarType();
       return type->isAggregateType() || shapes_.machine().supports(type) ||

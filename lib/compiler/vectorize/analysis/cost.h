@@ -43,8 +43,9 @@ struct Estimate {
   unsigned field_accesses = 0;            ///< strided ones that move with others, and are not among the forms
   bool has_neighbouring_accesses = false; ///< a block has several strided accesses of one kind
   struct Iteration {
-    double slots = 0;       ///< for one work-item, with all lanes busy
-    bool is_ragged = false; ///< lanes leave the loop at times that depend on their data
+    double slots = 0;           ///< for one work-item, with all lanes busy
+    bool may_be_sparse = false; ///< few lanes may come to it
+    bool is_ragged = false;     ///< lanes leave the loop at times that depend on their data
   };
   llvm::DenseMap<const llvm::Loop *, Iteration> iterations; ///< of the innermost loops
 };

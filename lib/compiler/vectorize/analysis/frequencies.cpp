@@ -60,7 +60,8 @@ double chance_of(const BlockOrder &order, unsigned index) {
     return (weights[branch->getSuccessor(0) == node.block ? 0 : 1] + 1.0) / (weights[0] + 2.0 + weights[1]);
   // A branch that only skips work, or leaves a loop, mostly does not.
   const auto skips = [&](unsigned other) {
-    return other != index && (other == order.end() || order[other].follows_parent || order[other].loop != node.loop);
+    return other != index && (other == order.end() || (order[other].block && is_rare(*order[other].block)) ||
+                              order[other].follows_parent || order[other].loop != node.loop);
   };
   return any_of(parent.successors, skips) ? 0.9 : 0.5;
 }
@@ -79,7 +80,8 @@ double scalar_cost(const Instruction &instruction) {
     return 0.5;
   if (const auto primitive = primitive_of(instruction))
     return primitive == Primitive::LocalId ? 0 : primitive == Primitive::Barrier ? 4 : 20;
-  if (is_call_of(LaneQuery::Index, instruction) || is_call_of(LaneQuery::Count, instruction))
+  if (is_call_of(LaneQuery::Index, instruction) || is_call_of(LaneQuery::Active, instruction) ||
+      is_call_of(LaneQuery::Count, instruction))
     return 0;
   if (isa<CallInst>(instruction) && !isa<IntrinsicInst>(instruction))
     return 40;

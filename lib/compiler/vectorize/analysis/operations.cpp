@@ -130,6 +130,14 @@ unsigned components_of(const Type *type) {
   return vector ? vector->getNumElements() : 1;
 }
 
+Value *spread_scalar(const Instruction &instruction) {
+  using namespace PatternMatch;
+  Value *scalar = nullptr;
+  const auto first = m_InsertElt(m_Undef(), m_Value(scalar), m_ZeroInt());
+  return match(&instruction, first) || match(&instruction, m_Shuffle(first, m_Value(), m_ZeroMask())) ? scalar
+                                                                                                      : nullptr;
+}
+
 Form irregular_form_of(const Instruction &access, const Shapes &shapes) {
   return has_vector_access(access, shapes.machine()) && !accessed_type(access)->isVectorTy() ? Form::Indexed
                                                                                              : Form::Serial;
@@ -145,6 +153,8 @@ Form form_of(const Instruction &instruction, const Shapes &shapes) {
     return atomic_form(*atomic, shapes);
   if (const auto *call = dyn_cast<CallInst>(&instruction))
     return call_form(*call, shapes);
+  if (spread_scalar(instruction))
+    return Form::Vector;
   return isa<BinaryOperator, UnaryOperator, CmpInst, SelectInst, CastInst, FreezeInst, GetElementPtrInst, PHINode,
              ExtractValueInst, InsertValueInst>(instruction)
              ? Form::Vector

@@ -28,6 +28,9 @@ Form irregular_form_of(const llvm::Instruction &access, const Shapes &shapes);
 /// The elements that one work-item has of a value: more than one for an OpenCL vector that was left whole.
 unsigned components_of(const llvm::Type *type);
 
+/// The scalar that an instruction spreads over an OpenCL vector, if it is either half of LLVM's idiom for that.
+llvm::Value *spread_scalar(const llvm::Instruction &instruction);
+
 /// An address as `root + sum(terms)`, with sums in the indices taken apart where that leaves more of them uniform.
 struct AddressParts {
   struct Term {

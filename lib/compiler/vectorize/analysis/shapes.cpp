@@ -76,6 +76,12 @@ Shape Shapes::operator[](const Value *value) const {
   return found == shapes_.end() ? uniform : found->second;
 }
 
+bool Shapes::is_scalar(const Loop &loop) const {
+  return all_of(loop.blocks(), [&](const BasicBlock *block) {
+    return all_of(*block, [&](const Instruction &instruction) { return is_uniform(&instruction); });
+  });
+}
+
 bool Shapes::propagate() {
   bool changed = false;
   testable_.clear();

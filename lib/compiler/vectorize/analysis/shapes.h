@@ -33,6 +33,9 @@ public:
   Shape operator[](const llvm::Value *value) const;
   bool is_uniform(const llvm::Value *value) const { return (*this)[value].is_uniform(); }
 
+  /// Whether all that a loop does is the same for all lanes.
+  bool is_scalar(const llvm::Loop &loop) const;
+
   /// Whether scalar code can often tell that a condition is true in all lanes, or false in all.
   bool is_testable(const llvm::Value *condition) const {
     return is_uniform(condition) || testable_.contains(condition);

@@ -168,7 +168,8 @@ private:
         builder_.CreateStore(builder_.mask(), header.waiting);
       BranchInst *back_edge = builder_.CreateBr(header.start);
       back_edge->setMetadata(LLVMContext::MD_loop, node.loop->getLoopID());
-      builder_.keep_scalar(*back_edge);
+      if (!shapes_.is_scalar(*node.loop))
+        builder_.keep_scalar(*back_edge);
       if (rows_are_merged_ && node.loop->isOutermost() && node.loop->getNumBlocks() == 1 &&
           !divergence_.is_divergent(node.loop))
         builder_.unroll(*back_edge, merged_rows_unrolling);

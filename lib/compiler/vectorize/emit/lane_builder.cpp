@@ -67,6 +67,8 @@ void LaneBuilder::emit(Instruction &instruction) {
       result = copies;
     } else if (is_call_of(LaneQuery::Count, instruction)) {
       result = getInt64(lanes);
+    } else if (is_call_of(LaneQuery::Active, instruction)) {
+      result = count(mask_);
     } else if (primitive_of(instruction) != Primitive::SubGroupBarrier) {
       result = insert_copy(instruction, [&](Value *operand) { return scalar(operand); });
     }
@@ -303,6 +305,8 @@ Value *LaneBuilder::emit_vector(Instruction &instruction) {
     return emit_vector_call(*call);
   if (isa<GetElementPtrInst>(instruction))
     return addresses(&instruction);
+  if (Value *spread = spread_scalar(instruction))
+    return CreateShuffleVector(vector(spread), createReplicatedMask(components_of(instruction.getType()), lanes));
   if (instruction.isIntDivRem())
     return emit_vector_division(instruction);
   if (auto *select = dyn_cast<SelectInst>(&instruction)) {

@@ -21,6 +21,10 @@ using ValueSet = llvm::DenseSet<const llvm::Value *>;
 /// The values that are computed from a work-item's id or private memory. This ignores control flow: it only guides.
 ValueSet values_of_work_item(const llvm::Function &function);
 
+/// Where a block alternates between loading and storing neighbours, adds a copy that does all its loads first, for
+/// when the buffers turn out to be different ones.
+void delay_stores(llvm::Function &function);
+
 /// Leaves only two-way branches and natural loops, in loop-simplify and LCSSA form.
 void simplify_control_flow(llvm::Function &function);
 
@@ -30,9 +34,15 @@ llvm::SmallVector<llvm::Function *> outline_retry_loops(llvm::Function &function
 /// Whether a work-item may spin until another acts, which would never happen if that other were a masked-off lane.
 bool may_wait_for_work_item(llvm::Function &function);
 
-/// Sends work-items for which the loop has at least this many iterations to a copy of it in a new function, which
-/// lanes call one after the other. Null if the count is not known on entry.
-llvm::Function *run_alone_if_long(llvm::BasicBlock &header, unsigned iterations);
+/// When a work-item is better off running a loop alone. Zero means never.
+struct Alone {
+  unsigned from_iterations = 0;
+  unsigned up_to_active_lanes = 0;
+};
+
+/// Sends such work-items to a copy of the loop in a new function, which lanes call one after the other. Null if the
+/// loop cannot be moved.
+llvm::Function *let_run_alone(llvm::BasicBlock &header, Alone when);
 inline constexpr const char *long_loop_mark = "rvx-long-loop";
 
 /// Makes each work-item do the work of `rows` neighbours along `dimension`, of which its local id gives the first.

@@ -1,3 +1,4 @@
+#include "vectorize/analysis/operations.h"
 #include "vectorize/prepare/analyses.h"
 #include "vectorize/prepare/prepare.h"
 
@@ -26,6 +27,8 @@ bool is_elementwise(const Instruction &instruction) {
   Type *type = isa<StoreInst>(instruction) ? instruction.getOperand(0)->getType() : instruction.getType();
   if (!type->isVectorTy() || !isPowerOf2_32(element_count(type)) || type->isPtrOrPtrVectorTy())
     return false;
+  if (spread_scalar(instruction))
+    return true;
   if (const auto *call = dyn_cast<IntrinsicInst>(&instruction))
     return isTriviallyVectorizable(call->getIntrinsicID());
   if (isa<CastInst>(instruction))
