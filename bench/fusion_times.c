@@ -10,9 +10,9 @@
 enum { items = 1024, launches = 8, rounds = 4001 };
 static const double warm_up_us = 1.5e6;
 
-static const char *source = "kernel void step(global uint *to, global const uint *from, int shift) {\n"
+static const char *source = "kernel void step(global uint *to, global const uint *from) {\n"
                             "  int i = get_global_id(0);\n"
-                            "  to[i] = (i >= shift ? from[i - shift] : 0) + 1;\n"
+                            "  to[i] = (i >= SHIFT ? from[i - SHIFT] : 0) + 1;\n"
                             "}\n";
 
 static void check(cl_int status) {
@@ -46,7 +46,7 @@ static double run_round(cl_command_queue queue, const cl_kernel *kernels, int wa
 int main(int count, char **words) {
   if (count != 2)
     return 2;
-  const cl_int shift = strcmp(words[1], "stencil") == 0;
+  const int shift = strcmp(words[1], "stencil") == 0;
   const int waits = strcmp(words[1], "waiting") == 0;
   cl_platform_id platform;
   cl_device_id device;
@@ -56,7 +56,7 @@ int main(int count, char **words) {
   cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
   cl_command_queue queue = clCreateCommandQueueWithProperties(context, device, NULL, &status);
   cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, &status);
-  check(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+  check(clBuildProgram(program, 0, NULL, shift ? "-DSHIFT=1" : "-DSHIFT=0", NULL, NULL));
 
   static cl_uint values[items];
   cl_mem buffers[launches + 1];
@@ -67,7 +67,6 @@ int main(int count, char **words) {
     kernels[k] = clCreateKernel(program, "step", &status);
     check(clSetKernelArg(kernels[k], 0, sizeof(cl_mem), &buffers[k + 1]));
     check(clSetKernelArg(kernels[k], 1, sizeof(cl_mem), &buffers[k]));
-    check(clSetKernelArg(kernels[k], 2, sizeof shift, &shift));
   }
 
   run_round(queue, kernels, waits);

@@ -10,6 +10,7 @@ namespace {
 
 /// Leaves room in the device's ring for other queues.
 constexpr size_t max_running = 64;
+constexpr uint64_t polling_ns = 100'000;
 
 /// Lets go of a lock for the rest of a block.
 class Unlocked {
@@ -38,6 +39,15 @@ void mark_submitted(const Command &command) {
 void mark_running(const Command &command) {
   if (command.event && __atomic_load_n(&command.event->status, __ATOMIC_RELAXED) == CL_SUBMITTED)
     pocl_update_event_running(command.event);
+}
+
+/// The KMD polls briefly before it sleeps. A merged launch gets as much polling as its parts would have had, or the
+/// wake-up would cost more than merging saved.
+bool await_launch(rvxTicket ticket, uint32_t parts, uint64_t timeout_ns, rvxDevice device) {
+  for (uint32_t part = 1; part < parts && timeout_ns > polling_ns; ++part)
+    if (rvxLaunchAwait(ticket, polling_ns, device) != RVX_ERROR_NOT_READY)
+      return true;
+  return rvxLaunchAwait(ticket, timeout_ns, device) != RVX_ERROR_NOT_READY;
 }
 
 cl_int event_status(rvxStatus status) {
@@ -139,7 +149,7 @@ bool Queue::collect_next(GraphLock &lock, Worker worker, uint64_t timeout_ns) {
   if (const rvxTicket ticket = command->ticket; ticket || command->status == CL_COMPLETE) {
     const Unlocked unlocked(lock);
     mark_running(*command);
-    ended = !ticket || rvxLaunchAwait(ticket, timeout_ns, device_.kmd) != RVX_ERROR_NOT_READY;
+    ended = !ticket || await_launch(ticket, command->launch->parts, timeout_ns, device_.kmd);
   }
   ended = ended && !off_limits(*command);
   if (ended) {
