@@ -46,12 +46,14 @@ ClResult<> Cargo::assemble(Launch &launch, Context &context, size_t device_index
     return {};
   }
   std::vector<const Launch *> parts;
+  parts.reserve(originals_.size());
   for (const CommandPtr &original : originals_)
     parts.push_back(original->launch.get());
   const auto space = context.space(device_index);
   if (!space || !(code_ = merger_->code(**space, parts)))
     return cl_failure(CL_OUT_OF_RESOURCES, "the merged kernel could not be built");
   std::string name;
+  launch.memory.reserve(code_->info.arguments.size() + parts.size());
   for (const Launch *part : parts) {
     name.append(name.empty() ? "" : "+").append(part->name());
     std::ranges::copy_if(part->memory, std::back_inserter(launch.memory),

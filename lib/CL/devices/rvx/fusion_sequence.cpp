@@ -25,6 +25,12 @@ bool is_plain_buffer(cl_mem memory) {
 
 } // namespace
 
+void Sequence::reserve(size_t commands) {
+  statements_.reserve(commands);
+  histories_.reserve(commands);
+  footprints_.reserve(commands);
+}
+
 fusion::Range Sequence::range_of(Buffer &buffer, size_t offset, size_t size) const {
   const auto place = buffer.place_on(context_->index_of(*device_));
   if (!place)
@@ -91,6 +97,7 @@ void Sequence::add(const _cl_command_node &node, std::vector<uint32_t> after) {
 
 void Sequence::find_released(std::span<const cl_event> events) {
   std::vector<cl_mem> uses;
+  uses.reserve(4 * events.size());
   for (const cl_event event : events)
     uses.insert(uses.end(), event->mem_objs, event->mem_objs + event->num_buffers);
   std::ranges::sort(uses);

@@ -9,6 +9,7 @@ class Sequence {
 public:
   Sequence(Context &context, const Device &device) : context_(&context), device_(&device) {}
 
+  void reserve(size_t commands);
   /// The launch's kernel has a summary, without an obstacle.
   void add(const Launch &launch, std::vector<uint32_t> after);
   /// The node is a transfer, fill or copy.

@@ -178,7 +178,9 @@ void FusionWindow::admit_run(std::span<const CommandPtr> run) {
     return;
   }
   Sequence described(queue_.context(), queue_.device());
+  described.reserve(run.size());
   std::vector<cl_event> events;
+  events.reserve(run.size());
   for (const CommandPtr &command : run) {
     std::vector<uint32_t> after;
     for (const CommandPtr &other : command->waits)
@@ -198,6 +200,7 @@ void FusionWindow::admit_run(std::span<const CommandPtr> run) {
   for (size_t number = 0; number < plan.steps.size(); ++number) {
     const fusion::Step &step = plan.steps[number];
     std::vector<const Launch *> launches;
+    launches.reserve(step.statements.size());
     for (const uint32_t index : step.statements)
       launches.push_back(run[index]->launch.get());
     const std::shared_ptr<Merger> &merger = sequence.merger(number);
@@ -252,6 +255,7 @@ void FusionWindow::admit_carriers(std::span<const CommandPtr> run, std::span<con
   }
   for (Step &step : steps) {
     std::vector<CommandPtr> carried;
+    carried.reserve(step.statements.size());
     for (const uint32_t index : step.statements)
       carried.push_back(run[index]);
     const CommandPtr carrier = Cargo::make_carrier(std::move(carried), std::move(step.merger), step.is_repeatable);
