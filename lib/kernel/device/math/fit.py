@@ -47,7 +47,7 @@ def minimax(columns: list[list[Real]], wanted: list[Real], precision: int) -> tu
     weights = [mp.one] * len(wanted)
     for _ in range(REWEIGHTINGS):
         errors = residuals(columns, wanted, least_squares(columns, wanted, weights))
-        largest = max(map(abs, errors))
+        largest = max(abs(error) for error in errors)
         weights = [weight * abs(error) / largest for weight, error in zip(weights, errors)]
     rounded: list[Real] = []
     for index, column in enumerate(columns):
@@ -55,7 +55,7 @@ def minimax(columns: list[list[Real]], wanted: list[Real], precision: int) -> tu
         with mp.workprec(precision):
             rounded.append(+exact)
         wanted = residuals([column], wanted, rounded[-1:])
-    return rounded, max(map(abs, wanted))
+    return rounded, max(abs(error) for error in wanted)
 
 
 def literal(value: Real, kind: str) -> str:
