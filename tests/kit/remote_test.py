@@ -93,7 +93,8 @@ class Remote(TestCase):
             ''')))
 
     def test_programs_buffers_and_failures(self):
-        server = Server(self)
+        server, folder = Server(self), self.folder()
+        self.enterContext(contextlib.chdir(folder))
         self.succeed(client([server], python_command('''
             queue = open_queue()
             source = """kernel void fill(global int *p, local int *l, int n) { *l = n; p[get_global_id(0)] = *l; }"""
@@ -129,6 +130,7 @@ class Remote(TestCase):
             assert status_of(cl.enqueue_marker(queue, wait_for=[fault])) < 0
             assert_works(queue)
             ''')))
+        self.assertEqual(list(folder.iterdir()), [])
         self.assertIn("`fill`", server.log.read_text())
         self.assertIn("has no device 1", run([RVX, "run", "--remote", server.name + "/1", "--", "clinfo"]).stderr)
 
