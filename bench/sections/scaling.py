@@ -7,7 +7,7 @@ from common import BENCH, RVX, Report, Target, compile_c, figures, run, scratch,
 TITLE = "Scaling and mapping"
 PLACE = 50
 ROUNDS = 5
-SIZES = {"work-items": 1 << 20, "buffers": 2000, "commands": 20_000}
+SIZES = {"work-items": 1 << 20, "buffers": 1000, "commands": 10_000}
 
 METHOD = f"""
 `bench/scaling.c` launches one kernel over N work-items; or creates N buffers, launches on each and releases them; or

@@ -272,3 +272,18 @@ kernel void brighten_8x8(global const float *in, global float *out, int width, i
   if (x < width && y < height)
     out[y * width + x] = clamp(in[y * width + x] * 1.5f + 0.1f, 0.0f, 1.0f);
 }
+
+kernel void four_each(global const float *in, global float *out, float scale) {
+  int first = 4 * get_global_id(0);
+  for (int k = 0; k < 4; ++k)
+    out[first + k] = scale * in[first + k];
+}
+
+kernel void breadth_first(global const int *edge_start, global const int *edges, global const uchar *frontier,
+                          global const uchar *visited, global uchar *next) {
+  int node = get_global_id(0);
+  if (frontier[node])
+    for (int edge = edge_start[node]; edge < edge_start[node + 1]; ++edge)
+      if (!visited[edges[edge]])
+        next[edges[edge]] = 1;
+}

@@ -184,9 +184,25 @@ def brighten_8x8(rng: Generator) -> Launch:
     return Launch((304, 256), (8, 8), [image, OUT, i32(300), i32(250)], np.clip(image * f32(1.5) + f32(0.1), 0, 1))
 
 
+def four_each(rng: Generator) -> Launch:
+    values = rng.random(1 << 17, f32)
+    return Launch((values.size // 4,), None, [values, OUT, f32(3)], 3 * values)
+
+
+def breadth_first(rng: Generator) -> Launch:
+    nodes = 1 << 15
+    degrees = rng.integers(1, 16, nodes)
+    start = np.concatenate([np.zeros(1, i32), degrees.cumsum(dtype=i32)])
+    edges, frontier, visited = rng.integers(0, nodes, start[-1], i32), rng.random(nodes) < 0.05, rng.random(nodes) < 0.3
+    reached = np.zeros(nodes, bool)
+    reached[edges[frontier.repeat(degrees)]] = True
+    return Launch((nodes,), (256,), [start, edges, frontier, visited, OUT], (reached & ~visited).astype(u8))
+
+
 SHAPES = [blur_clamped, sobel, heat_3d, life, scan, bitonic, to_gray, rgb_to_gray, triad4, daxpy, dot_product, kmeans,
           particles, row_sums, gemv, gemm_guarded, bias_relu, max_pool, softmax, waves, fft_pass, binary_search,
-          collatz, running_median, largest, monte_carlo, checksum, transpose_tiled, brighten_8x8]
+          collatz, running_median, largest, monte_carlo, checksum, transpose_tiled, brighten_8x8, four_each,
+          breadth_first]
 
 if __name__ == "__main__":
     sys.exit(main(Path(__file__).with_name("kernels.cl"), SHAPES))

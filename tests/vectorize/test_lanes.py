@@ -106,6 +106,36 @@ class Lanes(TestCase):
             assert list(out) == [data[a:b].sum() for a, b in zip(ends, ends[1:])]
         """)
 
+    def test_a_loop_that_few_lanes_come_to(self):
+        self.in_lanes("""
+            share = np.repeat([0, 0.02, 0.2, 1], 256)
+            data = np.where(rng.random(1024) < share, rng.integers(1, 1024, 1024), 0).astype(np.int32)
+            out = launch('''kernel void chase(global int *out, global int *data) {
+              int i = get_global_id(0), at = data[i], steps = 0;
+              if (at) do at = (data[at] + at * 5 + 1) & 1023; while (++steps < 9 && at > 100);
+              out[i] = at * 16 + steps;
+            }''', 1024, 256, np.zeros(1024, np.int32), data)
+            for i, at in enumerate(data):
+                steps = 0
+                while data[i] and (steps == 0 or (steps < 9 and at > 100)):
+                    at, steps = (data[at] + at * 5 + 1) & 1023, steps + 1
+                assert out[i] == at * 16 + steps
+        """)
+
+    def test_stores_wait_for_loads_only_if_the_buffers_differ(self):
+        self.in_lanes("""
+            kernel = build(queue, '''kernel void shift(global int *out, global int *in) {
+              int i = 4 * get_global_id(0);
+              for (int k = 0; k < 4; ++k) out[i + k] = in[i + (k + 3) % 4] + 1;
+            }''').shift
+            data = 10 * np.arange(1024, dtype=np.int32).reshape(-1, 4)
+            one, other = upload(queue, data), upload(queue, data)
+            kernel(queue, (256,), (64,), other, one)
+            assert (download(queue, other).reshape(-1, 4) == np.roll(data, 1, 1) + 1).all()
+            kernel(queue, (256,), (64,), one, one)
+            assert (download(queue, one).reshape(-1, 4) == data[:, 3:] + [1, 2, 3, 4]).all()
+        """)
+
     def test_vector_units_without_wide_elements(self):
         for isa in ["rv64imafc_zve32f", "rv64imafc_zve64f"]:
             device = self.description(f'version = 1\nname = "small"\nisa = "{isa}"\nabi = "lp64f"\nvlen = 128\n')
