@@ -6,7 +6,7 @@ endfunction()
 
 set(seed 0)
 foreach(mode auto loop off)
-  foreach(subject cases barriers collectives)
+  foreach(subject cases barriers collectives grids)
     rvx_workgroup_test(workgroup_${subject}_${mode} RVX_VECTORIZE=${mode} test_${subject}.py)
   endforeach()
   rvx_workgroup_test(workgroup_random_${mode} RVX_VECTORIZE=${mode} test_random.py ${seed} 9)

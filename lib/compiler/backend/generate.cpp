@@ -8,6 +8,7 @@
 #include "pipeline/pipeline.h"
 #include "workgroup/inlining.h"
 #include "workgroup/locals.h"
+#include "workgroup/progress.h"
 #include "workgroup/scheduling.h"
 #include "workgroup/work_item.h"
 
@@ -111,8 +112,11 @@ void simplify(ItemFunction &item, const KernelInfo &info, const Variant &variant
 llvm::Error build_work_group(ItemFunction &item, const Target &target, const Variant &variant, const Machine &machine,
                              KernelCode &code) {
   Module &module = *item.function->getParent();
+  const bool yields = add_yields(item);
   if (machine.vlen == 0)
     code.remark = target.vlen == 0 ? "the device has no vector unit" : "vector code is off";
+  else if (yields)
+    code.remark = "not vectorised: its sub-groups may wait for each other by polling memory";
   else if (variant.vectorize == VectorizeMode::Loop)
     code.remark = "left to LLVM's loop vectoriser";
   else

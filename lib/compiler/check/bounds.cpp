@@ -102,7 +102,7 @@ class BoundsChecker {
 public:
   BoundsChecker(const ItemFunction &item, const KernelInfo &info, const Variant &variant)
       : function(*item.function), module(*function.getParent()), info(info), builder(function.getContext()),
-        work_item(builder, variant, item.grid) {
+        work_item(builder, variant, item.grid, info.argument_bytes) {
     for (GlobalVariable &variable : module.globals())
       if (variable.getAddressSpace() == LocalSpace || !variable.isDeclaration())
         variables.push_back(&variable);

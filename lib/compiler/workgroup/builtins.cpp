@@ -120,6 +120,14 @@ struct Builtin {
 
 Value *barrier(const Site &site) { return create_barrier(site.builder); }
 Value *local_size(const Site &site) { return site.by_dimension(&WorkItem::local_size, 1); }
+Value *max_sub_group_size(const Site &site) {
+  Value *items = site.item.enqueued_items(), *most = site.builder.getInt32(sub_group_size);
+  return site.builder.CreateSelect(site.builder.CreateICmpULT(items, most), items, most);
+}
+Value *enqueued_sub_groups(const Site &site) {
+  Value *rounded_up = site.builder.CreateAdd(site.item.enqueued_items(), site.builder.getInt32(sub_group_size - 1));
+  return site.builder.CreateUDiv(rounded_up, site.builder.getInt32(sub_group_size));
+}
 Value *num_sub_groups(const Site &site) {
   return site.builder.getInt32(divideCeil(site.item.group_items(), sub_group_size));
 }
@@ -143,7 +151,7 @@ const StringMap<Builtin> &builtins() {
       {"get_global_offset", {"i", [](S s) { return s.by_dimension(&WorkItem::global_offset, 0); }}},
       {"get_local_id", {"i", [](S s) { return s.by_dimension(&WorkItem::local_id, 0); }}},
       {"get_local_size", {"i", local_size}},
-      {"get_enqueued_local_size", {"i", local_size}},
+      {"get_enqueued_local_size", {"i", [](S s) { return s.by_dimension(&WorkItem::enqueued_local_size, 1); }}},
       {"get_group_id", {"i", [](S s) { return s.by_dimension(&WorkItem::group_id, 0); }}},
       {"get_num_groups", {"i", [](S s) { return s.by_dimension(&WorkItem::num_groups, 1); }}},
       {"get_global_linear_id", {"", [](S s) { return s.item.global_linear_id(); }}},
@@ -152,9 +160,9 @@ const StringMap<Builtin> &builtins() {
       {"get_sub_group_id", {"", [](S s) { return s.item.sub_group_id(); }}},
       {"get_sub_group_local_id", {"", [](S s) { return s.item.lane(); }}},
       {"get_sub_group_size", {"", [](S s) { return s.item.sub_group_items(); }}},
-      {"get_max_sub_group_size", {"", [](S s) -> Value * { return s.builder.getInt32(s.item.max_sub_group_items()); }}},
+      {"get_max_sub_group_size", {"", max_sub_group_size}},
       {"get_num_sub_groups", {"", num_sub_groups}},
-      {"get_enqueued_num_sub_groups", {"", num_sub_groups}},
+      {"get_enqueued_num_sub_groups", {"", enqueued_sub_groups}},
       {"get_sub_group_eq_mask",
        {"", [](S s) { return s.to_uint4(s.builder.CreateShl(s.builder.getInt32(1), s.item.lane())); }}},
       {"get_sub_group_lt_mask", {"", [](S s) { return s.to_uint4(s.lanes_below()); }}},
@@ -233,10 +241,6 @@ Value *emit(const Site &site) {
 bool is_work_item_builtin(StringRef symbol) {
   const StringRef name = split_symbol(symbol).first;
   return builtins().contains(name) || Fold::parse(name);
-}
-
-bool is_sub_group_collective(StringRef symbol) {
-  return is_work_item_builtin(symbol) && split_symbol(symbol).first.starts_with("sub_group_");
 }
 
 bool lower_builtin(CallInst &call, WorkItem &item, const Target &target) {

@@ -15,9 +15,6 @@ struct Target;
 /// Whether lower_builtin defines the function that has this (mangled) name.
 bool is_work_item_builtin(llvm::StringRef symbol);
 
-/// Whether that function makes the work-items of a sub-group wait for each other.
-bool is_sub_group_collective(llvm::StringRef symbol);
-
 /// Replaces a call of such a function with primitives. False if its types are not those of the built-in.
 bool lower_builtin(llvm::CallInst &call, WorkItem &item, const Target &target);
 

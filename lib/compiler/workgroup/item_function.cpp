@@ -5,6 +5,7 @@
 #include "workgroup/debug_variables.h"
 #include "workgroup/inlining.h"
 #include "workgroup/locals.h"
+#include "workgroup/progress.h"
 #include "workgroup/work_item.h"
 
 #include <llvm/ADT/SetVector.h>
@@ -98,9 +99,7 @@ SmallVector<CallInst *> builtin_calls(Function &item) {
 }
 
 /// Sub-groups are runs of linear ids, so one that would span two rows needs the group laid out as one row.
-Size3 choose_grid(ArrayRef<CallInst *> calls, const Size3 &local_size) {
-  const bool has_sub_groups =
-      any_of(calls, [](CallInst *call) { return is_sub_group_collective(call->getCalledFunction()->getName()); });
+Size3 choose_grid(bool has_sub_groups, const Size3 &local_size) {
   return has_sub_groups && local_size[0] % sub_group_size != 0 ? Size3{volume(local_size), 1, 1} : local_size;
 }
 
@@ -144,8 +143,12 @@ Expected<ItemFunction> make_item_function(Function &kernel, const KernelInfo &in
   kernel.eraseFromParent();
 
   const SmallVector<CallInst *> calls = builtin_calls(*function);
-  const Size3 grid = choose_grid(calls, variant.local_size);
-  WorkItem item(builder, variant, grid);
+  const bool has_sub_groups =
+      any_of(calls, [](CallInst *call) { return call->getCalledFunction()->getName().contains("sub_group"); });
+  const Size3 grid = choose_grid(has_sub_groups, variant.local_size);
+  if (has_sub_groups)
+    function->addFnAttr(sub_group_attribute);
+  WorkItem item(builder, variant, grid, info.argument_bytes);
   if (variant.debug)
     describe_ids(item);
   for (CallInst *call : calls)

@@ -3,6 +3,7 @@
 // machine would, so a ballot sees just the lanes that took the same path.
 #include "check/report.h"
 #include "workgroup/loops.h"
+#include "workgroup/progress.h"
 #include "workgroup/regions.h"
 #include "workgroup/scheduling.h"
 
@@ -62,6 +63,9 @@ public:
         builder(function.getContext()) {}
 
   void emit() {
+    for (unsigned stop = 0; stop < stops.size(); ++stop)
+      if (is_yield(*stops[stop]))
+        yields.push_back(stop + 1);
     isolate_stops(function, stops);
     // Declared outside the function for now, so that Regions does not take them for private memory.
     const auto placeholder = [&] { return new Argument(builder.getPtrTy()); };
@@ -155,7 +159,7 @@ private:
   /// barrier, and here that is the whole function. Only checked code must tell them apart.
   Value *pick_region() {
     const size_t barriers = count_if(stops, [](CallInst *stop) { return primitive_of(*stop) == Primitive::Barrier; });
-    if (barriers == 0 || variant.check) {
+    if ((barriers == 0 || variant.check) && yields.empty()) {
       builder.CreateBr(pick);
       builder.SetInsertPoint(pick);
       return earliest_region();
@@ -166,7 +170,10 @@ private:
     builder.SetInsertPoint(pick);
     Value *earliest = earliest_region();
     Value *rank = builder.CreateSub(earliest, builder.getInt32(stops.size() + 1 - barriers));
-    builder.CreateCondBr(builder.CreateICmpULT(rank, builder.getInt32(barriers)), wait, go);
+    Value *lets_others_run = builder.CreateICmpULT(rank, builder.getInt32(barriers));
+    for (const unsigned region : yields)
+      lets_others_run = builder.CreateOr(lets_others_run, builder.CreateICmpEQ(earliest, builder.getInt32(region)));
+    builder.CreateCondBr(lets_others_run, wait, go);
 
     const auto unless_picked = [&](Value *otherwise, BasicBlock *from) {
       PHINode *region = builder.CreatePHI(builder.getInt32Ty(), 2);
@@ -237,6 +244,7 @@ private:
   const Variant &variant;
   Function &function;
   SmallVector<CallInst *> stops;
+  SmallVector<unsigned> yields; ///< the regions that start at one
   IRBuilder<> builder;
   BasicBlock *pick = nullptr;
   AllocaInst *waiting = nullptr; ///< the region that each lane runs next

@@ -1,5 +1,6 @@
 #include "workgroup/work_item.h"
 
+#include "rvx/compiler/whole_grid.h"
 #include "rvx_protocol.h"
 
 #include <llvm/IR/MDBuilder.h>
@@ -33,8 +34,8 @@ Value *WorkItem::multiply_add(Value *a, uint64_t factor, Value *b) {
                            fits);
 }
 
-Value *WorkItem::load_size(uint64_t offset, uint64_t least, uint64_t most_in_small_grid) {
-  LoadInst *load = load_parameter(builder, ContextParameter, offset, builder.getInt64Ty());
+Value *WorkItem::load_size(ItemParameter block, uint64_t offset, uint64_t least, uint64_t most_in_small_grid) {
+  LoadInst *load = load_parameter(builder, block, offset, builder.getInt64Ty());
   if (variant.small_grid)
     load->setMetadata(LLVMContext::MD_range,
                       MDBuilder(builder.getContext()).createRange(APInt(64, least), APInt(64, most_in_small_grid + 1)));
@@ -55,39 +56,69 @@ Value *WorkItem::local_id(unsigned dimension) { return to_size(narrow_local_id(d
 
 Value *WorkItem::local_size(unsigned dimension) { return builder.getInt64(variant.local_size[dimension]); }
 
-Value *WorkItem::group_id(unsigned dimension) {
+Value *WorkItem::load_whole_grid(size_t member, unsigned dimension) {
+  return load_size(ArgumentsParameter, whole_grid_offset(argument_bytes) + member + dimension * sizeof(uint64_t), 0,
+                   INT32_MAX);
+}
+
+Value *WorkItem::enqueued_local_size(unsigned dimension) {
+  return variant.zero_offset ? local_size(dimension) : load_whole_grid(offsetof(WholeGrid, local_size), dimension);
+}
+
+Value *WorkItem::launch_group_id(unsigned dimension) {
   return builder.GetInsertBlock()->getParent()->getArg(FirstGroupIdParameter + dimension);
 }
 
+Value *WorkItem::group_id(unsigned dimension) {
+  if (variant.zero_offset)
+    return launch_group_id(dimension);
+  return builder.CreateNUWAdd(launch_group_id(dimension), load_whole_grid(offsetof(WholeGrid, first_group), dimension));
+}
+
 Value *WorkItem::num_groups(unsigned dimension) {
-  return load_size(offsetof(rvx_group_context, num_groups) + dimension * sizeof(uint64_t), 1,
+  if (!variant.zero_offset)
+    return load_whole_grid(offsetof(WholeGrid, groups), dimension);
+  return load_size(ContextParameter, offsetof(rvx_group_context, num_groups) + dimension * sizeof(uint64_t), 1,
                    INT32_MAX / variant.local_size[dimension]);
 }
 
-Value *WorkItem::global_offset(unsigned dimension) {
+Value *WorkItem::launch_offset(unsigned dimension) {
   if (variant.zero_offset)
     return builder.getInt64(0);
-  return load_size(offsetof(rvx_group_context, global_offset) + dimension * sizeof(uint64_t), 0, INT32_MAX);
+  return load_size(ContextParameter, offsetof(rvx_group_context, global_offset) + dimension * sizeof(uint64_t), 0,
+                   INT32_MAX);
+}
+
+Value *WorkItem::global_offset(unsigned dimension) {
+  return variant.zero_offset ? builder.getInt64(0) : load_whole_grid(offsetof(WholeGrid, offset), dimension);
 }
 
 Value *WorkItem::global_id(unsigned dimension) {
-  Value *group = to_index(group_id(dimension));
-  Value *first = multiply_add(group, variant.local_size[dimension], to_index(global_offset(dimension)));
+  Value *group = to_index(launch_group_id(dimension));
+  Value *first = multiply_add(group, variant.local_size[dimension], to_index(launch_offset(dimension)));
   Value *id = builder.CreateAdd(first, to_index(narrow_local_id(dimension)), "", true, variant.small_grid);
   return to_size(id);
 }
 
 Value *WorkItem::global_size(unsigned dimension) {
+  if (!variant.zero_offset)
+    return load_whole_grid(offsetof(WholeGrid, size), dimension);
   return builder.CreateMul(num_groups(dimension), local_size(dimension), "", true, variant.small_grid);
 }
 
 Value *WorkItem::global_linear_id() {
   Value *linear = builder.getInt64(0);
   for (unsigned dimension = 3; dimension-- > 0;) {
-    Value *id = multiply_add(group_id(dimension), variant.local_size[dimension], local_id(dimension));
+    Value *first = builder.CreateNUWMul(group_id(dimension), enqueued_local_size(dimension));
+    Value *id = builder.CreateNUWAdd(first, local_id(dimension));
     linear = builder.CreateNUWAdd(builder.CreateNUWMul(linear, global_size(dimension)), id);
   }
   return linear;
+}
+
+Value *WorkItem::enqueued_items() {
+  Value *plane = builder.CreateMul(enqueued_local_size(0), enqueued_local_size(1));
+  return builder.CreateTrunc(builder.CreateMul(plane, enqueued_local_size(2)), builder.getInt32Ty());
 }
 
 Value *WorkItem::local_linear_id() {

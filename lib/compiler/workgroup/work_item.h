@@ -15,12 +15,13 @@ llvm::LoadInst *load_parameter(llvm::IRBuilderBase &builder, ItemParameter param
 class WorkItem {
 public:
   /// `grid` is what the LocalId primitive ranges over: the local size, or all of the group along x.
-  WorkItem(llvm::IRBuilderBase &builder, const Variant &variant, const Size3 &grid)
-      : builder(builder), variant(variant), grid(grid) {}
+  WorkItem(llvm::IRBuilderBase &builder, const Variant &variant, const Size3 &grid, uint64_t argument_bytes)
+      : builder(builder), variant(variant), grid(grid), argument_bytes(argument_bytes) {}
 
   // These are size_t.
   llvm::Value *local_id(unsigned dimension);
   llvm::Value *local_size(unsigned dimension);
+  llvm::Value *enqueued_local_size(unsigned dimension);
   llvm::Value *group_id(unsigned dimension);
   llvm::Value *num_groups(unsigned dimension);
   llvm::Value *global_id(unsigned dimension);
@@ -30,6 +31,7 @@ public:
 
   // These are uint.
   llvm::Value *local_linear_id();
+  llvm::Value *enqueued_items();
   llvm::Value *work_dim();
   llvm::Value *lane();
   llvm::Value *sub_group_id();
@@ -42,13 +44,17 @@ public:
 
 private:
   llvm::Value *narrow_local_id(unsigned dimension);
-  llvm::Value *load_size(uint64_t offset, uint64_t least, uint64_t most_in_small_grid);
+  llvm::Value *load_size(ItemParameter block, uint64_t offset, uint64_t least, uint64_t most_in_small_grid);
+  llvm::Value *load_whole_grid(size_t member, unsigned dimension);
+  llvm::Value *launch_group_id(unsigned dimension);
+  llvm::Value *launch_offset(unsigned dimension);
   llvm::Value *to_index(llvm::Value *value);
   llvm::Value *to_size(llvm::Value *value);
   llvm::Value *multiply_add(llvm::Value *a, uint64_t factor, llvm::Value *b);
 
   const Variant &variant;
   Size3 grid;
+  uint64_t argument_bytes;
 };
 
 } // namespace rvx::compiler

@@ -68,6 +68,7 @@ void describe_execution(const Device &device, cl_device_id id) {
   id->max_work_group_size = device.max_group_items;
   id->preferred_wg_size_multiple = std::max(device.target.vlen / 8, compiler::sub_group_size);
   id->max_num_sub_groups = device.max_group_items / compiler::sub_group_size;
+  id->sub_group_independent_forward_progress = id->non_uniform_work_group_support = CL_TRUE;
   id->printf_buffer_size = device.printf_buffer_bytes() / 4;
   // Half of the block is left for its header and for padding between arguments.
   id->max_parameter_size = std::min<uint64_t>(device.max_argument_bytes / 2, 4096);
@@ -169,11 +170,12 @@ void describe_extensions(std::vector<std::string> names, cl_device_id id) {
     names.emplace_back(name);
   if (id->num_ils_with_version > 0)
     names.emplace_back("cl_khr_il_program");
-  auto &extensions = keep(std::vector{name_version("cl_khr_command_buffer", CL_MAKE_VERSION(0, 9, 4))});
+  auto &extensions = keep(std::vector{name_version("cl_khr_command_buffer", CL_MAKE_VERSION(0, 9, 4)),
+                                      name_version("cl_khr_command_buffer_multi_device", CL_MAKE_VERSION(0, 9, 1))});
   std::ranges::sort(names);
   names.erase(std::unique(names.begin(), names.end()), names.end());
   for (const std::string &name : names)
-    if (name != extensions.front().name)
+    if (!name.starts_with("cl_khr_command_buffer"))
       extensions.push_back(name_version(name, CL_MAKE_VERSION(1, 0, 0)));
   id->extensions_with_version = extensions.data();
   id->num_extensions_with_version = extensions.size();

@@ -105,10 +105,11 @@ std::string describe_source(const LoadedKernel &code, const rvxFault &fault) {
 } // namespace
 
 std::string describe_fault(const Launch &launch, const Context &context, const rvxFault &fault) {
+  const compiler::Size3 first = launch.grid.whole().first_group;
   std::ostringstream text;
   text << "kernel `" << launch.name() << "` failed" << describe_source(*launch.code, fault) << ", in work-group ("
-       << fault.group[0] << ", " << fault.group[1] << ", " << fault.group[2] << ") on cluster " << fault.cluster
-       << ", core " << fault.core << ": " << describe_cause(launch, context, fault);
+       << first[0] + fault.group[0] << ", " << first[1] + fault.group[1] << ", " << first[2] + fault.group[2]
+       << ") on cluster " << fault.cluster << ", core " << fault.core << ": " << describe_cause(launch, context, fault);
   return text.str();
 }
 

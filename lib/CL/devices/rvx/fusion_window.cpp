@@ -305,6 +305,8 @@ bool FusionWindow::add_recorded(Sequence &sequence, const _cl_command_node &node
     sequence.add(node, std::move(after));
     return true;
   }
+  if (has_smaller_groups(node.command.run))
+    return false;
   const auto launch = Launch::create(queue_.context(), queue_.device_index(), node);
   if (!launch || !(*launch)->code)
     return false;

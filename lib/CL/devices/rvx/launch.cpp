@@ -120,10 +120,10 @@ ClResult<> check_limits(const Kernel &kernel, const pocl_argument *arguments, co
     return cl_failure(CL_OUT_OF_RESOURCES, "it needs " + std::to_string(local_used) +
                                                " bytes of local memory, and the device has " +
                                                std::to_string(available));
-  if (kernel.info.argument_bytes > device.max_argument_bytes)
+  if (kernel.info.argument_bytes + sizeof(compiler::WholeGrid) > device.max_argument_bytes)
     return cl_failure(CL_OUT_OF_RESOURCES, "its arguments take " + std::to_string(kernel.info.argument_bytes) +
                                                " bytes, and the device takes " +
-                                               std::to_string(device.max_argument_bytes));
+                                               std::to_string(device.max_argument_bytes - sizeof(compiler::WholeGrid)));
   if (const uint64_t limit = device.max_items_for(kernel.info);
       grid.local_size[0] * grid.local_size[1] * grid.local_size[2] > limit)
     return cl_failure(CL_INVALID_WORK_GROUP_SIZE,
@@ -139,13 +139,43 @@ Grid::Grid(uint32_t dimensions, const size_t *offset, const size_t *local_size, 
 
 compiler::Variant Grid::variant() const {
   compiler::Variant variant{.local_size = local_size,
-                            .zero_offset = offset == compiler::Size3{},
+                            .zero_offset = offset == compiler::Size3{} && !part_of,
                             .vectorize = options().vectorize,
                             .check = options().check,
                             .debug = options().debug};
+  const compiler::WholeGrid all = whole();
   for (size_t i = 0; i < 3; ++i)
-    variant.small_grid &= offset[i] + groups[i] * local_size[i] <= INT32_MAX;
+    variant.small_grid &= all.offset[i] + all.size[i] <= INT32_MAX;
   return variant;
+}
+
+compiler::WholeGrid Grid::whole() const {
+  const compiler::Size3 size{groups[0] * local_size[0], groups[1] * local_size[1], groups[2] * local_size[2]};
+  return part_of.value_or(compiler::WholeGrid{offset, size, local_size, groups});
+}
+
+std::vector<Grid> uniform_parts(const _cl_command_run &run) {
+  const Grid full_groups(run.pc.work_dim, run.pc.global_offset, run.pc.local_size, run.pc.num_groups);
+  compiler::WholeGrid whole = full_groups.whole();
+  for (size_t i = 0; i < 3; ++i) {
+    whole.size[i] += run.leftover_items[i];
+    whole.groups[i] += run.leftover_items[i] != 0;
+  }
+  std::vector<Grid> parts;
+  for (unsigned short_dimensions = 8; short_dimensions-- > 0;) {
+    Grid part = full_groups;
+    part.part_of = whole;
+    for (size_t i = 0; i < 3; ++i)
+      if (short_dimensions >> i & 1) {
+        part.part_of->first_group[i] = part.groups[i];
+        part.offset[i] += part.groups[i] * part.local_size[i];
+        part.local_size[i] = run.leftover_items[i];
+        part.groups[i] = run.leftover_items[i] != 0;
+      }
+    if (!part.empty())
+      parts.push_back(part);
+  }
+  return parts;
 }
 
 ClResult<const LoadedKernel *> code_for_launch(Kernel &kernel, const pocl_argument *arguments, const Grid &grid) {
@@ -154,7 +184,8 @@ ClResult<const LoadedKernel *> code_for_launch(Kernel &kernel, const pocl_argume
   return check_limits(kernel, arguments, grid).and_then([&] { return kernel.variant(grid.variant()); });
 }
 
-ClResult<std::unique_ptr<Launch>> Launch::create(Context &context, size_t device_index, const _cl_command_node &node) {
+ClResult<std::unique_ptr<Launch>> Launch::create(Context &context, size_t device_index, const _cl_command_node &node,
+                                                 const Grid *part) {
   const _cl_command_run &run = node.command.run;
   const KernelHandle &handle = KernelHandle::of(run.kernel, node.device);
   const compiler::KernelInfo &info = handle.kernel.info;
@@ -162,7 +193,7 @@ ClResult<std::unique_ptr<Launch>> Launch::create(Context &context, size_t device
   launch->kernel = &handle.kernel;
   launch->label = handle.label;
   launch->uses_printf = info.uses_printf;
-  launch->grid = Grid(run.pc.work_dim, run.pc.global_offset, run.pc.local_size, run.pc.num_groups);
+  launch->grid = part ? *part : Grid(run.pc.work_dim, run.pc.global_offset, run.pc.local_size, run.pc.num_groups);
   auto code = code_for_launch(handle.kernel, run.arguments, launch->grid);
   if (!code)
     return pass_on(code);

@@ -3,7 +3,10 @@
 
 #include "buffer.h"
 #include "program.h"
+#include "rvx/compiler/whole_grid.h"
 #include "rvx/kernel/image.h"
+
+#include <optional>
 
 namespace rvx::umd {
 
@@ -14,11 +17,21 @@ struct Grid {
   bool empty() const { return groups[0] == 0 || groups[1] == 0 || groups[2] == 0; }
   /// The compiled copy of a kernel that suits this grid and the driver's options.
   compiler::Variant variant() const;
+  compiler::WholeGrid whole() const;
   bool operator==(const Grid &) const = default;
 
   uint32_t dimensions = 1;
   compiler::Size3 offset{}, local_size{}, groups{};
+  /// Only in a part of a grid whose last groups are smaller.
+  std::optional<compiler::WholeGrid> part_of;
 };
+
+inline bool has_smaller_groups(const _cl_command_run &run) {
+  return run.leftover_items[0] || run.leftover_items[1] || run.leftover_items[2];
+}
+
+/// Such a grid as up to eight with one local size each, the largest last.
+std::vector<Grid> uniform_parts(const _cl_command_run &run);
 
 /// A kernel argument that names global or local memory.
 struct MemoryArgument {
@@ -31,7 +44,8 @@ struct MemoryArgument {
 
 struct Launch {
   /// Takes a copy of all that the node refers to, but for the kernel.
-  static ClResult<std::unique_ptr<Launch>> create(Context &context, size_t device_index, const _cl_command_node &node);
+  static ClResult<std::unique_ptr<Launch>> create(Context &context, size_t device_index, const _cl_command_node &node,
+                                                  const Grid *part = nullptr);
 
   const std::string &name() const { return label ? *label : kernel->name; }
 

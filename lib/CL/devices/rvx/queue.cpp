@@ -17,6 +17,12 @@ constexpr size_t collect_threshold = 16;
 /// On an out-of-order queue the oldest launch may not be the one that is waited for, so a waiter gives up on it.
 constexpr uint64_t unordered_wait_ns = 1'000'000;
 
+void give_launch(Command &command, std::unique_ptr<Launch> launch) {
+  command.is_launch = true;
+  command.pipelined = launch->may_follow_unfinished();
+  command.launch = std::move(launch);
+}
+
 bool is_type(const Command &command, cl_command_type type) {
   return command.host_work && command.host_work->type == type;
 }
@@ -50,6 +56,8 @@ void Queue::stop() {
 
 void Queue::submit(_cl_command_node &node) {
   const bool is_launch = node.type == CL_COMMAND_NDRANGE_KERNEL || node.type == CL_COMMAND_TASK;
+  if (is_launch && has_smaller_groups(node.command.run))
+    return submit_in_parts(node);
   ClResult<std::unique_ptr<Launch>> launch;
   if (is_launch)
     launch = Launch::create(*context_, device_index_, node);
@@ -63,13 +71,49 @@ void Queue::submit(_cl_command_node &node) {
   if (!launch) {
     command->status = launch.error().code;
   } else if (is_launch) {
-    command->launch = std::move(*launch);
-    command->is_launch = true;
-    command->pipelined = command->launch->may_follow_unfinished();
+    give_launch(*command, std::move(*launch));
   } else {
     command->host_work = &node;
   }
   window_.submit(command);
+  work_briefly(lock);
+}
+
+// Each part waits for the one before it, so the last, which has the event, ends as the whole does.
+void Queue::submit_in_parts(_cl_command_node &node) {
+  std::vector<std::unique_ptr<Launch>> parts;
+  cl_int status = CL_COMPLETE;
+  for (const Grid &grid : uniform_parts(node.command.run)) {
+    auto launch = Launch::create(*context_, device_index_, node, &grid);
+    if (!launch) {
+      context_->report("a launch could not be set up: " + launch.error().message);
+      status = launch.error().code;
+      parts.clear();
+      break;
+    }
+    parts.push_back(std::move(*launch));
+  }
+
+  GraphLock lock = context_->graph().lock();
+  window_.drain("a launch with groups of several sizes lies between them");
+  const CommandPtr last = Graph::command_of(node.sync.event.event);
+  if (parts.empty())
+    last->status = status;
+  std::vector<CommandPtr> awaited = last->waits;
+  for (size_t index = 0; index + 1 < parts.size(); ++index) {
+    const auto part = std::make_shared<Command>();
+    part->queue = this;
+    part->status = last->status;
+    give_launch(*part, std::move(parts[index]));
+    for (const CommandPtr &other : std::exchange(awaited, {part}))
+      Graph::connect(part, other, Dependency::WaitList);
+    admit(part);
+  }
+  if (!parts.empty())
+    give_launch(*last, std::move(parts.back()));
+  if (parts.size() > 1)
+    Graph::connect(last, awaited.front(), Dependency::WaitList);
+  admit(last);
   work_briefly(lock);
 }
 

@@ -48,6 +48,7 @@ private:
 
   explicit Queue(cl_command_queue queue);
 
+  void submit_in_parts(_cl_command_node &node);
   void order_out_of_order(const CommandPtr &command);
   void wait_until_finished(GraphLock &lock, Command &command);
   void work_briefly(GraphLock &lock);

@@ -123,6 +123,11 @@ ClResult<> Launch::stage(Context &context, size_t device_index) {
   if (outcome && (!images.empty() || options().check))
     outcome = stage_tables(*this, context, header);
   std::memcpy(arguments.data(), &header, sizeof header);
+  if (grid.part_of || grid.offset != compiler::Size3{}) {
+    const compiler::WholeGrid whole = grid.whole();
+    arguments.resize(compiler::whole_grid_offset(arguments.size()));
+    append<compiler::WholeGrid>(arguments, {&whole, 1});
+  }
   if (outcome)
     capture_if_wanted(*this, context);
   return outcome;

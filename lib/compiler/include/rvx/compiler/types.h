@@ -85,7 +85,7 @@ enum class VectorizeMode { Auto, Loop, Off };
 /// What one compiled copy of a kernel may assume of its launches.
 struct Variant {
   Size3 local_size{1, 1, 1};
-  bool zero_offset = true; ///< the global offset is 0
+  bool zero_offset = true; ///< the global offset is 0 and all groups are alike; else see WholeGrid
   bool small_grid = true;  ///< in each dimension, offset + global size <= 2^31 - 1
   VectorizeMode vectorize = VectorizeMode::Auto;
   bool check = false; ///< exact bounds and barrier checks
