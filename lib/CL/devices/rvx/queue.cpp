@@ -225,12 +225,13 @@ void Queue::wake_threads(bool urgent) {
 
 void Queue::run_submit_thread() {
   GraphLock lock = context_->graph().lock();
-  while (!stopping_) {
+  for (bool only_ticks = false; !stopping_;) {
     const auto next_tick = window_.tick();
-    if (start_next(lock, Worker::SubmitThread))
+    // While the application keeps enqueuing, a mere tick must not take work from a thread that is about to do it.
+    if (!(std::exchange(only_ticks, false) && next_tick) && start_next(lock, Worker::SubmitThread))
       wake_threads(true);
     else if (next_tick)
-      submit_wanted_.wait_until(lock, *next_tick);
+      only_ticks = submit_wanted_.wait_until(lock, *next_tick) == std::cv_status::timeout;
     else
       submit_wanted_.wait(lock);
   }
