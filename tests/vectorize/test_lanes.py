@@ -136,6 +136,27 @@ class Lanes(TestCase):
             assert (download(queue, one).reshape(-1, 4) == data[:, 3:] + [1, 2, 3, 4]).all()
         """)
 
+    def test_merged_rows_at_every_filter_size_and_edge(self):
+        kernels, _ = self.profile("""
+            kernel = build(queue, '''
+            kernel void filter(global int *out, global int *in, int taps, int width, int height) {
+              int x = get_global_id(0), y = get_global_id(1), sum = 0;
+              if (x >= width || y >= height) return;
+              for (int r = 0; r < taps; ++r)
+                for (int c = 0; c < taps; ++c) sum = sum / 2 + in[r * taps + c] * in[(y + r) * 64 + x + c];
+              out[y * 32 + x] = sum;
+            }''').filter
+            image = rng.integers(0, 99, (64, 64), np.int32)
+            for taps, width, height in [(0, 32, 16), (1, 32, 16), (3, 20, 13), (4, 32, 16), (5, 31, 10), (9, 7, 15)]:
+                out, expected = upload(queue, np.zeros(32 * 16, np.int32)), np.zeros((16, 32), np.int32)
+                kernel(queue, (32, 16), (16, 8), out, upload(queue, image), *map(np.int32, (taps, width, height)))
+                for r, c in np.ndindex(taps, taps):
+                    term = image.flat[r * taps + c] * image[r:r + height, c:c + width]
+                    expected[:height, :width] = expected[:height, :width] // 2 + term
+                assert (download(queue, out) == expected.ravel()).all(), taps
+        """)
+        self.assertIn("rows along y", kernels["filter"]["remarks"][0])
+
     def test_vector_units_without_wide_elements(self):
         for isa in ["rv64imafc_zve32f", "rv64imafc_zve64f"]:
             device = self.description(f'version = 1\nname = "small"\nisa = "{isa}"\nabi = "lp64f"\nvlen = 128\n')
