@@ -80,8 +80,10 @@ def chain(size: int, intermediates: str) -> Case:
     kept = [upload(start) for _ in range(7)]
 
     def run() -> None:
-        buffers = {"kept": lambda: kept, "overwritten": lambda: 7 * [result],
-                   "released": lambda: [cl.Buffer(context, 0, start.nbytes) for _ in range(7)]}[intermediates]()
+        if intermediates == "released":
+            buffers = [cl.Buffer(context, 0, start.nbytes) for _ in range(7)]
+        else:
+            buffers = kept if intermediates == "kept" else 7 * [result]
         for to, origin in zip(buffers + [result], [source] + buffers):
             kernels["step"](queue, (size,), None, to, origin, np.float32(2), np.int32(size))
     return run, lambda: bool(np.array_equal(download(result), 256 * start + 255))

@@ -16,7 +16,7 @@ def measure() -> Report:
     soak = figures(run([RVX, "run", "--", BUILD / "bench/soak"]))
     if (soak["commands"], soak["faults"], soak["kills"]) != (1_000_000, 1_000, 100):
         raise BenchError(f"the soak did not do all that it should: {soak}")
-    targets = [Target(f"{what}: at the end over early on", soak[f"{key}_end"] / soak[f"{key}_early"], 1.05, at_least=False)
+    targets = [Target(f"{what}: end over start", soak[f"{key}_end"] / soak[f"{key}_early"], 1.05, at_least=False)
                for what, key in (("resident memory", "resident_kib"), ("descriptors", "descriptors"))]
     columns = ["commands", "completed", "faults", "kills", "wrong", "seconds"]
     return Report(targets, METHOD + "\n" + table(columns, [[f"{soak[name]:,.0f}" for name in columns]]))

@@ -4,7 +4,7 @@
 from pathlib import Path
 
 import numpy as np
-import pyopencl as cl  # type: ignore[import]
+import pyopencl as cl
 
 
 def main() -> None:

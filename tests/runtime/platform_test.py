@@ -65,7 +65,8 @@ class Platform(TestCase):
             cached = {path.name: path for path in Path(cache).rglob("*")}
             self.assertLessEqual({"program.bc", "parallel.bc", "kernel.so.o", "kernel.so"}, set(cached))
             code = self.succeed(["llvm-objdump-19", "-d", cached["kernel.so"]]).stdout
-            self.assertEqual(bool(re.search(r"\bvl(e|\dre)32\.v", code) and re.search(r"\bvs(e32|\dr)\.v", code)), expected)
+            found = re.search(r"\bvl(e|\dre)32\.v", code) and re.search(r"\bvs(e32|\dr)\.v", code)
+            self.assertEqual(bool(found), expected)
 
     def test_without_a_device_one_line_says_why(self):
         for name, value, cause in (("RVX_QEMU", "/no/such/qemu", "/no/such/qemu"), ("RVX_DEVICE", "rv32", "rv32"),
