@@ -141,7 +141,11 @@ bool Queue::collect_next(GraphLock &lock, Worker worker, uint64_t timeout_ns) {
   const auto off_limits = [&](const Command &command) {
     return worker != Worker::FinalizeThread && runs_application_code(command);
   };
-  if (running_.empty() || collecting_ || off_limits(*running_.front()))
+  if (running_.empty() || off_limits(*running_.front()))
+    return false;
+  // An attempt counts too, or the finalize thread would never hand the work back once it has taken it.
+  collected_by_callers_ += worker != Worker::FinalizeThread;
+  if (collecting_)
     return false;
   const CommandPtr command = running_.front();
   collecting_ = true;
@@ -156,7 +160,6 @@ bool Queue::collect_next(GraphLock &lock, Worker worker, uint64_t timeout_ns) {
     take_result(lock, *command);
     complete(lock, command);
     running_.pop_front();
-    collected_by_callers_ += worker != Worker::FinalizeThread;
     hurried_ &= !running_.empty() || !ready_.empty();
   }
   collecting_ = false;

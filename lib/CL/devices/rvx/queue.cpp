@@ -215,7 +215,10 @@ void Queue::wait_until_finished(GraphLock &lock, Command &command) {
 }
 
 void Queue::wake_threads(bool urgent) {
-  if (window_.needs_tick() || (!ready_.empty() && may_start(*ready_.front(), Worker::SubmitThread)))
+  // With many launches ahead of it, one that is ready is started by whichever thread collects those.
+  const bool has_work = !ready_.empty() && may_start(*ready_.front(), Worker::SubmitThread) &&
+                        !(ready_.front()->is_launch && running_.size() >= collect_threshold);
+  if (has_work || window_.needs_tick())
     submit_wanted_.notify_one();
   if (!running_.empty() && !collecting_ && (urgent || finalizer_asleep_)) {
     finalizer_asleep_ = false;
