@@ -48,12 +48,28 @@ int memcmp(const void *first, const void *second, ulong bytes) {
   return 0;
 }
 
-float __extendhfsf2(half x) { return from_half_bits(as<ushort>(x)); }
+// Without Zfh these two surround every operation on halves, so all but subnormals take a short path in integers.
+// LLVM also widens halves that a program only moves, so a NaN has to come back with every bit that it had.
 
-/// LLVM widens halves that a program only moves, so a NaN has to come back with every bit that it had.
+constexpr uint half_infinity = 0x7C00, dropped_bits = 13;
+constexpr uint rebias = (math::exponent_bias<float> - math::exponent_bias<half>) << math::fraction_bits<float>;
+
+float __extendhfsf2(half x) {
+  const uint magnitude = as<ushort>(x) & 0x7FFF, sign = (as<ushort>(x) & 0x8000U) << 16;
+  if (magnitude <= math::fraction_mask<half>)
+    return from_half_bits(as<ushort>(x));
+  return as<float>(sign | ((magnitude << dropped_bits) + (magnitude < half_infinity ? rebias : 2 * rebias)));
+}
+
 half __truncsfhf2(float x) {
-  const ushort rounded = to_half_bits<Rounding::ToEven>(x), payload = math::bits(x) >> 13 & math::fraction_mask<half>;
-  return as<half, ushort>(math::is_nan(x) && payload ? (rounded & ~math::fraction_mask<half>) | payload : rounded);
+  const uint magnitude = math::bits(x) & ~math::sign_mask<float>, sign = math::bits(x) >> 16 & 0x8000;
+  if (magnitude < math::bits(0x1p-14f))
+    return as<half>(to_half_bits<Rounding::ToEven>(x));
+  const uint kept = magnitude >> dropped_bits, below_half_ulp = (1 << (dropped_bits - 1)) - 1;
+  if (magnitude > math::bits(math::infinity<float>))
+    return as<half, ushort>(sign | half_infinity | greater<uint>(kept & math::fraction_mask<half>, 1));
+  return as<half, ushort>(sign |
+                          lesser((magnitude - rebias + below_half_ulp + (kept & 1)) >> dropped_bits, half_infinity));
 }
 
 half __truncdfhf2(double x) { return as<half>(to_half_bits<Rounding::ToEven>(x)); }
