@@ -7,8 +7,8 @@
 #include <string.h>
 #include <time.h>
 
-enum { items = 1024, launches = 8, rounds = 4001 };
-static const double warm_up_us = 1.5e6;
+enum { items = 1024, launches = 8, max_rounds = 4001 };
+static const double warm_up_us = 1e6, measuring_us = 0.5e6;
 
 static const char *source = "kernel void step(global uint *to, global const uint *from) {\n"
                             "  int i = get_global_id(0);\n"
@@ -72,9 +72,10 @@ int main(int count, char **words) {
   run_round(queue, kernels, waits);
   for (double spent = 0; spent < warm_up_us;)
     spent += run_round(queue, kernels, waits);
-  static double times[rounds];
-  for (int round = 0; round < rounds; ++round)
-    times[round] = run_round(queue, kernels, waits);
+  static double times[max_rounds];
+  int rounds = 0;
+  for (double spent = 0; rounds < max_rounds && spent < measuring_us; spent += times[rounds++])
+    times[rounds] = run_round(queue, kernels, waits);
   qsort(times, rounds, sizeof *times, compare);
   printf("round_us %.2f\n", times[rounds / 2]);
 

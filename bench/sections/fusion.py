@@ -7,7 +7,7 @@ from common import BENCH, PYTHON, RVX, Report, Target, compile_c, figures, profi
 
 TITLE = "Kernel fusion"
 PLACE = 45
-ITEMS, ROUNDS, REPEATS = 65536, 4, 5
+ITEMS, ROUNDS, REPEATS = 65536, 2, 5
 LOOP_ITEMS, LOOP_ROUNDS = 4096, 400
 CASES = {"kept": "8 element-wise kernels, intermediates kept", "overwritten": "the same, in place",
          "released": "the same, intermediates released", "expression": "PyOpenCL's `(a*x + b) * y - c`",
