@@ -1,13 +1,12 @@
 """Kernel fusion against RVX_FUSION=off."""
 
-import statistics
 from pathlib import Path
 
 from common import BENCH, PYTHON, RVX, Report, Target, compile_c, figures, profile, run, scratch, table
 
 TITLE = "Kernel fusion"
 PLACE = 45
-ITEMS, ROUNDS, REPEATS = 65536, 2, 5
+ITEMS, ROUNDS, REPEATS = 65536, 2, 9
 LOOP_ITEMS, LOOP_ROUNDS = 4096, 400
 CASES = {"kept": "8 element-wise kernels, intermediates kept", "overwritten": "the same, in place",
          "released": "the same, intermediates released", "expression": "PyOpenCL's `(a*x + b) * y - c`",
@@ -19,7 +18,8 @@ METHOD = f"""
 The first table has the counts of `rvx prof` for one round of `bench/fusion_cases.py` on {ITEMS:,} items, under `off` and
 under `always`. The loop under `auto` is {LOOP_ROUNDS} rounds on {LOOP_ITEMS:,} items from an empty cache, learning and
 compiling included. The second table has the microseconds of one round of `bench/fusion_times.c` on 1,024 items: the
-median of {REPEATS} runs in each mode, in turns. Every program checks its result.
+median round of the fastest of {REPEATS} runs in each mode, in turns; whole runs differ by half with where the host puts
+its cores. Every program checks its result.
 """
 
 
@@ -33,7 +33,7 @@ def totals(case: str, items: int, rounds: int, **variables: str) -> tuple[float,
 def times(program: Path, case: str) -> tuple[float, ...]:
     runs = [[figures(run([RVX, "run", "--", program, case], RVX_FUSION=mode))["round_us"] for mode in ("off", "auto")]
             for _ in range(REPEATS)]
-    return tuple(statistics.median(mode) for mode in zip(*runs))
+    return tuple(min(mode) for mode in zip(*runs))
 
 
 def measure() -> Report:

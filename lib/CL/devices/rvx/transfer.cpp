@@ -189,6 +189,11 @@ ClResult<> run_on_host(size_t device_index, _cl_command_node &node) {
 }
 
 bool is_brief(const _cl_command_node &node) {
+  if (node.type == CL_COMMAND_UNMAP_MEM_OBJECT) {
+    const _cl_command_unmap &unmap = node.command.unmap;
+    return node.sync.event.event->context->num_devices == 1 &&
+           MemoryView::of(unmap.mem_id).buffer->is_mapped_at(unmap.mapping->host_ptr);
+  }
   const std::optional<Transfer> transfer = as_transfer(node);
   return transfer ? transfer->region.bytes() <= brief_bytes : does_nothing(node.type);
 }
