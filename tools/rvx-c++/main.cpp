@@ -66,7 +66,8 @@ Arguments device_flags() {
 
 /// These come after them. Libraries' headers that differ by architecture are installed only for the host.
 Arguments late_device_flags() {
-  return {"-U_FORTIFY_SOURCE", "-idirafter", "/usr/include", "-idirafter", "/usr/include/" RVX_HOST_MULTIARCH};
+  return {"-U_FORTIFY_SOURCE", "-idirafter", "/usr/include", "-idirafter",
+          std::string("/usr/include/") + RVX_HOST_MULTIARCH};
 }
 
 Arguments link_flags() {

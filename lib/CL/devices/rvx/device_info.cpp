@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdio>
+#include <deque>
 #include <sstream>
 
 namespace rvx::umd {
@@ -16,7 +17,8 @@ namespace {
 /// PoCL keeps pointers into these for the life of the process.
 template <typename T>
 T &keep(T value) {
-  return *new T(std::move(value));
+  static auto &kept = *new std::deque<T>;
+  return kept.emplace_back(std::move(value));
 }
 
 cl_name_version name_version(std::string_view name, cl_version version) {
