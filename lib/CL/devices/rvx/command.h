@@ -40,7 +40,7 @@ struct Command {
   ~Command();
 
   Queue *queue = nullptr;     ///< null if it stands for a user event or another driver's
-  cl_event event = nullptr;   ///< null for the driver's own commands
+  cl_event event = nullptr;   ///< null for the driver's own commands, and once it is complete
   CommandPtr event_reference; ///< itself, while the event points at it
 
   // Its work: a launch, something that the host does, or nothing.

@@ -198,16 +198,17 @@ void Queue::take_result(GraphLock &lock, Command &command) {
 }
 
 void Queue::complete(GraphLock &lock, const CommandPtr &command) {
-  if (command->event) {
+  // PoCL frees the node, and perhaps the event, while other threads can still see the command.
+  command->host_work = nullptr;
+  if (cl_event event = std::exchange(command->event, nullptr)) {
     const cl_int status = command->status;
     command->completer = std::this_thread::get_id();
     const Unlocked unlocked(lock);
-    pocl_update_event_finished(status, nullptr, 0, command->event, nullptr);
+    pocl_update_event_finished(status, nullptr, 0, event, nullptr);
   }
   if (command->cargo)
     std::exchange(command->cargo, nullptr)->settle(command->status);
   command->completer = {};
-  command->host_work = nullptr;
   Graph::mark_finished(*command);
   if (command->awaited)
     awaited_finished_.notify_all();
