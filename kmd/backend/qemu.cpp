@@ -94,7 +94,12 @@ public:
 private:
   /// Null if QEMU ended before the firmware rang.
   std::shared_ptr<Doorbell> boot(int log) {
-    std::memcpy(window_.at(0), firmware_.data(), firmware_.size());
+    // Word by word, since a thread that waited for the lost device may still be polling the control block.
+    for (size_t offset = 0; offset < firmware_.size(); offset += sizeof(uint64_t)) {
+      uint64_t word = 0;
+      std::memcpy(&word, firmware_.data() + offset, std::min(sizeof word, firmware_.size() - offset));
+      store(*window_.at<uint64_t>(offset), word);
+    }
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
       throw_errno("cannot create the doorbell");
