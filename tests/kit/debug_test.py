@@ -94,7 +94,16 @@ class Debug(TestCase):
         type_and_expect(b"", rb"\(gdb\) ")
         type_and_expect(b"tbreak spin\ncontinue\n", rb"spin \(flag=0x.*\(gdb\) ")
         type_and_expect(b"set $flag = flag\ncontinue\n", rb"Continuing")
-        type_and_expect(b"\x03", rb"SIGINT.*\(gdb\) ")
+        # gdb loses a Ctrl-C that comes while it is still resuming the device, so press it until there is an answer.
+        answer = b""
+        for _ in range(60):
+            if b"SIGINT" in answer:
+                break
+            if not select.select([terminal], [], [], 2)[0]:
+                os.write(terminal, b"\x03")
+            else:
+                answer += os.read(terminal, 4096)
+        self.assertIn(b"SIGINT", answer)
         type_and_expect(b"thread 1\nset var *$flag = 1\ncontinue\n", rb"released 42.*\(gdb\) ")
         os.write(terminal, b"quit\n")
         self.assertEqual(os.waitpid(child, 0)[1], 0)
