@@ -13,6 +13,7 @@
 #include <filesystem>
 #include <fstream>
 #include <iostream>
+#include <malloc.h>
 #include <random>
 #include <thread>
 
@@ -139,6 +140,8 @@ private:
 void print_usage(const char *when) {
   uint64_t size = 0, resident_pages = 0;
   std::ifstream("/proc/self/statm") >> size >> resident_pages;
+  const struct mallinfo2 heap = mallinfo2();
+  std::cout << "heap_kib_" << when << " " << (heap.uordblks + heap.hblkhd) / 1024 << "\n";
   std::cout << "resident_kib_" << when << " " << resident_pages * 4 << "\ndescriptors_" << when << " "
             << std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {}) << "\n";
 }
