@@ -23,7 +23,7 @@ def judge(figures: int, finished: suite.Finished) -> str:
 
 
 def case(name: str, figures: int) -> suite.Case:
-    environment = {"RVX_DEVICE": str(Path(__file__).with_name("small.toml"))}
+    environment = {"RVX_DEVICE": str(Path(__file__).with_name("clpeak.toml"))}
     return suite.Case(name, partial(suite.run_on_device, ["clpeak", f"--{name}"], partial(judge, figures),
                                     environment=environment))
 
