@@ -1,4 +1,5 @@
 # Writes INDEX: a line "symbol module.bc" for each definition in MODULES, which lie beside it, sorted bytewise.
+cmake_minimum_required(VERSION 3.25)
 
 cmake_path(GET INDEX PARENT_PATH folder)
 execute_process(COMMAND "${NM}" --extern-only --defined-only --print-file-name --portability ${MODULES}
