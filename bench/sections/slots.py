@@ -11,7 +11,7 @@ TITLE = "Generated code"
 PLACE = 10
 
 METHOD = """
-[Slots](vectoriser.md#slots) are counted by `rvx prof` for one launch of each kernel on the default device with two
+[Slots](profiling.md#slots) are counted by `rvx prof` for one launch of each kernel on the default device with two
 harts, dispatch included, and each result is checked against NumPy. `off` has no vector code, `loop` leaves the
 work-item loops to LLVM's loop vectoriser as PoCL does, and `auto` is the default. The workloads are in
 `bench/workloads`, the other shapes in `bench/shapes`. The vectoriser was tuned on both sets.
