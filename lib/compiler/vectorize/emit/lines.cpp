@@ -13,6 +13,19 @@ namespace rvx::compiler::lanes {
 
 using Rule = Shape::Rule;
 
+namespace {
+
+/// Whether each lane that computes `address` accesses it. One that a select or a later mask drops may lie anywhere.
+bool is_always_accessed(const Instruction &address) {
+  return any_of(address.users(), [&](const User *user) {
+    const auto &use = *cast<Instruction>(user);
+    return use.getParent() == address.getParent() && getPointerOperand(&use) == &address &&
+           (!isa<GetElementPtrInst>(use) || is_always_accessed(use));
+  });
+}
+
+} // namespace
+
 Line LaneBuilder::line(Value *linear) {
   if (const auto found = lines_.find(linear); found != lines_.end())
     return found->second;
@@ -92,8 +105,9 @@ Line LaneBuilder::address_line(GetElementPtrInst &address) {
     if (const CastInst *extension = shapes.bounded_index(address, index, scale)) {
       // Active lanes lie within the buffer, so only those before them can be on the other side of a wrap.
       Value *narrow = extension->getOperand(0);
-      const bool fits_signed = is_masked() && shapes.machine().max_buffer_bytes <= 1U << 30;
-      const int64_t lead = isa<ZExtInst>(extension) && is_masked() && !fits_signed
+      const bool has_idle_lanes = is_masked() || !is_always_accessed(address);
+      const bool fits_signed = has_idle_lanes && shapes.machine().max_buffer_bytes <= 1U << 30;
+      const int64_t lead = isa<ZExtInst>(extension) && has_idle_lanes && !fits_signed
                                ? std::max<int64_t>(shapes.span(shapes[index]), 0)
                                : 0;
       Value *last = CreateCast(fits_signed ? Instruction::SExt : extension->getOpcode(),
