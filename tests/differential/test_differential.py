@@ -31,6 +31,10 @@ def run(seeds, prefix=(), **variables):
     return results | (run(missing[1:], prefix, **variables) if missing[1:] else {})
 
 
+def agree(ours, peer):
+    return ours | {"own": 0} == peer | {"own": 0}
+
+
 def run_batch(number, seeds):
     with tempfile.TemporaryDirectory() as folder:
         vlen, device = VLENS[seeds[0] // BATCH % len(VLENS)], Path(folder) / "device.toml"
@@ -39,6 +43,10 @@ def run_batch(number, seeds):
         results = {mode: run(seeds, [RVX, "run", "--"], RVX_VECTORIZE=mode, **ours) for mode in ["auto", "off"]}
         if (number + 1) % OPTIONS.peer_every == 0:
             results["peer"] = run(seeds, OCL_ICD_VENDORS=str(PEER), POCL_CACHE_DIR=folder)
+            # That PoCL crashes on some of these kernels and miscompiles others, so Oclgrind settles a dispute.
+            disputed = [seed for seed in seeds if not agree(*(results[side][f"seed_{seed}"] for side in ["off", "peer"]))]
+            if disputed:
+                results["peer"] |= run(disputed, ["oclgrind"])
         return vlen, results
 
 
@@ -52,7 +60,7 @@ class Differential(unittest.TestCase):
             for vlen, results in pool.map(run_batch, range(len(batches)), batches):
                 for name, lanes in results["auto"].items():
                     peer = results.get("peer", {}).get(name, lanes)
-                    if "error" in lanes or lanes != results["off"][name] or lanes | {"own": 0} != peer | {"own": 0}:
+                    if "error" in lanes or lanes != results["off"][name] or not agree(lanes, peer):
                         failures.append(name)
                         print(f"{name} at VLEN {vlen}:", {side: results[side][name] for side in results}, flush=True)
         self.assertEqual(failures, [])
