@@ -46,6 +46,13 @@ kernel void sweep(global int *to, global const int *from, int ahead, int n) {
   for (int i = get_global_id(0); i < n; i += get_global_size(0)) to[i] = from[i + ahead] + 1; }
 kernel void times(global float *to, global const float *a) { ID; to[i] = a[i] * a[i]; }
 kernel void minus(global float *to, global const float *a, float b) { ID; to[i] = a[i] - b; }
+kernel void squares(global float *to, global const float *a, global const int *ends) {
+  ID; float sum = 0;
+  for (int k = ends[i]; k < ends[i + 1]; ++k) sum += a[k] * a[k];
+  to[i] = sum;
+}
+kernel void waves(global float *to, global const float *a) {
+  ID; double x = a[i]; to[i] = exp(-x) + log(x + 1) * sin(x); }
 kernel void pixels(global int *to, read_only image2d_t from) { ID; to[i] = read_imagei(from, (int2)(i, 0)).x; }
 """
 DATA = np.arange(N, dtype=np.int32) * 3
@@ -201,6 +208,18 @@ class Fusion(unittest.TestCase):
         relaxed = cl.Program(self.context, SOURCE).build("-cl-fast-relaxed-math")
         self.launcher("times", program=relaxed)(self.a, x), self.minus(self.b, self.a, np.float32(1))
         self.assert_launches("times", "minus", because="relaxed math")
+
+    def test_sums_of_products_round_as_they_do_apart(self):
+        """Whether LLVM's loop vectoriser gets such a sum depends on the lanes, and so on the other parts."""
+        rng = np.random.default_rng(1)
+        x = upload(self.context, rng.random(N * 100, np.float32))
+        ends = upload(self.context, rng.integers(0, 100, N + 1).cumsum(dtype=np.int32))
+        self.squares(self.c, x, ends)
+        self.assert_launches("squares")
+        for _ in range(2):  # the reason is known once the merged kernel has been built
+            self.squares(self.a, x, ends), self.waves(self.b, self.a)
+            assert_array_equal(self.read(self.a), self.read(self.c))
+        self.assert_launches(*["squares", "waves"] * 2, because="rounded differently")
 
     def test_images_and_svm(self):
         kind = cl.ImageFormat(cl.channel_order.R, cl.channel_type.SIGNED_INT32)

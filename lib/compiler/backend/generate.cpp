@@ -15,6 +15,7 @@
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Intrinsics.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
@@ -137,6 +138,9 @@ llvm::Error build_work_group(ItemFunction &item, const Target &target, const Var
     optimize_work_group(module, machine, with_llvm_vectorizers);
     restore_lines(*item.function);
   }
+  code.has_vector_sum = any_of(module, [](const Function &function) {
+    return function.getIntrinsicID() == Intrinsic::vector_reduce_fadd && !function.use_empty();
+  });
   if (auto error = check_private_memory(module, target, variant))
     return error;
   add_stack_probes(*item.function);

@@ -91,11 +91,10 @@ std::string_view Merger::consider(std::span<const Launch *const> launches, const
 }
 
 bool Merger::may_round_differently(std::span<const Launch *const> launches) const {
-  const bool has_vectors = target_.vlen != 0 && variant_.vectorize != compiler::VectorizeMode::Off;
-  return has_vectors && std::ranges::any_of(launches, [&](const Launch *launch) {
-           return KernelHistory::of(*launch->kernel)->summary()->has_contracted_sum &&
-                  (built_.code.lanes == 1 || launch->code->code().lanes == 1);
-         });
+  return std::ranges::any_of(launches, [&](const Launch *launch) {
+    return KernelHistory::of(*launch->kernel)->summary()->has_contracted_sum &&
+           (built_.code.has_vector_sum || launch->code->code().has_vector_sum);
+  });
 }
 
 std::string_view Merger::weigh(std::span<const Launch *const> launches, uint64_t saved_ns) const {

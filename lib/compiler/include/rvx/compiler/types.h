@@ -108,7 +108,8 @@ struct KernelCode {
   std::string remark;       ///< what the vectoriser did and why, in one line
   uint64_t stack_bytes = 0; ///< what the work-group function needs
   std::vector<std::string> files;
-  std::vector<LineRow> lines; ///< sorted by address
+  std::vector<LineRow> lines;  ///< sorted by address
+  bool has_vector_sum = false; ///< LLVM's loop vectoriser has taken a sum of floats, and rounds any products in it
 };
 
 /// The products of the stages, for the cache and for `rvx compile`.
