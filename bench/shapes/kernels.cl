@@ -287,3 +287,75 @@ kernel void breadth_first(global const int *edge_start, global const int *edges,
       if (!visited[edges[edge]])
         next[edges[edge]] = 1;
 }
+
+kernel void rms_norm(global const float *in, global float *out, int width, local float *sums) {
+  int first = get_group_id(0) * width, me = get_local_id(0), size = get_local_size(0);
+  float sum = 0;
+  for (int i = me; i < width; i += size)
+    sum += in[first + i] * in[first + i];
+  sums[me] = sum;
+  for (int step = size / 2; step > 0; step /= 2) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (me < step)
+      sums[me] += sums[me + step];
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  float scale = rsqrt(sums[0] / width);
+  for (int i = me; i < width; i += size)
+    out[first + i] = in[first + i] * scale;
+}
+
+kernel void trial_division(global int *is_prime) {
+  int n = get_global_id(0) + 2;
+  for (int divisor = 2; divisor * divisor <= n; ++divisor)
+    if (n % divisor == 0)
+      return;
+  is_prime[n - 2] = 1;
+}
+
+kernel void some_each(global const float *in, global float *out, int count) {
+  int first = count * get_global_id(0);
+  for (int k = 0; k < count; ++k)
+    out[first + k] = 2 * in[first + k] + 1;
+}
+
+kernel void many_each(global const float *in, global float *out) {
+  int first = 32 * get_global_id(0);
+  for (int k = 0; k < 32; ++k)
+    out[first + k] = 2 * in[first + k] + 1;
+}
+
+kernel void gemm_blocked(global const float *a, global const float *b, global float *c, int n) {
+  local float a_tile[32][32], b_tile[32][32];
+  int x = get_local_id(0), y = get_local_id(1), column = get_global_id(0), row = 32 * get_group_id(1) + y;
+  float sums[8] = {0};
+  for (int start = 0; start < n; start += 32) {
+    for (int r = 0; r < 32; r += 4) {
+      a_tile[y + r][x] = a[(row + r) * n + start + x];
+      b_tile[y + r][x] = b[(start + y + r) * n + column];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int k = 0; k < 32; ++k)
+      for (int r = 0; r < 8; ++r)
+        sums[r] += a_tile[y + 4 * r][k] * b_tile[k][x];
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+  for (int r = 0; r < 8; ++r)
+    c[(row + 4 * r) * n + column] = sums[r];
+}
+
+kernel void block_transform(global const float *in, constant float *basis, global float *out, int width) {
+  local float block[8][8];
+  int x = get_local_id(0), y = get_local_id(1), i = get_global_id(1) * width + get_global_id(0);
+  block[y][x] = in[i];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  float sum = 0;
+  for (int k = 0; k < 8; ++k)
+    sum += block[y][k] * basis[8 * x + k];
+  out[i] = sum;
+}
+
+kernel void dot4(global const float4 *a, global const float4 *b, global float *out) {
+  size_t i = get_global_id(0);
+  out[i] = dot(a[i], b[i]);
+}

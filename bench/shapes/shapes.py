@@ -199,10 +199,48 @@ def breadth_first(rng: Generator) -> Launch:
     return Launch((nodes,), (256,), [start, edges, frontier, visited, OUT], (reached & ~visited).astype(u8))
 
 
+def rms_norm(rng: Generator) -> Launch:
+    rows = rng.random((64, 1000), f32)
+    scaled = rows / np.sqrt((rows * rows).mean(1, keepdims=True))
+    return Launch((64 * 128,), (128,), [rows, OUT, i32(1000), cl.LocalMemory(512)], scaled)
+
+
+def trial_division(_rng: Generator) -> Launch:
+    is_prime = np.ones((1 << 15) + 2, i32)
+    for divisor in range(2, 182):
+        is_prime[divisor * divisor::divisor] = 0
+    return Launch((1 << 15,), None, [OUT], is_prime[2:])
+
+
+def some_each(rng: Generator) -> Launch:
+    values = rng.random(1 << 16, f32)
+    return Launch((values.size // 16,), None, [values, OUT, i32(16)], 2 * values + 1)
+
+
+def many_each(rng: Generator) -> Launch:
+    values = rng.random(1 << 16, f32)
+    return Launch((values.size // 32,), None, [values, OUT], 2 * values + 1)
+
+
+def gemm_blocked(rng: Generator) -> Launch:
+    a, b = rng.random((2, 128, 128), f32)
+    return Launch((128, 16), (32, 4), [a, b, OUT, i32(128)], a @ b)
+
+
+def block_transform(rng: Generator) -> Launch:
+    image, basis = rng.random((128, 16, 8), f32), rng.random((8, 8), f32)
+    return Launch((128, 128), (8, 8), [image, basis, OUT, i32(128)], image @ basis.T)
+
+
+def dot4(rng: Generator) -> Launch:
+    a, b = rng.random((2, 1 << 15, 4), f32)
+    return Launch((len(a),), None, [a, b, OUT], (a * b).sum(1))
+
+
 SHAPES = [blur_clamped, sobel, heat_3d, life, scan, bitonic, to_gray, rgb_to_gray, triad4, daxpy, dot_product, kmeans,
           particles, row_sums, gemv, gemm_guarded, bias_relu, max_pool, softmax, waves, fft_pass, binary_search,
           collatz, running_median, largest, monte_carlo, checksum, transpose_tiled, brighten_8x8, four_each,
-          breadth_first]
+          breadth_first, rms_norm, trial_division, some_each, many_each, gemm_blocked, block_transform, dot4]
 
 if __name__ == "__main__":
     sys.exit(main(Path(__file__).with_name("kernels.cl"), SHAPES))

@@ -49,6 +49,25 @@ class Lanes(TestCase):
             assert (out == data[:4096] + data[2::3]).all()
         """)
 
+    def test_last_lanes_finish_a_loop_alone_and_take_their_own_exits(self):
+        kernels, _ = self.profile("""
+            links = np.where(rng.random(1024) < 0.2, -rng.integers(1, 3, 1024), rng.integers(0, 1024, 1024))
+            out = launch('''kernel void chase(global int *out, global int *links, int limit) {
+              int i = get_global_id(0), at = i, steps = 0;
+              for (; links[at] != -1; at = links[at]) {
+                if (links[at] == -2) { out[i + 1024] = at; return; }
+                if (++steps == limit) { atomic_add(&out[i], -at); return; }
+              }
+              out[i] = steps;
+            }''', 1024, 128, np.zeros(2048, np.int32), links.astype(np.int32), np.int32(15))
+            for i in range(1024):
+                at, steps = i, 0
+                while links[at] >= 0 and steps < 14:
+                    at, steps = links[at], steps + 1
+                assert (out[i], out[i + 1024]) == {-1: (steps, 0), -2: (0, at)}.get(links[at], (-at, 0)), i
+        """)
+        self.assertIn("a loop may run lane by lane", kernels["chase"]["remarks"][0])
+
     def test_atomics_give_each_work_item_its_own_turn(self):
         self.in_lanes("""
             keep = (rng.random(1000) < 0.4).astype(np.int32)

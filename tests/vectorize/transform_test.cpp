@@ -96,6 +96,22 @@ TEST(Accesses, AChoiceOfAddressesIsNoGather) {
   EXPECT_TRUE(outcome.has("3 contiguous")) << outcome.remark;
 }
 
+TEST(Accesses, CopiesOfAnIndexOnEachPathAreNoGather) {
+  const Outcome outcome = vectorized(R"(%value = load i32, ptr addrspace(1) %own
+    %odd = trunc i32 %value to i1
+    br i1 %odd, label %one, label %other
+    one: %first = add nuw i64 %i, 5
+      br label %join
+    other: %second = add i64 %i, 5
+      br label %join
+    join: %index = phi i64 [%first, %one], [%second, %other]
+      store i32 %n, ptr addrspace(1) %own
+      %at = getelementptr inbounds i32, ptr addrspace(1) %q, i64 %index
+      store i32 %n, ptr addrspace(1) %at
+      ret void)");
+  EXPECT_TRUE(outcome.has("3 contiguous")) << outcome.remark;
+}
+
 TEST(Accesses, WholeRecordsAreSegments) {
   std::string body = "%record = getelementptr inbounds [3 x i32], ptr addrspace(1) %q, i64 %i\n";
   for (const std::string field : {"0", "1", "2"})

@@ -31,6 +31,10 @@ AliasResult KernelAliasAnalysis::Result::alias(const MemoryLocation &a, const Me
                                                const Instruction *) {
   if (!a.Ptr->getType()->isPointerTy() || !b.Ptr->getType()->isPointerTy())
     return AliasResult::MayAlias;
+  // Such a pair may overlap, but only where nothing is written.
+  if ((a.Ptr->getType()->getPointerAddressSpace() == ConstantSpace) !=
+      (b.Ptr->getType()->getPointerAddressSpace() == ConstantSpace))
+    return AliasResult::NoAlias;
   const Value &first = *getUnderlyingObject(a.Ptr), &second = *getUnderlyingObject(b.Ptr);
   const unsigned first_memory = memory_of(*a.Ptr, first), second_memory = memory_of(*b.Ptr, second);
   // Local and private memory are not told apart: what collectives share starts as local, and ends on the stack.

@@ -4,7 +4,8 @@
 
 namespace rvx::compiler {
 
-/// What OpenCL adds to alias analysis: global memory lies apart from the rest, and so do `restrict` arguments.
+/// What OpenCL adds to alias analysis: global memory lies apart from the rest, so do `restrict` arguments, and constant
+/// memory does not change.
 class KernelAliasAnalysis : public llvm::AnalysisInfoMixin<KernelAliasAnalysis> {
 public:
   struct Result : llvm::AAResultBase {

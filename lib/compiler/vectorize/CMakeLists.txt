@@ -3,7 +3,8 @@ rvx_compiler_stage(rvx_vectorize
   analysis/fields.cpp analysis/shapes.cpp analysis/walks.cpp
   emit/across_lanes.cpp emit/chunk_function.cpp emit/lane_builder.cpp emit/lines.cpp emit/finish.cpp
   emit/fields.cpp emit/memory.cpp
-  prepare/analyses.cpp prepare/control_flow.cpp prepare/delay_stores.cpp prepare/indices.cpp prepare/long_loops.cpp prepare/merge_rows.cpp prepare/private_memory.cpp
+  prepare/analyses.cpp prepare/control_flow.cpp prepare/delay_stores.cpp prepare/equal_phis.cpp prepare/indices.cpp
+  prepare/long_loops.cpp prepare/merge_rows.cpp prepare/private_memory.cpp
   prepare/skew_rows.cpp prepare/split_vectors.cpp prepare/unmerge_accesses.cpp prepare/waiting.cpp
   candidate.cpp chunk.cpp plan.cpp vectorize.cpp)
 target_link_libraries(rvx_vectorize PUBLIC rvx_primitives)

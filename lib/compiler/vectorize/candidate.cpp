@@ -18,6 +18,8 @@ namespace {
 constexpr unsigned max_instructions = 60000;
 constexpr unsigned max_instructions_for_rows = 600;
 constexpr double walk_set_up = 15;
+// An iteration in lanes that costs less than this many scalar ones loses little when few lanes are left.
+constexpr unsigned fewest_lanes_worth_counting = 4;
 constexpr StringLiteral loop_number = "rvx.loop";
 
 } // namespace
@@ -65,8 +67,8 @@ void Candidate::survey() {
     }
   }
   for (const auto &[number, when] : options.long_loops)
-    if (Function *helper = let_run_alone(*headers[number], when)) {
-      helpers_.push_back(helper);
+    if (const auto copies = let_run_alone(*headers[number], when); !copies.empty()) {
+      append_range(helpers_, copies);
       simplify_control_flow(*function_);
     }
 }
@@ -88,6 +90,7 @@ bool Candidate::prepare() {
   if (options.rows.count > 1 && !merge_rows(function, options.rows.dimension, options.rows.count))
     return false;
   unmerge_accesses(function);
+  fold_equal_phis(function);
   kept_vectors = split_vectors(function, options.keep_vectors, machine_.integer_bits);
   expand_block_moves(function);
   lay_out_private_memory(function);
@@ -122,15 +125,15 @@ Candidate::LongLoops Candidate::find_long_loops() const {
       const unsigned number = mdconst::extract<ConstantInt>(tag->getOperand(0))->getZExtValue();
       const auto &[scalar_slots, walk] = scalar_loops_[number];
       Alone when;
-      // One long run among short ones would keep all the other lanes waiting.
-      if (walk && (iteration.slots > walk->slots || iteration.is_ragged)) {
-        const bool pays_at_once = (iteration.slots - walk->slots) * walk->iterations > 2 * walk_set_up;
-        when.from_iterations = walk->iterations * (pays_at_once && !iteration.is_ragged ? 1 : 2);
-      }
-      if (iteration.may_be_sparse)
-        when.up_to_active_lanes =
-            std::min<unsigned>(plan->chunk.items() * iteration.slots / scalar_slots, plan->chunk.items() / 2);
-      if (when.from_iterations != 0 || when.up_to_active_lanes > 1)
+      if (walk && iteration.slots > walk->slots)
+        when.length = {walk->iterations, (iteration.slots - walk->slots) * walk->iterations,
+                       std::max(0.0, scalar_slots - iteration.slots), walk_set_up};
+      const unsigned break_even =
+          std::min<unsigned>(plan->chunk.items() * iteration.slots / scalar_slots, plan->chunk.items() / 2);
+      when.lanes_dwindle = iteration.is_ragged && break_even >= fewest_lanes_worth_counting;
+      if (iteration.may_be_sparse || when.lanes_dwindle)
+        when.up_to_active_lanes = break_even;
+      if (when.length || when.up_to_active_lanes > 1)
         found[number] = when;
     }
   return found;

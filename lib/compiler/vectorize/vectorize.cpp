@@ -5,6 +5,7 @@
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Support/FormatVariadic.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 #include <cmath>
 
@@ -58,10 +59,17 @@ public:
     try_rows();
     if (auto long_loops = best_->find_long_loops(); !long_loops.empty())
       consider([&](Candidate::Options &options) { options.long_loops = long_loops; }, HUGE_VAL);
-    if (best_->slots() > without_lanes_)
-      return refuse(formatv("an estimated {0:F0} slots a work-item against {1:F0} without ({2})", best_->slots(),
-                            without_lanes_, describe(*best_->plan)));
-    return best_->emit();
+    if (best_->slots() <= without_lanes_)
+      return best_->emit();
+    Vectorized result = refuse(formatv("an estimated {0:F0} slots a work-item against {1:F0} without ({2})",
+                                       best_->slots(), without_lanes_, describe(*best_->plan)));
+    if (combines_without_lanes_) {
+      ValueToValueMapTy map;
+      result.function = CloneFunction(&item_, map);
+      delay_stores(*result.function);
+      combine_scalars(*result.function);
+    }
+    return result;
   }
 
 private:
@@ -74,8 +82,10 @@ private:
     Candidate::Options options = best_->options;
     change(options);
     std::unique_ptr<Candidate> other = make(options);
-    if (other->plan)
-      without_lanes_ = std::min(without_lanes_, other->slots_without_lanes);
+    if (other->plan && other->slots_without_lanes < (options.combine_scalars ? copy_pays : 1) * without_lanes_) {
+      without_lanes_ = other->slots_without_lanes;
+      combines_without_lanes_ = bool(options.combine_scalars);
+    }
     const bool wins = other->slots() < share * best_->slots();
     if (wins)
       best_ = std::move(other);
@@ -97,6 +107,7 @@ private:
   const Machine machine_;
   std::unique_ptr<Candidate> best_;
   double without_lanes_;
+  bool combines_without_lanes_ = false; ///< `without_lanes_` counts on delayed stores and combined scalars
 };
 
 } // namespace

@@ -18,6 +18,8 @@ constexpr unsigned max_group = 8;
 constexpr double next_chunk = 4;
 constexpr double guard_fails = 0.1;
 constexpr double max_frequency = 1e12;
+// One group too many already has the allocator move the others around.
+constexpr double least_share_spilled = 0.2;
 
 class Estimator {
 public:
@@ -228,7 +230,7 @@ private:
       const double live =
           pressure_[position_[&instruction]] + (uses_mask ? group_size : 0) + temporaries(instruction, form);
       if (live > vector_registers)
-        cost += (group + 2) * 4 * (live - vector_registers) / live;
+        cost += (group + 2) * 4 * std::max(least_share_spilled, (live - vector_registers) / live);
       if (matters)
         result_.registers = std::max<unsigned>(result_.registers, live);
     }
@@ -320,7 +322,9 @@ private:
     if (instruction.isIntDivRem() && isa<Constant>(instruction.getOperand(1)))
       return 4 * group;
     if (instruction.isIntDivRem() || instruction.getOpcode() == Instruction::FDiv)
-      return shapes_[&instruction].guarded ? 2 * group + guard_fails * elements : elements;
+      return shapes_[&instruction].guarded && !shapes_.guard_often_fails(&instruction)
+                 ? 2 * group + guard_fails * elements
+                 : elements;
     const auto *call = dyn_cast<IntrinsicInst>(&instruction);
     if (call && call->getIntrinsicID() == Intrinsic::sqrt)
       return elements;

@@ -73,8 +73,12 @@ void Divergence::visit(unsigned index, function_ref<bool(const Value *)> is_unif
   if (node.is_repeat() && is_divergent(node.loop)) {
     SmallVector<BasicBlock *> exits;
     node.loop->getExitBlocks(exits);
+    const BasicBlock *header = node.loop->getHeader();
     for (const BasicBlock *exit : exits) {
       waiting.insert(order_->index_of(exit));
+      // All the lanes that are left take such an exit, so it is taken only once.
+      if (exit->getSinglePredecessor() == header && !steps_[order_->index_of(header)].splits)
+        continue;
       Step &after = steps_[order_->index_of(exit)];
       after.accumulates = after.joins = true;
     }

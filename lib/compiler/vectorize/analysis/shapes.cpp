@@ -359,10 +359,18 @@ Shape Shapes::infer_choice(const Value *first, const Value *second, bool uniform
   return result;
 }
 
+bool Shapes::guard_often_fails(const Value *value) const {
+  if ((*this)[value].rule != Rule::Divide)
+    return false;
+  const auto *division = cast<Instruction>(value);
+  const Loop *loop = order_.loops().getLoopFor(division->getParent());
+  return loop && !loop->isLoopInvariant(division->getOperand(1));
+}
+
 bool Shapes::can_compare(const Value *left, const Value *right) const {
   const Shape one = (*this)[left], other = (*this)[right];
   return left->getType()->isIntegerTy() && can_be_linear(left->getType()) && one.stride && other.stride &&
-         (one.stride == 0 || other.stride == 0);
+         (one.stride == 0 || other.stride == 0) && !guard_often_fails(left) && !guard_often_fails(right);
 }
 
 bool Shapes::infer_testable(const Instruction &condition) const {

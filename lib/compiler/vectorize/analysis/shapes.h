@@ -45,6 +45,9 @@ public:
     return is_uniform(condition) || testable_.lookup(condition);
   }
 
+  /// A divisor such as a width is mostly larger than a chunk, but one that a loop steps through is not.
+  bool guard_often_fails(const llvm::Value *value) const;
+
   /// The distance from the first lane to the last, for a stride that is known.
   int64_t span(const Shape &shape) const { return *shape.stride * (chunk_.lanes - 1); }
 

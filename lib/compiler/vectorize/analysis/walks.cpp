@@ -40,6 +40,7 @@ std::optional<Walk> walk_of(Loop &loop, ScalarEvolution &evolution, const Machin
       isa<SCEVCouldNotCompute>(evolution.getBackedgeTakenCount(&loop)))
     return std::nullopt;
   double per_element = 0, bits = 0;
+  unsigned widest = 8; // of the accesses and the reductions, which is what LLVM goes by
   for (PHINode &phi : loop.getHeader()->phis()) {
     if (evolution.isSCEVable(phi.getType()) && isa<SCEVAddRecExpr>(evolution.getSCEV(&phi)))
       continue;
@@ -48,10 +49,10 @@ std::optional<Walk> walk_of(Loop &loop, ScalarEvolution &evolution, const Machin
         (reduction.hasExactFPMath() && !reduction.isOrdered()))
       return std::nullopt;
     per_element += reduction.isOrdered();
+    widest = std::max(widest, phi.getType()->getScalarSizeInBits());
   }
 
   const DataLayout &layout = loop.getHeader()->getDataLayout();
-  unsigned widest = 32;
   bool walks = false;
   for (BasicBlock *block : loop.blocks())
     for (Instruction &instruction : *block) {

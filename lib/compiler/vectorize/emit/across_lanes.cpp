@@ -101,11 +101,20 @@ Value *LaneBuilder::emit_serial(Instruction &instruction) {
     return std::min(Align(8), function_.getDataLayout().getABITypeAlign(addressable(leaf)->getScalarType()));
   };
 
-  // The operands of the active lanes go to the stack side by side; OpenCL vectors and results stay in their lanes.
+  // A lane can work out a linear value for itself, and its extension too, even if that is linear only under a guard.
+  const auto linear_source = [&](Value *operand) -> Value * {
+    if (shapes[operand].is_exact())
+      return operand;
+    Value *narrow = isa<SExtInst, ZExtInst>(operand) ? cast<CastInst>(operand)->getOperand(0) : nullptr;
+    return narrow && shapes[narrow].is_exact() ? narrow : nullptr;
+  };
+
+  // The other operands of the active lanes go to the stack side by side; OpenCL vectors and results stay in their
+  // lanes.
   DenseMap<Value *, SmallVector<Value *, 1>> operands;
   bool needs_lanes = !instruction.use_empty();
   for (Value *operand : instruction.operands())
-    if (shapes[operand].is_exact())
+    if (linear_source(operand))
       needs_lanes |= !shapes.is_uniform(operand);
     else if (!operands.contains(operand))
       for_each_leaf(operand->getType(), [&](Type *leaf, const Path &path) {
@@ -129,10 +138,12 @@ Value *LaneBuilder::emit_serial(Instruction &instruction) {
   Instruction *copy = insert_copy(instruction, [&](Value *operand) {
     if (shapes.is_uniform(operand))
       return scalar(operand);
-    if (shapes[operand].is_exact()) {
-      const Line own = line(operand);
+    if (Value *source = linear_source(operand)) {
+      const Line own = line(source);
       Value *offset = CreateMul(own.stride, CreateTrunc(lane, own.stride->getType()));
-      return own.base->getType()->isPointerTy() ? CreatePtrAdd(own.base, offset) : CreateAdd(own.base, offset);
+      return own.base->getType()->isPointerTy()
+                 ? CreatePtrAdd(own.base, offset)
+                 : CreateIntCast(CreateAdd(own.base, offset), operand->getType(), isa<SExtInst>(operand));
     }
     Value *whole = PoisonValue::get(operand->getType());
     unsigned index = 0;

@@ -123,7 +123,11 @@ void LaneBuilder::load_records(const FieldGroup &group, Value *address, Fields &
     Value *chosen = in_register(mask_of(Context, size, [&](unsigned index) { return index % fields == field; }));
     Value *packed = CreateIntrinsic(source->getType(), Intrinsic::riscv_vcompress,
                                     {PoisonValue::get(source->getType()), source, chosen, getInt64(length)});
-    values[field] = CreateExtractVector(field_type, packed, getInt64(0));
+    // Without a move, a field would keep the whole group of its records in use.
+    Value *own = in_register(CreateExtractVector(field_type, packed, getInt64(0)));
+    own = CreateIntrinsic(own->getType(), Intrinsic::riscv_vmv_v_v,
+                          {PoisonValue::get(own->getType()), own, getInt64(lanes)});
+    values[field] = CreateExtractVector(field_type, own, getInt64(0));
   }
 }
 

@@ -16,9 +16,13 @@ using namespace llvm;
 namespace rvx::compiler::lanes {
 namespace {
 
+constexpr size_t max_exits = 8;
+
 /// Private memory would lose its interleaving if its address went to a function.
 bool can_move(const Loop &loop) {
-  return none_of(loop.blocks(), [](BasicBlock *block) {
+  SmallVector<BasicBlock *> exits;
+  loop.getUniqueExitBlocks(exits);
+  return !exits.empty() && exits.size() <= max_exits && none_of(loop.blocks(), [](BasicBlock *block) {
     return any_of(*block, [](Instruction &instruction) {
       const Value *address = getLoadStorePointerOperand(&instruction);
       return primitive_of(instruction) || (address && is_private(address));
@@ -26,94 +30,180 @@ bool can_move(const Loop &loop) {
   });
 }
 
-/// A function that runs a copy of the loop, and returns the values of its exit's phis as a struct.
-Function *copy_into_function(const Loop &loop, SetVector<Value *> &inputs) {
-  Function &caller = *loop.getHeader()->getParent();
-  const auto note = [&](Value *value) {
-    if (isa<Argument>(value) || (isa<Instruction>(value) && !loop.contains(cast<Instruction>(value))))
-      inputs.insert(value);
-  };
-  for (BasicBlock *block : loop.blocks())
-    for (Instruction &instruction : *block)
-      for_each(instruction.operand_values(), note);
-  BasicBlock *exit = loop.getUniqueExitBlock();
-  SmallVector<Value *> outputs;
-  for (PHINode &phi : exit->phis())
-    for_each(cast<PHINode>(outputs.emplace_back(&phi))->operand_values(), note);
+/// A function that runs a copy of a loop. It takes the values of the header's phis, then `inputs`. It returns a struct
+/// of the values of the phis of all the exits, and then, if there are several exits, the number of the one taken.
+struct LoopCopy {
+  explicit LoopCopy(const Loop &loop) {
+    loop.getUniqueExitBlocks(exits);
+    const auto note = [&](Value *value) {
+      if (isa<Argument>(value) || (isa<Instruction>(value) && !loop.contains(cast<Instruction>(value))))
+        inputs.insert(value);
+    };
+    SmallVector<Type *> parameters, results;
+    for (BasicBlock *block : loop.blocks())
+      for (Instruction &instruction : *block)
+        if (auto *phi = dyn_cast<PHINode>(&instruction); phi && block == loop.getHeader()) {
+          parameters.push_back(phi->getType());
+          note(phi->getIncomingValueForBlock(loop.getLoopLatch()));
+        } else {
+          for_each(instruction.operand_values(), note);
+        }
+    for (BasicBlock *exit : exits)
+      for (PHINode &phi : exit->phis()) {
+        results.push_back(phi.getType());
+        for_each(phi.operand_values(), note);
+      }
+    for (const Value *input : inputs)
+      parameters.push_back(input->getType());
 
-  const auto types_of = [](ArrayRef<Value *> values) {
-    return to_vector(map_range(values, [](Value *value) { return value->getType(); }));
-  };
-  Type *result_type = StructType::get(caller.getContext(), types_of(outputs));
-  Function *function = Function::Create(FunctionType::get(result_type, types_of(inputs.getArrayRef()), false),
-                                        GlobalValue::InternalLinkage, "long_loop", caller.getParent());
-  function->addFnAttrs(AttrBuilder(caller.getContext(), caller.getAttributes().getFnAttrs()));
-  function->removeFnAttr(Attribute::NoInline);
-  function->removeFnAttr(Attribute::Memory);
-  function->addFnAttr(long_loop_mark);
+    Function &caller = *loop.getHeader()->getParent();
+    LLVMContext &context = caller.getContext();
+    if (exits.size() > 1)
+      results.push_back(Type::getInt8Ty(context));
+    function = Function::Create(FunctionType::get(StructType::get(context, results), parameters, false),
+                                GlobalValue::InternalLinkage, "long_loop", caller.getParent());
+    function->addFnAttrs(AttrBuilder(context, caller.getAttributes().getFnAttrs()));
+    function->removeFnAttr(Attribute::NoInline);
+    function->removeFnAttr(Attribute::Memory);
+    function->addFnAttr(long_loop_mark);
+    fill(loop);
+  }
 
-  ValueToValueMapTy map;
-  for (auto [input, parameter] : zip(inputs, function->args()))
-    map[input] = &parameter;
-  IRBuilder<> builder(BasicBlock::Create(caller.getContext(), "", function));
-  map[loop.getLoopPreheader()] = builder.GetInsertBlock();
-  SmallVector<BasicBlock *> copies;
-  for (BasicBlock *block : loop.blocks())
-    map[block] = copies.emplace_back(CloneBasicBlock(block, map, "", function));
-  builder.CreateBr(cast<BasicBlock>(map[loop.getHeader()]));
-  builder.SetInsertPoint(BasicBlock::Create(caller.getContext(), "", function));
-  map[exit] = copies.emplace_back(builder.GetInsertBlock());
-  for (Value *&output : outputs)
-    output = builder.Insert(cast<PHINode>(output)->clone());
-  remapInstructionsInBlocks(copies, map);
-  Value *result = PoisonValue::get(result_type);
-  for (const auto &[index, output] : enumerate(outputs))
-    result = builder.CreateInsertValue(result, output, index);
-  builder.CreateRet(result);
-  stripDebugInfo(*function);
-  return function;
+  /// Ends `block`, which has no terminator, with a call and with branches to the loop's exits.
+  void call(BasicBlock &block, SmallVector<Value *> starts, const DebugLoc &line) const {
+    IRBuilder<> builder(&block);
+    builder.SetCurrentDebugLocation(line);
+    append_range(starts, inputs);
+    Value *results = builder.CreateCall(function, starts);
+    const unsigned last_field = results->getType()->getStructNumElements() - 1;
+    for (unsigned field = 0; const auto &[number, exit] : enumerate(exits)) {
+      for (PHINode &phi : exit->phis())
+        phi.addIncoming(builder.CreateExtractValue(results, field++), builder.GetInsertBlock());
+      if (exit == exits.back()) {
+        builder.CreateBr(exit);
+        break;
+      }
+      BasicBlock *other = BasicBlock::Create(block.getContext(), "", block.getParent());
+      Value *taken = builder.CreateExtractValue(results, last_field);
+      builder.CreateCondBr(builder.CreateICmpEQ(taken, builder.getInt8(number)), exit, other);
+      builder.SetInsertPoint(other);
+    }
+  }
+
+  Function *function = nullptr;
+  SetVector<Value *> inputs;
+  SmallVector<BasicBlock *> exits;
+
+private:
+  void fill(const Loop &loop) {
+    LLVMContext &context = function->getContext();
+    ValueToValueMapTy map;
+    for (auto [input, parameter] : zip(inputs, drop_begin(function->args(), function->arg_size() - inputs.size())))
+      map[input] = &parameter;
+    BasicBlock *before = loop.getLoopPreheader(), *entry = BasicBlock::Create(context, "", function);
+    map[before] = entry;
+    SmallVector<BasicBlock *> copies;
+    for (BasicBlock *block : loop.blocks())
+      map[block] = copies.emplace_back(CloneBasicBlock(block, map, "", function));
+    auto *header = cast<BasicBlock>(map[loop.getHeader()]);
+    IRBuilder<> builder(entry);
+    builder.CreateBr(header);
+    for (auto [phi, start] : zip(header->phis(), function->args()))
+      phi.setIncomingValueForBlock(before, &start);
+
+    for (unsigned field = 0; const auto &[number, exit] : enumerate(exits)) {
+      map[exit] = copies.emplace_back(BasicBlock::Create(context, "", function));
+      builder.SetInsertPoint(copies.back());
+      const auto outputs =
+          to_vector(map_range(exit->phis(), [&](PHINode &phi) { return builder.Insert(phi.clone()); }));
+      Value *result = PoisonValue::get(function->getReturnType());
+      for (Value *output : outputs)
+        result = builder.CreateInsertValue(result, output, field++);
+      if (exits.size() > 1)
+        result =
+            builder.CreateInsertValue(result, builder.getInt8(number), result->getType()->getStructNumElements() - 1);
+      builder.CreateRet(result);
+    }
+    remapInstructionsInBlocks(copies, map);
+    stripDebugInfo(*function);
+  }
+};
+
+using Builder = IRBuilder<InstSimplifyFolder>;
+
+Value *is_long(Builder &builder, const Loop &loop, ScalarEvolution &evolution, const Alone::Length &length) {
+  const SCEV *repeats = evolution.getBackedgeTakenCount(&loop);
+  Instruction *place = &*builder.GetInsertPoint();
+  SCEVExpander expander(evolution, place->getDataLayout(), "repeats");
+  if (isa<SCEVCouldNotCompute>(repeats) || repeats->getType()->getIntegerBitWidth() < 16 ||
+      !expander.isSafeToExpandAt(repeats, place))
+    return builder.getFalse();
+  // Only the choice between two right ways hangs on this arithmetic, so it may be narrow, and wrap.
+  Value *count = builder.CreateZExtOrTrunc(expander.expandCodeFor(repeats, nullptr, place), builder.getInt32Ty());
+  count = builder.CreateAdd(count, builder.getInt32(1));
+  const auto in_rounds = [&](double slots) {
+    return builder.getInt32(std::min<double>(UINT16_MAX, slots / length.gain_by_round * length.round));
+  };
+  // gain * (count - rest) / round > set_up + loss * rest
+  Value *rest = builder.CreateAnd(count, length.round - 1);
+  Value *lost = builder.CreateMul(rest, builder.CreateAdd(in_rounds(length.loss_by_rest), builder.getInt32(1)));
+  return builder.CreateICmpUGT(count, builder.CreateAdd(lost, in_rounds(length.set_up)));
+}
+
+Value *are_few(Builder &builder, unsigned lanes) {
+  Value *active = builder.CreateCall(declare(LaneQuery::Active, *builder.GetInsertBlock()->getParent()));
+  return builder.CreateICmpULE(active, builder.getInt64(lanes));
+}
+
+/// A new block, with no terminator yet, to which control leaves before `place` if `condition` holds.
+BasicBlock &side_exit(Value *condition, Instruction &place) {
+  Instruction *end = SplitBlockAndInsertIfThen(condition, &place, true);
+  BasicBlock &block = *end->getParent();
+  end->eraseFromParent();
+  return block;
 }
 
 } // namespace
 
-Function *let_run_alone(BasicBlock &header, Alone when) {
+SmallVector<Function *, 2> let_run_alone(BasicBlock &header, const Alone &when) {
   Function &function = *header.getParent();
   DominatorTree dominators(function);
   LoopInfo loops(dominators);
   const Loop &loop = *loops.getLoopFor(&header);
-  BasicBlock *before = loop.getLoopPreheader(), *exit = loop.getUniqueExitBlock();
-  if (!exit || !can_move(loop))
-    return nullptr;
-  Evolution evolution(function, dominators, loops);
-  const SCEV *repeats = evolution.scalars.getBackedgeTakenCount(&loop);
-  SCEVExpander expander(evolution.scalars, function.getDataLayout(), "repeats");
-  IRBuilder<InstSimplifyFolder> builder(function.getContext(), InstSimplifyFolder(function.getDataLayout()));
-  builder.SetInsertPoint(before->getTerminator());
-  Value *goes_alone = builder.getFalse();
-  if (when.from_iterations != 0 && !isa<SCEVCouldNotCompute>(repeats) &&
-      repeats->getType()->getIntegerBitWidth() >= 16 && expander.isSafeToExpandAt(repeats, before->getTerminator())) {
-    Value *count = expander.expandCodeFor(repeats, nullptr, before->getTerminator());
-    goes_alone = builder.CreateICmpUGE(count, ConstantInt::get(count->getType(), when.from_iterations - 1));
-  }
-  expander.clear();
-  if (when.up_to_active_lanes != 0) {
-    Value *active = builder.CreateCall(declare(LaneQuery::Active, function));
-    goes_alone = builder.CreateOr(goes_alone, builder.CreateICmpULE(active, builder.getInt64(when.up_to_active_lanes)));
-  }
-  if (isa<Constant>(goes_alone))
-    return nullptr;
-  SetVector<Value *> inputs;
-  Function *alone = copy_into_function(loop, inputs);
+  if (!can_move(loop))
+    return {};
+  BasicBlock *before = loop.getLoopPreheader();
+  Instruction &first = *header.getFirstNonPHI();
+  const DebugLoc line = first.getDebugLoc() ? first.getDebugLoc() : header.getTerminator()->getDebugLoc();
 
-  Instruction *onward = SplitBlockAndInsertIfThen(goes_alone, before->getTerminator(), false);
-  onward->setSuccessor(0, exit);
-  builder.SetInsertPoint(onward);
-  builder.SetCurrentDebugLocation(header.getFirstNonPHI()->getDebugLoc() ? header.getFirstNonPHI()->getDebugLoc()
-                                                                         : header.getTerminator()->getDebugLoc());
-  Value *results = builder.CreateCall(alone, inputs.getArrayRef());
-  for (const auto &[index, phi] : enumerate(exit->phis()))
-    phi.addIncoming(builder.CreateExtractValue(results, index), onward->getParent());
-  return alone;
+  Builder builder(function.getContext(), InstSimplifyFolder(function.getDataLayout()));
+  builder.SetInsertPoint(before->getTerminator());
+  Evolution evolution(function, dominators, loops);
+  Value *starts_alone = builder.getFalse();
+  if (when.length)
+    starts_alone = is_long(builder, loop, evolution.scalars, *when.length);
+  if (when.up_to_active_lanes != 0 && !when.lanes_dwindle)
+    starts_alone = builder.CreateOr(starts_alone, are_few(builder, when.up_to_active_lanes));
+
+  // Both copies are made before either changes the loop.
+  const auto from_start = isa<Constant>(starts_alone) ? std::nullopt : std::optional<LoopCopy>(loop);
+  const auto from_midway = when.lanes_dwindle ? std::optional<LoopCopy>(loop) : std::nullopt;
+  SmallVector<Value *> initial, current;
+  for (PHINode &phi : header.phis()) {
+    initial.push_back(phi.getIncomingValueForBlock(before));
+    current.push_back(&phi);
+  }
+  SmallVector<Function *, 2> copies;
+  if (from_start) {
+    from_start->call(side_exit(starts_alone, *before->getTerminator()), initial, line);
+    copies.push_back(from_start->function);
+  }
+  if (from_midway) {
+    builder.SetInsertPoint(&first);
+    from_midway->call(side_exit(are_few(builder, when.up_to_active_lanes), first), current, line);
+    copies.push_back(from_midway->function);
+  }
+  return copies;
 }
 
 } // namespace rvx::compiler::lanes

@@ -34,15 +34,21 @@ llvm::SmallVector<llvm::Function *> outline_retry_loops(llvm::Function &function
 /// Whether a work-item may spin until another acts, which would never happen if that other were a masked-off lane.
 bool may_wait_for_work_item(llvm::Function &function);
 
-/// When a work-item is better off running a loop alone. Zero means never.
+/// When a work-item is better off running a loop alone.
 struct Alone {
-  unsigned from_iterations = 0;
+  /// It is, if what the whole rounds of LLVM's vector loop gain makes up for what the iterations left over lose.
+  struct Length {
+    unsigned round;                             ///< iterations; a power of two
+    double gain_by_round, loss_by_rest, set_up; ///< slots
+  };
+  std::optional<Length> length;
   unsigned up_to_active_lanes = 0;
+  bool lanes_dwindle = false; ///< so they are counted in every iteration, and the last few finish alone
 };
 
-/// Sends such work-items to a copy of the loop in a new function, which lanes call one after the other. Null if the
-/// loop cannot be moved.
-llvm::Function *let_run_alone(llvm::BasicBlock &header, Alone when);
+/// Sends such work-items to copies of the loop in new functions, which lanes call one after the other. Returns those;
+/// none if the loop cannot be moved.
+llvm::SmallVector<llvm::Function *, 2> let_run_alone(llvm::BasicBlock &header, const Alone &when);
 inline constexpr const char *long_loop_mark = "rvx-long-loop";
 
 /// Makes each work-item do the work of `rows` neighbours along `dimension`, of which its local id gives the first.
@@ -51,6 +57,9 @@ bool merge_rows(llvm::Function &function, unsigned dimension, unsigned rows);
 
 /// Takes a load or store whose address is a choice between regular addresses apart into one for each.
 void unmerge_accesses(llvm::Function &function);
+
+/// Replaces each phi that joins copies of one computation with that computation.
+void fold_equal_phis(llvm::Function &function);
 
 /// Splits OpenCL vectors into their components. With `keep_elementwise`, those that are only loaded, combined
 /// component by component and stored stay whole; the result says whether there were any.
