@@ -2,6 +2,7 @@
 
 #include "error.h"
 
+#include <future>
 #include <sched.h>
 #include <sys/eventfd.h>
 
@@ -56,7 +57,13 @@ void Queue::make_room(Lock &lock, size_t argument_bytes) {
   if (connected_)
     return;
   try {
-    restart_();
+    // On a thread that then ends, or each caller that met a dead device would keep the stack and heap that this takes.
+    std::packaged_task<void()> restart([this] {
+      restart_();
+      link_.placement();
+    });
+    start_thread("rvx-restart", std::ref(restart)).join();
+    restart.get_future().get();
     start_monitor();
   } catch (const std::exception &error) {
     link_.close();

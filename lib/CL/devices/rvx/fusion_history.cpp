@@ -21,7 +21,7 @@ constexpr uint64_t frame_slack_bytes = 256;
 
 constexpr int trial_credit = 2, credit_for_success = 4, max_credit = 16;
 constexpr uint32_t longest_trial_gap = 4096;
-constexpr size_t max_footprints = 8, max_mergers = 256;
+constexpr size_t max_footprints = 8, max_mergers = 256, max_unbuilt_mergers = 16;
 
 /// Runs jobs in order on one thread, which ends when there are none.
 void in_background(std::function<void()> job) {
@@ -207,14 +207,24 @@ std::shared_ptr<Merger> KernelHistory::merger(std::span<const HistoryPtr> parts,
   std::vector<uint64_t> serials;
   for (const HistoryPtr &part : parts)
     serials.push_back(part->serial_);
+  Mergers::key_type key{std::move(serials), recipe, variant};
   const std::lock_guard lock(mutex_);
+  if (const auto known = mergers_.find(key); known != mergers_.end())
+    return known->second;
+  make_room_for_merger();
+  return mergers_[std::move(key)] = std::make_shared<Merger>(parts, recipe, variant);
+}
+
+void KernelHistory::make_room_for_merger() {
   // Those that still matter come back from the compiler's cache.
-  if (mergers_.size() > max_mergers)
+  if (mergers_.size() >= max_mergers)
     mergers_.clear();
-  std::shared_ptr<Merger> &known = mergers_[{std::move(serials), recipe, variant}];
-  if (!known)
-    known = std::make_shared<Merger>(parts, recipe, variant);
-  return known;
+  // Commands in no fixed order bring ever new sequences, most of which never come again.
+  const auto chances = [](const Mergers::value_type &each) { return each.second->chances_while_unbuilt(); };
+  if (std::ranges::count_if(
+          mergers_, [](const auto &count) { return count.has_value(); }, chances) >= ssize_t{max_unbuilt_mergers})
+    mergers_.erase(
+        std::ranges::min_element(mergers_, {}, [&](const auto &each) { return chances(each).value_or(UINT64_MAX); }));
 }
 
 } // namespace rvx::umd

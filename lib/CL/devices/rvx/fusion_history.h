@@ -29,6 +29,10 @@ public:
   /// Whether it is, or may yet turn out to be, worth holding launches back for.
   bool is_promising() const { return state_ != State::Failed && !unprofitable_; }
 
+  std::optional<uint64_t> chances_while_unbuilt() const {
+    return state_ == State::Unbuilt ? std::optional<uint64_t>(chances_) : std::nullopt;
+  }
+
   /// Compiles it now, unless that has been done.
   void build();
 
@@ -92,6 +96,11 @@ private:
     std::shared_ptr<const fusion::Footprint> footprint;
   };
 
+  using Mergers =
+      std::map<std::tuple<std::vector<uint64_t>, fusion::Recipe, compiler::Variant>, std::shared_ptr<Merger>>;
+
+  void make_room_for_merger();
+
   const uint64_t serial_;
   const compiler::Target &target_;
   const std::shared_ptr<const compiler::KernelSource> source_;
@@ -104,7 +113,7 @@ private:
 
   std::mutex mutex_;
   std::deque<KnownFootprint> footprints_;
-  std::map<std::tuple<std::vector<uint64_t>, fusion::Recipe, compiler::Variant>, std::shared_ptr<Merger>> mergers_;
+  Mergers mergers_;
 };
 
 } // namespace rvx::umd

@@ -3,6 +3,7 @@
 #include "svm.h"
 #include "transfer.h"
 
+#include <bit>
 #include <cstring>
 
 namespace rvx::umd {
@@ -107,6 +108,17 @@ void Sequence::find_released(std::span<const cl_event> events) {
     if (is_plain_buffer(memory) && __atomic_load_n(&memory->pocl_refcount, __ATOMIC_ACQUIRE) == last - first)
       released_.push_back(range_of(*MemoryView::of(memory, events.front()->queue->device).buffer, 0, memory->size));
   }
+}
+
+uint64_t Sequence::fingerprint() const {
+  uint64_t mixed = 0;
+  const auto mix = [&](uint64_t word) { mixed = std::rotl(mixed ^ word, 23) * 0x9e3779b97f4a7c15; };
+  for (const fusion::Statement &statement : statements_) {
+    mix(reinterpret_cast<uintptr_t>(statement.summary) + statement.destination.begin);
+    for (const fusion::Argument &argument : statement.arguments)
+      mix(argument.value);
+  }
+  return mixed;
 }
 
 void Sequence::make_plan() {

@@ -24,6 +24,9 @@ public:
     return statements_ == other.statements_ && released_ == other.released_;
   }
 
+  /// The same for equal sequences, and seldom for others.
+  uint64_t fingerprint() const;
+
   void make_plan();
   const fusion::Plan &plan() const { return plan_; }
   /// Null for a step of one statement.

@@ -13,7 +13,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr size_t capacity = 32;
-constexpr size_t max_plans = 8;
 /// Under `always` the window must outlast the compiling of the next kernel, which happens as that is enqueued.
 constexpr auto tick_period = 1ms, patient_tick_period = 500ms;
 
@@ -157,15 +156,25 @@ void FusionWindow::note_launch(const Launch &first, const Launch &last, std::str
   last_boundary_.clear();
 }
 
-const Sequence &FusionWindow::planned(Sequence sequence) {
+const Sequence &FusionWindow::planned(Sequence &sequence) {
   if (const auto known = std::ranges::find(plans_, sequence); known != plans_.end()) {
     plans_.splice(plans_.begin(), plans_, known);
-  } else {
-    if (plans_.size() == max_plans)
-      plans_.pop_back();
-    plans_.emplace_front(std::move(sequence)).make_plan();
+    return plans_.front();
   }
-  return plans_.front();
+  sequence.make_plan();
+  // A plan is kept once its sequence comes again, so that those that never do push out nothing and hold no memory.
+  if (const uint64_t fingerprint = sequence.fingerprint(); std::ranges::count(seen_once_, fingerprint) == 0) {
+    std::shift_right(seen_once_.begin(), seen_once_.end(), 1);
+    seen_once_.front() = fingerprint;
+    return sequence;
+  }
+  return keep(std::move(sequence));
+}
+
+const Sequence &FusionWindow::keep(Sequence sequence) {
+  if (plans_.size() == max_plans)
+    plans_.pop_back();
+  return plans_.emplace_front(std::move(sequence));
 }
 
 void FusionWindow::admit_run(std::span<const CommandPtr> run) {
@@ -193,7 +202,7 @@ void FusionWindow::admit_run(std::span<const CommandPtr> run) {
     events.push_back(command->event);
   }
   described.find_released(events);
-  const Sequence &sequence = planned(std::move(described));
+  const Sequence &sequence = planned(described);
   const fusion::Plan &plan = sequence.plan();
 
   std::vector<Step> steps;
@@ -277,9 +286,7 @@ void FusionWindow::prepare(cl_command_buffer_khr buffer) {
         sequence.merger(step)->build();
     const GraphLock lock = queue_.context().graph().lock();
     if (sequence.size() > 1)
-      plans_.push_front(std::move(sequence));
-    if (plans_.size() > max_plans)
-      plans_.pop_back();
+      keep(std::move(sequence));
     sequence = Sequence(queue_.context(), queue_.device());
   };
   for (const _cl_command_node *recorded = buffer->cmds; recorded; recorded = recorded->next, ++number) {

@@ -3,6 +3,7 @@
 
 #include "command.h"
 
+#include <array>
 #include <chrono>
 #include <list>
 #include <optional>
@@ -42,6 +43,7 @@ public:
 
 private:
   struct Step;
+  static constexpr size_t max_plans = 8;
 
   std::string_view why_not_held(const Command &command) const;
   std::string_view why_opaque(const Command &command) const;
@@ -49,7 +51,9 @@ private:
   void admit_run(std::span<const CommandPtr> run);
   void admit_carriers(std::span<const CommandPtr> run, std::span<const CommandPtr> originals, std::span<Step> steps);
   bool add_recorded(Sequence &sequence, const _cl_command_node &node, std::vector<uint32_t> after);
-  const Sequence &planned(Sequence sequence);
+  /// An equal sequence with its plan, which may be this one. Otherwise it may have been moved from.
+  const Sequence &planned(Sequence &sequence);
+  const Sequence &keep(Sequence sequence);
   void note_launch(const Launch &first, const Launch &last, std::string_view reason);
 
   Queue &queue_;
@@ -57,9 +61,10 @@ private:
   const bool always_, explains_;
 
   std::vector<CommandPtr> held_;
-  std::list<Sequence> plans_; ///< the most recently used first
-  bool paid_ = false;         ///< holding the window's first launch has led to something
-  bool is_active_ = false;    ///< since the last tick
+  std::list<Sequence> plans_;                   ///< the most recently used first
+  std::array<uint64_t, max_plans> seen_once_{}; ///< the fingerprints of the latest sequences that were not kept
+  bool paid_ = false;                           ///< holding the window's first launch has led to something
+  bool is_active_ = false;                      ///< since the last tick
   std::optional<Clock::time_point> next_tick_;
 
   // For the profile.
