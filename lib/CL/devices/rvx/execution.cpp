@@ -135,6 +135,7 @@ void Queue::run_host_command(GraphLock &lock, const CommandPtr &command) {
     command->status = outcome ? CL_COMPLETE : outcome.error().code;
   }
   complete(lock, command);
+  hurried_ &= has_work();
 }
 
 bool Queue::collect_next(GraphLock &lock, Worker worker, uint64_t timeout_ns) {
@@ -160,7 +161,7 @@ bool Queue::collect_next(GraphLock &lock, Worker worker, uint64_t timeout_ns) {
     take_result(lock, *command);
     complete(lock, command);
     running_.pop_front();
-    hurried_ &= !running_.empty() || !ready_.empty();
+    hurried_ &= has_work();
   }
   collecting_ = false;
   return ended;

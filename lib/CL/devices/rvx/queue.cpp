@@ -216,9 +216,9 @@ void Queue::wait_until_finished(GraphLock &lock, Command &command) {
 
 void Queue::wake_threads(bool urgent) {
   // With many launches ahead of it, one that is ready is started by whichever thread collects those.
-  const bool has_work = !ready_.empty() && may_start(*ready_.front(), Worker::SubmitThread) &&
-                        !(ready_.front()->is_launch && running_.size() >= collect_threshold);
-  if (has_work || window_.needs_tick())
+  const bool can_start = !ready_.empty() && may_start(*ready_.front(), Worker::SubmitThread) &&
+                         !(ready_.front()->is_launch && running_.size() >= collect_threshold);
+  if (can_start || window_.needs_tick())
     submit_wanted_.notify_one();
   if (!running_.empty() && !collecting_ && (urgent || finalizer_asleep_)) {
     finalizer_asleep_ = false;

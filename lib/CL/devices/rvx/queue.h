@@ -56,6 +56,7 @@ private:
   void run_submit_thread();
   void run_finalize_thread();
 
+  bool has_work() const { return !running_.empty() || !ready_.empty(); }
   bool may_start(const Command &command, Worker worker) const;
   bool start_next(GraphLock &lock, Worker worker);
   void start_launch(GraphLock &lock, const CommandPtr &command);
