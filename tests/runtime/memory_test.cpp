@@ -188,6 +188,12 @@ TEST_F(Memory, BadImagesGetTheSpecifiedError) {
   EXPECT_EQ(error_of({1, CL_FLOAT}, 4), CL_INVALID_IMAGE_FORMAT_DESCRIPTOR);
 }
 
+TEST_F(Memory, ImageLargerThanAnyAllocationIsAnAllocationFailure) {
+  cl_int error = 0;
+  const cl::Image3D image(context, 0, {CL_RGBA, CL_FLOAT}, 2048, 2048, 2048, 0, 0, nullptr, &error);
+  EXPECT_EQ(error, CL_MEM_OBJECT_ALLOCATION_FAILURE);
+}
+
 TEST_F(Memory, KernelFollowsAListBuiltOnTheHostInSvm) {
   struct Node {
     Node *next;
