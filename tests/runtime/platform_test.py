@@ -37,6 +37,11 @@ class Platform(TestCase):
                 assert_works(queue)
             """, OCL_ICD_VENDORS=self.both_platforms())
 
+    def test_multi_device_command_buffers_are_advertised_with_several_devices_only(self):
+        for devices, expected in (("rv64gcv", False), ("rv64gcv,rv64gc", True)):
+            output = self.succeed([RVX, "run", "--", "clinfo"], RVX_DEVICE=devices).stdout
+            self.assertEqual("cl_khr_command_buffer_multi_device" in output, expected)
+
     def test_examples(self):
         for name in ("query", "vecadd", "core_ids", "reduction", "matmul"):
             self.assertIn(f"{name}: ok", self.succeed([RVX, "run", "--", BUILD / "examples" / name]).stdout)

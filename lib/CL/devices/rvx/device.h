@@ -37,7 +37,7 @@ struct Device {
   uint64_t max_items_for(const compiler::KernelInfo &kernel) const;
 };
 
-/// Fills in all that clGetDeviceInfo answers from.
-void describe_device(const Device &device, cl_device_id id);
+/// Fills in all that clGetDeviceInfo answers from. `has_peers`: there are other rvx devices.
+void describe_device(const Device &device, bool has_peers, cl_device_id id);
 
 } // namespace rvx::umd

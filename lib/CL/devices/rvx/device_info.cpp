@@ -167,13 +167,14 @@ void describe_spirv(cl_device_id id) {
   id->num_ils_with_version = entries.size();
 }
 
-void describe_extensions(std::vector<std::string> names, cl_device_id id) {
+void describe_extensions(std::vector<std::string> names, bool has_peers, cl_device_id id) {
   for (const char *name : {"cl_khr_icd", "cl_khr_image2d_from_buffer", "cl_rvx_kernel_label"})
     names.emplace_back(name);
   if (id->num_ils_with_version > 0)
     names.emplace_back("cl_khr_il_program");
-  auto &extensions = keep(std::vector{name_version("cl_khr_command_buffer", CL_MAKE_VERSION(0, 9, 4)),
-                                      name_version("cl_khr_command_buffer_multi_device", CL_MAKE_VERSION(0, 9, 1))});
+  auto &extensions = keep(std::vector{name_version("cl_khr_command_buffer", CL_MAKE_VERSION(0, 9, 4))});
+  if (has_peers)
+    extensions.push_back(name_version("cl_khr_command_buffer_multi_device", CL_MAKE_VERSION(0, 9, 1)));
   std::ranges::sort(names);
   names.erase(std::unique(names.begin(), names.end()), names.end());
   for (const std::string &name : names)
@@ -197,7 +198,7 @@ void describe_builtin_kernels(const Device &device, cl_device_id id) {
 
 } // namespace
 
-void describe_device(const Device &device, cl_device_id id) {
+void describe_device(const Device &device, bool has_peers, cl_device_id id) {
   const std::vector<std::string> extensions = compiler::language_extensions(device.target);
   describe_identity(device, id);
   describe_execution(device, id);
@@ -206,7 +207,7 @@ void describe_device(const Device &device, cl_device_id id) {
   describe_arithmetic(device, extensions, id);
   describe_language(device, id);
   describe_spirv(id);
-  describe_extensions(extensions, id);
+  describe_extensions(extensions, has_peers, id);
   describe_builtin_kernels(device, id);
 }
 

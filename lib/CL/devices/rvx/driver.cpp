@@ -49,7 +49,7 @@ cl_int init_device(unsigned ordinal, cl_device_id id, const char *) {
   id->data = devices()[ordinal].get();
   // To PoCL, all rvx devices have one memory: Buffer moves content between them.
   id->global_mem_id = id->dev_id - ordinal;
-  describe_device(*devices()[ordinal], id);
+  describe_device(*devices()[ordinal], devices().size() > 1, id);
   return CL_SUCCESS;
 }
 
