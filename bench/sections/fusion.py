@@ -19,7 +19,7 @@ The first table has the counts of `rvx prof` for one round of `bench/fusion_case
 under `always`. The loop under `auto` is {LOOP_ROUNDS} rounds on {LOOP_ITEMS:,} items from an empty cache, learning and
 compiling included. The second table has the microseconds of one round of `bench/fusion_times.c` on 1,024 items: the
 median round of the fastest of {REPEATS} runs in each mode, in turns; whole runs differ by half with where the host puts
-its cores. Every program checks its result.
+its cores, so on some hosts the fall in wall time misses its target. Every program checks its result.
 """
 
 

@@ -9,8 +9,9 @@ FLAT = {"resident memory": "resident_kib", "heap in use": "heap_kib", "descripto
 METHOD = """
 In `bench/soak.cpp`, 8 threads enqueue launches and copies with random wait lists on in-order and out-of-order queues,
 while kernels fault and QEMU is killed under them. Every status and result is checked against a model, and a wrong one
-fails the run. Memory and open descriptors are read after the first tenth and at the end. Resident memory includes the
-free space that glibc keeps in each thread's arena, which creeps up when one thread frees what another allocated.
+fails the run. Memory and open descriptors are read after the first tenth and at the end. Both memory figures include the
+merged kernels that fusion learns during the run, and freed blocks that glibc keeps in each thread's cache. Resident
+memory also includes the free space in each thread's arena, which creeps up when one thread frees what another allocated.
 """
 
 
