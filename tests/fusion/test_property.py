@@ -23,7 +23,8 @@ class RandomCommands(rvx_testing.TestCase):
         self.assertEqual(len(apart.splitlines()), int(SEEDS[1]))
         self.assertEqual(fused.splitlines()[:int(SEEDS[1])], apart.splitlines())
         profile = json.loads(report.read_text())
-        self.assertGreater(sum("+" in kernel["name"] for kernel in profile["kernels"]), int(SEEDS[1]) // 3)
+        merged_launches = sum(kernel["launches"] for kernel in profile["kernels"] if "+" in kernel["name"])
+        self.assertGreater(merged_launches, int(SEEDS[1]) // 2)
         self.assertNotIn("could not be", " ".join(pair["reason"] for pair in profile["not_fused"]))
 
 
