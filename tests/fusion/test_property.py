@@ -23,8 +23,10 @@ class RandomCommands(rvx_testing.TestCase):
         self.assertEqual(len(apart.splitlines()), int(SEEDS[1]))
         self.assertEqual(fused.splitlines()[:int(SEEDS[1])], apart.splitlines())
         profile = json.loads(report.read_text())
-        merged_launches = sum(kernel["launches"] for kernel in profile["kernels"] if "+" in kernel["name"])
-        self.assertGreater(merged_launches, int(SEEDS[1]) // 2)
+        merged = [kernel for kernel in profile["kernels"] if "+" in kernel["name"]]
+        # Ten kernels combine in only so many ways: past 1,000 sequences, few names are new.
+        self.assertGreater(len(merged), min(int(SEEDS[1]), 1000) // 3)
+        self.assertGreater(sum(kernel["launches"] for kernel in merged), int(SEEDS[1]) // 2)
         self.assertNotIn("could not be", " ".join(pair["reason"] for pair in profile["not_fused"]))
 
 
