@@ -5,6 +5,7 @@ project(pocl-rvx VERSION 0.1.0 DESCRIPTION "OpenCL 3.0 for RISC-V accelerators, 
 
 option(RVX_BUILD_TESTS "Build the tests" ON)
 set(RVX_SANITIZE "" CACHE STRING "Sanitizers for our host code, as -fsanitize= takes them")
+set(RVX_COVERAGE "" CACHE STRING "Targets that count the branches they take, for scripts/coverage")
 
 include(cmake/conventions.cmake)
 include(cmake/dependencies.cmake)

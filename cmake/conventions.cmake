@@ -24,12 +24,19 @@ file(MAKE_DIRECTORY "${RVX_BIN_DIR}" "${RVX_PRIVATE_LIB_DIR}" "${RVX_LIBEXEC_DIR
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 set(CMAKE_INSTALL_RPATH "$ORIGIN" "$ORIGIN/.." "$ORIGIN/../lib" "$ORIGIN/../../lib")
 
-# Gives one of our own targets the project's warnings and sanitizers.
+# Gives one of our own targets the project's warnings, sanitizers and branch counters.
 function(rvx_own_code target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Werror -Wno-missing-field-initializers)
   if(RVX_SANITIZE)
     target_compile_options(${target} PRIVATE -fsanitize=${RVX_SANITIZE} -fno-sanitize-recover=all -gline-tables-only)
     target_link_options(${target} PUBLIC -fsanitize=${RVX_SANITIZE})
+  endif()
+  if(target IN_LIST RVX_COVERAGE)
+    # The counters live in a mapped file (%c), because the compiler's process ends without running exit handlers.
+    set(counting "-fprofile-instr-generate=${PROJECT_BINARY_DIR}/branch-counts/%m%c.profraw")
+    target_compile_options(${target} PRIVATE "${counting}" -fcoverage-mapping -fprofile-update=atomic
+                                             "SHELL:-mllvm -runtime-counter-relocation")
+    target_link_options(${target} PUBLIC "${counting}")
   endif()
 endfunction()
 
