@@ -1,7 +1,11 @@
 // What a device advertises. Nothing is listed here that the device or the compiler lacks.
 #include "device.h"
 
+#include "extension_lists.h"
+#include "operations.h"
 #include "rvx/compiler/compiler.h"
+#include "rvx/compiler/target.h"
+#include "rvx/description/description.h"
 #include "rvx/kernel/builtin_kernels.h"
 #include "rvx/kernel/image.h"
 
@@ -27,14 +31,31 @@ cl_name_version name_version(std::string_view name, cl_version version) {
   return entry;
 }
 
-std::string &joined(const std::vector<cl_name_version> &entries, char separator) {
+std::string joined(const std::vector<cl_name_version> &entries, char separator) {
   std::string text;
   for (const cl_name_version &entry : entries)
     text.append(text.empty() ? 0 : 1, separator).append(entry.name);
-  return keep(text);
+  return text;
 }
 
 bool has(const std::vector<std::string> &names, std::string_view name) { return std::ranges::count(names, name) > 0; }
+
+std::vector<cl_name_version> extensions_of(const compiler::Target &target, bool has_peers) {
+  std::vector<std::string> names = compiler::language_extensions(target);
+  for (const char *name : {"cl_khr_icd", "cl_khr_image2d_from_buffer", "cl_rvx_kernel_label"})
+    names.emplace_back(name);
+  if (!compiler::spirv_versions().empty())
+    names.emplace_back("cl_khr_il_program");
+  std::vector extensions{name_version("cl_khr_command_buffer", CL_MAKE_VERSION(0, 9, 4))};
+  if (has_peers)
+    extensions.push_back(name_version("cl_khr_command_buffer_multi_device", CL_MAKE_VERSION(0, 9, 1)));
+  std::ranges::sort(names);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  for (const std::string &name : names)
+    if (!name.starts_with("cl_khr_command_buffer"))
+      extensions.push_back(name_version(name, CL_MAKE_VERSION(1, 0, 0)));
+  return extensions;
+}
 
 void describe_identity(const Device &device, cl_device_id id) {
   static cl_bool available = CL_TRUE;
@@ -69,7 +90,7 @@ void describe_execution(const Device &device, cl_device_id id) {
   std::ranges::copy(device.max_group_size, id->max_work_item_sizes);
   id->max_work_group_size = device.max_group_items;
   id->preferred_wg_size_multiple = std::max(device.target.vlen / 8, compiler::sub_group_size);
-  id->max_num_sub_groups = device.max_group_items / compiler::sub_group_size;
+  id->max_num_sub_groups = (device.max_group_items + compiler::sub_group_size - 1) / compiler::sub_group_size;
   id->sub_group_independent_forward_progress = id->non_uniform_work_group_support = CL_TRUE;
   id->printf_buffer_size = device.printf_buffer_bytes() / 4;
   // Half of the block is left for its header and for padding between arguments.
@@ -167,22 +188,11 @@ void describe_spirv(cl_device_id id) {
   id->num_ils_with_version = entries.size();
 }
 
-void describe_extensions(std::vector<std::string> names, bool has_peers, cl_device_id id) {
-  for (const char *name : {"cl_khr_icd", "cl_khr_image2d_from_buffer", "cl_rvx_kernel_label"})
-    names.emplace_back(name);
-  if (id->num_ils_with_version > 0)
-    names.emplace_back("cl_khr_il_program");
-  auto &extensions = keep(std::vector{name_version("cl_khr_command_buffer", CL_MAKE_VERSION(0, 9, 4))});
-  if (has_peers)
-    extensions.push_back(name_version("cl_khr_command_buffer_multi_device", CL_MAKE_VERSION(0, 9, 1)));
-  std::ranges::sort(names);
-  names.erase(std::unique(names.begin(), names.end()), names.end());
-  for (const std::string &name : names)
-    if (!name.starts_with("cl_khr_command_buffer"))
-      extensions.push_back(name_version(name, CL_MAKE_VERSION(1, 0, 0)));
+void describe_extensions(const Device &device, bool has_peers, cl_device_id id) {
+  const auto &extensions = keep(extensions_of(device.target, has_peers));
   id->extensions_with_version = extensions.data();
   id->num_extensions_with_version = extensions.size();
-  id->extensions = joined(extensions, ' ').c_str();
+  id->extensions = keep(joined(extensions, ' ')).c_str();
 }
 
 void describe_builtin_kernels(const Device &device, cl_device_id id) {
@@ -193,22 +203,39 @@ void describe_builtin_kernels(const Device &device, cl_device_id id) {
     kernels.push_back(name_version(name, CL_MAKE_VERSION(1, 0, 0)));
   id->builtin_kernels_with_version = kernels.data();
   id->num_builtin_kernels = kernels.size();
-  id->builtin_kernel_list = joined(kernels, ';').data();
+  id->builtin_kernel_list = keep(joined(kernels, ';')).data();
+}
+
+/// Descriptions that do not load have no devices; the error is reported when devices are asked for.
+cl_int visit_described_extensions(pocl_extension_visitor visit, void *data) {
+  const auto described = description::load_from_environment();
+  if (!described)
+    return CL_DEVICE_NOT_FOUND;
+  for (const description::Device &device : *described) {
+    const auto extensions = extensions_of(compiler::target_for(device), described->size() > 1);
+    visit(data, joined(extensions, ' ').c_str(), extensions.data(), extensions.size());
+  }
+  return CL_SUCCESS;
 }
 
 } // namespace
 
 void describe_device(const Device &device, bool has_peers, cl_device_id id) {
-  const std::vector<std::string> extensions = compiler::language_extensions(device.target);
   describe_identity(device, id);
   describe_execution(device, id);
   describe_memory(device, id);
   describe_images(id);
-  describe_arithmetic(device, extensions, id);
+  describe_arithmetic(device, compiler::language_extensions(device.target), id);
   describe_language(device, id);
   describe_spirv(id);
-  describe_extensions(extensions, has_peers, id);
+  describe_extensions(device, has_peers, id);
   describe_builtin_kernels(device, id);
 }
 
 } // namespace rvx::umd
+
+/// The extensions of each device that RVX_DEVICE names, without starting any.
+extern "C" __attribute__((visibility("default"))) void pocl_rvx_visit_extension_lists(pocl_extension_visitor visit,
+                                                                                      void *data) {
+  rvx::umd::guarded<rvx::umd::visit_described_extensions>(visit, data);
+}

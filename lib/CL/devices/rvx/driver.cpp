@@ -1,4 +1,5 @@
 // The driver's entry point, and PoCL's operations on devices, contexts and memory.
+#include "fork.h"
 #include "mapping.h"
 #include "operations.h"
 #include "options.h"
@@ -49,6 +50,7 @@ cl_int init_device(unsigned ordinal, cl_device_id id, const char *) {
   id->data = devices()[ordinal].get();
   // To PoCL, all rvx devices have one memory: Buffer moves content between them.
   id->global_mem_id = id->dev_id - ordinal;
+  guard_forked_children(id);
   describe_device(*devices()[ordinal], devices().size() > 1, id);
   return CL_SUCCESS;
 }

@@ -37,6 +37,12 @@ void reconsider(const CommandPtr &command, const Queue *cause) {
   command->queue->add_ready(command, command->queue != cause);
 }
 
+/// One failure in a wait list ends the wait for the rest. But a command buffer is not over while one of its commands
+/// runs, and an unmap frees the record that its map uses.
+bool outlasts_its_wait_list(cl_event event) {
+  return event->command_type == CL_COMMAND_COMMAND_BUFFER_KHR || event->command_type == CL_COMMAND_UNMAP_MEM_OBJECT;
+}
+
 void fail_unless_started(Command &command) {
   if (command.stage < Stage::Running && command.status == CL_COMPLETE)
     command.status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
@@ -62,8 +68,11 @@ void Graph::add_wait(cl_event waiting, cl_event notifier) {
   GraphLock guard = lock();
   const CommandPtr &waiter = command_of(waiting);
   waiter->has_wait_list = true;
-  if (notifier->queue && is_rvx_device(notifier->queue->device))
+  if (notifier->queue && is_rvx_device(notifier->queue->device)) {
+    if (outlasts_its_wait_list(waiting))
+      connect(waiter, command_of(notifier), Dependency::Order);
     return connect(waiter, command_of(notifier), Dependency::WaitList);
+  }
 
   const auto [entry, is_new] = foreign_.try_emplace(notifier, std::make_shared<Command>());
   connect(waiter, entry->second, Dependency::WaitList);

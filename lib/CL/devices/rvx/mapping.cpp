@@ -2,6 +2,7 @@
 
 #include "region.h"
 
+#include <algorithm>
 #include <cstdlib>
 
 namespace rvx::umd {
@@ -66,6 +67,20 @@ ClResult<> unmap_content(size_t device_index, const MemoryView &view, cl_mem mem
   // From a pointer into this very copy, the transfer moves no bytes and only outdates the other devices' copies.
   const MappedPart part = mapped_part(view, memory, mapping);
   return copy_region(device_index, part.device, part.host, part.region);
+}
+
+ClResult<> update_host_pointer(size_t device_index, const MemoryView &view, cl_mem memory) {
+  if (!(memory->flags & CL_MEM_USE_HOST_PTR))
+    return {};
+  mem_mapping_t whole{};
+  whole.host_ptr = static_cast<std::byte *>((memory->parent ? memory->parent : memory)->mem_host_ptr) + memory->origin;
+  whole.offset = memory->origin;
+  whole.size = memory->size;
+  whole.region[0] = memory->image_width;
+  const bool is_1d_array = memory->type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
+  whole.region[1] = is_1d_array ? memory->image_array_size : std::max<size_t>(memory->image_height, 1);
+  whole.region[2] = is_1d_array ? 1 : std::max<size_t>({memory->image_depth, memory->image_array_size, 1});
+  return map_content(device_index, view, memory, whole);
 }
 
 } // namespace rvx::umd

@@ -13,4 +13,7 @@ cl_int end_mapping(void *device, pocl_mem_identifier *id, cl_mem memory, mem_map
 ClResult<> map_content(size_t device_index, const MemoryView &view, cl_mem memory, const mem_mapping_t &mapping);
 ClResult<> unmap_content(size_t device_index, const MemoryView &view, cl_mem memory, const mem_mapping_t &mapping);
 
+/// Copies the content of a CL_MEM_USE_HOST_PTR object to the application's memory. Others have nothing there.
+ClResult<> update_host_pointer(size_t device_index, const MemoryView &view, cl_mem memory);
+
 } // namespace rvx::umd

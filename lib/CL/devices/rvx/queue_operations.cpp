@@ -26,10 +26,18 @@ void submit(_cl_command_node *node, cl_command_queue queue) {
   Queue::of(queue).submit(*node);
 }
 
-/// A launch's times are the device's own, kept within those that the host saw.
+/// A map that failed has fetched nothing, so its unmap must write nothing back.
+void forget_failed_map(const _cl_command_node &node) {
+  if (node.type == CL_COMMAND_MAP_BUFFER || node.type == CL_COMMAND_MAP_IMAGE)
+    node.command.map.mapping->map_flags = CL_MAP_READ;
+}
+
 void update_event(cl_device_id, cl_event event) {
+  if (event->status < 0)
+    forget_failed_map(*event->command);
   if (event->status != CL_COMPLETE || !event->profiling_available)
     return;
+  // A launch's times are the device's own, kept within those that the host saw.
   if (const auto *command = static_cast<const Command *>(event->data); command->device_end_ns != 0) {
     event->time_start = std::clamp<cl_ulong>(command->device_start_ns, event->time_submit, event->time_end);
     event->time_end = std::clamp<cl_ulong>(command->device_end_ns, event->time_start, event->time_end);

@@ -29,6 +29,11 @@ size_t row_start(const Surface &surface, size_t row, size_t slice) {
   return row * surface.row_pitch + slice * surface.slice_pitch;
 }
 
+size_t pixel_bytes(cl_mem image) { return image->image_elem_size * image->image_channels; }
+
+/// A region gives the layers of a 1D array as its rows, but they lie a slice pitch apart.
+bool has_layers_as_rows(cl_mem image) { return image->type == CL_MEM_OBJECT_IMAGE1D_ARRAY; }
+
 } // namespace
 
 size_t Surface::span(const Region &region) const {
@@ -69,19 +74,21 @@ ClResult<> fill_region(size_t device_index, const Surface &to, const Region &reg
   });
 }
 
-Region image_region(cl_mem image, const size_t size[3]) {
-  const size_t row_bytes = size[0] * image->image_elem_size * image->image_channels;
-  // The layers of a 1D array are given as rows, but lie a slice pitch apart.
-  return image->type == CL_MEM_OBJECT_IMAGE1D_ARRAY ? Region{row_bytes, 1, size[1]}
-                                                    : Region{row_bytes, size[1], size[2]};
-}
+Region image_region(cl_mem image, const size_t size[3]) { return {size[0] * pixel_bytes(image), size[1], size[2]}; }
 
 Surface image_surface(cl_mem image, const MemoryView &memory, const size_t origin[3]) {
-  const bool layers_as_rows = image->type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
-  Surface surface{.memory = &memory, .row_pitch = image->image_row_pitch, .slice_pitch = image->image_slice_pitch};
-  surface.offset = origin[0] * image->image_elem_size * image->image_channels +
-                   (layers_as_rows ? row_start(surface, 0, origin[1]) : row_start(surface, origin[1], origin[2]));
+  Surface surface{.memory = &memory,
+                  .row_pitch = has_layers_as_rows(image) ? image->image_slice_pitch : image->image_row_pitch,
+                  .slice_pitch = image->image_slice_pitch};
+  surface.offset = origin[0] * pixel_bytes(image) + row_start(surface, origin[1], origin[2]);
   return surface;
+}
+
+Surface host_pixels(cl_mem image, const void *pointer, const Region &region, size_t row_pitch, size_t slice_pitch) {
+  if (has_layers_as_rows(image) && slice_pitch != 0)
+    row_pitch = slice_pitch;
+  row_pitch = row_pitch ? row_pitch : region.row_bytes;
+  return {.host = pointer, .row_pitch = row_pitch, .slice_pitch = slice_pitch ? slice_pitch : row_pitch * region.rows};
 }
 
 } // namespace rvx::umd

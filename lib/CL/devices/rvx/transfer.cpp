@@ -24,12 +24,6 @@ Surface pitched(Surface surface, const size_t origin[3], size_t row_pitch, size_
 
 Region box(const size_t size[3]) { return {size[0], size[1], size[2]}; }
 
-/// The host's side of an image transfer, where a pitch of 0 means densely packed.
-Surface host_pixels(const void *pointer, const Region &region, size_t row_pitch, size_t slice_pitch) {
-  row_pitch = row_pitch ? row_pitch : region.row_bytes;
-  return {.host = pointer, .row_pitch = row_pitch, .slice_pitch = slice_pitch ? slice_pitch : row_pitch * region.rows};
-}
-
 Surface packed_pixels(const pocl_mem_identifier *id, size_t offset, const Region &region) {
   return {&MemoryView::of(id), nullptr, offset, region.row_bytes, region.row_bytes * region.rows};
 }
@@ -91,8 +85,9 @@ std::optional<Transfer> as_image_transfer(const _cl_command_node &node) {
   case CL_COMMAND_COPY_IMAGE_TO_BUFFER: {
     const auto &read = command.read_image;
     const Region region = image_region(read.src, read.region);
-    return Transfer{read.dst_mem_id ? packed_pixels(read.dst_mem_id, read.dst_offset, region)
-                                    : host_pixels(read.dst_host_ptr, region, read.dst_row_pitch, read.dst_slice_pitch),
+    return Transfer{read.dst_mem_id
+                        ? packed_pixels(read.dst_mem_id, read.dst_offset, region)
+                        : host_pixels(read.src, read.dst_host_ptr, region, read.dst_row_pitch, read.dst_slice_pitch),
                     in_image(read.src, read.src_mem_id, read.origin), region};
   }
   case CL_COMMAND_WRITE_IMAGE:
@@ -100,9 +95,9 @@ std::optional<Transfer> as_image_transfer(const _cl_command_node &node) {
     const auto &write = command.write_image;
     const Region region = image_region(write.dst, write.region);
     return Transfer{in_image(write.dst, write.dst_mem_id, write.origin),
-                    write.src_mem_id
-                        ? packed_pixels(write.src_mem_id, write.src_offset, region)
-                        : host_pixels(write.src_host_ptr, region, write.src_row_pitch, write.src_slice_pitch),
+                    write.src_mem_id ? packed_pixels(write.src_mem_id, write.src_offset, region)
+                                     : host_pixels(write.dst, write.src_host_ptr, region, write.src_row_pitch,
+                                                   write.src_slice_pitch),
                     region};
   }
   case CL_COMMAND_COPY_IMAGE: {
@@ -123,22 +118,29 @@ std::optional<Transfer> as_image_transfer(const _cl_command_node &node) {
   }
 }
 
-/// PoCL moves content to and from other drivers' devices through a copy on the host.
+/// The objects that a command was given, sub-buffers as they are.
+std::span<const cl_mem> named_objects(const _cl_command_node &node) {
+  if (node.memobj_list)
+    return {node.memobj_list, node.memobj_count};
+  return {node.sync.event.event->mem_objs, node.sync.event.event->num_buffers};
+}
+
 ClResult<> migrate(size_t device_index, const _cl_command_node &node) {
   const auto &migration = node.command.migrate;
-  cl_mem memory = subject(node);
-  const Surface host = on_host(memory->mem_host_ptr);
-  switch (migration.type) {
-  case ENQUEUE_MIGRATE_TYPE_D2H:
-    return copy_region(device_index, host, in_buffer(migration.mem_id, 0), {memory->size});
-  case ENQUEUE_MIGRATE_TYPE_H2D:
-    return copy_region(device_index, in_buffer(migration.mem_id, 0), host, {memory->size});
-  default:
-    for (cl_mem each : std::span(node.sync.event.event->mem_objs, node.sync.event.event->num_buffers))
-      if (auto moved = MemoryView::of(each, node.device).acquire(device_index, 0, each->size, Access::Read); !moved)
-        return pass_on(moved);
-    return {};
+  const bool to_host = migration.type == ENQUEUE_MIGRATE_TYPE_D2H;
+  // A command of PoCL's own, which moves content to and from other drivers' devices through a copy on the host.
+  if (migration.mem_id) {
+    const Surface host = on_host(subject(node)->mem_host_ptr), device = in_buffer(migration.mem_id, 0);
+    return copy_region(device_index, to_host ? host : device, to_host ? device : host, {subject(node)->size});
   }
+  for (cl_mem each : named_objects(node)) {
+    const MemoryView &view = MemoryView::of(each, node.device);
+    ClResult<> moved = to_host ? update_host_pointer(device_index, view, each)
+                               : view.acquire(device_index, each->origin, each->size, Access::Read).map([](Place) {});
+    if (!moved)
+      return moved;
+  }
+  return {};
 }
 
 void free_svm_pointers(const _cl_command_svm_free &command) {
