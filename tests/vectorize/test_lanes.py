@@ -176,6 +176,63 @@ class Lanes(TestCase):
         """)
         self.assertIn("rows along y", kernels["filter"]["remarks"][0])
 
+    def test_a_counter_that_starts_above_its_narrow_end_never_meets_it(self):
+        self.in_lanes("""
+            for bound, counter, dtype in [("uchar", "int", np.uint8), ("char", "long", np.int8),
+                                          ("short", "int", np.int16), ("uint", "ulong", np.uint32)]:
+                least, most = np.iinfo(dtype).min, np.iinfo(dtype).max
+                first = most - rng.integers(1, 9, 64)
+                last = np.where(np.arange(64) % 2, most, least + 3)
+                out = launch('''kernel void count(global int *out, global %s *first, global %s *last, global int *left) {
+                  int i = get_global_id(0), n = 0;
+                  for (%s j = first[i], end = last[i]; j != end; ++j) {
+                    if (!left[n]) break;
+                    n += left[j & 7];
+                  }
+                  out[i] = n;
+                }''' % (bound, bound, counter), 64, 64, np.zeros(64, np.int32), first.astype(dtype), last.astype(dtype),
+                             np.int32([1] * 50 + [0]))
+                assert (out == np.where(last == most, most - first, 50)).all(), bound
+        """)
+
+    def test_the_parts_of_an_index_into_a_small_variable_may_be_large(self):
+        self.in_lanes("""
+            small = rng.integers(0, 8, 64)
+            for index, values in [("t[i] - 2000000000", small + 2000000000), ("t[i] + (long)bias", small - (1 << 30)),
+                                  ("(long)bias - t[i]", (1 << 30) - small), ("(uint)t[i] - 3000000000L", small + 3e9)]:
+                out = launch('''constant long squares[8] = {0, 1, 4, 9, 16, 25, 36, 49};
+                kernel void look_up(global int *out, global int *t, int bias) {
+                  int i = get_global_id(0), own[8];
+                  local int shared[64];
+                  for (int k = 0; k < 8; ++k) own[k] = out[k + 64] + k * i;
+                  shared[i] = 1000 * i;
+                  barrier(CLK_LOCAL_MEM_FENCE);
+                  out[i] = squares[INDEX] + shared[INDEX] + own[INDEX];
+                }'''.replace("INDEX", index), 64, 64, np.zeros(72, np.int32), np.int64(values).astype(np.int32),
+                             np.int32(1 << 30))
+                assert (out[:64] == small * (small + 1000 + np.arange(64))).all(), index
+        """)
+
+    def test_the_bits_of_a_select_of_vectors_are_an_index(self):
+        self.in_lanes("""
+            signs = rng.choice(np.int16([-1, 1]), (128, 2))
+            out = launch('''kernel void mark(global int *out, global short2 *signs) {
+              uint i = get_global_id(0);
+              out[as_uint(signs[i] < (short2)0 ? as_ushort2(2 * i) : as_ushort2(2 * i + 1))] = 1;
+            }''', 128, 32, np.zeros(256, np.int32), signs)
+            assert (out[0::2] == (signs[:, 0] < 0)).all() and (out[1::2] == (signs[:, 0] > 0)).all()
+        """)
+
+    def test_an_index_may_wrap_in_the_lanes_that_select_another_address(self):
+        self.in_lanes("""
+            data = rng.integers(0, 99, 128, np.int32)
+            out = launch('''kernel void shift(global int *out, global int *in, uint back) {
+              uint i = get_global_id(0);
+              out[i] = *(i - back < 128 ? &in[i - back] : &in[1]);
+            }''', 128, 64, np.zeros(128, np.int32), data, np.uint32(5))
+            assert list(out) == [data[1]] * 5 + list(data[:-5])
+        """)
+
     def test_vector_units_without_wide_elements(self):
         for isa in ["rv64imafc_zve32f", "rv64imafc_zve64f"]:
             device = self.description(f'version = 1\nname = "small"\nisa = "{isa}"\nabi = "lp64f"\nvlen = 128\n')

@@ -1,4 +1,5 @@
 #include "item.h"
+#include "vectorize/prepare/prepare.h"
 #include "vectorize/vectorize.h"
 
 #include <llvm/IR/Verifier.h>
@@ -76,6 +77,21 @@ TEST(Chunks, MergeRowsThatShareLoads) {
   EXPECT_GT(outcome.chunk[1], 1U) << outcome.remark;
 }
 
+TEST(Rows, ShareAGuardOnlyIfItCanBeComputedAtTheStart) {
+  for (const std::string index : {"3", "%n"}) {
+    const Item item(R"(br i1 %flag, label %in_range, label %done
+      in_range: %at = getelementptr inbounds i32, ptr addrspace(1) %q, i32 )" +
+                    index + R"(
+        %height = load i32, ptr addrspace(1) %at, !invariant.load !{}
+        %inside = icmp ult i32 %y, %height
+        br i1 %inside, label %work, label %done
+      work: store i32 %n, ptr addrspace(1) %p
+        br label %done
+      done: ret void)");
+    EXPECT_EQ(lanes::merge_rows(item.function(), 1, 2), index == "3");
+  }
+}
+
 TEST(PrivateMemory, IsContiguousForAnIndexThatLanesShare) {
   const Outcome outcome = vectorized(R"(%array = alloca [10 x i32]
     %element = getelementptr inbounds [10 x i32], ptr %array, i32 0, i32 %n
@@ -118,6 +134,15 @@ TEST(Accesses, WholeRecordsAreSegments) {
     body += "%at" + field + " = getelementptr inbounds i32, ptr addrspace(1) %record, i64 " + field +
             "\n store i32 %x, ptr addrspace(1) %at" + field + "\n";
   EXPECT_TRUE(vectorized(body + "ret void", {16, 1, 1}).has("llvm.riscv.vsseg3"));
+}
+
+TEST(Defects, LeaveTheKernelWithoutLanes) {
+  const Item item(R"(store i32 %late, ptr addrspace(1) %p
+    %late = add i32 %x, 1
+    ret void)");
+  const Vectorized result = vectorize(item.function(), {64, 1, 1}, {});
+  EXPECT_EQ(result.function, nullptr);
+  EXPECT_EQ(result.remark, "no lanes: internal error: Instruction does not dominate all uses!");
 }
 
 std::string swap_loop(const std::string &expected) {

@@ -8,6 +8,7 @@
 #include "wire/archive.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace rvx::compiler {
 namespace {
@@ -52,8 +53,8 @@ std::filesystem::path kernel_folder(std::string_view name) {
   return std::filesystem::path("kernels") / safe;
 }
 
-Outcome<KernelArtifacts> make_kernel(const Target &target, const Program &program, std::string_view name,
-                                     const Variant &variant, bool with_assembly) {
+Outcome<KernelArtifacts> make_variant(const Target &target, const Program &program, std::string_view name,
+                                      const Variant &variant, bool with_assembly) {
   KernelInfo info{.name = globals_initializer, .argument_bytes = sizeof(ArgumentHeader)};
   if (const auto found = std::ranges::find(program.kernels, name, &KernelInfo::name); found != program.kernels.end())
     info = *found;
@@ -64,6 +65,22 @@ Outcome<KernelArtifacts> make_kernel(const Target &target, const Program &progra
     std::get<KernelJob>(request.job).bitcode = program.bitcode;
     return serve<KernelArtifacts>(request, entry);
   });
+}
+
+/// Vector code is optional. If making it crashes the compiler or passes a limit, scalar code may still do.
+Outcome<KernelArtifacts> make_kernel(const Target &target, const Program &program, std::string_view name,
+                                     Variant variant, bool with_assembly) {
+  Outcome<KernelArtifacts> wanted = make_variant(target, program, name, variant, with_assembly);
+  if (wanted || target.vlen == 0 || std::exchange(variant.vectorize, VectorizeMode::Off) == VectorizeMode::Off)
+    return wanted;
+  Outcome<KernelArtifacts> scalar = make_variant(target, program, name, variant, with_assembly);
+  if (!scalar)
+    return wanted;
+  constexpr size_t longest_cause = 200;
+  std::string cause = wanted.error().log.substr(0, longest_cause);
+  std::ranges::replace(cause, '\n', ' ');
+  scalar->code.remark = "no lanes: internal error: " + cause;
+  return scalar;
 }
 
 Outcome<void> check_size(const char *what, uint64_t bytes, uint64_t limit, Error::Kind kind = Error::Kind::OverLimit) {

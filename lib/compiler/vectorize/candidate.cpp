@@ -4,6 +4,7 @@
 #include "vectorize/prepare/prepare.h"
 #include "workgroup/primitives.h"
 
+#include <llvm/IR/Verifier.h>
 #include <llvm/Support/FormatVariadic.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
@@ -23,6 +24,13 @@ constexpr unsigned fewest_lanes_worth_counting = 4;
 constexpr StringLiteral loop_number = "rvx.loop";
 
 } // namespace
+
+std::string defect_of(const Function &function) {
+  std::string log;
+  raw_string_ostream stream(log);
+  verifyFunction(function, &stream);
+  return log.substr(0, log.find('\n'));
+}
 
 Candidate::Candidate(Function &item, const Size3 &local_size, const Machine &machine, Options chosen)
     : options(std::move(chosen)), machine_(machine) {
@@ -98,7 +106,8 @@ bool Candidate::prepare() {
   expose_indices(function);
   if (function.getInstructionCount() > max_instructions)
     refusal = formatv("it has over {0} instructions", max_instructions);
-  return refusal.empty();
+  defect = defect_of(function);
+  return refusal.empty() && defect.empty();
 }
 
 double Candidate::slots() const { return plan ? plan->estimate.slots : HUGE_VAL; }

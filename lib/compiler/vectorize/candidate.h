@@ -9,6 +9,9 @@
 
 namespace rvx::compiler::lanes {
 
+/// The first complaint of LLVM's verifier; empty if it has none.
+std::string defect_of(const llvm::Function &function);
+
 /// One way to vectorise a kernel: a copy of the item function, made fit for lanes, with the best plan for it.
 class Candidate {
 public:
@@ -38,6 +41,7 @@ public:
   const Options options;
   std::optional<Plan> plan;
   std::string refusal; ///< why there is no plan
+  std::string defect;  ///< what LLVM's verifier found wrong with the prepared function
   double slots_without_lanes = 0;
   bool kept_vectors = false;
 

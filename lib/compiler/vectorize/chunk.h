@@ -13,6 +13,9 @@ class Value;
 
 namespace rvx::compiler::lanes {
 
+/// No device description allows more local memory than this, or a larger stack.
+inline constexpr uint64_t max_variable_bytes = 1 << 30;
+
 struct Machine {
   unsigned vlen = 256;
   unsigned integer_bits = 64; ///< of the widest vector element

@@ -1,4 +1,7 @@
 // Weighs the ways to vectorise a kernel against each other, and against not doing it.
+//
+// Legal when: the work-items of a group may run in lockstep, which OpenCL allows unless one waits for another outside a
+// barrier. Every candidate means the same as the item function, so the estimates of cost decide only speed.
 #include "vectorize/vectorize.h"
 
 #include "vectorize/candidate.h"
@@ -45,7 +48,20 @@ public:
       : item_(item), local_size_(local_size), machine_(machine), best_(make({})),
         without_lanes_(best_->slots_without_lanes) {}
 
+  /// A rewrite that has made invalid IR in any candidate is not to be trusted in the others.
   Vectorized run(const CombineScalars &combine_scalars) {
+    const Vectorized result = choose(combine_scalars);
+    if (result.function && defect_.empty())
+      defect_ = defect_of(*result.function);
+    if (defect_.empty())
+      return result;
+    if (result.function)
+      result.function->eraseFromParent();
+    return refuse("internal error: " + defect_);
+  }
+
+private:
+  Vectorized choose(const CombineScalars &combine_scalars) {
     if (best_->kept_vectors)
       consider([](Candidate::Options &options) { options.keep_vectors = false; });
     if (!best_->plan)
@@ -72,9 +88,11 @@ public:
     return result;
   }
 
-private:
   std::unique_ptr<Candidate> make(Candidate::Options options) {
-    return std::make_unique<Candidate>(item_, local_size_, machine_, std::move(options));
+    auto candidate = std::make_unique<Candidate>(item_, local_size_, machine_, std::move(options));
+    if (defect_.empty())
+      defect_ = candidate->defect;
+    return candidate;
   }
 
   /// Tries a change to the best candidate so far, and keeps it if it then costs less than `share` of what it did.
@@ -105,6 +123,7 @@ private:
   Function &item_;
   const Size3 local_size_;
   const Machine machine_;
+  std::string defect_;
   std::unique_ptr<Candidate> best_;
   double without_lanes_;
   bool combines_without_lanes_ = false; ///< `without_lanes_` counts on delayed stores and combined scalars

@@ -1,3 +1,6 @@
+// Orders the blocks so that only back edges lead backwards.
+//
+// Legal when: the function is reducible and in loop-simplify form, and has no unreachable blocks.
 #include "vectorize/analysis/block_order.h"
 
 #include <llvm/ADT/PostOrderIterator.h>

@@ -1,3 +1,7 @@
+// Finds where lanes part and meet again, by following every set of nodes at which lanes may be waiting.
+//
+// Legal when: `is_uniform` is true only of conditions on which all active lanes agree, and no work-item waits for
+// another except at a barrier, since lanes that are ahead in the block order stand still until the others catch up.
 #include "vectorize/analysis/divergence.h"
 
 #include <llvm/IR/Instructions.h>

@@ -1,3 +1,7 @@
+// Groups the strided accesses of one block that touch the fields of one small record.
+//
+// Legal when: their addresses have one unguarded stride and differ by constants that lie within it. Loads move up to
+// the first of them past nothing that may write. Stores move down to the last past no other access to mutable memory.
 #include "vectorize/analysis/fields.h"
 
 #include <map>

@@ -1,3 +1,10 @@
+// Chooses the form of each instruction in a chunk, and takes addresses apart.
+//
+// Legal when:
+// - Accesses become vectors only if they are aligned to their elements, not atomic, and not volatile in global memory.
+// - Atomics are combined only if they are on one address and commute, and each result that is used can be worked out.
+// - An extension is moved inside a sum or product only if the matching wrap flag says that it cannot overflow.
+// Everything else runs once for each active lane.
 #include "vectorize/analysis/operations.h"
 
 #include "workgroup/primitives.h"
@@ -123,6 +130,12 @@ bool is_small_offset(ArrayRef<AddressParts::Term> terms, const DataLayout &layou
   return largest <= UINT32_MAX;
 }
 
+bool is_small_variable(const Value &object) {
+  const auto *global = dyn_cast<GlobalVariable>(&object);
+  return global ? global->getDataLayout().getTypeAllocSize(global->getValueType()) <= max_variable_bytes
+                : isa<AllocaInst>(object);
+}
+
 } // namespace
 
 unsigned components_of(const Type *type) {
@@ -175,9 +188,10 @@ AddressParts split_address(Value *address, const Shapes &shapes) {
     parts.reach = AddressParts::Reach::SmallOffset;
     return parts;
   }
-  const Value *object = getUnderlyingObject(parts.root, 0);
-  if (isa<AllocaInst>(object) || (isa<GlobalVariable>(object) && object->getType() == address->getType()))
+  if (Value *object = getUnderlyingObject(parts.root, 0); is_small_variable(*object)) {
     parts.reach = AddressParts::Reach::SmallObject;
+    parts.object = object;
+  }
   return parts;
 }
 

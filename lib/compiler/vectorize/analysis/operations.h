@@ -43,8 +43,9 @@ struct AddressParts {
   enum class Reach {
     Anywhere,
     SmallOffset, ///< the varying terms add up to an unsigned 32-bit number
-    SmallObject, ///< to a signed one, since the root points into a variable of the program
+    SmallObject, ///< an access lies within `object`, although the root and each term may be anywhere
   } reach = Reach::Anywhere;
+  llvm::Value *object = nullptr; ///< a variable of the program, of at most max_variable_bytes
 };
 AddressParts split_address(llvm::Value *address, const Shapes &shapes);
 

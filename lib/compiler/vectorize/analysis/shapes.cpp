@@ -1,3 +1,12 @@
+// Finds which values are uniform or linear across the lanes of a chunk.
+//
+// Legal when: the function is in LCSSA form and has no data race. A shape speaks only of active lanes, modulo the width
+// of the value, and rests on no more than these facts:
+// - A load, or a call that only reads, gives all lanes the same for the same operands.
+// - A lane in which a wrap flag is violated holds poison, so any value will do there.
+// - Both the pointer and the result of an `inbounds` address lie in one allocation, whose size has a known limit. That
+//   bounds each whole index of it, and says nothing of a part of an index.
+// Whatever else could break a line, such as a wrap or a carry, makes it guarded or varying.
 #include "vectorize/analysis/shapes.h"
 
 #include "workgroup/primitives.h"
@@ -250,7 +259,7 @@ const CastInst *Shapes::bounded_index(const GetElementPtrInst &address, const Va
   const bool is_signed = isa<SExtInst>(extension);
   if (extends_exactly(extension->getOperand(0), is_signed))
     return nullptr;
-  const uint64_t bytes = is_private_or_local(&address) ? 1U << 30 : machine_.max_buffer_bytes;
+  const uint64_t bytes = is_private_or_local(&address) ? max_variable_bytes : machine_.max_buffer_bytes;
   const uint64_t wrap = uint64_t{1} << (is_signed ? 31 : 32);
   return bytes / scale < wrap - std::abs(span((*this)[index])) ? extension : nullptr;
 }

@@ -1,4 +1,8 @@
 // What looks at more than one lane: work done lane by lane, combined atomics and sub-group operations.
+//
+// Legal when: at least one lane is active. A loop over lanes runs the active ones in order, and claims no independence
+// of its iterations. A combined atomic gives what the active lanes' own would, done back to back in that order. Each
+// sub-group is 8 lanes that start at a multiple of 8.
 #include "vectorize/emit/lane_builder.h"
 
 #include "workgroup/primitives.h"

@@ -1,5 +1,8 @@
 // The control flow of a chunk. What lanes carry along an edge is kept in variables until the end, when those
 // become SSA values: the masks of the lanes that wait at each node, and the values of its phis.
+//
+// Legal when: no block runs without an active lane, so that scalar code in it does only what some work-item does. No
+// mask holds poison. A phi keeps the values of lanes that wait at it, or that have left its loop, while others arrive.
 #include "vectorize/emit/chunk_function.h"
 
 #include "vectorize/emit/lane_builder.h"

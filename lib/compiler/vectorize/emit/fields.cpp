@@ -1,4 +1,8 @@
 // The accesses of a FieldGroup. Fields travel as integers, whatever their types.
+//
+// Legal when: a store writes only the fields that active work-items write. Segments are used only if every field is
+// accessed, and are masked. The other methods need all lanes to be active. Their loads also read the fields in between,
+// but nothing before the first byte or after the last that a work-item reads, and no gap is as long as a page.
 #include "vectorize/emit/lane_builder.h"
 
 #include <llvm/IR/IntrinsicsRISCV.h>

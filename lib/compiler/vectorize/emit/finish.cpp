@@ -1,3 +1,6 @@
+// Last touches to an optimised chunk function, which steer the code generator.
+//
+// Legal when: always. They add `freeze`, and replace a test of a mask with the reduction that means the same.
 #include "vectorize/vectorize.h"
 
 #include <llvm/Analysis/LoopInfo.h>

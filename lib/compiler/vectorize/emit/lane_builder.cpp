@@ -1,3 +1,7 @@
+// The vector counterpart of each instruction.
+//
+// Legal when: an inactive lane may hold anything, poison included. So an operation runs on all lanes only if it has no
+// effect and cannot trap. A division is masked, unless its divisor is a constant other than -1.
 #include "vectorize/emit/lane_builder.h"
 
 #include "workgroup/primitives.h"
@@ -112,9 +116,6 @@ Instruction *LaneBuilder::insert_copy(Instruction &original, function_ref<Value 
   Instruction *copy = original.clone();
   for (Use &use : copy->operands())
     use.set(operand(use.get()));
-  // Scopes that separate one work-item's accesses say nothing of two work-items'.
-  copy->setMetadata(LLVMContext::MD_alias_scope, nullptr);
-  copy->setMetadata(LLVMContext::MD_noalias, nullptr);
   return Insert(copy);
 }
 
@@ -304,7 +305,7 @@ Value *LaneBuilder::emit_vector(Instruction &instruction) {
   if (auto *call = dyn_cast<CallInst>(&instruction))
     return emit_vector_call(*call);
   if (isa<GetElementPtrInst>(instruction))
-    return addresses(&instruction);
+    return addresses(&instruction, false);
   if (Value *spread = spread_scalar(instruction))
     return CreateShuffleVector(vector(spread), createReplicatedMask(components_of(instruction.getType()), lanes));
   if (instruction.isIntDivRem())

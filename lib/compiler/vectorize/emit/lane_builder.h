@@ -101,7 +101,7 @@ private:
   llvm::Value *emit_contiguous(llvm::Instruction &access, llvm::Value *address);
   llvm::Value *emit_strided(llvm::Instruction &access, const Line &address);
   llvm::Value *emit_indexed(llvm::Instruction &access);
-  llvm::Value *addresses(llvm::Value *address);
+  llvm::Value *addresses(llvm::Value *address, bool is_accessed);
 
   // fields.cpp
   using Fields = llvm::SmallVector<llvm::Value *, 8>;

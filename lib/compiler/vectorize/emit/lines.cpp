@@ -1,5 +1,11 @@
 // The scalar side of a chunk: bases, strides and guards of linear values, and tests of conditions on them.
-// The first lane may be inactive where a value is used, so nothing here carries the item function's no-wrap flags.
+//
+// Legal when:
+// - The first lane may be inactive where a value is used, so nothing here carries the item function's no-wrap flags.
+// - A base may be poison while its guard fails, as after a shift by a wrong amount. So whatever is computed from a base
+//   joins a guard by a logical `and`, and a guard or verdict is poison only if the value is, in every active lane.
+// - An extension is guarded against a wrap among the lanes, unless Shapes has shown that there can be none.
+// - The only division is by a uniform divisor, which some active work-item divides by as well.
 #include "vectorize/emit/lane_builder.h"
 
 #include "workgroup/primitives.h"
@@ -51,6 +57,8 @@ Line LaneBuilder::emit_line(Instruction &instruction) {
     Instruction *copy = insert_copy(instruction, [&](Value *operand) { return line(operand).base; });
     copy->dropPoisonGeneratingFlags();
     result.base = copy;
+    if (isa<FreezeInst>(instruction))
+      result.holds = CreateFreeze(result.holds);
     if (!shape.stride) {
       result.stride = CreateTrunc(line(instruction.getOperand(0)).stride, stride_type(type));
       result.stride = isa<FreezeInst>(instruction) ? CreateFreeze(result.stride) : result.stride;
@@ -129,7 +137,7 @@ Line LaneBuilder::exact_wide_line(Value *narrow, bool is_signed) {
   if (narrow->getType()->isIntegerTy(64))
     return own;
   if (!shapes.extends_by_parts(narrow, is_signed))
-    return {CreateIntCast(own.base, getInt64Ty(), is_signed), CreateSExt(own.stride, getInt64Ty()), own.holds};
+    return {CreateIntCast(own.base, getInt64Ty(), is_signed), CreateSExtOrTrunc(own.stride, getInt64Ty()), own.holds};
   auto &instruction = *cast<Instruction>(narrow);
   Value *first = instruction.getOperand(0);
   if (isa<CastInst>(instruction))
@@ -145,7 +153,7 @@ Line LaneBuilder::extended_line(Value *narrow, bool is_signed) {
   Value *base = CreateIntCast(own.base, getInt64Ty(), is_signed), *stride = CreateSExt(own.stride, getInt64Ty());
   Value *last = CreateAdd(base, CreateMul(stride, getInt64(lanes - 1)));
   Value *fits = CreateICmpEQ(last, CreateIntCast(CreateTrunc(last, narrow->getType()), getInt64Ty(), is_signed));
-  return {base, stride, CreateAnd(own.holds, fits)};
+  return {base, stride, CreateLogicalAnd(own.holds, fits)};
 }
 
 Line LaneBuilder::bits_line(Instruction &operation) {
@@ -160,10 +168,11 @@ Line LaneBuilder::bits_line(Instruction &operation) {
     return result;
   Value *low = getInt(APInt::getLowBitsSet(bits, boundary));
   if (uint64_t(shapes.span(shapes[linear])) >> shapes[linear].aligned_bits != 0)
-    result.holds = CreateAnd(result.holds, CreateICmpULE(CreateAnd(left.base, low), CreateSub(low, span_of(linear))));
+    result.holds =
+        CreateLogicalAnd(result.holds, CreateICmpULE(CreateAnd(left.base, low), CreateSub(low, span_of(linear))));
   if (!isa<ConstantInt>(other)) {
     Value *neutral = operation.getOpcode() == Instruction::And ? low : Constant::getNullValue(low->getType());
-    result.holds = CreateAnd(result.holds, CreateICmpEQ(CreateAnd(right.base, low), neutral));
+    result.holds = CreateLogicalAnd(result.holds, CreateICmpEQ(CreateAnd(right.base, low), neutral));
   }
   return result;
 }
@@ -180,7 +189,7 @@ Line LaneBuilder::division_line(Instruction &division) {
   Value *signs = CreateOr(CreateOr(dividend.base, CreateAdd(dividend.base, span)), divisor);
   Value *holds = CreateAnd(CreateIsNotNeg(signs), CreateICmpULT(CreateAdd(remainder, span), divisor));
   const bool wants_remainder = division.getOpcode() == Instruction::URem || division.getOpcode() == Instruction::SRem;
-  return {wants_remainder ? remainder : quotient, nullptr, CreateAnd(dividend.holds, holds)};
+  return {wants_remainder ? remainder : quotient, nullptr, CreateLogicalAnd(dividend.holds, holds)};
 }
 
 Line LaneBuilder::choice_line(Instruction &choice) {
@@ -214,11 +223,12 @@ Verdict LaneBuilder::compare(CmpInst::Predicate predicate, Value *left, Value *r
   Value *holds = CreateAnd(line(left).holds, line(right).holds);
   if (span == 0) {
     Value *outcome = CreateICmp(predicate, first, bound);
-    return {CreateAnd(holds, outcome), CreateAnd(holds, CreateNot(outcome))};
+    return {CreateLogicalAnd(holds, outcome), CreateLogicalAnd(holds, CreateNot(outcome))};
   }
   if (CmpInst::isEquality(predicate)) {
     Value *distance = span > 0 ? CreateSub(bound, first) : CreateSub(first, bound);
-    Value *none_equal = CreateAnd(holds, CreateICmpUGT(distance, ConstantInt::get(left->getType(), std::abs(span))));
+    Value *none_equal =
+        CreateLogicalAnd(holds, CreateICmpUGT(distance, ConstantInt::get(left->getType(), std::abs(span))));
     return predicate == CmpInst::ICMP_EQ ? Verdict{getFalse(), none_equal} : Verdict{none_equal, getFalse()};
   }
 
@@ -230,20 +240,20 @@ Verdict LaneBuilder::compare(CmpInst::Predicate predicate, Value *left, Value *r
     Value *last = CreateAdd(first, getInt64(span));
     if (!shapes.never_wraps(left))
       first_speaks = last_speaks =
-          CreateAnd(holds, span > 0 ? CreateICmp(rises, first, last) : CreateICmp(rises, last, first));
+          CreateLogicalAnd(holds, span > 0 ? CreateICmp(rises, first, last) : CreateICmp(rises, last, first));
   } else {
     // In 64 bits, a last lane that is short of the bound cannot have wrapped.
     const Line wide = extended_line(left, is_signed);
     first = wide.base;
-    first_speaks = CreateAnd(holds, wide.holds);
+    first_speaks = CreateLogicalAnd(holds, wide.holds);
     bound = CreateIntCast(bound, getInt64Ty(), is_signed);
     predicate = is_signed ? predicate : ICmpInst::getSignedPredicate(predicate);
   }
   Value *at_first = CreateICmp(predicate, first, bound);
   Value *at_last = CreateICmp(predicate, CreateAdd(first, getInt64(span)), bound);
   if ((ICmpInst::isLT(predicate) || ICmpInst::isLE(predicate)) == (span > 0))
-    return {CreateAnd(last_speaks, at_last), CreateAnd(first_speaks, CreateNot(at_first))};
-  return {CreateAnd(first_speaks, at_first), CreateAnd(last_speaks, CreateNot(at_last))};
+    return {CreateLogicalAnd(last_speaks, at_last), CreateLogicalAnd(first_speaks, CreateNot(at_first))};
+  return {CreateLogicalAnd(first_speaks, at_first), CreateLogicalAnd(last_speaks, CreateNot(at_last))};
 }
 
 Value *LaneBuilder::undecided(Value *condition) {

@@ -1,4 +1,8 @@
-// Loads and stores. Each is masked, so an inactive lane touches no memory.
+// Loads and stores, one vector access for each of the item function's.
+//
+// Legal when: each is masked, so that it touches exactly the bytes that the active work-items would. A contiguous,
+// strided or broadcast access runs only if the guard of its address holds. Offsets have 32 bits only if known bits
+// bound their sum, or if they are the whole distance from the start of a small variable to an address that is accessed.
 #include "vectorize/emit/lane_builder.h"
 
 #include <llvm/Analysis/ValueTracking.h>
@@ -82,18 +86,21 @@ Value *LaneBuilder::emit_strided(Instruction &access, const Line &address) {
 }
 
 Value *LaneBuilder::emit_indexed(Instruction &access) {
-  Value *pointers = addresses(getLoadStorePointerOperand(&access));
+  Value *pointers = addresses(getLoadStorePointerOperand(&access), true);
   if (Value *stored = stored_value(access))
     return CreateMaskedScatter(vector(stored), pointers, element_alignment(access), mask_);
   return CreateMaskedGather(widen(access.getType()), pointers, element_alignment(access), mask_);
 }
 
 /// A scalar base with a vector of offsets, as narrow as they can be: the form of RVV's indexed accesses.
-Value *LaneBuilder::addresses(Value *address) {
+Value *LaneBuilder::addresses(Value *address, bool is_accessed) {
   using Reach = AddressParts::Reach;
   if (!isa<GetElementPtrInst>(address) || shapes.is_uniform(address))
     return vector(address);
-  const AddressParts parts = split_address(address, shapes);
+  AddressParts parts = split_address(address, shapes);
+  // A pointer that is only computed may lie far outside its object, until a later offset brings it back.
+  if (parts.reach == Reach::SmallObject && !is_accessed)
+    parts.reach = Reach::Anywhere;
   const auto accumulate = [&](Value *sum, Value *index, const AddressParts::Term &term) {
     Value *extended = CreateIntCast(index, sum->getType(), term.is_signed);
     Value *scale = ConstantInt::getSigned(sum->getType(), term.scale);
@@ -114,9 +121,13 @@ Value *LaneBuilder::addresses(Value *address) {
     return CreatePtrAdd(vector(parts.root), CreateAdd(offsets, broadcast(shared)));
   Value *base = CreatePtrAdd(scalar(parts.root), shared);
   if (parts.reach == Reach::SmallObject) {
-    // Either part of the offset may be negative, so the unsigned one starts half its range early.
-    base = CreatePtrAdd(base, getInt64(INT32_MIN));
-    offsets = CreateAdd(offsets, ConstantInt::getSigned(offsets->getType(), INT32_MIN));
+    // Only the whole distance from the object is small, so all its parts are added up modulo 2^32. RVV's offsets
+    // are unsigned: starting half their range early lets a stray access just before the object land where it would.
+    Value *object = CreateAddrSpaceCast(scalar(parts.object), base->getType());
+    if (parts.root != parts.object)
+      shared = CreateAdd(shared, CreatePtrDiff(getInt8Ty(), scalar(parts.root), object));
+    base = CreatePtrAdd(object, getInt64(INT32_MIN));
+    offsets = CreateAdd(offsets, broadcast(CreateAdd(CreateTrunc(shared, getInt32Ty()), getInt32(INT32_MIN))));
   }
   return CreatePtrAdd(base, CreateZExt(offsets, widen(getInt64Ty())));
 }

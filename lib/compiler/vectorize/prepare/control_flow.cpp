@@ -1,3 +1,7 @@
+// Brings control flow into the form that the analyses need, with LLVM's own utilities.
+//
+// Legal when: every terminator is a branch, a switch, a return or `unreachable`. No instruction with an effect is
+// copied or moved. Hints are dropped, together with the metadata whose meaning depends on them.
 #include "vectorize/prepare/analyses.h"
 #include "vectorize/prepare/prepare.h"
 
@@ -20,6 +24,9 @@ namespace {
 void remove_hints(Function &function) {
   for (Instruction &instruction : make_early_inc_range(instructions(function))) {
     instruction.dropDbgRecords();
+    // The scopes of `restrict` separate the accesses of one call by one work-item, and only its hint says which call.
+    instruction.setMetadata(LLVMContext::MD_alias_scope, nullptr);
+    instruction.setMetadata(LLVMContext::MD_noalias, nullptr);
     if (auto *hint = dyn_cast<IntrinsicInst>(&instruction); hint && hint->isAssumeLikeIntrinsic() && hint->use_empty())
       hint->eraseFromParent();
   }

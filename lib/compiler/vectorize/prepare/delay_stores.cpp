@@ -1,3 +1,9 @@
+// Moves the stores of a block below the loads that lie among them, so that neighbouring accesses can move together.
+//
+// Legal when: from the first store to the last there is no other side effect, and no volatile or atomic access. The
+// stores keep their order. Each load that a store passes is invariant, or lies a constant distance from that store
+// relative to their bases. For one base, that distance shows that they do not overlap. For two, a test at run time
+// does, and the original order runs if it fails.
 #include "vectorize/analysis/walks.h"
 #include "vectorize/prepare/prepare.h"
 

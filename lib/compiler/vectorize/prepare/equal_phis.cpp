@@ -1,5 +1,8 @@
 // To save an operation on one path, the optimiser computes a value on every path and joins the copies in a phi. Where
 // lanes take different paths that phi would count as varying, and so would each address made of it.
+//
+// Legal when: every incoming value is the same arithmetic on the same operands, which dominate the join. Each path has
+// thus done that arithmetic already, so it cannot trap. The result keeps only the flags that all the copies have.
 #include "vectorize/prepare/analyses.h"
 #include "vectorize/prepare/prepare.h"
 

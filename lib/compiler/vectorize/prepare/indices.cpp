@@ -1,3 +1,8 @@
+// Restores 32-bit indices that the optimiser has hidden in 64-bit shifts and masks, and splits induction variables into
+// a start for each work-item and a count that all share.
+//
+// Legal when: always, since each rewrite is an identity of wrapping arithmetic and the new sums have no wrap flags. The
+// one exception is the narrowing of an exit test in compare_counts, which needs a counter that starts below its end.
 #include "vectorize/prepare/analyses.h"
 #include "vectorize/prepare/prepare.h"
 
@@ -82,12 +87,14 @@ void compare_counts(Instruction &next, Value *start, Value *next_count, bool cou
     IRBuilder<> before(loop.getLoopPreheader()->getTerminator());
     Value *first = nullptr, *last = nullptr, *count = next_count;
     const auto *branch = cast<BranchInst>(loop.getLoopLatch()->getTerminator());
-    const bool ends_loop = test->hasOneUse() && test->user_back() == branch &&
-                           !loop.contains(branch->getSuccessor(test->getPredicate() == ICmpInst::ICMP_EQ ? 0 : 1));
-    // Counting up by one between two 32-bit numbers, the low halves first meet where the whole do.
-    if (ends_loop && counts_by_one && match(start, m_ZExtOrSExt(m_Value(first))) &&
-        match(end, m_ZExtOrSExt(m_Value(last))) && first->getType() == last->getType() &&
-        cast<Operator>(start)->getOpcode() == cast<Operator>(end)->getOpcode())
+    const bool is_only_exit = test->hasOneUse() && test->user_back() == branch &&
+                              loop.getExitingBlock() == branch->getParent() &&
+                              !loop.contains(branch->getSuccessor(test->getPredicate() == ICmpInst::ICMP_EQ ? 0 : 1));
+    // A 64-bit counter that started at or above its end would not reach it for centuries. With no other way out of
+    // the loop it therefore starts below, and the distance fits the type that both bounds were extended from.
+    const bool starts_below_end = is_only_exit && counts_by_one && start->getType()->isIntegerTy(2 * half_bits);
+    if (starts_below_end && match(start, m_ZExtOrSExt(m_Value(first))) && match(end, m_ZExtOrSExt(m_Value(last))) &&
+        first->getType() == last->getType() && cast<Operator>(start)->getOpcode() == cast<Operator>(end)->getOpcode())
       count = IRBuilder<>(test).CreateTrunc(count, first->getType());
     else
       std::tie(first, last) = std::pair(start, end);

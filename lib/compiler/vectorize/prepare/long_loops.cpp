@@ -1,3 +1,8 @@
+// Lets a work-item leave the lanes and run the rest of an innermost loop in scalar code, when that is cheaper.
+//
+// Legal when: the function is in loop-simplify and LCSSA form, and the loop has no barrier or sub-group function and
+// does not wait for another work-item, so that it may run to its end while the others stand still. The copy does what
+// the loop does, so the tests that choose between the two affect only speed.
 #include "vectorize/analysis/walks.h"
 #include "vectorize/prepare/prepare.h"
 #include "workgroup/primitives.h"

@@ -1,5 +1,12 @@
 // Merges neighbouring rows of work-items into one, so that they share what does not depend on the row: in a matrix
 // product, the loads of one operand and the loop's own bookkeeping.
+//
+// Legal when:
+// - The number of rows divides the local size, and there is no sub-group function. The caller sees to both.
+// - Each row has its own copy of all that depends on its id, of private memory, of atomics and of calls that write.
+//   Any other access has the same address and value in all rows, so doing it once is one valid order of the work-items.
+// - All rows take the same path. A branch may depend on the row only through scalar comparisons that can be computed
+//   at the start without a fault. If the rows disagree on one, they run one after the other, so there is no barrier.
 #include "vectorize/prepare/analyses.h"
 #include "vectorize/prepare/prepare.h"
 #include "vectorize/prepare/skew_rows.h"
@@ -17,6 +24,12 @@ namespace rvx::compiler::lanes {
 namespace {
 
 constexpr unsigned max_condition_depth = 10;
+
+const Value *without_constant_offsets(const Value *pointer) {
+  for (const GEPOperator *step = nullptr; (step = dyn_cast<GEPOperator>(pointer)) && step->hasAllConstantIndices();)
+    pointer = step->getPointerOperand();
+  return pointer;
+}
 
 class RowMerger {
 public:
@@ -45,9 +58,10 @@ private:
     const auto *instruction = dyn_cast<Instruction>(value);
     if (!instruction || is_row_id(*instruction))
       return true;
+    // An array in a by-value struct may be indexed only under a test of the index, so the offset must be constant.
     const bool is_pure = isa<LoadInst>(instruction)
                              ? instruction->hasMetadata(LLVMContext::MD_invariant_load) &&
-                                   isa<Argument>(getUnderlyingObject(instruction->getOperand(0)))
+                                   isa<Argument>(without_constant_offsets(instruction->getOperand(0)))
                              : !primitive_of(*instruction) && isSafeToSpeculativelyExecute(instruction);
     return is_pure && depth < max_condition_depth &&
            all_of(instruction->operands(), [&](const Value *operand) { return is_known_at_start(operand, depth + 1); });
@@ -69,7 +83,8 @@ private:
         pending.push_back(&instruction);
     while (!pending.empty()) {
       Instruction *instruction = pending.pop_back_val();
-      if (isa<ICmpInst>(instruction) && steers(*instruction) && is_known_at_start(instruction))
+      if (isa<ICmpInst>(instruction) && !instruction->getType()->isVectorTy() && steers(*instruction) &&
+          is_known_at_start(instruction))
         agreed_.insert(instruction);
       else if (own_.insert(instruction).second)
         for (User *user : instruction->users())
@@ -85,6 +100,7 @@ private:
     for (Use &use : copy->operands())
       use.set(compute_for_row(builder, use.get(), row, known));
     copy->dropPoisonGeneratingFlags();
+    copy->dropUBImplyingAttrsAndUnknownMetadata({LLVMContext::MD_invariant_load, LLVMContext::MD_range});
     builder.Insert(copy);
     return known[value] = is_row_id(*copy) ? builder.CreateAdd(copy, builder.getInt32(row)) : copy;
   }
@@ -95,9 +111,11 @@ private:
     for (Instruction *guard : agreed_)
       for (unsigned row = 1; row < rows_; ++row) {
         Value *first = compute_for_row(builder, guard, 0, known[0]);
-        agree = builder.CreateAnd(builder.CreateICmpEQ(first, compute_for_row(builder, guard, row, known[row])), agree);
+        Value *same = builder.CreateICmpEQ(first, compute_for_row(builder, guard, row, known[row]));
+        // A guard that no row will reach may be poison, which must not hide that they disagree on another.
+        agree = builder.CreateAnd(builder.CreateFreeze(same), agree);
       }
-    return builder.CreateFreeze(agree);
+    return agree;
   }
 
   /// Where the rows disagree on a guard, a loop runs a copy of the body for each.

@@ -1,3 +1,13 @@
+// Gives each lane its own part of every private variable, and turns block moves into loads and stores.
+//
+// Legal when:
+// - Every alloca was static in the item function.
+// - Lanes are interleaved only if all that is done with a variable is loads and stores that are aligned to their size,
+// a
+//   power of two, through pointers that can point nowhere else. None then straddles two granules, and no address is
+//   seen. Otherwise the lanes' copies lie side by side, which is always right.
+// - A memcpy or memset moves units that divide its length and both alignments, so it touches the same bytes. A memmove
+//   stays a call.
 #include "vectorize/chunk.h"
 #include "vectorize/prepare/analyses.h"
 #include "vectorize/prepare/prepare.h"
@@ -169,7 +179,8 @@ void expand_block_moves(Function &function) {
 void lay_out_private_memory(Function &function) {
   BasicBlock &entry = function.getEntryBlock();
   SmallVector<AllocaInst *> variables;
-  for (Instruction &instruction : entry)
+  // All were in the entry block, but earlier rewrites may have split it.
+  for (Instruction &instruction : instructions(function))
     if (auto *variable = dyn_cast<AllocaInst>(&instruction))
       variables.push_back(variable);
   if (variables.empty())

@@ -1,3 +1,9 @@
+// Starts each merged row one iteration after the row before, so that they share the loads of a filter.
+//
+// Legal when: the loop has no side effects, so that the rows' iterations may run in any order relative to each other.
+// It has one exit, counts from 0 by 1, and runs at least as many times as there are rows; else the original runs. No
+// branch in it depends on the row or the counter. Rows share only what depends on neither, or on their sum, and a row
+// id that is extended on its way to that sum cannot wrap.
 #include "vectorize/prepare/skew_rows.h"
 
 #include <llvm/Analysis/LoopInfo.h>

@@ -1,3 +1,8 @@
+// Splits OpenCL vectors into their components, except for webs of them that can stay whole.
+//
+// Legal when: a web stays whole only if its instructions treat all components alike, so that they do the same to the
+// vectors of all lanes laid end to end. A short vector moves as one integer of exactly its size, so no access grows.
+// Bit casts are taken apart in little-endian order.
 #include "vectorize/analysis/operations.h"
 #include "vectorize/prepare/analyses.h"
 #include "vectorize/prepare/prepare.h"
@@ -100,6 +105,7 @@ void access_as_integer(Instruction &access, unsigned max_bits) {
   }
   Instruction *load = builder.Insert(access.clone());
   load->mutateType(integer);
+  load->dropPoisonGeneratingMetadata();
   access.replaceAllUsesWith(regroup(builder, load, type));
   access.eraseFromParent();
 }

@@ -1,5 +1,9 @@
 // The optimiser merges `c ? a[i] : b[j]` into one access at a chosen address, and does the same for stores on both
 // sides of a branch. For lanes that turns two contiguous accesses into a gather, so this takes them apart again.
+//
+// Legal when: each work-item runs exactly one of the copies, at the address that it would have chosen. So a select must
+// have a scalar condition, which is frozen before it is branched on. An access moves up into the predecessors of a phi
+// only if the phi is no loop's, and nothing before the access in its block has side effects or reads mutable memory.
 #include "vectorize/prepare/analyses.h"
 #include "vectorize/prepare/prepare.h"
 #include "workgroup/primitives.h"
@@ -64,7 +68,7 @@ private:
       return are_regular(instruction->operand_values());
     }
     if (isa<SelectInst>(value) && !is_regular(instruction->getOperand(0))) {
-      if (merge_ && merge_ != value)
+      if ((merge_ && merge_ != value) || instruction->getOperand(0)->getType()->isVectorTy())
         return false;
       merge_ = instruction;
       return are_regular(drop_begin(instruction->operand_values()));
