@@ -1,11 +1,49 @@
+// Finds what the statements of a sequence touch, as addresses, and which of them may fail.
+//
+// Legal when: an access through an argument stays in that argument's root allocation or faults. One that lands in
+// another allocation is undefined in OpenCL. A launch counts as unable to fail only if every access is proved to be
+// aligned and inside its allocation or variable.
 #include "dependences.h"
 
 #include "arithmetic.h"
 
 namespace rvx::fusion {
+namespace {
+
+bool is_aligned(const Pattern &pattern, uint64_t address) {
+  Wide low_bits = (pattern.base + address) | pattern.sweep.factor;
+  for (const Pattern::Ids &ids : pattern.ids)
+    low_bits |= ids.local.factor | ids.group.factor;
+  for (const Stride &stride : pattern.others)
+    low_bits |= stride.factor;
+  return low_bits % pattern.alignment == 0;
+}
+
+/// `address` is where the pattern is counted from.
+bool may_fault(const Pattern &pattern, uint64_t address, const Range &allowed) {
+  return pattern.extent.low + address < allowed.begin || pattern.extent.high + address >= allowed.end ||
+         !is_aligned(pattern, address);
+}
+
+bool launch_may_fail(const Statement &launch) {
+  const auto in_buffer = [&](const Pattern &pattern) {
+    const Argument &argument = launch.arguments[pattern.argument];
+    return may_fault(pattern, argument.value, argument.allocation);
+  };
+  const auto in_own_memory = [&](const Pattern &pattern) {
+    const uint64_t bytes =
+        pattern.variable_bytes ? pattern.variable_bytes : launch.arguments[pattern.argument].local_bytes;
+    return may_fault(pattern, 0, {0, bytes});
+  };
+  return launch.may_time_out || launch.summary->may_fault ||
+         std::ranges::any_of(launch.footprint->patterns, in_buffer) ||
+         std::ranges::any_of(launch.footprint->own_patterns, in_own_memory);
+}
+
+} // namespace
 
 Dependences::Dependences(std::span<const Statement> statements)
-    : statements_(statements), touches_(statements.size()), obstacles_(statements.size()),
+    : statements_(statements), touches_(statements.size()), obstacles_(statements.size()), may_fail_(statements.size()),
       scopes_(statements.size() * statements.size()) {
   for (uint32_t index = 0; index < statements.size(); ++index)
     if (const Statement &each = statements[index]; each.summary)
@@ -16,6 +54,7 @@ Dependences::Dependences(std::span<const Statement> statements)
 
 void Dependences::add_launch(uint32_t index) {
   const Statement &launch = statements_[index];
+  may_fail_[index] = launch_may_fail(launch);
   if (launch.summary->has_loose_math)
     obstacles_[index] = "relaxed math would round differently in a merged kernel";
   touches_[index].reserve(launch.footprint->patterns.size());

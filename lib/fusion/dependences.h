@@ -26,6 +26,9 @@ public:
 
   bool must_stay_ordered(uint32_t a, uint32_t b);
 
+  /// Whether a launch may fault or time out. Apart from a lost device, nothing else stops one that has started.
+  bool may_fail(uint32_t index) const { return may_fail_[index]; }
+
   /// Why a launch is fused with no other; empty if it may be.
   std::string_view obstacle(uint32_t index) const { return obstacles_[index]; }
 
@@ -36,6 +39,7 @@ private:
   std::span<const Statement> statements_;
   std::vector<std::vector<Touch>> touches_;
   std::vector<std::string_view> obstacles_;
+  std::vector<bool> may_fail_;
   std::vector<std::optional<Scope>> scopes_;
 };
 

@@ -1,6 +1,10 @@
 // Evaluates terms to sums of variables with constant factors. Such a sum is right modulo 2^bits; wherever its true
 // value matters, its range shows that it does not wrap, or else it becomes a new variable of which only the range is
 // known.
+//
+// Legal when: each term has one value for one work-item and one value of the loop counters, an access's guards hold
+// whenever it happens, and a loop's `to_repeat` whenever it goes round again. A pattern then covers every byte that the
+// access touches. Nothing is assumed of overflow, and a division by zero or a shift by the width may give any value.
 #include "arithmetic.h"
 
 #include <cstring>
@@ -87,8 +91,18 @@ public:
       }
     if (summary_.is_sweep)
       pattern.sweep = {offset.factor(first_counter), ranges_[first_counter]};
+    pattern.alignment = access.alignment;
+    pattern.variable_bytes = access.variable_bytes;
     pattern.extent = intersect(range_of(offset), joint_limit(offset)) + Interval{0, Wide(access.bytes) - 1};
     return pattern;
+  }
+
+  /// As if every loop were around all of the kernel.
+  Wide most_instructions() const {
+    Wide count = summary_.instructions;
+    for (uint32_t variable = first_global; variable < first_unknown_; ++variable)
+      count = saturating_product(count, ranges_.at(variable).high + 1);
+    return count;
   }
 
   std::vector<Wide> sweep_test() {
@@ -160,9 +174,10 @@ private:
     for (const auto &[guarded, range] : guarded_sums_) {
       const auto &[first, first_factor] = *guarded.factors.begin();
       const Wide scale = sum.factor(first) / first_factor;
-      if (guarded.factors.size() == sum.factors.size() && std::ranges::all_of(guarded.factors, [&](const auto &entry) {
-            return saturating_product(entry.second, scale) == sum.factor(entry.first);
-          }))
+      const auto is_scaled = [&](const auto &ours, const auto &theirs) {
+        return ours.first == theirs.first && ours.second == saturating_product(theirs.second, scale);
+      };
+      if (std::ranges::equal(sum.factors, guarded.factors, is_scaled))
         limit = intersect(limit, span_of({scale, range - Interval{guarded.constant, guarded.constant}}) +
                                      Interval{sum.constant, sum.constant});
     }
@@ -316,11 +331,15 @@ private:
 
 Footprint evaluate(const Summary &summary, const Grid &grid, std::span<const std::byte> arguments) {
   const Knowledge everywhere(summary, grid, arguments);
-  Footprint footprint{.sweep_test = Knowledge(everywhere).sweep_test()};
-  for (const Access &access : summary.accesses)
-    if (Knowledge here = everywhere; here.assume(access.guards))
-      footprint.patterns.push_back(here.pattern_of(access));
-  return footprint;
+  const auto patterns_of = [&](const std::vector<Access> &accesses) {
+    std::vector<Pattern> patterns;
+    for (const Access &access : accesses)
+      if (Knowledge here = everywhere; here.assume(access.guards))
+        patterns.push_back(here.pattern_of(access));
+    return patterns;
+  };
+  return {patterns_of(summary.accesses), patterns_of(summary.own_accesses), everywhere.most_instructions(),
+          Knowledge(everywhere).sweep_test()};
 }
 
 } // namespace rvx::fusion

@@ -1,4 +1,12 @@
 // Code motion: each launch is hoisted to an earlier one if it can be, and then each is sunk to a later one.
+//
+// Legal when:
+// - a launch passes only statements that touch nothing that it writes, write nothing that it touches, and have no wait
+//   list between them and it;
+// - the parts of a step have one grid, and no dependence between two of them leaves a work-group;
+// - no part but the last lets some work-items return while others wait at a barrier;
+// - the failure of any part can be given the outcome that it has without fusion (failure.h).
+#include "failure.h"
 #include "recipes.h"
 
 namespace rvx::fusion {
@@ -69,7 +77,9 @@ private:
       for (const uint32_t other : second.statements)
         if (dependences_.scope(one, other) == Scope::Any)
           return "a dependence may cross from one work-group to another";
-    return "";
+    std::vector<uint32_t> parts = first.statements;
+    parts.insert(parts.end(), second.statements.begin(), second.statements.end());
+    return failure_objection(parts, dependences_);
   }
 
   /// A launch goes as far as the first step that it depends on. That is the best partner, since they share data;

@@ -1,4 +1,16 @@
+// Writes the recipe of a step: its barriers, its shared loops and its parameters.
+//
+// Legal when:
+// - a barrier lies between any two parts with a dependence between different work-items;
+// - parts share a loop only if their loops have the same test and every dependence between them stays in one iteration;
+// - arguments share a parameter only if they are equal and both global pointers, constant pointers or integers of one
+// size;
+// - a parameter is exclusive only if no other points into its allocation;
+// - stores are dropped only if no later statement reads them, and either their buffer has been released or a transfer
+//   that is sure to run overwrites them. Those of a part that may fail are kept, or its fault could go with them.
 #include "recipes.h"
+
+#include "failure.h"
 
 namespace rvx::fusion {
 namespace {
@@ -26,7 +38,7 @@ public:
     for (Recipe::Parameter &parameter : recipe_.parameters)
       if (argument_of(parameter).kind == Argument::Kind::Global)
         describe_pointer(parameter);
-    step_.is_repeatable = is_repeatable();
+    step_.is_repeatable = is_repeatable(step_.statements, dependences_);
   }
 
 private:
@@ -64,6 +76,7 @@ private:
       return;
     Range written{UINT64_MAX, 0};
     uint64_t traffic = 0, loaded = 0;
+    bool writer_may_fail = false;
     for (const uint32_t index : step_.statements) {
       uint64_t reads = 0, writes = 0;
       for (const Touch &touch : dependences_.touches(index)) {
@@ -72,41 +85,40 @@ private:
         const uint64_t bytes = touch.pattern->is_exact ? touch.range.end - touch.range.begin : 0;
         reads = std::max(reads, touch.reads ? bytes : 0);
         writes = std::max(writes, touch.writes ? bytes : 0);
-        if (touch.writes)
+        if (touch.writes) {
           written = {std::min(written.begin, touch.range.begin), std::max(written.end, touch.range.end)};
+          writer_may_fail |= dependences_.may_fail(index);
+        }
       }
       loaded = traffic == 0 ? reads : loaded;
       traffic += reads + writes;
     }
-    parameter.is_scratch = !written.empty() && is_dead(written);
+    parameter.is_scratch = !written.empty() && !writer_may_fail && is_dead(written);
     const uint64_t stored = written.empty() || parameter.is_scratch ? 0 : written.end - written.begin;
     step_.saved_bytes += traffic - std::min(traffic, loaded + stored);
   }
 
+  /// Only a failure in its wait list skips a transfer, and the step's own parts have all succeeded by then.
+  bool is_never_skipped(const Statement &transfer) const {
+    return !transfer.waits_outside && std::ranges::all_of(transfer.after, [&](uint32_t awaited) {
+      return std::ranges::count(step_.statements, awaited) != 0;
+    });
+  }
+
   bool is_dead(const Range &range) const {
+    // If the device is lost during a launch, all that follows it is cancelled.
+    bool follows_launch = false;
     for (const Step &step : later_)
       for (const uint32_t index : step.statements) {
         if (std::ranges::any_of(dependences_.touches(index),
                                 [&](const Touch &touch) { return touch.reads && touch.range.overlaps(range); }))
           return false;
-        if (const Statement &other = dependences_.statement(index); other.is_dense && other.destination.contains(range))
+        const Statement &other = dependences_.statement(index);
+        follows_launch |= other.summary != nullptr;
+        if (other.is_dense && other.destination.contains(range) && !follows_launch && is_never_skipped(other))
           return true;
       }
     return std::ranges::any_of(released_, [&](const Range &allocation) { return allocation.contains(range); });
-  }
-
-  bool is_repeatable() const {
-    std::vector<Range> read;
-    for (const uint32_t index : step_.statements) {
-      const std::vector<Touch> &touches = dependences_.touches(index);
-      for (const Touch &touch : touches)
-        if (touch.reads)
-          read.push_back(touch.range);
-      for (const Touch &touch : touches)
-        if (touch.writes && std::ranges::any_of(read, [&](const Range &range) { return range.overlaps(touch.range); }))
-          return false;
-    }
-    return true;
   }
 
   Step &step_;

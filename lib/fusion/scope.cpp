@@ -1,4 +1,7 @@
 // Two accesses share a byte if the difference of their addresses, a sum of bounded variables, can be small enough.
+//
+// Legal when: both patterns are of one grid. A scope is claimed only if the search has ruled out every solution in
+// which the two accesses are further apart. Whatever it cannot rule out within its budget counts as a solution.
 #include "arithmetic.h"
 
 namespace rvx::fusion {

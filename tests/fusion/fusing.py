@@ -1,5 +1,6 @@
 """Running host code under a mode of fusion, and seeing which launches the device got."""
 
+import ctypes
 import json
 import os
 from collections import Counter
@@ -30,6 +31,50 @@ class Launches:
     def reasons(self):
         return Counter((record["first"], record["second"], record["reason"])
                        for record in self.records if record["kind"] == "not_fused")
+
+
+def extension_function(platform, name, result, *parameters):
+    find = ctypes.CDLL("libOpenCL.so.1").clGetExtensionFunctionAddressForPlatform
+    find.restype, find.argtypes = ctypes.c_void_p, [ctypes.c_void_p, ctypes.c_char_p]
+    return ctypes.CFUNCTYPE(result, *parameters)(find(platform.int_ptr, name.encode()))
+
+
+class CommandBuffer:
+    """cl_khr_command_buffer, which PyOpenCL does not wrap."""
+
+    def __init__(self, queue):
+        self.platform = queue.device.platform
+        self.handle = self.call("clCreateCommandBufferKHR", 1, ctypes.byref(ctypes.c_void_p(queue.int_ptr)), None, None)
+
+    def call(self, name, *arguments):
+        return extension_function(self.platform, name, ctypes.c_void_p if "Create" in name else ctypes.c_int,
+                                  *len(arguments) * [ctypes.c_void_p])(*arguments)
+
+    def record(self, name, *arguments, waits):
+        """Returns the command's sync point."""
+        point, awaited = ctypes.c_uint(), (ctypes.c_uint * len(waits))(*waits) if waits else None
+        assert self.call(name, self.handle, None, *arguments, len(waits), awaited, ctypes.byref(point), None) == 0
+        return point.value
+
+    def launch(self, kernel, size, group, offset, arguments, waits=()):
+        kernel.set_args(*arguments)
+        sizes = [each and (ctypes.c_size_t * len(each))(*each) for each in (offset, size, group)]
+        return self.record("clCommandNDRangeKernelKHR", None, kernel.int_ptr, len(size), *sizes, waits=waits)
+
+    def copy(self, to, source, size, waits=()):
+        return self.record("clCommandCopyBufferKHR", source.int_ptr, to.int_ptr, 0, 0, size, waits=waits)
+
+    def fill(self, to, word, size, waits=()):
+        return self.record("clCommandFillBufferKHR", to.int_ptr, ctypes.byref(ctypes.c_uint(word)), 4, 0, size, waits=waits)
+
+    def finalize(self):
+        assert self.call("clFinalizeCommandBufferKHR", self.handle) == 0
+
+    def enqueue(self):
+        assert self.call("clEnqueueCommandBufferKHR", 0, None, self.handle, 0, None, None) == 0
+
+    def release(self):
+        assert self.call("clReleaseCommandBufferKHR", self.handle) == 0
 
 
 def upload(context, array, flags=0):

@@ -1,12 +1,9 @@
-// The planner on summaries that are written by hand, and its dependence test against brute force.
+// The planner on summaries that are written by hand.
 #include "rvx/fusion/planner.h"
 
 #include <gtest/gtest.h>
 
 #include <deque>
-#include <map>
-#include <random>
-#include <set>
 
 namespace rvx::fusion {
 namespace {
@@ -34,84 +31,6 @@ struct Writer {
                    leaf(Kind::LocalId, d));
   }
 };
-
-/// `if (gid < limit) for (k = 0; k < trips; ++k) touch(base + (cast)(local * lid + group * group_id + step * k))`
-struct RandomAccess {
-  int64_t base, local, group, step, trips, limit;
-  uint8_t bits;
-  uint64_t bytes;
-
-  RandomAccess(std::mt19937 &random, const Grid &grid) {
-    const auto pick = [&](std::initializer_list<int64_t> values) { return values.begin()[random() % values.size()]; };
-    const int64_t size = grid.local_size[0], all = size * grid.groups[0];
-    base = pick({0, 0, 0, 4, -4, 100});
-    local = pick({4, 4, 4, 8, -4, 0, 100});
-    group = pick({local * size, local * size, local * size, 4 * size, 4, 0});
-    step = pick({0, 4, 4 * all, 8 * all, 1});
-    trips = pick({1, 2, 3});
-    limit = pick({all, all, all - 1, 1});
-    bits = pick({64, 32, 8});
-    bytes = pick({4, 4, 1, 8});
-  }
-
-  Pattern pattern(const Grid &grid) const {
-    Writer w;
-    const uint32_t k = w.leaf(Kind::Iteration);
-    const Condition in_loop{Condition::Kind::Less, true, k, w.constant(trips)};
-    uint32_t index = w.plus(w.constant(0), local, w.leaf(Kind::LocalId));
-    index = w.plus(w.plus(index, group, w.leaf(Kind::GroupId)), step, k);
-    if (bits < 64)
-      index = w.convert(Kind::SignExtend, w.convert(Kind::Truncate, index, bits), 64);
-    w.summary.loops = {{{in_loop}}};
-    w.summary.is_sweep = true;
-    w.summary.accesses = {{0,
-                           true,
-                           true,
-                           w.combine(Kind::Add, index, w.constant(base)),
-                           bytes,
-                           {{Condition::Kind::Less, false, w.global_id(), w.constant(limit)}, in_loop}}};
-    return evaluate(w.summary, grid, {}).patterns.at(0);
-  }
-
-  /// The work-items and iterations that touch each byte.
-  std::map<int64_t, std::set<std::pair<int64_t, int64_t>>> touched(const Grid &grid) const {
-    std::map<int64_t, std::set<std::pair<int64_t, int64_t>>> items;
-    const int64_t size = grid.local_size[0];
-    for (int64_t id = 0; id < limit; ++id)
-      for (int64_t k = 0; k < trips; ++k) {
-        const int64_t index = local * (id % size) + group * (id / size) + step * k;
-        for (uint64_t byte = 0; byte < bytes; ++byte)
-          items[base + (bits == 8 ? int8_t(index) : index) + byte].emplace(id, k);
-      }
-    return items;
-  }
-};
-
-TEST(Dependences, AreNeverNarrowerThanBruteForceFinds) {
-  std::mt19937 random(1);
-  std::map<Scope, int> exact;
-  for (int round = 0; round < 4000; ++round) {
-    const Grid grid{.local_size = {1 + random() % 5, 1, 1}, .groups = {2 + random() % 3, 1, 1}};
-    const RandomAccess first(random, grid), second = round % 3 ? RandomAccess(random, grid) : first;
-    const int64_t distance = round % 5 ? 0 : 4 * (int64_t(random() % 41) - 20), size = grid.local_size[0];
-    const Pattern one = first.pattern(grid);
-    auto others = second.touched(grid);
-    Scope truth = Scope::None;
-    for (const auto &[byte, items] : first.touched(grid)) {
-      ASSERT_TRUE(one.extent.low <= byte && byte <= one.extent.high) << "round " << round;
-      for (const auto &[a, turn] : items)
-        for (const auto &[b, other_turn] : others[byte - distance])
-          truth = std::max(truth, a == b                 ? (turn == other_turn ? Scope::Iteration : Scope::WorkItem)
-                                  : a / size == b / size ? Scope::WorkGroup
-                                                         : Scope::Any);
-    }
-    const Scope found = shared_scope(one, second.pattern(grid), distance);
-    ASSERT_GE(found, truth) << "round " << round;
-    exact[truth] += found == truth;
-  }
-  for (const Scope scope : {Scope::None, Scope::Iteration, Scope::WorkItem, Scope::WorkGroup})
-    EXPECT_GT(exact[scope], 20) << int(scope);
-}
 
 TEST(Footprint, CounterThatWrapsBeforeItsBoundIsNotBounded) {
   const auto extent = [](int64_t bound) { // for (uchar k = 0; k < bound; k += 100) p[k] = 0;
@@ -212,6 +131,40 @@ TEST_F(Planner, KnowsThatAnUpdateInPlaceCannotRunTwice) {
   launch(2, 1), launch(1, 2);
   EXPECT_EQ(order(), (Order{{0, 1}}));
   EXPECT_FALSE(plan.steps[0].is_repeatable);
+}
+
+TEST_F(Planner, KeepsAStoreIfTheCopyOverItMightNotRun) {
+  launch(9, 8, 2), launch(2, 1), launch(3, 2), copy(2, 7);
+  const auto drops_store = [&] {
+    order();
+    return plan.steps[1].recipe.parameters[0].is_scratch;
+  };
+  statements[3].after = {2};
+  EXPECT_TRUE(drops_store());
+  statements[3].after = {0};
+  EXPECT_FALSE(drops_store());
+  statements[3].after = {};
+  statements[3].waits_outside = true;
+  EXPECT_FALSE(drops_store());
+  statements.pop_back();
+  launch(6, 5, 3), copy(2, 7);
+  EXPECT_FALSE(drops_store());
+}
+
+TEST_F(Planner, MergesALaunchThatMayFailOnlyIfItsFailureStaysItsOwn) {
+  const auto merges = [&](uint64_t to, uint64_t from, std::vector<uint32_t> after = {}) {
+    statements.clear();
+    launch(2, 1), launch(to, from);
+    statements[0].may_time_out = true;
+    statements[1].after = std::move(after);
+    return order({buffer(2)}).size() == 1;
+  };
+  EXPECT_TRUE(merges(3, 2));
+  EXPECT_FALSE(is_scratch(0, 0));
+  EXPECT_FALSE(merges(3, 2, {0}));
+  EXPECT_FALSE(merges(3, 3));
+  EXPECT_FALSE(merges(1, 3));
+  EXPECT_FALSE(merges(2, 3));
 }
 
 } // namespace

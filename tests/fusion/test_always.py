@@ -10,6 +10,7 @@ import pyopencl as cl
 import pyopencl.array
 from numpy.testing import assert_array_equal
 
+import rvx_testing
 from fusing import Launches, upload
 
 N, GROUP = 256, 32
@@ -53,9 +54,24 @@ kernel void squares(global float *to, global const float *a, global const int *e
 }
 kernel void waves(global float *to, global const float *a) {
   ID; double x = a[i]; to[i] = exp(-x) + log(x + 1) * sin(x); }
+kernel void column(global int *to) { if (get_global_id(0) == 0) to[get_global_id(1)] = -1; }
+kernel void next_row(global int *to, global const int *from, int width) {
+  int x = get_global_id(0), y = get_global_id(1);
+  if (x < width) to[y * width + x] = from[y + 1];
+}
+kernel void floats(global float *to, float value) { ID; to[i] = value; }
+kernel void strided(global int *to, global const int *from, int step) { ID; to[i] = from[i * step]; }
+typedef struct { int n; } Size;
+kernel void sized(global int *to, Size size) { ID; if (i < size.n) to[i] = 1; }
+constant int table[4] = {5, 6, 7, 8};
+kernel void look_up(global int *to, int mask) { ID; to[i] = table[to[i] & mask]; }
+kernel void stash(global int *to, local int *room, int step) {
+  ID; room[get_local_id(0) * step] = i; barrier(CLK_LOCAL_MEM_FENCE); to[i] += room[0]; }
 kernel void pixels(global int *to, read_only image2d_t from) { ID; to[i] = read_imagei(from, (int2)(i, 0)).x; }
 """
 DATA = np.arange(N, dtype=np.int32) * 3
+DONE, FAULTED = cl.command_execution_status.COMPLETE, cl.status_code.OUT_OF_RESOURCES
+SKIPPED = cl.status_code.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
 
 
 class Fusion(unittest.TestCase):
@@ -281,14 +297,38 @@ class Fusion(unittest.TestCase):
         self.assertTrue(first.profile.start < first.profile.end <= second.profile.start < second.profile.end)
         self.assert_launches("inc", "inc", because="times each command")
 
-    def fault(self, first_target):
-        wild = upload(self.context, np.full(N, 1 << 29, np.int32))
+    def test_guard_on_one_id_does_not_limit_another(self):
+        grid = (16, 16), (4, 4)
+        self.launcher("column", *grid)(self.a), self.launcher("next_row", *grid)(self.b, self.a, 15)
+        self.assert_launches("column", "next_row", because="from one work-group to another")
+        assert_array_equal(self.read(self.b)[:240], np.repeat(15 * [-1] + [DATA[16]], 15))
+
+    def test_parts_may_use_one_buffer_as_different_types(self):
+        self.floats(self.a, np.float32(1.5)), self.strided(self.b, self.a, 1), self.floats(self.a, np.float32(2))
+        self.assert_launches("floats+strided+floats")
+        assert_array_equal([self.read(self.b, np.float32), self.read(self.a, np.float32)], [N * [1.5], N * [2]])
+
+    def test_struct_and_equal_integer_stay_two_arguments(self):
+        self.sized(self.a, 200), self.add(self.b, self.a, self.x, 200), self.sized(self.c, 200)
+        self.assert_launches("sized+add+sized")
+        assert_array_equal(self.read(self.b), np.append(DATA[:200] + 1, DATA[200:]))
+        assert_array_equal(self.read(self.c), np.append(200 * [1], DATA[200:]))
+
+    def statuses(self, *events):
+        self.queue.finish()
+        return [event.command_execution_status for event in events]
+
+    def wild_gather(self, to, **options):
+        """Only its last work-item faults."""
+        return self.gather(to, self.x, upload(self.context, np.int32((N - 1) * [0] + [1 << 29])), **options)
+
+    def test_fault_fails_only_its_own_launch(self):
         with tempfile.TemporaryFile() as log:
             saved = os.dup(2)
             os.dup2(log.fileno(), 2)
             try:
-                events = self.inc(first_target, self.x), self.gather(self.b, self.c, wild)
-                self.assertIn("inc+gather", self.launches.take(self.queue))
+                events = self.inc(self.a, self.x), self.wild_gather(self.b), self.inc(self.c, self.a)
+                self.assertIn("inc+gather+inc", self.launches.take(self.queue))
             finally:
                 os.dup2(saved, 2)
                 os.close(saved)
@@ -296,15 +336,59 @@ class Fusion(unittest.TestCase):
             report = log.read().decode()
         line = 1 + SOURCE[:SOURCE.index("from[index[i]]")].count("\n")
         self.assertRegex(report, rf"^[^\n]*kernel `gather` failed at [^\n]*:{line},[^\n]*`(from|to|index)`[^\n]*\n$")
-        return [event.command_execution_status for event in events]
+        self.assertEqual(self.statuses(*events), [DONE, FAULTED, DONE])
+        assert_array_equal([self.read(self.a), self.read(self.c)], [DATA + 1, DATA + 2])
 
-    def test_fault_fails_only_its_own_launch_where_the_others_can_run_again(self):
-        first, second = self.fault(self.a)
-        self.assertTrue(first == cl.command_execution_status.COMPLETE and second < 0)
+    def test_update_in_place_is_not_merged_with_what_may_fault(self):
+        self.assertEqual(self.statuses(self.inc(self.a, self.a), self.wild_gather(self.b)), [DONE, FAULTED])
+        self.assert_launches("inc", "gather", because="could not be undone")
         assert_array_equal(self.read(self.a), DATA + 1)
 
-    def test_fault_after_an_update_in_place_fails_both(self):
-        self.assertTrue(all(status < 0 for status in self.fault(self.x)))
+    def test_tables_and_local_memory_must_be_proved_not_to_fault(self):
+        room = cl.LocalMemory(4 * GROUP)
+        self.inc(self.a, self.a), self.look_up(self.b, 3), self.stash(self.c, room, 1), self.sum(self.x, self.c, room)
+        self.assert_launches("inc+look_up+stash+sum")
+        wild = upload(self.context, DATA << 20)
+        events = self.inc(self.a, self.a), self.look_up(wild, -1), self.stash(self.c, room, 1 << 24)
+        self.assertEqual(self.statuses(*events), [DONE, FAULTED, FAULTED])
+        assert_array_equal(self.read(self.a), DATA + 2)
+
+    def test_launch_that_is_skipped_has_written_nothing(self):
+        fault = self.wild_gather(self.a)
+        self.assertEqual(self.statuses(fault, self.inc(self.b, self.a, wait_for=[fault])), [FAULTED, SKIPPED])
+        assert_array_equal(self.read(self.b), DATA)
+
+    def test_fault_is_not_dropped_with_its_stores(self):
+        self.assertEqual(self.statuses(self.wild_gather(self.a), self.inc(self.a, self.x)), [FAULTED, DONE])
+        events = self.inc(self.b, self.x), self.wild_gather(self.a)
+        self.a.release()
+        self.assertEqual(self.statuses(*events), [DONE, FAULTED])
+
+    def test_store_is_kept_for_a_fill_that_is_skipped(self):
+        for fault_is_first in (True, False):
+            self.setUp()
+            fault = self.wild_gather(self.c) if fault_is_first else None
+            cl.enqueue_marker(self.queue)
+            inc = self.launcher("inc", group=(2 * GROUP,))
+            inc(self.a, self.x), inc(self.b, self.a)
+            fault = fault or self.wild_gather(self.c)
+            fill = cl.enqueue_fill_buffer(self.queue, self.a, np.int32(7), 0, DATA.nbytes, wait_for=[fault])
+            self.assertEqual(self.statuses(fill), [SKIPPED])
+            self.assertIn("inc+inc", self.launches.take(self.queue))
+            assert_array_equal(self.read(self.a), DATA + 1)
+
+    def test_timeout_fails_only_its_own_launch(self):
+        result = rvx_testing.run(rvx_testing.python_command("""
+            queue = open_queue()
+            program = build(queue, SPIN + "kernel void copy(global int *to, global int *from) { *to = *from + 1; }")
+            copy, spin = program.copy, program.spin
+            a, b, flag = (upload(queue, np.zeros(1, np.int32)) for _ in range(3))
+            for source, expected in ((b, 1), (a, 2)):
+                events = copy(queue, (1,), None, a, source), spin(queue, (1,), None, flag)
+                assert [status_of(event) for event in events] == [0, -5]
+                assert download(queue, a) == expected
+            """), RVX_TIMEOUT="1")
+        self.assertEqual(result.returncode, 0, result.stderr)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """When RVX_FUSION=auto fuses: once a sequence has repeated, and from the start in a command buffer."""
 
-import ctypes
 import os
 import tempfile
 import time
@@ -11,40 +10,10 @@ import pyopencl as cl
 from numpy.testing import assert_array_equal
 
 import rvx_testing
-from fusing import Launches, upload
+from fusing import CommandBuffer, Launches, upload
 
 N = 4096
 SOURCE = "kernel void inc(global int *to, global const int *from) { to[get_global_id(0)] = from[get_global_id(0)] + 1; }"
-
-
-def extension_function(platform, name, result, *parameters):
-    find = ctypes.CDLL("libOpenCL.so.1").clGetExtensionFunctionAddressForPlatform
-    find.restype, find.argtypes = ctypes.c_void_p, [ctypes.c_void_p, ctypes.c_char_p]
-    return ctypes.CFUNCTYPE(result, *parameters)(find(platform.int_ptr, name.encode()))
-
-
-class CommandBuffer:
-    """cl_khr_command_buffer, which PyOpenCL does not wrap."""
-
-    def __init__(self, queue):
-        self.platform = queue.device.platform
-        self.handle = self.call("clCreateCommandBufferKHR", 1, ctypes.byref(ctypes.c_void_p(queue.int_ptr)), None, None)
-
-    def call(self, name, *arguments):
-        return extension_function(self.platform, name, ctypes.c_void_p if "Create" in name else ctypes.c_int,
-                                  *len(arguments) * [ctypes.c_void_p])(*arguments)
-
-    def record(self, kernel, *arguments):
-        kernel.set_args(*arguments)
-        size = ctypes.byref(ctypes.c_size_t(N))
-        assert self.call("clCommandNDRangeKernelKHR", self.handle, None, None, kernel.int_ptr, 1, None, size, None, 0,
-                         None, None, None) == 0
-
-    def finalize(self):
-        assert self.call("clFinalizeCommandBufferKHR", self.handle) == 0
-
-    def enqueue(self):
-        assert self.call("clEnqueueCommandBufferKHR", 0, None, self.handle, 0, None, None) == 0
 
 
 class Auto(rvx_testing.TestCase):
@@ -75,7 +44,7 @@ class Auto(rvx_testing.TestCase):
     def test_command_buffer_is_fused_from_its_first_run(self):
         commands = CommandBuffer(self.queue)
         for to, source in ((self.b, self.a), (self.a, self.b), (self.b, self.a)):
-            commands.record(self.inc, to, source)
+            commands.launch(self.inc, (N,), None, None, [to, source])
         commands.finalize()
         self.launches.take(self.queue)
         commands.enqueue()

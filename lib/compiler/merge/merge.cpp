@@ -1,3 +1,8 @@
+// Inlines the parts of a recipe into one kernel.
+//
+// Legal when: the recipe is legal for the launches (lib/fusion/recipes.cpp), and the optimiser believes nothing across
+// parts that holds only within one. OpenCL's rules on types and `restrict` end with a kernel, and memory is constant
+// only while one runs, so what a part says of aliasing is removed.
 #include "merge/merge.h"
 
 #include "frontend/stages.h"
@@ -10,6 +15,7 @@
 #include <llvm/IR/DIBuilder.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/Linker/Linker.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
@@ -20,6 +26,7 @@ namespace {
 
 /// Between a part's number and the name of its source file, so that the line table tells the parts apart.
 constexpr char part_separator = '\x1f';
+constexpr unsigned global_memory_fence = 2; // CLK_GLOBAL_MEM_FENCE
 
 std::string part_name(size_t part) { return "rvx.part." + std::to_string(part); }
 
@@ -59,6 +66,18 @@ Expected<Function *> open_sweep(Function &kernel, const Target &target) {
   return createStringError("the kernel '" + kernel.getName() + "' is not one loop");
 }
 
+/// What is known of the actual arguments takes its place.
+void forget_aliasing(Function &kernel) {
+  for (llvm::Argument &argument : kernel.args())
+    argument.removeAttr(Attribute::NoAlias);
+  for (Function &function : *kernel.getParent())
+    for (Instruction &instruction : instructions(function)) {
+      instruction.setAAMetadata(AAMDNodes());
+      instruction.setMetadata(LLVMContext::MD_invariant_load, nullptr);
+      instruction.setMetadata(LLVMContext::MD_invariant_group, nullptr);
+    }
+}
+
 Outcome<void> add_part(Session &session, Module &merged, const MergeJob &job, size_t part) {
   const KernelSource &source = job.kernels[part];
   Outcome<ModulePointer> program = open_program(session, source.bitcode);
@@ -72,9 +91,7 @@ Outcome<void> add_part(Session &session, Module &merged, const MergeJob &job, si
   (*kernel)->setName(part_name(part));
   (*kernel)->setLinkage(GlobalValue::ExternalLinkage);
   (*kernel)->setCallingConv(CallingConv::C);
-  // What is known of the actual arguments takes the place of `restrict`.
-  for (llvm::Argument &argument : (*kernel)->args())
-    argument.removeAttr(Attribute::NoAlias);
+  forget_aliasing(**kernel);
   for (GlobalVariable &variable : (*program)->globals())
     if (!variable.isDeclaration())
       variable.setLinkage(GlobalValue::InternalLinkage);
@@ -156,7 +173,7 @@ void define_kernel(Function &kernel, const fusion::Recipe &recipe) {
     const size_t part = calls.size();
     if (recipe.parts[part].after_barrier)
       builder.CreateCall(module.getOrInsertFunction("_Z7barrierj", builder.getVoidTy(), builder.getInt32Ty()),
-                         builder.getInt32(0));
+                         builder.getInt32(global_memory_fence));
     if (shares_loop(recipe, part))
       call_sweeps(builder, recipe, part, calls);
     else

@@ -1,3 +1,8 @@
+// Finds every access of a kernel.
+//
+// Legal when: all that touches memory is a load, a store, an atomic or a block operation of the inlined kernel, through
+// a pointer that comes from an argument or a variable. Anything else is an obstacle. The built-in library is trusted to
+// stay within its own tables and arrays.
 #include "summary/summary.h"
 
 #include "pipeline/calls.h"
@@ -11,6 +16,7 @@
 #include "workgroup/uniformity.h"
 
 #include <llvm/Analysis/CFG.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -23,6 +29,32 @@ namespace {
 constexpr uint64_t max_instructions = 100'000;
 /// Dependence tests take time in proportion to the product of two kernels' accesses.
 constexpr size_t max_accesses = 96;
+constexpr StringLiteral library_metadata = "rvx.library";
+
+/// Marks the tables and arrays of built-in functions, which have no debug information, before they are inlined.
+void mark_library_variables(Function &kernel) {
+  if (!kernel.getSubprogram())
+    return;
+  MDNode *mark = MDNode::get(kernel.getContext(), {});
+  for (Function &function : *kernel.getParent()) {
+    if (function.getSubprogram())
+      continue;
+    for (Instruction &instruction : instructions(function)) {
+      if (isa<AllocaInst>(instruction))
+        instruction.setMetadata(library_metadata, mark);
+      for (Value *operand : instruction.operands())
+        if (auto *table = dyn_cast<GlobalVariable>(getUnderlyingObject(operand)); table && table->isConstant())
+          table->setMetadata(library_metadata, mark);
+    }
+  }
+}
+
+bool is_the_librarys(const Value &origin) {
+  if (const auto *memory = dyn_cast<AllocaInst>(&origin))
+    return memory->hasMetadata(library_metadata);
+  const auto *table = dyn_cast<GlobalVariable>(&origin);
+  return table && table->hasMetadata(library_metadata);
+}
 
 /// The values that a pointer may be derived from.
 SmallVector<Value *> origins_of(Value *pointer) {
@@ -51,14 +83,19 @@ bool is_contracted_sum(const Instruction &instruction) {
 class AccessFinder {
 public:
   AccessFinder(Function &kernel, const KernelInfo &info, fusion::Summary &summary)
-      : kernel(kernel), info(info), summary(summary), terms(kernel, info, summary) {}
+      : kernel(kernel), layout(kernel.getDataLayout()), info(info), summary(summary), terms(kernel, info, summary) {}
 
   void run(PHINode *sweep_counter) {
-    summary.is_sweep = sweep_counter != nullptr;
+    // A function that was inlined since the counter was found may have brought a loop that comes before its own.
+    summary.is_sweep = sweep_counter && terms.is_in_first_loop(*sweep_counter);
     summary.sweep_counter = sweep_counter ? terms.term_of(sweep_counter) : 0;
     for (Instruction &instruction : instructions(kernel))
       if (summary.obstacle.empty())
         visit(instruction);
+    if (summary.own_accesses.size() > max_accesses) {
+      summary.own_accesses.clear();
+      summary.may_fault = true;
+    }
     if (summary.accesses.size() <= max_accesses)
       return;
     std::map<uint32_t, fusion::Access> wholes;
@@ -76,7 +113,7 @@ private:
   }
 
   void visit(Instruction &instruction) {
-    const auto size_of = [&](const Value *value) { return kernel.getDataLayout().getTypeStoreSize(value->getType()); };
+    const auto size_of = [&](const Value *value) { return layout.getTypeStoreSize(value->getType()); };
     summary.has_loose_math |= isa<FPMathOperator>(instruction) && instruction.getFastMathFlags().any();
     summary.has_contracted_sum |= is_contracted_sum(instruction);
     if (auto *load = dyn_cast<LoadInst>(&instruction))
@@ -102,6 +139,7 @@ private:
   void visit_call(CallBase &call) {
     const Function *callee = call.getCalledFunction();
     if (!callee) {
+      summary.may_fault = true; // the device may lack the instruction
       if (!call.isInlineAsm() || call.mayHaveSideEffects() || call.mayReadFromMemory())
         summary.obstacle = "it has assembly code or calls through a pointer";
     } else if (callee->isIntrinsic()) {
@@ -130,34 +168,62 @@ private:
 
   /// `bytes` is 0 if it is not known.
   void add(Instruction &instruction, Value *pointer, uint64_t bytes, bool reads, bool writes) {
-    if (pointer->getType()->getPointerAddressSpace() == LocalSpace)
-      return;
     const SmallVector<Value *> origins = origins_of(pointer);
-    for (Value *origin : origins) {
-      auto *variable = dyn_cast<GlobalVariable>(origin);
-      if (isa<AllocaInst, UndefValue>(origin) || origin->getType()->getPointerAddressSpace() == LocalSpace ||
-          (variable && variable->isConstant() && !writes))
-        continue;
-      auto *argument = isa<llvm::Argument>(origin) ? cast<llvm::Argument>(origin) : image_of(origin);
-      if (!argument) {
-        summary.obstacle = "it uses a pointer that does not come from an argument";
-        return;
-      }
-      const ArgumentKind kind = info.arguments[argument->getArgNo()].kind;
-      if (kind == ArgumentKind::Value || (kind == ArgumentKind::Image && argument == origin))
-        continue;
-      fusion::Access access = anywhere_in(argument->getArgNo());
-      if (origins.size() == 1 && argument == origin && bytes != 0)
-        access = {access.argument,        reads, writes,
-                  terms.term_of(pointer), bytes, terms.guards_of(*instruction.getParent())};
+    const auto describe = [&](uint32_t argument, bool has_offset) {
+      fusion::Access access = anywhere_in(argument);
+      if (has_offset && origins.size() == 1 && bytes != 0)
+        access = {argument, reads, writes, terms.term_of(pointer), bytes, terms.guards_of(*instruction.getParent())};
       access.reads = reads;
       access.writes = writes;
-      summary.accesses.push_back(std::move(access));
-      summary.synchronizes |= instruction.isAtomic() || instruction.isVolatile();
+      access.alignment = instruction.isAtomic() ? bytes : 1;
+      return access;
+    };
+    for (Value *origin : origins) {
+      if (isa<UndefValue>(origin) || is_the_librarys(*origin))
+        continue;
+      if (const std::optional<uint64_t> size = variable_bytes(*origin, writes)) {
+        if (!is_plainly_inside(*pointer, bytes, *size) || instruction.isAtomic()) {
+          summary.own_accesses.push_back(describe(0, true));
+          summary.own_accesses.back().variable_bytes = std::max<uint64_t>(*size, 1);
+        }
+        continue;
+      }
+      auto *argument = isa<llvm::Argument>(origin) ? cast<llvm::Argument>(origin) : image_of(origin);
+      if (!argument && origin->getType()->getPointerAddressSpace() == LocalSpace) {
+        summary.may_fault = true;
+      } else if (!argument) {
+        summary.obstacle = "it uses a pointer that does not come from an argument";
+      } else if (const ArgumentKind kind = info.arguments[argument->getArgNo()].kind;
+                 kind == ArgumentKind::LocalPointer) {
+        summary.own_accesses.push_back(describe(argument->getArgNo(), true));
+      } else if (kind != ArgumentKind::Image || argument != origin) {
+        summary.accesses.push_back(describe(argument->getArgNo(), argument == origin));
+        summary.synchronizes |= instruction.isAtomic() || instruction.isVolatile();
+      }
     }
   }
 
+  /// The size of a variable that only this launch sees, or that nothing changes. Nothing for any other value.
+  std::optional<uint64_t> variable_bytes(const Value &origin, bool writes) const {
+    if (const auto *memory = dyn_cast<AllocaInst>(&origin))
+      return memory->getAllocationSize(layout).value_or(TypeSize::getZero());
+    if (const auto *argument = dyn_cast<llvm::Argument>(&origin); argument && argument->hasByValAttr())
+      return argument->getPassPointeeByValueCopySize(layout);
+    const auto *variable = dyn_cast<GlobalVariable>(&origin);
+    if (variable && (variable->getAddressSpace() == LocalSpace || (variable->isConstant() && !writes)))
+      return layout.getTypeAllocSize(variable->getValueType());
+    return std::nullopt;
+  }
+
+  /// Whether the access is at a constant offset within its variable, so that no launch needs to check it.
+  bool is_plainly_inside(const Value &pointer, uint64_t bytes, uint64_t size) const {
+    APInt offset(64, 0);
+    const Value *base = pointer.stripAndAccumulateConstantOffsets(layout, offset, true);
+    return !isa<GEPOperator, PHINode, SelectInst>(base) && bytes != 0 && offset.uadd_sat(APInt(64, bytes)).ule(size);
+  }
+
   Function &kernel;
+  const DataLayout &layout;
   const KernelInfo &info;
   fusion::Summary &summary;
   TermBuilder terms;
@@ -190,6 +256,7 @@ Outcome<fusion::Summary> make_summary(Session &session, const SummaryJob &job) {
   if (!machine)
     return session.fail(machine.takeError());
 
+  mark_library_variables(**kernel);
   expose_structure(**kernel, *machine);
   fusion::Summary summary{.instructions = (*kernel)->getInstructionCount()};
   PHINode *counter = find_sweep(**kernel);

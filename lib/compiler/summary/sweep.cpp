@@ -1,3 +1,6 @@
+// Legal when: the kernel has one outermost loop, which is left only from its header, carries one counter with a fixed
+// step, and has no barrier, collective or private memory that outlives an iteration. The code around the loop has no
+// branch and no effect, so it may run again in each iteration.
 #include "summary/sweep.h"
 
 #include "backend/optimizer.h"

@@ -1,9 +1,12 @@
+// Legal when: a term stands for a value exactly, with wrapping arithmetic, or else is Unknown. A value of a loop stands
+// for what it was when it was last computed. A guard comes only from an edge that every path to the block takes.
 #include "summary/terms.h"
 
 #include "pipeline/calls.h"
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/StringSwitch.h>
+#include <llvm/Analysis/MustExecute.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
 
@@ -40,6 +43,13 @@ TermBuilder::TermBuilder(Function &kernel, const KernelInfo &info, fusion::Summa
     }
     summary.loops.push_back({std::move(conditions)});
   }
+  // A cycle that `goto` has made is a loop of which nothing is known.
+  if (mayContainIrreducibleControl(kernel, &loops))
+    summary.loops.emplace_back();
+}
+
+bool TermBuilder::is_in_first_loop(const PHINode &counter) const {
+  return loop_numbers.at(loops.getLoopFor(counter.getParent())) == 0;
 }
 
 uint32_t TermBuilder::add(const fusion::Term &term) {
@@ -92,20 +102,19 @@ uint32_t TermBuilder::term_of(Value *value) {
 std::optional<uint32_t> TermBuilder::describe(Value &value, unsigned bits) {
   if (auto *number = dyn_cast<ConstantInt>(&value))
     return constant(number->getZExtValue(), bits);
-  if (auto *argument = dyn_cast<llvm::Argument>(&value)) {
-    if (argument->getType()->isPointerTy())
-      return constant(0, bits);
-    if (bits % 8 == 0)
-      return add(
-          {.kind = Kind::Parameter, .bits = uint8_t(bits), .value = info.arguments[argument->getArgNo()].offset});
+  if (value.getType()->isPointerTy() && isa<llvm::Argument, AllocaInst, GlobalVariable>(value))
+    return constant(0, bits);
+  if (auto *argument = dyn_cast<llvm::Argument>(&value); argument && bits % 8 == 0) {
+    summary.index_arguments.push_back(argument->getArgNo());
+    return add({.kind = Kind::Parameter, .bits = uint8_t(bits), .value = info.arguments[argument->getArgNo()].offset});
   }
   if (auto *phi = dyn_cast<PHINode>(&value))
     return describe_counter(*phi, bits);
-  if (auto *step = dyn_cast<GetElementPtrInst>(&value)) {
+  if (auto *step = dyn_cast<GEPOperator>(&value)) {
     const std::optional<uint32_t> distance = describe_step(*step);
     return distance ? std::optional(combine(Kind::Add, term_of(step->getPointerOperand()), *distance)) : std::nullopt;
   }
-  if (auto *cast = dyn_cast<AddrSpaceCastInst>(&value))
+  if (auto *cast = dyn_cast<AddrSpaceCastOperator>(&value))
     return term_of(cast->getPointerOperand());
   if (value.getType()->isPointerTy())
     return std::nullopt;
@@ -208,10 +217,15 @@ std::optional<uint32_t> TermBuilder::describe_counter(PHINode &phi, unsigned bit
   if (!next || next->getNumOperands() < 2 || next->getOperand(0) != &phi)
     return std::nullopt;
 
+  using namespace PatternMatch;
+  if (match(next, m_CombineOr(m_Shr(m_Value(), m_NonNegative()), m_IDiv(m_Value(), m_StrictlyPositive()))))
+    return towards_zero(term_of(phi.getIncomingValueForBlock(entry)),
+                        is_contained({Instruction::AShr, Instruction::SDiv}, next->getOpcode()));
+
   // The step may be computed inside the loop, even from the counter.
   const uint32_t placeholder = terms[&phi] = unknown(bits);
   std::optional<uint32_t> step;
-  if (auto *advance = dyn_cast<GetElementPtrInst>(next))
+  if (auto *advance = dyn_cast<GEPOperator>(next))
     step = describe_step(*advance);
   else if (next->getOpcode() == Instruction::Add || next->getOpcode() == Instruction::Sub)
     step = term_of(next->getOperand(1));
@@ -221,6 +235,15 @@ std::optional<uint32_t> TermBuilder::describe_counter(PHINode &phi, unsigned bit
   const uint32_t distance = combine(Kind::Multiply, count, *step);
   return combine(next->getOpcode() == Instruction::Sub ? Kind::Subtract : Kind::Add,
                  term_of(phi.getIncomingValueForBlock(entry)), distance);
+}
+
+/// Some value from `start` to zero, as the stride of a reduction has while it is halved.
+uint32_t TermBuilder::towards_zero(uint32_t start, bool is_signed) {
+  const unsigned bits = summary.terms[start].bits;
+  const uint32_t zero = constant(0, bits);
+  const uint32_t lowest = combine(Kind::Minimum, start, zero, is_signed);
+  const uint32_t at_least_lowest = combine(Kind::Maximum, unknown(bits), lowest, is_signed);
+  return combine(Kind::Minimum, at_least_lowest, combine(Kind::Maximum, start, zero, is_signed), is_signed);
 }
 
 std::optional<uint32_t> TermBuilder::describe_member(LoadInst &load, unsigned bits) {
@@ -235,7 +258,7 @@ std::optional<uint32_t> TermBuilder::describe_member(LoadInst &load, unsigned bi
   return add({.kind = Kind::Parameter, .bits = uint8_t(bits), .value = place.offset + offset.getZExtValue()});
 }
 
-std::optional<uint32_t> TermBuilder::describe_step(GetElementPtrInst &step) {
+std::optional<uint32_t> TermBuilder::describe_step(GEPOperator &step) {
   MapVector<Value *, APInt> indices;
   APInt fixed(64, 0);
   if (!step.collectOffset(layout, 64, indices, fixed))

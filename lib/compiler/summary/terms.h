@@ -6,6 +6,7 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/Operator.h>
 
 #include <map>
 
@@ -17,9 +18,12 @@ public:
   /// Also adds the kernel's loops.
   TermBuilder(llvm::Function &kernel, const KernelInfo &info, fusion::Summary &summary);
 
-  /// An integer's value, or a pointer's offset from the one argument that it is derived from.
+  /// An integer's value, or a pointer's offset from the one argument or variable that it is derived from.
   uint32_t term_of(llvm::Value *value);
   uint32_t unknown(unsigned bits);
+
+  /// Whether the counter's loop is the summary's first.
+  bool is_in_first_loop(const llvm::PHINode &counter) const;
 
   /// What is known to hold in `block`.
   std::vector<fusion::Condition> guards_of(llvm::BasicBlock &block, const llvm::Loop *only_within = nullptr);
@@ -36,8 +40,9 @@ private:
   std::optional<uint32_t> describe_operation(llvm::Instruction &instruction, unsigned bits);
   std::optional<uint32_t> describe_call(llvm::CallInst &call);
   std::optional<uint32_t> describe_counter(llvm::PHINode &phi, unsigned bits);
+  uint32_t towards_zero(uint32_t start, bool is_signed);
   std::optional<uint32_t> describe_member(llvm::LoadInst &load, unsigned bits);
-  std::optional<uint32_t> describe_step(llvm::GetElementPtrInst &step);
+  std::optional<uint32_t> describe_step(llvm::GEPOperator &step);
   void add_conditions(llvm::Value *condition, bool holds, std::vector<fusion::Condition> &conditions);
   void add_edge(llvm::BasicBlock &from, llvm::BasicBlock &to, std::vector<fusion::Condition> &conditions);
 

@@ -59,14 +59,15 @@ ClResult<> Cargo::assemble(Launch &launch, Context &context, size_t device_index
     std::ranges::copy_if(part->memory, std::back_inserter(launch.memory),
                          [](const MemoryArgument &argument) { return argument.buffer != nullptr; });
   }
+  if (merge_arguments(launch, code_->info) > (*space)->device().target.local_memory_bytes)
+    return cl_failure(CL_OUT_OF_RESOURCES, "the merged kernel does not fit in local memory");
   launch.label = std::make_shared<const std::string>(std::move(name));
   launch.code = code_->loaded.get();
   launch.parts = originals_.size();
-  merge_arguments(launch, code_->info);
   return {};
 }
 
-void Cargo::merge_arguments(Launch &launch, const compiler::KernelInfo &info) const {
+uint64_t Cargo::merge_arguments(Launch &launch, const compiler::KernelInfo &info) const {
   launch.arguments.resize(info.argument_bytes);
   uint64_t local_used = info.static_local_bytes;
   for (size_t index = 0; index < info.arguments.size(); ++index) {
@@ -83,10 +84,11 @@ void Cargo::merge_arguments(Launch &launch, const compiler::KernelInfo &info) co
       if (offset == from.offset)
         launch.images.emplace_back(to.offset, image);
   }
+  return local_used;
 }
 
 const Launch *Cargo::blame(const Launch &launch, const rvxFault &fault) {
-  runs_again_ = merger_ && is_repeatable_ && fault.cause != RVX_FAULT_TIMEOUT;
+  runs_again_ = merger_ && is_repeatable_;
   if (runs_again_)
     return nullptr;
   uint32_t part = 0;

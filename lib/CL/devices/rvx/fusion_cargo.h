@@ -28,7 +28,8 @@ public:
   void settle(cl_int status);
 
 private:
-  void merge_arguments(Launch &launch, const compiler::KernelInfo &info) const;
+  /// Returns how much local memory the launch takes.
+  uint64_t merge_arguments(Launch &launch, const compiler::KernelInfo &info) const;
 
   std::vector<CommandPtr> originals_;
   std::shared_ptr<Merger> merger_;

@@ -167,10 +167,6 @@ void KernelHistory::summarize() {
     summary_ = compiler::summarize_kernel(target_, {*source_}).value_or(fusion::Summary{"it could not be analysed"});
     std::ranges::copy_if(summary_.terms, std::back_inserter(parameters_),
                          [](const fusion::Term &term) { return term.kind == fusion::Term::Kind::Parameter; });
-    for (const compiler::ArgumentInfo &argument : source_->info.arguments)
-      is_index_.push_back(std::ranges::any_of(parameters_, [&](const fusion::Term &term) {
-        return term.value == argument.offset && term.bits == 8 * argument.size;
-      }));
     has_summary_ = true;
   });
 }

@@ -77,10 +77,7 @@ public:
   void summarize();
   void summarize_in_background();
 
-  // These need the summary.
-
-  /// Whether addresses or guards depend on this argument.
-  bool is_index(uint32_t argument) const { return is_index_[argument]; }
+  /// Needs the summary.
   std::shared_ptr<const fusion::Footprint> footprint(const fusion::Grid &grid, std::span<const std::byte> arguments);
 
   /// This is the first of `parts`.
@@ -109,7 +106,6 @@ private:
   std::once_flag summarized_;
   fusion::Summary summary_;
   std::vector<fusion::Term> parameters_; ///< the summary's terms that read the argument block
-  std::vector<bool> is_index_;
 
   std::mutex mutex_;
   std::deque<KnownFootprint> footprints_;

@@ -1,5 +1,6 @@
 #include "fusion_sequence.h"
 
+#include "options.h"
 #include "svm.h"
 #include "transfer.h"
 
@@ -13,6 +14,9 @@ using compiler::ArgumentKind;
 using Kind = fusion::Argument::Kind;
 
 constexpr uint64_t max_alignment = 128;
+/// Far more than an instruction takes on an emulator that shares its host.
+constexpr uint64_t slowest_instruction_ns = 1'000;
+constexpr fusion::Range anywhere{0, UINT64_MAX};
 
 Grid grid_of(const fusion::Grid &planned) {
   return {planned.dimensions, planned.offset.data(), planned.local_size.data(), planned.groups.data()};
@@ -32,42 +36,49 @@ void Sequence::reserve(size_t commands) {
   footprints_.reserve(commands);
 }
 
-fusion::Range Sequence::range_of(Buffer &buffer, size_t offset, size_t size) const {
+std::optional<fusion::Range> Sequence::range_of(Buffer &buffer, size_t offset, size_t size) const {
   const auto place = buffer.place_on(context_->index_of(*device_));
   if (!place)
-    return {0, UINT64_MAX};
-  return {place->address + offset, place->address + offset + size};
+    return std::nullopt;
+  return fusion::Range{place->address + offset, place->address + offset + size};
 }
 
-void Sequence::add(const Launch &launch, std::vector<uint32_t> after) {
+fusion::Statement &Sequence::add_statement(Waits waits) {
+  return statements_.emplace_back(fusion::Statement{std::move(waits.inside), waits.has_outside});
+}
+
+void Sequence::add(const Launch &launch, Waits waits) {
   const compiler::KernelInfo &info = launch.kernel->info;
   KernelHistory &history = *histories_.emplace_back(KernelHistory::of(*launch.kernel));
-  fusion::Statement &statement = statements_.emplace_back();
-  statement.after = std::move(after);
+  fusion::Statement &statement = add_statement(std::move(waits));
   statement.summary = history.summary();
   statement.grid = {launch.grid.dimensions, launch.grid.offset, launch.grid.local_size, launch.grid.groups};
   statement.footprint = footprints_.emplace_back(history.footprint(statement.grid, launch.arguments)).get();
   statement.argument_bytes = 2 * info.argument_bytes;
   statement.local_bytes = info.static_local_bytes ? info.static_local_bytes + max_alignment : 0;
+  statement.may_time_out = options().timeout_ns != 0 &&
+                           statement.footprint->most_instructions > options().timeout_ns / slowest_instruction_ns;
 
   statement.arguments.resize(info.arguments.size());
   for (uint32_t index = 0; index < info.arguments.size(); ++index) {
     const compiler::ArgumentInfo &declared = info.arguments[index];
     fusion::Argument &argument = statement.arguments[index];
+    const bool is_index = std::ranges::count(statement.summary->index_arguments, index) != 0;
     argument.kind = declared.kind == ArgumentKind::GlobalPointer     ? Kind::Global
                     : declared.kind == ArgumentKind::ConstantPointer ? Kind::Constant
-                    : history.is_index(index)                        ? Kind::Index
+                    : is_index                                       ? Kind::Index
                                                                      : Kind::Other;
     argument.bytes = declared.size;
     if (argument.kind != Kind::Other)
       std::memcpy(&argument.value, &launch.arguments[declared.offset], declared.size);
   }
   for (const MemoryArgument &memory : launch.memory) {
+    fusion::Argument &argument = statement.arguments[memory.index];
     if (!memory.buffer) {
+      argument.local_bytes = memory.size;
       statement.local_bytes += memory.size + max_alignment;
       continue;
     }
-    fusion::Argument &argument = statement.arguments[memory.index];
     argument.allocation = {memory.address - memory.offset, memory.address - memory.offset + memory.buffer->size()};
     argument.is_read_only = memory.access == Access::Read;
     argument.is_shared_with_host = statement.summary->synchronizes && find_svm(*context_, memory.address);
@@ -76,24 +87,25 @@ void Sequence::add(const Launch &launch, std::vector<uint32_t> after) {
   }
 }
 
-void Sequence::add(const _cl_command_node &node, std::vector<uint32_t> after) {
+void Sequence::add(const _cl_command_node &node, Waits waits) {
   const Transfer transfer = *as_transfer(node);
   // Where the host can point into device memory at all, it does so with the device's addresses.
   const auto range = [&](const Surface &surface) -> fusion::Range {
     const size_t span = surface.span(transfer.region);
     if (surface.memory)
-      return range_of(*surface.memory->buffer, surface.memory->offset + surface.offset, span);
+      return range_of(*surface.memory->buffer, surface.memory->offset + surface.offset, span).value_or(anywhere);
     if (device_->host_mapping && !device_->equal_addresses)
-      return {0, UINT64_MAX};
+      return anywhere;
     const uint64_t begin = reinterpret_cast<uintptr_t>(surface.host) + surface.offset;
     return {begin, begin + span};
   };
   histories_.emplace_back();
-  fusion::Statement &statement = statements_.emplace_back();
-  statement.after = std::move(after);
+  fusion::Statement &statement = add_statement(std::move(waits));
   statement.source = transfer.pattern ? fusion::Range() : range(transfer.from);
   statement.destination = range(transfer.to);
-  statement.is_dense = statement.destination.end - statement.destination.begin == transfer.region.bytes();
+  // Only a buffer is sure to be the memory that a kernel wrote: a host address may merely equal a device address.
+  statement.is_dense =
+      transfer.to.memory && statement.destination.end - statement.destination.begin == transfer.region.bytes();
 }
 
 void Sequence::find_released(std::span<const cl_event> events) {
@@ -106,7 +118,8 @@ void Sequence::find_released(std::span<const cl_event> events) {
     last = std::upper_bound(first, uses.end(), *first);
     cl_mem memory = *first;
     if (is_plain_buffer(memory) && __atomic_load_n(&memory->pocl_refcount, __ATOMIC_ACQUIRE) == last - first)
-      released_.push_back(range_of(*MemoryView::of(memory, events.front()->queue->device).buffer, 0, memory->size));
+      if (const auto range = range_of(*MemoryView::of(memory, events.front()->queue->device).buffer, 0, memory->size))
+        released_.push_back(*range);
   }
 }
 

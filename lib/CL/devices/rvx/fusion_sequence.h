@@ -5,15 +5,21 @@
 
 namespace rvx::umd {
 
+/// A command's wait list.
+struct Waits {
+  std::vector<uint32_t> inside; ///< positions in the sequence
+  bool has_outside = false;     ///< an unfinished command that is not in the sequence
+};
+
 class Sequence {
 public:
   Sequence(Context &context, const Device &device) : context_(&context), device_(&device) {}
 
   void reserve(size_t commands);
   /// The launch's kernel has a summary, without an obstacle.
-  void add(const Launch &launch, std::vector<uint32_t> after);
+  void add(const Launch &launch, Waits waits);
   /// The node is a transfer, fill or copy.
-  void add(const _cl_command_node &node, std::vector<uint32_t> after);
+  void add(const _cl_command_node &node, Waits waits);
   /// Finds the buffers that nothing but these events, which are the sequence's, keeps alive.
   void find_released(std::span<const cl_event> events);
 
@@ -33,7 +39,9 @@ public:
   const std::shared_ptr<Merger> &merger(size_t step) const { return mergers_[step]; }
 
 private:
-  fusion::Range range_of(Buffer &buffer, size_t offset, size_t size) const;
+  fusion::Statement &add_statement(Waits waits);
+  /// Nothing if the buffer has no place on the device.
+  std::optional<fusion::Range> range_of(Buffer &buffer, size_t offset, size_t size) const;
 
   Context *context_;
   const Device *device_;

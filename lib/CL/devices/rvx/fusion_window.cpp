@@ -1,3 +1,8 @@
+// Holds commands back, has them planned, and admits them in the order of the plan.
+//
+// Legal when: the queue is in order, and no command that is held waits for anything but earlier commands of the same
+// queue, so that neither the host nor another queue can act between two of them. A command that has already failed, or
+// a launch without a summary, ends a run and is passed by nothing.
 #include "fusion_window.h"
 
 #include "fusion_cargo.h"
@@ -191,14 +196,16 @@ void FusionWindow::admit_run(std::span<const CommandPtr> run) {
   std::vector<cl_event> events;
   events.reserve(run.size());
   for (const CommandPtr &command : run) {
-    std::vector<uint32_t> after;
+    Waits waits;
     for (const CommandPtr &other : command->waits)
       if (const auto position = position_in(run, other))
-        after.push_back(*position);
+        waits.inside.push_back(*position);
+      else
+        waits.has_outside |= other->stage != Command::Stage::Finished;
     if (command->is_launch)
-      described.add(*command->launch, std::move(after));
+      described.add(*command->launch, std::move(waits));
     else
-      described.add(*command->host_work, std::move(after));
+      described.add(*command->host_work, std::move(waits));
     events.push_back(command->event);
   }
   described.find_released(events);
@@ -293,23 +300,25 @@ void FusionWindow::prepare(cl_command_buffer_khr buffer) {
     _cl_command_node node = *recorded;
     node.device = buffer->queues[0]->device;
     first_number = sequence.size() == 0 ? number : first_number;
-    std::vector<uint32_t> after;
+    Waits waits;
     for (const cl_sync_point_khr point :
          std::span(node.sync.syncpoint.sync_point_wait_list, node.sync.syncpoint.num_sync_points_in_wait_list))
       if (point > first_number)
-        after.push_back(point - 1 - first_number);
-    if (!add_recorded(sequence, node, std::move(after)) || sequence.size() == capacity)
+        waits.inside.push_back(point - 1 - first_number);
+      else
+        waits.has_outside = true;
+    if (!add_recorded(sequence, node, std::move(waits)) || sequence.size() == capacity)
       finish();
   }
   finish();
 }
 
-bool FusionWindow::add_recorded(Sequence &sequence, const _cl_command_node &node, std::vector<uint32_t> after) {
+bool FusionWindow::add_recorded(Sequence &sequence, const _cl_command_node &node, Waits waits) {
   if (node.type != CL_COMMAND_NDRANGE_KERNEL) {
     // A window opens with a launch. A fill finds its image through its event, which it does not have yet.
     if (sequence.size() == 0 || node.type == CL_COMMAND_FILL_IMAGE || !as_transfer(node))
       return false;
-    sequence.add(node, std::move(after));
+    sequence.add(node, std::move(waits));
     return true;
   }
   if (has_smaller_groups(node.command.run))
@@ -321,7 +330,7 @@ bool FusionWindow::add_recorded(Sequence &sequence, const _cl_command_node &node
   history.summarize();
   if (!history.summary()->obstacle.empty())
     return false;
-  sequence.add(**launch, std::move(after));
+  sequence.add(**launch, std::move(waits));
   const GraphLock lock = queue_.context().graph().lock();
   KernelHistory::credit_holding(*(*launch)->kernel, true);
   return true;

@@ -13,6 +13,7 @@
 namespace rvx::umd {
 
 class Sequence;
+struct Waits;
 
 class FusionWindow {
 public:
@@ -50,7 +51,7 @@ private:
   void admit_apart(const CommandPtr &command, std::string_view reason);
   void admit_run(std::span<const CommandPtr> run);
   void admit_carriers(std::span<const CommandPtr> run, std::span<const CommandPtr> originals, std::span<Step> steps);
-  bool add_recorded(Sequence &sequence, const _cl_command_node &node, std::vector<uint32_t> after);
+  bool add_recorded(Sequence &sequence, const _cl_command_node &node, Waits waits);
   /// An equal sequence with its plan, which may be this one. Otherwise it may have been moved from.
   const Sequence &planned(Sequence &sequence);
   const Sequence &keep(Sequence sequence);

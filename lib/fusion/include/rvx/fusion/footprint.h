@@ -45,13 +45,15 @@ struct Pattern {
   uint64_t bytes = 0;
   Wide base = 0;
   std::array<Ids, 3> ids;
-  Stride sweep;               ///< the iteration, if the kernel is a sweep
-  std::vector<Stride> others; ///< other loop counters, and values of which only the range is known
-  Interval extent;            ///< from its first byte to its last
+  Stride sweep;                               ///< the iteration, if the kernel is a sweep
+  std::vector<Stride> others;                 ///< other loop counters, and values of which only the range is known
+  Interval extent;                            ///< from its first byte to its last
+  uint64_t alignment = 1, variable_bytes = 0; ///< as in its Access
 };
 
 struct Footprint {
-  std::vector<Pattern> patterns;
+  std::vector<Pattern> patterns, own_patterns; ///< for the summary's `accesses` and `own_accesses`
+  Wide most_instructions = 0;                  ///< that the whole launch may run
   /// The test of a sweep's loop. Two launches on one grid go round alike if theirs are equal and not empty.
   std::vector<Wide> sweep_test;
 };

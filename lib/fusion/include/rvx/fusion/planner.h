@@ -29,8 +29,9 @@ struct Argument {
 
   Kind kind = Kind::Other;
   uint32_t bytes = 0;
-  uint64_t value = 0; ///< the integer, or the address that the pointer or image has
-  Range allocation;   ///< the root allocation; empty if there is none
+  uint64_t value = 0;       ///< the integer, or the address that the pointer or image has
+  Range allocation;         ///< the root allocation; empty if there is none
+  uint64_t local_bytes = 0; ///< what a local pointer points to
   bool is_read_only = false;
   bool is_shared_with_host = false; ///< the host may use it while the kernel runs
 
@@ -40,6 +41,7 @@ struct Argument {
 /// A launch, or a transfer, fill or copy.
 struct Statement {
   std::vector<uint32_t> after; ///< earlier statements that it waits for, whatever it touches
+  bool waits_outside = false;  ///< it also waits for an unfinished command that is not in the sequence
 
   // A launch:
   const Summary *summary = nullptr; ///< without an obstacle
@@ -47,6 +49,7 @@ struct Statement {
   Grid grid;
   std::vector<Argument> arguments;
   uint64_t argument_bytes = 0, local_bytes = 0; ///< with room for alignment
+  bool may_time_out = false;
 
   // Any other:
   Range source, destination;

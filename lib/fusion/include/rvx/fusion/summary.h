@@ -63,6 +63,8 @@ struct Access {
   uint32_t offset = 0; ///< a term of 64 bits
   uint64_t bytes = 0;
   std::vector<Condition> guards; ///< these hold whenever it happens; the outermost is first
+  uint64_t alignment = 1;        ///< it faults unless its address is a multiple of this, as an atomic does
+  uint64_t variable_bytes = 0;   ///< if not 0, it is to a variable of this size, and `argument` means nothing
 };
 
 struct Summary {
@@ -71,11 +73,16 @@ struct Summary {
   std::vector<Term> terms;
   std::vector<Loop> loops; ///< an outer loop before its inner ones
   std::vector<Access> accesses;
-  bool synchronizes = false;       ///< it has atomics or volatile accesses, so it might wait for the host
-  bool has_loose_math = false;     ///< its build options let results depend on the surrounding code
-  bool has_contracted_sum = false; ///< a loop adds up products, which LLVM's loop vectoriser rounds separately
-  bool may_skip_barriers = false;  ///< some work-items might return while others wait
-  bool is_sweep = false;           ///< all that it does is in its first loop, whose only test is its first to_repeat
+  /// To local, private and constant variables and through local pointers. No other launch sees them, but they may
+  /// fault.
+  std::vector<Access> own_accesses;
+  std::vector<uint32_t> index_arguments; ///< the plain integers on which addresses or guards depend
+  bool may_fault = false;                ///< in a way that its accesses do not show
+  bool synchronizes = false;             ///< it has atomics or volatile accesses, so it might wait for the host
+  bool has_loose_math = false;           ///< its build options let results depend on the surrounding code
+  bool has_contracted_sum = false;       ///< a loop adds up products, which LLVM's loop vectoriser rounds separately
+  bool may_skip_barriers = false;        ///< some work-items might return while others wait
+  bool is_sweep = false; ///< all that it does is in its first loop, whose only test is its first to_repeat
   uint32_t sweep_counter = 0;
   uint64_t instructions = 0;
 };
