@@ -86,6 +86,16 @@ rvxStatus rvxDeviceGetString(const char **text, rvxDeviceString which, rvxDevice
   return guarded([&] { *given(text) = get(device).text(which); });
 }
 
+rvxStatus rvxDeviceGetHartMemory(rvxHartMemory *memory, uint32_t cluster, uint32_t core, rvxDevice device) {
+  return guarded([&] {
+    const rvx::description::Device &description = get(device).description();
+    if (cluster >= description.clusters || core >= description.cores)
+      throw Error(RVX_ERROR_INVALID_VALUE,
+                  "there is no core " + std::to_string(core) + " in cluster " + std::to_string(cluster));
+    *given(memory) = get(device).workspace().hart_memory(cluster * description.cores + core);
+  });
+}
+
 rvxStatus rvxDeviceInjectFault(rvxInjectedFault fault, rvxDevice device) {
   return guarded([&] { get(device).inject(fault); });
 }
@@ -107,6 +117,15 @@ rvxStatus rvxContextCreate(rvxContext *context, rvxDevice device) {
   });
 }
 
+rvxStatus rvxContextCreateMirror(rvxContext *mirror, rvxContext original) {
+  return guarded([&] {
+    given(mirror);
+    auto created = std::make_unique<Context>(get(original).device());
+    created->borrow_modules(get(original));
+    *mirror = reinterpret_cast<rvxContext>(created.release());
+  });
+}
+
 rvxStatus rvxContextDestroy(rvxContext context) {
   return guarded([&] {
     if (get(context).has_pending_launches())
@@ -124,6 +143,13 @@ rvxStatus rvxMemAlloc(rvxAddress *address, size_t size, unsigned flags, rvxConte
 
 rvxStatus rvxMemShare(rvxAddress address, rvxContext owner, rvxContext other) {
   return guarded([&] { get(owner).share(address, get(other)); });
+}
+
+rvxStatus rvxMemMirror(rvxAddress *twin, rvxAddress address, rvxContext original, rvxContext mirror) {
+  return guarded([&] {
+    given(twin);
+    *twin = get(mirror).allocate_twin(address, get(original));
+  });
 }
 
 rvxStatus rvxMemFree(rvxAddress address, rvxContext context) {

@@ -14,6 +14,8 @@ std::atomic<uint64_t> contexts_made;
 // Enough chunks that the harts finish within a few percent of each other.
 constexpr uint64_t chunks_per_hart = 16;
 
+constexpr unsigned known_flags = RVX_MEM_READ_ONLY | RVX_MEM_SHAREABLE | RVX_MEM_READABLE_GUARD | RVX_MEM_UNCOUNTED;
+
 [[noreturn]] void refuse(const std::string &reason) { throw Error(RVX_ERROR_INVALID_VALUE, reason); }
 
 uint64_t count_groups(const rvxLaunchConfig &config, uint64_t most_threads) {
@@ -57,12 +59,17 @@ Context::~Context() {
 
 void Context::map(Entry entry) {
   const Allocation &allocation = *entry.allocation;
+  if (entries_.contains(allocation.address()))
+    refuse("this context already has an allocation at " + hex(allocation.address()));
   if (page_table_) {
     try {
       page_table_->map(allocation.address(), allocation.pages(),
                        entry.flags & RVX_MEM_READ_ONLY ? pte_readable : pte_writable);
+      if (entry.flags & RVX_MEM_READABLE_GUARD)
+        page_table_->map(allocation.address() + entry.mapped_bytes() - page_bytes, device_.workspace().zero_page(),
+                         page_bytes, pte_readable);
     } catch (const Error &) {
-      page_table_->unmap(allocation.address(), round_up(allocation.bytes(), page_bytes));
+      page_table_->unmap(allocation.address(), entry.mapped_bytes());
       throw;
     }
     device_.link().mappings_changed();
@@ -71,18 +78,19 @@ void Context::map(Entry entry) {
 }
 
 Quarantine::Flush Context::unmap(uint64_t address) {
-  const uint64_t bytes = entries_.extract(address).mapped().allocation->bytes();
+  const uint64_t bytes = entries_.extract(address).mapped().mapped_bytes();
   if (!page_table_)
     return {&device_.link(), 0};
-  page_table_->unmap(address, round_up(bytes, page_bytes));
+  page_table_->unmap(address, bytes);
   return {&device_.link(), device_.link().mappings_changed()};
 }
 
-std::shared_ptr<const Allocation> Context::add(uint64_t bytes, unsigned flags, bool is_module) {
+std::shared_ptr<const Allocation> Context::add(uint64_t bytes, unsigned flags, bool is_module,
+                                               const std::shared_ptr<const Allocation> &original) {
   device_.fail_if_injected(RVX_INJECT_OUT_OF_MEMORY);
   std::shared_ptr<const Allocation> allocation;
   device_.quarantine().retry_when_full([&] {
-    auto attempt = std::make_shared<Allocation>(device_.memory(), device_.host_addresses(), bytes);
+    auto attempt = std::make_shared<Allocation>(device_.memory(), device_.host_addresses(), bytes, original);
     const std::lock_guard lock(mappings_mutex);
     map({attempt, flags, is_module, this});
     allocation = std::move(attempt);
@@ -91,8 +99,13 @@ std::shared_ptr<const Allocation> Context::add(uint64_t bytes, unsigned flags, b
 }
 
 uint64_t Context::allocate(uint64_t bytes, unsigned flags) {
-  if (bytes == 0 || (flags & ~unsigned{RVX_MEM_READ_ONLY | RVX_MEM_SHAREABLE}))
+  if (bytes == 0 || (flags & ~known_flags))
     refuse("an allocation needs at least one byte, and only flags from rvxMemFlags");
+  if (flags & RVX_MEM_UNCOUNTED) {
+    if (bytes > device_.memory().window().bytes())
+      throw Error(RVX_ERROR_OUT_OF_MEMORY, "the device has less memory than " + std::to_string(bytes) + " bytes");
+    return add(bytes, flags, false)->address();
+  }
   device_.charge(bytes);
   try {
     return add(bytes, flags, false)->address();
@@ -103,7 +116,7 @@ uint64_t Context::allocate(uint64_t bytes, unsigned flags) {
 }
 
 std::shared_ptr<const Allocation> Context::allocate_for_module(uint64_t bytes) {
-  return add(bytes, RVX_MEM_READ_ONLY, true);
+  return add(bytes, RVX_MEM_READ_ONLY | RVX_MEM_UNCOUNTED, true);
 }
 
 void Context::free(uint64_t address) { remove(address, false); }
@@ -122,7 +135,7 @@ void Context::remove(uint64_t address, bool is_module) {
   Device &owning_device = entry.owner->device_;
   lock.unlock();
 
-  if (entry.owner == this && !is_module)
+  if (entry.owner == this && !(entry.flags & RVX_MEM_UNCOUNTED))
     device_.refund(entry.allocation->bytes());
   owning_device.quarantine().admit(entry.allocation, std::move(flushes), entry.owner == this);
 }
@@ -139,6 +152,28 @@ void Context::share(uint64_t address, Context &other) {
     return;
   other.map({found->second.allocation, found->second.flags, false, this});
   found->second.borrowers.push_back(&other);
+}
+
+void Context::borrow_modules(Context &original) {
+  if (!page_table_) // kernels see all of the device's memory
+    return;
+  const std::lock_guard lock(mappings_mutex);
+  for (auto &[address, entry] : original.entries_)
+    if (entry.is_module) {
+      page_table_->map_read_only(*original.page_table_, address, entry.mapped_bytes());
+      entry.borrowers.push_back(this);
+      entries_.emplace(address, Entry{entry.allocation, entry.flags, false, &original});
+    }
+}
+
+uint64_t Context::allocate_twin(uint64_t address, const Context &original) {
+  std::unique_lock lock(mappings_mutex);
+  const auto found = original.entries_.find(address);
+  if (found == original.entries_.end() || found->second.is_module)
+    refuse("no allocation of the original context starts at " + hex(address));
+  const Entry entry = found->second;
+  lock.unlock();
+  return add(entry.allocation->bytes(), entry.flags | RVX_MEM_UNCOUNTED, false, entry.allocation)->address();
 }
 
 std::shared_ptr<std::byte> Context::find(uint64_t address, uint64_t bytes) const {

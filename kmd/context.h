@@ -18,6 +18,10 @@ public:
   void free(uint64_t address);
   void share(uint64_t address, Context &other);
 
+  // For a mirror of `original`.
+  void borrow_modules(Context &original);
+  uint64_t allocate_twin(uint64_t address, const Context &original);
+
   /// Where the host sees `bytes` at `address`. The pointer keeps the memory from being used for anything else.
   std::shared_ptr<std::byte> find(uint64_t address, uint64_t bytes) const;
 
@@ -39,9 +43,14 @@ private:
     bool is_module = false;
     Context *owner = nullptr;
     std::vector<Context *> borrowers;
+
+    uint64_t mapped_bytes() const {
+      return round_up(allocation->bytes(), page_bytes) + (flags & RVX_MEM_READABLE_GUARD ? page_bytes : 0);
+    }
   };
 
-  std::shared_ptr<const Allocation> add(uint64_t bytes, unsigned flags, bool is_module);
+  std::shared_ptr<const Allocation> add(uint64_t bytes, unsigned flags, bool is_module,
+                                        const std::shared_ptr<const Allocation> &original = nullptr);
   void remove(uint64_t address, bool is_module);
   void map(Entry entry);
   Quarantine::Flush unmap(uint64_t address);

@@ -39,6 +39,13 @@ std::string as_one_line(int log) {
   return line;
 }
 
+bool wants_strict_qemu() {
+  const std::string value = environment("RVX_QEMU_STRICT");
+  if (!value.empty() && value != "0" && value != "1")
+    throw Error(RVX_ERROR_NO_DEVICE, "RVX_QEMU_STRICT is '" + value + "'; it must be one of: 0, 1");
+  return value == "1";
+}
+
 class QemuBackend final : public Backend {
 public:
   QemuBackend(const description::Device &device, int ordinal, std::shared_ptr<const QemuRam> ram, size_t part)
@@ -49,6 +56,7 @@ public:
       throw Error(RVX_ERROR_NO_DEVICE, firmware.error() + "; build or install pocl-rvx again");
     firmware_ = std::move(*firmware);
 
+    setup_.is_strict = wants_strict_qemu();
     if (*environment("RVX_GDB_SOCKET"))
       setup_.gdb_socket = std::filesystem::absolute(environment("RVX_GDB_SOCKET")).string() +
                           (ordinal == 0 ? "" : "." + std::to_string(ordinal));
@@ -125,7 +133,11 @@ private:
   bool adapt_to(const std::string &complaint) {
     const auto mentions = [&](const char *word) { return complaint.find(word) != std::string::npos; };
     if (setup_.has_bare_cpu && (mentions("rv64i") || mentions("acpi"))) {
-      setup_.has_bare_cpu = false;
+      setup_.has_bare_cpu = setup_.halves_vector_length = false;
+      return true;
+    }
+    if (setup_.halves_vector_length && mentions("rvv_vl_half_avl")) {
+      setup_.halves_vector_length = false;
       return true;
     }
     if (!setup_.plugin.empty() && mentions("plugin")) {

@@ -77,6 +77,14 @@ std::string legacy_cpu(const description::Device &device) {
   return cpu + vector_unit(device);
 }
 
+/// By default QEMU keeps the elements that RVV calls agnostic, and always sets the longest vector length. A chip need
+/// do neither, so code that relies on them would pass here and fail there.
+std::string strict_vectors(const description::Device &device, const QemuSetup &setup) {
+  if (!setup.is_strict || !device.isa.has_vectors())
+    return "";
+  return std::string(",rvv_ta_all_1s=on,rvv_ma_all_1s=on") + (setup.halves_vector_length ? ",rvv_vl_half_avl=on" : "");
+}
+
 } // namespace
 
 fs::path find_qemu() {
@@ -111,7 +119,7 @@ std::vector<std::string> qemu_command(const description::Device &device, const Q
   add("-object",
       "memory-backend-file,id=ram,share=on,size=" + size + ",mem-path=/proc/self/fd/" + std::to_string(qemu_memory_fd));
   add("-m", size);
-  add("-cpu", setup.has_bare_cpu ? bare_cpu(device) : legacy_cpu(device));
+  add("-cpu", (setup.has_bare_cpu ? bare_cpu(device) : legacy_cpu(device)) + strict_vectors(device, setup));
   add("-smp", std::to_string(harts));
   add("-accel", "tcg,thread=multi,tb-size=256");
   add("-name", "rvx,debug-threads=on");

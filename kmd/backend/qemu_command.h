@@ -14,8 +14,10 @@ struct QemuSetup {
   uint64_t firmware_offset = 0; ///< in the memory file
   /// Whether this QEMU has the `rv64i` CPU, which starts without extensions. QEMU 7.2 has not.
   bool has_bare_cpu = true;
-  std::filesystem::path plugin; ///< or empty
-  std::string gdb_socket;       ///< or empty
+  bool is_strict = false;           ///< RVX_QEMU_STRICT
+  bool halves_vector_length = true; ///< whether this QEMU has `rvv_vl_half_avl`. QEMU 7.2 has not.
+  std::filesystem::path plugin;     ///< or empty
+  std::string gdb_socket;           ///< or empty
 };
 
 /// RVX_QEMU, or the QEMU that came with us, or the one in PATH.

@@ -35,7 +35,9 @@ rvxFaultCause cause_of(const rvx_trap &trap, const Workspace &workspace) {
     return overflow ? RVX_FAULT_STACK_OVERFLOW : RVX_FAULT_LOAD;
   case StoreAccess:
   case StorePage:
-    return overflow ? RVX_FAULT_STACK_OVERFLOW : trap.pte & RVX_PTE_VALID ? RVX_FAULT_READ_ONLY : RVX_FAULT_STORE;
+    if (overflow)
+      return RVX_FAULT_STACK_OVERFLOW;
+    return (trap.pte & RVX_PTE_VALID) && !workspace.maps_zero_page(trap.pte) ? RVX_FAULT_READ_ONLY : RVX_FAULT_STORE;
   case LoadMisaligned:
   case StoreMisaligned:
     return RVX_FAULT_MISALIGNED;

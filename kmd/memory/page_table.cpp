@@ -54,6 +54,12 @@ void PageTable::map(uint64_t address, const Pages &pages, uint64_t bits) {
   }
 }
 
+void PageTable::map_read_only(PageTable &other, uint64_t address, uint64_t bytes) {
+  for (uint64_t page = address; page < address + bytes; page += page_bytes)
+    if (const uint64_t *entry = other.find_entry(page, false))
+      set(*find_entry(page, true), *entry & ~uint64_t{RVX_PTE_WRITE | RVX_PTE_DIRTY});
+}
+
 void PageTable::protect(uint64_t address, uint64_t bits) {
   if (uint64_t *entry = find_entry(address, false))
     set(*entry, make_entry(rvx_pte_physical(*entry), bits));

@@ -21,6 +21,8 @@ public:
 
   void map(uint64_t address, uint64_t physical, uint64_t bytes, uint64_t bits);
   void map(uint64_t address, const Pages &pages, uint64_t bits);
+  /// Maps the pages that `other` maps in this range, without the permission to write.
+  void map_read_only(PageTable &other, uint64_t address, uint64_t bytes);
   void protect(uint64_t address, uint64_t bits);
   void unmap(uint64_t address, uint64_t bytes);
 

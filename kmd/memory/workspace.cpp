@@ -33,6 +33,7 @@ Workspace::Workspace(PhysicalMemory &memory, const description::Device &device, 
     page_table_->map(slot_address(DispatcherSlot), dispatcher_, page_bytes, pte_executable);
     dispatcher_ = slot_address(DispatcherSlot);
     touched_pages_ = memory.allocate_contiguous(bytes_of_all_harts(device) / page_bytes * sizeof(uint64_t));
+    zero_page_ = memory.allocate_contiguous(page_bytes);
   }
   for (unsigned hart = 0; hart < device.clusters * device.cores; ++hart) {
     stacks_.push_back(make_region(device.stack_bytes, FirstHartSlot + 2 * hart, pte_on_demand));

@@ -2,6 +2,7 @@
 
 #include "memory/page_table.h"
 #include "rvx/description/description.h"
+#include "rvx/kmd.h"
 
 namespace rvx::kmd {
 
@@ -20,6 +21,12 @@ public:
   /// Null without paging.
   const PageTable *page_table() const { return page_table_ ? &*page_table_ : nullptr; }
 
+  rvxHartMemory hart_memory(unsigned hart) const { return {local_memories_[hart].address, stacks_[hart].address}; }
+
+  /// The physical address of the page behind every RVX_MEM_READABLE_GUARD, which nobody can write. Only with paging.
+  uint64_t zero_page() const { return zero_page_.physical(); }
+  bool maps_zero_page(uint64_t pte) const { return page_table_ && rvx_pte_physical(pte) == zero_page(); }
+
   bool is_dispatcher(uint64_t pc) const { return pc - dispatcher_ < page_bytes; }
   bool is_below_stack(uint64_t address, unsigned hart) const;
 
@@ -36,7 +43,7 @@ private:
   uint64_t dispatcher_ = 0;
   Region dispatch_, arguments_;
   std::vector<Region> stacks_, local_memories_;
-  Pages touched_pages_;
+  Pages touched_pages_, zero_page_;
   bool used_ = false;
 };
 

@@ -43,6 +43,13 @@ if(RVX_SYSTEM_QEMU)
   suite_on(system_qemu_without_paging RVX_DEVICE=simple.toml "RVX_QEMU=${RVX_SYSTEM_QEMU}")
 endif()
 
+rvx_test(kmd_strict_qemu SOURCES strict_qemu_test.cpp LIBRARIES kmd_harness)
+if(RVX_SYSTEM_QEMU)
+  add_test(NAME kmd_strict_system_qemu COMMAND kmd_strict_qemu --gtest_brief=1 --gtest_filter=*Fills*)
+  set_tests_properties(kmd_strict_system_qemu PROPERTIES TIMEOUT 900
+                       ENVIRONMENT "${RVX_TEST_ENVIRONMENT};RVX_QEMU=${RVX_SYSTEM_QEMU}")
+endif()
+
 rvx_test(kmd_counters SOURCES counter_test.cpp LIBRARIES kmd_harness)
 set_property(TEST kmd_counters APPEND PROPERTY ENVIRONMENT RVX_PROFILE=on)
 

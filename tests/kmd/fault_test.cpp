@@ -45,6 +45,52 @@ TEST_F(Faults, OutsideABuffer) {
   fault_of({"store", {0x1234567812345678, 1}}, RVX_FAULT_STORE);
 }
 
+TEST_F(Faults, ReadableGuardReadsAsZeroAndTakesNoWrite) {
+  NEEDS(PAGING);
+  const rvxAddress out = allocate();
+  fault_of({"copy", {out, out + page}}, RVX_FAULT_LOAD);
+  for (const uint64_t bytes : {page, mib}) {
+    const rvxAddress buffer = allocate(bytes, RVX_MEM_READABLE_GUARD), end = buffer + bytes;
+    write(allocate(bytes), 7);
+    EXPECT_EQ(fault_of({"store", {end, 1}}, RVX_FAULT_STORE).address, end);
+    write(out, 1);
+    run({"copy", {out, end}});
+    EXPECT_EQ(read(out), 0U);
+    fault_of({"copy", {out, end + page}}, RVX_FAULT_LOAD);
+    check(rvxMemFree(buffer, context));
+    fault_of({"copy", {out, end}}, RVX_FAULT_LOAD);
+  }
+}
+
+TEST_F(Faults, MirrorReachesOnlyItsOwnMemory) {
+  const rvxAddress mirrored = allocate(), other = allocate();
+  const size_t free_before = free_bytes();
+  rvxContext mirror = nullptr;
+  rvxAddress twin = 0;
+  check(rvxContextCreateMirror(&mirror, context));
+  check(rvxMemMirror(&twin, mirrored, context, mirror));
+  EXPECT_EQ(free_bytes(), free_before);
+  const auto store_in_mirror = [&](rvxAddress address) {
+    const Launch launch{"store", {address, 9}};
+    const rvxLaunchConfig settings = config(launch);
+    rvxTicket ticket = 0;
+    check(rvxLaunch(&ticket, &settings, mirror));
+    return wait(ticket).status;
+  };
+  EXPECT_EQ(store_in_mirror(twin), RVX_SUCCESS);
+  uint64_t stored = 0;
+  check(rvxMemcpyDtoH(&stored, twin, sizeof stored, mirror));
+  EXPECT_EQ((Words{stored, read(mirrored)}), (Words{9, 0}));
+  if (attribute(RVX_ATTRIBUTE_PAGING)) {
+    EXPECT_EQ(twin, mirrored);
+    EXPECT_EQ(store_in_mirror(other), RVX_ERROR_LAUNCH_FAULT);
+    EXPECT_EQ(rvxMemMirror(&twin, mirrored, context, mirror), RVX_ERROR_INVALID_VALUE);
+  }
+  check(rvxContextDestroy(mirror));
+  EXPECT_EQ(free_bytes(), free_before);
+  expect_device_works();
+}
+
 TEST_F(Faults, FreedMemory) {
   NEEDS(PAGING);
   const rvxAddress buffer = allocate();

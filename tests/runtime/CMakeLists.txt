@@ -14,6 +14,7 @@ rvx_runtime_test_on(runtime_two_devices "rv64gcv,rv64gc" "Memory.*:Programs.Bina
 rvx_runtime_test_on(runtime_simplest_device simplest.toml "Memory.*:Programs.*")
 
 rvx_python_test(runtime_process process_test.py)
+rvx_python_test(runtime_launch_memory launch_memory_test.py)
 rvx_python_test(runtime_platform platform_test.py)
 rvx_python_test(runtime_command_line command_line_test.py)
 

@@ -59,13 +59,6 @@ TEST_F(Faults, NullPointer) {
               AllOf(HasSubstr("invalid read"), HasSubstr("null pointer")));
 }
 
-TEST_F(Faults, WriteToAReadOnlyBuffer) {
-  const cl::Buffer out = buffer({7, 7}, CL_MEM_READ_ONLY);
-  EXPECT_THAT(report_of(launch(queue, {}, poke(), 8, buffer({1}), out, cl_long{1})),
-              AllOf(HasSubstr("read-only"), HasSubstr("4 bytes into argument 1, `out`")));
-  EXPECT_EQ(read(out), (Ints{7, 7}));
-}
-
 TEST_F(Faults, WriteToConstantMemory) {
   const cl::Kernel code = kernel("constant int table[4] = {1, 2, 3, 4};\n"
                                  "kernel void k(global int *p) { ((global int *)((ulong)table + p[0]))[p[1]] = 9; }");

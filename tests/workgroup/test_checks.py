@@ -12,8 +12,8 @@ from launching import program, queue
 CHECKING = os.environ.get("RVX_CHECK") == "1"
 
 
-def buffer(words):
-    return cl.Buffer(queue().context, cl.mem_flags.COPY_HOST_PTR, hostbuf=np.zeros(words, np.int32))
+def buffer(words, flags=0):
+    return cl.Buffer(queue().context, flags | cl.mem_flags.COPY_HOST_PTR, hostbuf=np.zeros(words, np.int32))
 
 
 def report_of(source, items, *arguments):
@@ -100,6 +100,65 @@ class Checks(Reports):
         self.expect(source, (1,), (cl.SVM(links), 4), (cl.SVM(links), 5),
                     "0 bytes past the end of an allocation, 20 bytes")
 
+    def test_read_just_past_the_end(self):
+        source = """kernel void test(global int *p, int n) {
+          p[0] = p[n]; // here
+        }"""
+        self.expect(source, (1,), (buffer(1024), 1023), (buffer(1024), 1024), "reads 4 bytes, 0 bytes past the end")
+
+    def test_writes_to_read_only_memory(self):
+        flags = cl.svm_mem_flags
+        shared = cl.SVM(cl.svm_empty(queue().context, flags.READ_ONLY, 64, np.int32))
+        targets = [buffer(64, cl.mem_flags.READ_ONLY), buffer(256).get_sub_region(256, 256, cl.mem_flags.READ_ONLY), shared]
+        for statement in ("p[1] = q[0]", "atomic_inc(p + 1)", "*(global Big *)(p + 1) = *(global Big *)q",
+                          "async_work_group_copy(p + 1, tile, 4, 0)", "*(global int *)((ulong)p + 4 + q[0]) = 1"):
+            source = f"""typedef struct {{ int cell[40]; }} Big;
+            kernel void test(global int *p, global int *q, local int *tile) {{
+              q[1] = p[0];
+              {statement}; // here
+            }}"""
+            rest = buffer(64), cl.LocalMemory(16)
+            for target in targets:
+                self.expect(source, (1,), (buffer(64), *rest), (target, *rest), "256 bytes, which is read-only")
+
+    def test_misaligned_accesses(self):
+        for statement, bad, alignment in (("*(global int *)(p + n) = 1", 2, 4), ("*p = *(global short *)(p + n)", 1, 2),
+                                          ("*(global float4 *)(p + n) = 1", 8, 16),
+                                          ("vstore4((int4)1, 0, (global int *)(p + n))", 2, 4),
+                                          ("*(local long *)(tile + n) = 1", 4, 8),
+                                          ("*(global Big *)p = *(global Big *)(p + 160 + n)", 1, 4)):
+            source = f"""typedef struct {{ int cell[40]; }} Big;
+            kernel void test(global char *p, local char *tile, int n) {{
+              {statement}; // here
+            }}"""
+            memory = buffer(128), cl.LocalMemory(64)
+            self.expect(source, (1,), (*memory, alignment), (*memory, bad),
+                        f"misaligned, since the access needs a multiple of {alignment}")
+
+    def test_no_false_report_of_misalignment(self):
+        source = """typedef struct __attribute__((packed)) { char tag; long value; float4 row; } Packed;
+        kernel void test(global char *p, int n) {
+          global Packed *packed = (global Packed *)(p + n);
+          packed[1].value = packed[0].value + 1;
+          packed[2].row.y = packed[1].row.x;
+          Packed own = packed[2];
+          packed[3] = own;
+          vstore16(vload16(0, p + n), 1, p + n);
+          vstore3(vload3(1, (global float *)p + n), 0, (global float *)p + n);
+          vstore_half8(vload_half8(0, (global half *)p + n), 1, (global half *)p + n);
+          __builtin_memcpy(p + n, p + 65, 8);
+        }"""
+        self.assertEqual(report_of(source, (1,), buffer(64), 1), "")
+
+    def test_local_overrun_through_a_pointer_of_unknown_origin(self):
+        source = """kernel void test(local int *tile, int n) {
+          int *volatile any = tile;
+          any[n] = 1; // here
+        }"""
+        tile = cl.LocalMemory(16)
+        self.expect(source, (1,), (tile, 3), (tile, 5), " 4 bytes past the end of argument 0, `tile`")
+        self.expect(source, (1,), (tile, 0), (tile, -2), " 8 bytes before the start of the core's local memory")
+
     def test_barrier_that_some_work_items_miss(self):
         for call in ("", "out[l] = sub_group_reduce_add(l);"):
             source = f"""kernel void test(global int *out, int low, int high) {{
@@ -142,6 +201,25 @@ class Faults(Reports):
         }"""
         buffers = buffer(256), buffer(1)
         self.expect(source, (256,), (*buffers, 0), (*buffers, 1 << 30), "invalid read")
+
+    def test_local_overrun(self):
+        source = """kernel void test(global int *out, int n) {
+          volatile local int tile[4];
+          tile[n] = *out; // here
+        }"""
+        words, out = queue().device.local_mem_size // 4, buffer(1)
+        self.expect(source, (1,), (out, 3), (out, words + 2), " 8 bytes past the end of the core's local memory")
+        self.expect(source, (1,), (out, 0), (out, -1), " 4 bytes before the start of the core's local memory")
+
+    def test_just_past_the_end_a_read_gives_zero_and_a_write_faults(self):
+        source = """kernel void test(global int *p, int from, int to) {
+          p[to] = p[from] + 1; // here
+        }"""
+        values = np.full(1024, 7, np.int32)
+        full = cl.Buffer(queue().context, cl.mem_flags.COPY_HOST_PTR, hostbuf=values)
+        self.expect(source, (1,), (full, 1024, 0), (full, 0, 1024), "invalid write")
+        cl.enqueue_copy(queue(), values, full)
+        self.assertEqual(values[0], 1)
 
     def test_trap_and_null_pointer(self):
         for statement, text in (("__builtin_trap()", "failed"), ("*(global int *)0 = 1", "null pointer")):

@@ -86,11 +86,22 @@ typedef enum rvxDeviceString {
 /// The text stays valid as long as the process.
 RVX_API rvxStatus rvxDeviceGetString(const char **text, rvxDeviceString which, rvxDevice device);
 
+/// Where kernels on one hart find the memory that is the hart's own. The attributes give the sizes.
+typedef struct rvxHartMemory {
+  rvxAddress local_memory, stack; ///< the lowest address of each
+} rvxHartMemory;
+
+RVX_API rvxStatus rvxDeviceGetHartMemory(rvxHartMemory *memory, uint32_t cluster, uint32_t core, rvxDevice device);
+
 // Memory
 
 RVX_API rvxStatus rvxMemGetInfo(size_t *free_bytes, size_t *total_bytes, rvxDevice device);
 
 RVX_API rvxStatus rvxContextCreate(rvxContext *context, rvxDevice device);
+
+/// A context in which the code of `original` can run without touching its memory. It sees, read-only, the modules that
+/// `original` has now, and has no memory until rvxMemMirror gives it some.
+RVX_API rvxStatus rvxContextCreateMirror(rvxContext *mirror, rvxContext original);
 
 /// Frees the context's memory and modules too. None of its launches may be pending.
 RVX_API rvxStatus rvxContextDestroy(rvxContext context);
@@ -98,6 +109,10 @@ RVX_API rvxStatus rvxContextDestroy(rvxContext context);
 enum rvxMemFlags {
   RVX_MEM_READ_ONLY = 1, ///< kernels fault when they write to it; the host may write
   RVX_MEM_SHAREABLE = 2, ///< may be passed to rvxMemShare
+  /// Kernels may read the page that follows the allocation's last, and find zeros there. A write there still faults.
+  RVX_MEM_READABLE_GUARD = 4,
+  /// Takes nothing from global memory, as a module does not. For a runtime's own few buffers: the room is limited.
+  RVX_MEM_UNCOUNTED = 8,
 };
 
 /// Zeroed memory, aligned to 128 bytes at least; with paging, to a page, and between unmapped pages.
@@ -106,6 +121,11 @@ RVX_API rvxStatus rvxMemAlloc(rvxAddress *address, size_t size, unsigned flags, 
 /// Makes a shareable allocation of `owner` appear at the same address in `other`, which may be on another device.
 /// Freeing it in `owner` removes it from both.
 RVX_API rvxStatus rvxMemShare(rvxAddress address, rvxContext owner, rvxContext other);
+
+/// Allocates in `mirror` zeroed, uncounted memory of the same size and flags as the allocation of `original` that
+/// starts at `address`. With paging kernels see it at that same address, so pointers stored in memory keep their
+/// meaning.
+RVX_API rvxStatus rvxMemMirror(rvxAddress *twin, rvxAddress address, rvxContext original, rvxContext mirror);
 
 RVX_API rvxStatus rvxMemFree(rvxAddress address, rvxContext context);
 

@@ -1,58 +1,18 @@
 #include "check/bounds.h"
 
+#include "check/accesses.h"
 #include "check/report.h"
 #include "workgroup/locals.h"
 #include "workgroup/work_item.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/Operator.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 using namespace llvm;
 
 namespace rvx::compiler {
 namespace {
-
-struct Access {
-  Instruction *instruction;
-  Value *pointer;
-  Value *bytes;
-  CheckKind kind;
-};
-
-SmallVector<Access> find_accesses(Function &function) {
-  SmallVector<Access> accesses;
-  for (Instruction &instruction : instructions(function)) {
-    const auto add = [&](Value *pointer, Type *type, CheckKind kind) {
-      const uint64_t bytes = function.getDataLayout().getTypeStoreSize(type);
-      accesses.push_back({&instruction, pointer, ConstantInt::get(Type::getInt64Ty(type->getContext()), bytes), kind});
-    };
-    if (auto *load = dyn_cast<LoadInst>(&instruction))
-      add(load->getPointerOperand(), load->getType(), CheckKind::Read);
-    else if (auto *store = dyn_cast<StoreInst>(&instruction))
-      add(store->getPointerOperand(), store->getValueOperand()->getType(), CheckKind::Write);
-    else if (auto *update = dyn_cast<AtomicRMWInst>(&instruction))
-      add(update->getPointerOperand(), update->getType(), CheckKind::Write);
-    else if (auto *exchange = dyn_cast<AtomicCmpXchgInst>(&instruction))
-      add(exchange->getPointerOperand(), exchange->getNewValOperand()->getType(), CheckKind::Write);
-    if (auto *transfer = dyn_cast<MemTransferInst>(&instruction))
-      accesses.push_back({transfer, transfer->getRawSource(), transfer->getLength(), CheckKind::Read});
-    if (auto *block = dyn_cast<MemIntrinsic>(&instruction))
-      accesses.push_back({block, block->getRawDest(), block->getLength(), CheckKind::Write});
-  }
-  return accesses;
-}
-
-Value *strip_offsets(Value *pointer) {
-  while (isa<GEPOperator, AddrSpaceCastOperator>(pointer))
-    pointer = cast<User>(pointer)->getOperand(0);
-  return pointer;
-}
-
-/// In a kernel that comes from C++, address space 0 is generic too.
-bool is_private(Value *pointer) { return isa<AllocaInst, Argument>(strip_offsets(pointer)); }
 
 /// Whether every object that `pointer` may be derived from has known bounds.
 bool has_known_origin(Value *pointer) {
@@ -74,7 +34,8 @@ bool has_known_origin(Value *pointer) {
 /// `ptr find(ptr ranges, i64 count, i64 address)`: the last range that begins at or below the address, else the first.
 Function *define_search(Module &module) {
   IRBuilder<> builder(module.getContext());
-  Type *word = builder.getInt64Ty(), *pointer = builder.getPtrTy(GlobalSpace), *range = ArrayType::get(word, 2);
+  Type *word = builder.getInt64Ty(), *pointer = builder.getPtrTy(GlobalSpace),
+       *range = ArrayType::get(word, sizeof(CheckRange) / sizeof(uint64_t));
   Function *search = Function::Create(FunctionType::get(pointer, {pointer, word, word}, false),
                                       GlobalValue::InternalLinkage, "rvx.find_allocation", module);
   search->addFnAttr(Attribute::NoInline);
@@ -113,14 +74,13 @@ public:
     for (Instruction &instruction : instructions(function))
       if (auto *step = dyn_cast<GetElementPtrInst>(&instruction); step && !is_private(step))
         step->setNoWrapFlags(GEPNoWrapFlags::none());
-    for (const Access &access : find_accesses(function))
-      if (!is_private(access.pointer))
-        check(access);
+    for (const MemoryAccess &access : find_shared_accesses(function))
+      check(access);
   }
 
 private:
-  /// Begin, bytes and name, as in a CheckFailure.
-  using Bounds = std::array<Value *, 3>;
+  /// The fields of a CheckRange, and the name as in a CheckFailure.
+  using Bounds = std::array<Value *, 4>;
 
   Value *table_entry(uint64_t offset) {
     Value *table = load_parameter(builder, ArgumentsParameter, offsetof(ArgumentHeader, check_table),
@@ -135,6 +95,11 @@ private:
         builder.CreateLoad(builder.getInt64Ty(), builder.CreateConstGEP1_64(builder.getInt8Ty(), record, offset));
     load->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(builder.getContext(), {}));
     return load;
+  }
+
+  Bounds read_range(Value *range, Value *name) {
+    return {read(range, offsetof(CheckRange, begin)), read(range, offsetof(CheckRange, bytes)),
+            read(range, offsetof(CheckRange, writable_bytes)), name};
   }
 
   Value *address(Value *pointer) { return builder.CreatePtrToInt(pointer, builder.getInt64Ty()); }
@@ -152,11 +117,15 @@ private:
   }
 
   Bounds variable_bounds(GlobalVariable &variable) {
-    if (auto index = local_argument_index(variable))
-      return {address(&variable), read(argument_range(*index), offsetof(CheckRange, bytes)), argument_name(*index)};
+    if (auto index = local_argument_index(variable)) {
+      Value *bytes = read(argument_range(*index), offsetof(CheckRange, bytes));
+      return {address(&variable), bytes, bytes, argument_name(*index)};
+    }
+    Value *bytes = builder.getInt64(module.getDataLayout().getTypeAllocSize(variable.getValueType()));
+    const bool is_read_only = variable.isConstant() || variable.getAddressSpace() == ConstantSpace;
     // Clang calls a function's variable `function.variable`.
     auto [scope, inner] = variable.getName().split('.');
-    return {address(&variable), builder.getInt64(module.getDataLayout().getTypeAllocSize(variable.getValueType())),
+    return {address(&variable), bytes, is_read_only ? builder.getInt64(0) : bytes,
             name(Twine(variable.getAddressSpace() == LocalSpace ? "local" : "constant") + " variable `" +
                  (inner.empty() || isDigit(inner.front()) ? scope : inner.split('.').first) + "`")};
   }
@@ -166,12 +135,10 @@ private:
     Value *zero = builder.getInt64(0);
     if (auto *variable = dyn_cast<GlobalVariable>(&object))
       return variable_bounds(*variable);
-    if (auto argument = pointer_argument(object)) {
-      Value *range = argument_range(argument->index);
-      return {read(range, offsetof(CheckRange, begin)), read(range, offsetof(CheckRange, bytes)),
-              argument_name(argument->index)};
-    }
-    return {zero, isa<AllocaInst>(object) ? builder.getInt64(UINT64_MAX) : zero, zero};
+    if (auto argument = pointer_argument(object))
+      return read_range(argument_range(argument->index), argument_name(argument->index));
+    Value *bytes = isa<AllocaInst>(object) ? builder.getInt64(UINT64_MAX) : zero;
+    return {zero, bytes, bytes, zero};
   }
 
   Bounds bounds_of(Value *pointer) {
@@ -204,7 +171,7 @@ private:
     const unsigned declared = pointer->getType()->getPointerAddressSpace();
     const unsigned space = declared == PrivateSpace ? GenericSpace : declared;
     Value *zero = builder.getInt64(0);
-    Bounds nearest{zero, zero, zero};
+    Bounds nearest{zero, zero, zero, zero};
     const auto consider = [&](const Bounds &object, Value *exists) {
       Value *is_nearer =
           builder.CreateAnd(builder.CreateICmpULE(object[0], start), builder.CreateICmpUGT(object[0], nearest[0]));
@@ -222,34 +189,37 @@ private:
             *any = builder.CreateIsNotNull(count);
       Value *range = builder.CreateCall(search, {argument_range(info.arguments.size()), count, start});
       range = builder.CreateSelect(any, range, table_entry(0));
-      consider({read(range, offsetof(CheckRange, begin)), read(range, offsetof(CheckRange, bytes)), zero}, any);
+      consider(read_range(range, zero), any);
     }
     if (space == GenericSpace) {
       Value *top = address(builder.CreateIntrinsic(Intrinsic::frameaddress, builder.getPtrTy(), builder.getInt32(0)));
       Value *bottom = address(builder.CreateStackSave());
-      consider({bottom, builder.CreateSub(top, bottom), zero}, builder.getTrue());
+      Value *frame_bytes = builder.CreateSub(top, bottom);
+      consider({bottom, frame_bytes, frame_bytes, zero}, builder.getTrue());
       // A struct argument that is only read stays in the argument block.
-      consider({address(function.getArg(ArgumentsParameter)), builder.getInt64(info.argument_bytes), zero},
+      consider({address(function.getArg(ArgumentsParameter)), builder.getInt64(info.argument_bytes), zero, zero},
                builder.getTrue());
     }
     return nearest;
   }
 
-  void check(const Access &access) {
+  void check(const MemoryAccess &access) {
     builder.SetInsertPoint(access.instruction);
     Value *start = address(access.pointer), *bytes = builder.CreateZExt(access.bytes, builder.getInt64Ty());
-    const auto [begin, size, object] =
+    const auto [begin, size, writable_size, object] =
         has_known_origin(access.pointer) ? bounds_of(access.pointer) : nearest_object(access.pointer, start);
-    Value *limit =
-        builder.CreateBinaryIntrinsic(Intrinsic::usub_sat, size, builder.CreateSub(bytes, builder.getInt64(1)));
-    Value *fails = builder.CreateAnd(builder.CreateICmpUGE(builder.CreateSub(start, begin), limit),
-                                     builder.CreateIsNotNull(bytes));
+    Value *limit = builder.CreateBinaryIntrinsic(Intrinsic::usub_sat, access.writes ? writable_size : size,
+                                                 builder.CreateSub(bytes, builder.getInt64(1)));
+    Value *is_outside = builder.CreateICmpUGE(builder.CreateSub(start, begin), limit);
+    Value *is_misaligned = builder.CreateIsNotNull(builder.CreateAnd(start, access.alignment.value() - 1));
+    Value *fails = builder.CreateAnd(builder.CreateOr(is_outside, is_misaligned), builder.CreateIsNotNull(bytes));
 
     Instruction *end = SplitBlockAndInsertIfThen(fails, access.instruction, true);
     builder.SetInsertPoint(end->getParent());
     end->eraseFromParent();
     builder.SetCurrentDebugLocation(access.instruction->getDebugLoc());
-    emit_report(builder, {access.kind, work_item.local_linear_id(), start, bytes, begin, size, object});
+    emit_report(builder, {access.writes ? CheckKind::Write : CheckKind::Read, work_item.local_linear_id(), start, bytes,
+                          begin, size, object, access.alignment});
   }
 
   Function &function;

@@ -11,7 +11,9 @@ void emit_report(IRBuilderBase &builder, const Report &report) {
   const auto word = [&](Value *value) { return value ? builder.CreateZExt(value, type) : builder.getInt64(0); };
   const FunctionCallee abort = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
       "__rvx_abort", builder.getVoidTy(), type, type, type, type, type, type);
-  Value *first = builder.CreateOr(builder.CreateShl(word(report.work_item), 32), uint64_t(report.kind));
+  Value *first =
+      builder.CreateOr(builder.CreateShl(word(report.work_item), 8 * offsetof(CheckFailure, work_item)),
+                       Log2(report.alignment) << 8 * offsetof(CheckFailure, alignment_log2) | uint64_t(report.kind));
   CallInst *call = builder.CreateCall(abort, {first, word(report.address), word(report.bytes),
                                               word(report.object_begin), word(report.object_bytes), word(report.name)});
   call->setCannotMerge();

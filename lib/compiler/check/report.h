@@ -12,6 +12,7 @@ struct Report {
   CheckKind kind;
   llvm::Value *work_item = nullptr, *address = nullptr, *bytes = nullptr;
   llvm::Value *object_begin = nullptr, *object_bytes = nullptr, *name = nullptr;
+  llvm::Align alignment;
 };
 
 /// Ends the builder's block with the report.

@@ -132,6 +132,24 @@ KERNEL(show_vlenb) {
   *WORDS(word[0]) = bytes;
 }
 
+// out: gets the vector length that asking for one element too many gives. Then it gets four 32-bit elements that were
+// zero before an addition of 5, in which the first was active, the second masked and the others in the tail.
+KERNEL(show_agnostic_elements) {
+  __asm__ volatile(WITH(v, "vsetvli t0, zero, e32, m1, tu, mu\n"
+                           "vmv.v.i v1, 0\n"
+                           "vmv.v.i v0, 1\n"
+                           "addi t0, t0, 1\n"
+                           "vsetvli t0, t0, e32, m1, ta, ma\n"
+                           "sd t0, 0(%0)\n"
+                           "vsetivli zero, 2, e32, m1, ta, ma\n"
+                           "vadd.vi v1, v1, 5, v0.t\n"
+                           "vsetivli zero, 4, e32, m1, ta, ma\n"
+                           "vse32.v v1, (%1)")
+                   :
+                   : "r"(word[0]), "r"(word[0] + 8)
+                   : "t0", "memory");
+}
+
 enum { PROBED_STACK_WORDS = 3000, PROBED_LOCAL_WORDS = 3000 };
 
 static volatile uint64_t *below_stack(void) { return WORDS(__builtin_frame_address(0)) - 64 - PROBED_STACK_WORDS; }

@@ -8,7 +8,16 @@ namespace rvx::umd {
 namespace {
 
 constexpr size_t max_spare_scratch = 8;
+constexpr size_t least_scratch_bytes = 4096;
 constexpr size_t staging_bytes = 1 << 20;
+
+/// A device keeps its printf buffer between launches, in the address space that printed last. Returns the one it had.
+Allocation exchange_spare_printf_buffer(const Device &device, Allocation buffer) {
+  static auto &mutex = *new std::mutex;
+  static auto &spares = *new std::map<const Device *, Allocation>;
+  const std::lock_guard lock(mutex);
+  return std::exchange(spares[&device], std::move(buffer));
+}
 
 ClResult<> checked(rvxStatus status) {
   if (status != RVX_SUCCESS)
@@ -76,6 +85,7 @@ ClResult<Allocation> AddressSpace::allocate(size_t size, unsigned flags) {
   if (status == RVX_ERROR_OUT_OF_MEMORY) {
     const std::lock_guard lock(mutex_);
     spare_scratch_.clear();
+    exchange_spare_printf_buffer(device_, {});
     status = rvxMemAlloc(&place.address, size, flags, place.context);
   }
   if (status != RVX_SUCCESS)
@@ -87,7 +97,7 @@ ClResult<Allocation> AddressSpace::allocate(size_t size, unsigned flags) {
 }
 
 ClResult<Allocation> AddressSpace::take_scratch(size_t size) {
-  size = std::bit_ceil(std::max<size_t>(size, 4096));
+  size = std::bit_ceil(std::max(size, least_scratch_bytes));
   {
     const std::lock_guard lock(mutex_);
     if (const auto spare = std::ranges::find(spare_scratch_, size, &Allocation::size); spare != spare_scratch_.end()) {
@@ -96,7 +106,7 @@ ClResult<Allocation> AddressSpace::take_scratch(size_t size) {
       return taken;
     }
   }
-  return allocate(size, 0);
+  return allocate(size, RVX_MEM_UNCOUNTED);
 }
 
 void AddressSpace::give_back(Allocation scratch) {
@@ -105,6 +115,19 @@ void AddressSpace::give_back(Allocation scratch) {
   const std::lock_guard lock(mutex_);
   if (spare_scratch_.size() < max_spare_scratch)
     spare_scratch_.push_back(std::move(scratch));
+}
+
+ClResult<Allocation> AddressSpace::take_printf_buffer() {
+  if (Allocation spare = exchange_spare_printf_buffer(device_, {}); spare.place().context == context_.get())
+    return spare;
+  for (size_t size = device_.printf_buffer_bytes();; size /= 2)
+    if (auto buffer = allocate(size, RVX_MEM_UNCOUNTED); buffer || size <= least_scratch_bytes)
+      return buffer;
+}
+
+void AddressSpace::give_back_printf_buffer(Allocation buffer) {
+  if (buffer.size() == device_.printf_buffer_bytes())
+    exchange_spare_printf_buffer(device_, std::move(buffer));
 }
 
 } // namespace rvx::umd

@@ -58,6 +58,10 @@ public:
   ClResult<Allocation> take_scratch(size_t size);
   void give_back(Allocation scratch);
 
+  /// The device's one printf buffer, for the launch whose turn it is. It is smaller only if there is no room at all.
+  ClResult<Allocation> take_printf_buffer();
+  void give_back_printf_buffer(Allocation buffer);
+
 private:
   AddressSpace(const Device &device, rvxContext context) : device_(device), context_(context, rvxContextDestroy) {}
 

@@ -18,7 +18,7 @@ ClResult<MemoryView> make_view(cl_device_id device, cl_mem memory, const void *h
   }
 
   const size_t index = context.index_of(Device::of(device));
-  auto buffer = Buffer::create(context, index, memory->size, memory->flags & CL_MEM_READ_ONLY ? RVX_MEM_READ_ONLY : 0);
+  auto buffer = Buffer::create(context, index, memory->size);
   if (!buffer)
     return pass_on(buffer);
   if (memory->flags & CL_MEM_USE_HOST_PTR)
@@ -53,8 +53,8 @@ ClResult<std::shared_ptr<Buffer>> Buffer::create(Context &context, size_t device
   return buffer->allocate_copy(device_index).map([&] { return buffer; });
 }
 
-ClResult<std::shared_ptr<Buffer>> Buffer::create_svm(Context &context, size_t size, unsigned flags) {
-  auto buffer = create(context, 0, size, flags | (context.device_count() > 1 ? RVX_MEM_SHAREABLE : 0));
+ClResult<std::shared_ptr<Buffer>> Buffer::create_svm(Context &context, size_t size) {
+  auto buffer = create(context, 0, size, context.device_count() > 1 ? RVX_MEM_SHAREABLE : 0);
   if (!buffer)
     return buffer;
   const Place &place = (*buffer)->copies_[0].place();
@@ -78,8 +78,9 @@ void Buffer::fill_on_first_use(const void *host) {
 ClResult<> Buffer::allocate_copy(size_t device_index) {
   if (copies_[device_index])
     return {};
+  // Programs written for GPUs read a little past a buffer's end, and write to buffers that they made read-only.
   return context_->space(device_index)
-      .and_then([&](AddressSpace *space) { return space->allocate(size_, flags_); })
+      .and_then([&](AddressSpace *space) { return space->allocate(size_, flags_ | RVX_MEM_READABLE_GUARD); })
       .map([&](Allocation copy) { copies_[device_index] = std::move(copy); });
 }
 

@@ -15,8 +15,9 @@ enum class Access { Read, Write };
 class Buffer {
 public:
   /// `flags` are rvxMemFlags. The first copy is made on the given device.
-  static ClResult<std::shared_ptr<Buffer>> create(Context &context, size_t device_index, size_t size, unsigned flags);
-  static ClResult<std::shared_ptr<Buffer>> create_svm(Context &context, size_t size, unsigned flags);
+  static ClResult<std::shared_ptr<Buffer>> create(Context &context, size_t device_index, size_t size,
+                                                  unsigned flags = 0);
+  static ClResult<std::shared_ptr<Buffer>> create_svm(Context &context, size_t size);
 
   size_t size() const { return size_; }
 

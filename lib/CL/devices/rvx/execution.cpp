@@ -50,6 +50,24 @@ bool await_launch(rvxTicket ticket, uint32_t parts, uint64_t timeout_ns, rvxDevi
   return rvxLaunchAwait(ticket, timeout_ns, device) != RVX_ERROR_NOT_READY;
 }
 
+/// A Ready launch that has to wait for its turn becomes Pending again, so that it holds up no thread and no other
+/// command.
+bool has_to_wait_for_turn(const CommandPtr &command) {
+  Launch &launch = *command->launch;
+  if (!launch.uses_printf || launch.turn.was_requested() || command->status != CL_COMPLETE)
+    return false;
+  const auto earlier_turns = std::make_shared<Command>();
+  const auto begin = [earlier_turns, context = command->queue->context().shared_from_this()] {
+    const GraphLock lock = context->graph().lock();
+    Graph::mark_finished(*earlier_turns);
+  };
+  if (launch.turn.request(command->queue->device(), begin))
+    return false;
+  Graph::connect(command, earlier_turns, Dependency::Order);
+  Graph::seal(command);
+  return true;
+}
+
 cl_int event_status(rvxStatus status) {
   switch (status) {
   case RVX_SUCCESS:
@@ -80,10 +98,10 @@ bool Queue::start_next(GraphLock &lock, Worker worker) {
     return false;
   const CommandPtr command = std::move(ready_.front());
   ready_.pop_front();
-  if (command->is_launch)
-    start_launch(lock, command);
-  else
+  if (!command->is_launch)
     run_host_command(lock, command);
+  else if (!has_to_wait_for_turn(command))
+    start_launch(lock, command);
   return true;
 }
 

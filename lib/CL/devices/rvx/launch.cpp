@@ -1,5 +1,6 @@
 #include "launch.h"
 
+#include "fusion_history.h"
 #include "options.h"
 #include "svm.h"
 
@@ -43,6 +44,15 @@ rvx_image describe_image(cl_mem image, uint64_t address) {
           .channel_type = image->image_channel_data_type};
 }
 
+bool may_write_through(Kernel &kernel, uint32_t argument) {
+  KernelHistory &history = *KernelHistory::of(kernel);
+  history.summarize();
+  const fusion::Summary &summary = *history.summary();
+  return !summary.obstacle.empty() || std::ranges::any_of(summary.accesses, [&](const fusion::Access &access) {
+    return access.writes && access.argument == argument;
+  });
+}
+
 /// Turns the application's arguments into the 64-bit words that stand for them in the argument block.
 class Binder {
 public:
@@ -68,34 +78,47 @@ public:
   }
 
 private:
-  ClResult<uint64_t> bind_memory(uint32_t index, const MemoryView &view, size_t offset, size_t size, bool read_only) {
+  ClResult<uint64_t> bind_memory(uint32_t index, const MemoryView &view, size_t offset, size_t size, Access access,
+                                 bool is_read_only) {
     offset += view.offset;
     return view.buffer->place_on(device_index_).map([&](Place place) {
-      launch_.memory.push_back(
-          {index, view.buffer, offset, size, place.address + offset, read_only ? Access::Read : Access::Write});
+      launch_.memory.push_back({index, view.buffer, offset, size, place.address + offset, access, is_read_only});
       return place.address + offset;
     });
   }
 
+  /// A kernel can write to a CL_MEM_READ_ONLY buffer, and can cast `const` away. With several devices a write that is
+  /// taken for a read leaves stale copies, so there the kernel's code has to confirm what was declared.
+  Access access_through(uint32_t index, const compiler::ArgumentInfo &info, bool is_read_only) const {
+    if (info.kind == ArgumentKind::ConstantPointer)
+      return Access::Read;
+    if (context_.device_count() == 1)
+      return info.is_const ? Access::Read : Access::Write;
+    return (info.is_const || is_read_only) && !may_write_through(*launch_.kernel, index) ? Access::Read : Access::Write;
+  }
+
   ClResult<uint64_t> bind_pointer(uint32_t index, const compiler::ArgumentInfo &info, const pocl_argument &argument) {
-    const bool read_only = info.is_const || info.kind == ArgumentKind::ConstantPointer;
+    const bool is_constant = info.kind == ArgumentKind::ConstantPointer;
     if (argument.is_raw_ptr) {
       const auto address = value_of<uint64_t>(argument);
       if (const std::optional<SvmRange> svm = find_svm(context_, address))
-        return bind_memory(index, {svm->buffer}, 0, svm->size, read_only).map([&](uint64_t) { return address; });
+        return bind_memory(index, {svm->buffer}, 0, svm->size, info.is_const ? Access::Read : Access::Write,
+                           is_constant || svm->is_read_only)
+            .map([&](uint64_t) { return address; });
       return address;
     }
     const auto memory = value_of<cl_mem>(argument);
     if (!memory)
       return 0;
+    const bool is_read_only = is_constant || memory->flags & CL_MEM_READ_ONLY;
     return bind_memory(index, MemoryView::of(memory, device_), argument.offset, argument.extent,
-                       read_only || memory->flags & CL_MEM_READ_ONLY);
+                       access_through(index, info, is_read_only), is_read_only);
   }
 
   /// The word is filled in when the descriptor has its place on the device.
   ClResult<uint64_t> bind_image(uint32_t index, const compiler::ArgumentInfo &info, cl_mem image) {
-    return bind_memory(index, MemoryView::of(image, device_), 0, image->size,
-                       info.access == compiler::ImageAccess::ReadOnly)
+    const Access access = info.access == compiler::ImageAccess::ReadOnly ? Access::Read : Access::Write;
+    return bind_memory(index, MemoryView::of(image, device_), 0, image->size, access, image->flags & CL_MEM_READ_ONLY)
         .map([&](uint64_t address) {
           launch_.images.emplace_back(info.offset, describe_image(image, address));
           return uint64_t{0};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "buffer.h"
+#include "launch_turn.h"
 #include "program.h"
 #include "rvx/compiler/whole_grid.h"
 #include "rvx/kernel/image.h"
@@ -40,6 +41,7 @@ struct MemoryArgument {
   size_t offset = 0, size = 0;    ///< of the buffer, sub-buffer, image or whole SVM allocation, within `buffer`
   uint64_t address = 0;           ///< where that starts on the device, or in local memory
   Access access = Access::Write;
+  bool is_read_only = false; ///< OpenCL forbids kernels to write to it, which only checked kernels heed
 };
 
 struct Launch {
@@ -49,7 +51,7 @@ struct Launch {
 
   const std::string &name() const { return label ? *label : kernel->name; }
 
-  /// Printf buffers are too large for launches to line up with one each, and an empty launch never joins the ring.
+  /// An empty launch never joins the ring, and one that prints would only wait for the device's printf buffer.
   bool may_follow_unfinished() const { return code && !uses_printf; }
 
   /// Just before the launch starts: brings its buffers to the device, and sets up its scratch memory.
@@ -68,6 +70,7 @@ struct Launch {
   std::vector<MemoryArgument> memory;
   std::vector<std::pair<uint32_t, rvx_image>> images; ///< each with its argument's offset in the block
 
+  LaunchTurn turn; ///< only if it needs the device to itself
   AddressSpace *space = nullptr;
   Allocation printf_buffer, tables;
   std::vector<rvxHartTime> hart_times; ///< only for a profile

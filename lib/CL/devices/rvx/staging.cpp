@@ -17,20 +17,28 @@ using compiler::CheckRange;
 
 CheckRange range_of(const Allocation &allocation) { return {allocation.place().address, allocation.size()}; }
 
+CheckRange range_of(uint64_t address, uint64_t size, bool is_read_only) {
+  return {address, size, is_read_only ? 0 : size};
+}
+
 template <typename T>
 void append(std::vector<std::byte> &bytes, std::span<const T> values) {
   const std::span<const std::byte> added = std::as_bytes(values);
   bytes.insert(bytes.end(), added.begin(), added.end());
 }
 
+/// Ranges that overlap become one, which is read-only if all of them are.
 std::vector<CheckRange> sorted_and_disjoint(std::vector<CheckRange> ranges) {
   std::ranges::sort(ranges, {}, &CheckRange::begin);
   std::vector<CheckRange> merged;
   for (const CheckRange &range : ranges) {
-    if (!merged.empty() && range.begin < merged.back().begin + merged.back().bytes)
-      merged.back().bytes = std::max(merged.back().bytes, range.begin + range.bytes - merged.back().begin);
-    else if (range.bytes > 0)
+    if (!merged.empty() && range.begin < merged.back().begin + merged.back().bytes) {
+      CheckRange &last = merged.back();
+      last = range_of(last.begin, std::max(last.bytes, range.begin + range.bytes - last.begin),
+                      last.writable_bytes == 0 && range.writable_bytes == 0);
+    } else if (range.bytes > 0) {
       merged.push_back(range);
+    }
   }
   return merged;
 }
@@ -40,10 +48,11 @@ void append_check_table(std::vector<std::byte> &bytes, const Launch &launch, std
   const auto &declared = launch.kernel->info.arguments;
   std::vector<CheckRange> by_argument(declared.size());
   for (const MemoryArgument &argument : launch.memory) {
+    const CheckRange range = range_of(argument.address, argument.size, argument.is_read_only);
     if (declared[argument.index].kind != compiler::ArgumentKind::Image)
-      by_argument[argument.index] = {argument.address, argument.size};
+      by_argument[argument.index] = range;
     if (argument.buffer)
-      reachable.push_back({argument.address, argument.size});
+      reachable.push_back(range);
   }
   reachable = sorted_and_disjoint(std::move(reachable));
   const compiler::CheckTable table[] = {{reachable.size()}};
@@ -53,7 +62,7 @@ void append_check_table(std::vector<std::byte> &bytes, const Launch &launch, std
 }
 
 ClResult<> stage_printf(Launch &launch, compiler::ArgumentHeader &header) {
-  auto buffer = launch.space->take_scratch(launch.space->device().printf_buffer_bytes());
+  auto buffer = launch.space->take_printf_buffer();
   if (!buffer)
     return pass_on(buffer);
   launch.printf_buffer = std::move(*buffer);
@@ -69,7 +78,7 @@ ClResult<> stage_tables(Launch &launch, const Context &context, compiler::Argume
   if (options().check) {
     reachable = {range_of(launch.printf_buffer), range_of(launch.kernel->program.globals())};
     for (const SvmRange &svm : all_svm(context))
-      reachable.push_back({svm.address, svm.size});
+      reachable.push_back(range_of(svm.address, svm.size, svm.is_read_only));
     const size_t ranges = reachable.size() + 1 + launch.memory.size() + launch.kernel->info.arguments.size();
     size += sizeof(compiler::CheckTable) + ranges * sizeof(CheckRange);
   }
@@ -141,10 +150,11 @@ void Launch::unstage(const Context &context) {
       if (output->dropped)
         context.report("kernel `" + name() + "` filled the printf buffer; the rest of its output is lost");
     }
-    space->give_back(std::move(printf_buffer));
+    space->give_back_printf_buffer(std::move(printf_buffer));
   }
   if (tables)
     space->give_back(std::move(tables));
+  turn.end();
 }
 
 } // namespace rvx::umd

@@ -21,14 +21,14 @@ Registry &registry() {
 
 void *allocate_svm(cl_context context, cl_svm_mem_flags flags, size_t size) {
   Context &owner = Context::of(context);
-  const auto buffer = Buffer::create_svm(owner, size, flags & CL_MEM_READ_ONLY ? RVX_MEM_READ_ONLY : 0);
+  const auto buffer = Buffer::create_svm(owner, size);
   if (!buffer)
     return nullptr;
   const Place place = *(*buffer)->place_on(0);
   if (reinterpret_cast<uint64_t>(place.host) != place.address)
     return nullptr;
   const std::lock_guard lock(registry().mutex);
-  registry().by_address[place.address] = {&owner, {place.address, size, *buffer}};
+  registry().by_address[place.address] = {&owner, {place.address, size, *buffer, (flags & CL_MEM_READ_ONLY) != 0}};
   return place.host;
 }
 

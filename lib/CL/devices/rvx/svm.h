@@ -10,6 +10,7 @@ namespace rvx::umd {
 struct SvmRange {
   uint64_t address = 0, size = 0;
   std::shared_ptr<Buffer> buffer;
+  bool is_read_only = false; ///< which only checked kernels heed
 };
 
 /// Null if there is no room.
