@@ -53,7 +53,7 @@ public:
 private:
   /// The registers that all lanes of a value take, which is also the cost of a simple operation on them.
   unsigned registers(Type *type) const {
-    if (type->isVoidTy() || type->isLabelTy())
+    if (type->isVoidTy())
       return 0;
     const uint64_t bits = order_.function().getDataLayout().getTypeSizeInBits(type);
     return divideCeil(bits * lanes_, shapes_.machine().vlen);

@@ -14,7 +14,7 @@ namespace {
 /// The loops that control leaves on its way to `block`, innermost first.
 SmallVector<Loop *, 2> loops_left(const BlockOrder &order, const BasicBlock *block) {
   SmallVector<Loop *, 2> left;
-  if (!block || pred_empty(block))
+  if (!block)
     return left;
   for (const BasicBlock *from : predecessors(block))
     for (Loop *loop = order.loops().getLoopFor(from); loop && !loop->contains(block); loop = loop->getParentLoop())

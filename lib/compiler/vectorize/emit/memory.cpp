@@ -95,7 +95,7 @@ Value *LaneBuilder::emit_indexed(Instruction &access) {
 /// A scalar base with a vector of offsets, as narrow as they can be: the form of RVV's indexed accesses.
 Value *LaneBuilder::addresses(Value *address, bool is_accessed) {
   using Reach = AddressParts::Reach;
-  if (!isa<GetElementPtrInst>(address) || shapes.is_uniform(address))
+  if (!isa<GetElementPtrInst>(address))
     return vector(address);
   AddressParts parts = split_address(address, shapes);
   // A pointer that is only computed may lie far outside its object, until a later offset brings it back.
@@ -122,12 +122,14 @@ Value *LaneBuilder::addresses(Value *address, bool is_accessed) {
   Value *base = CreatePtrAdd(scalar(parts.root), shared);
   if (parts.reach == Reach::SmallObject) {
     // Only the whole distance from the object is small, so all its parts are added up modulo 2^32. RVV's offsets
-    // are unsigned: starting half their range early lets a stray access just before the object land where it would.
+    // are unsigned: starting early lets a stray access just before the object land where it would. The start must
+    // stay within the 2 GiB that a relocation reaches.
+    constexpr int64_t lead = max_variable_bytes;
     Value *object = CreateAddrSpaceCast(scalar(parts.object), base->getType());
     if (parts.root != parts.object)
       shared = CreateAdd(shared, CreatePtrDiff(getInt8Ty(), scalar(parts.root), object));
-    base = CreatePtrAdd(object, getInt64(INT32_MIN));
-    offsets = CreateAdd(offsets, broadcast(CreateAdd(CreateTrunc(shared, getInt32Ty()), getInt32(INT32_MIN))));
+    base = CreatePtrAdd(object, getInt64(-lead));
+    offsets = CreateAdd(offsets, broadcast(CreateAdd(CreateTrunc(shared, getInt32Ty()), getInt32(lead))));
   }
   return CreatePtrAdd(base, CreateZExt(offsets, widen(getInt64Ty())));
 }
