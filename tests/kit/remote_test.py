@@ -6,11 +6,12 @@ import os
 import random
 import socket
 import subprocess
+import sys
 import unittest
 import uuid
 from pathlib import Path
 
-from rvx_testing import BUILD, RVX, TestCase, emulators_with, eventually, python_command, run
+from rvx_testing import BUILD, ROOT, RVX, TestCase, emulators_with, eventually, python_command, run
 
 
 def can_listen(host, ports):
@@ -91,6 +92,10 @@ class Remote(TestCase):
                 step(queue, (1000,), None, buffer).wait()
             assert (download(queues[0], buffer) == np.arange(1000) + 12).all()
             ''')))
+
+    def test_random_transfers_agree_with_their_model(self):
+        transfers = [sys.executable, "-B", ROOT / "tests/runtime/random_transfers.py", "--seeds", 8]
+        self.succeed(client([Server(self)], transfers))
 
     def test_programs_buffers_and_failures(self):
         server, folder = Server(self), self.folder()

@@ -42,6 +42,27 @@ class Platform(TestCase):
             output = self.succeed([RVX, "run", "--", "clinfo"], RVX_DEVICE=devices).stdout
             self.assertEqual("cl_khr_command_buffer_multi_device" in output, expected)
 
+    def test_platform_lists_the_extensions_that_all_devices_have(self):
+        for devices in "rv64gcv", "rv64gcv,rv64imafv":
+            self.python("""
+                def listed(owner):
+                    versions = {(each.name, each.version) for each in owner.extensions_with_version}
+                    assert sorted(owner.extensions.split()) == sorted(name for name, _ in versions)
+                    return versions
+                (platform,) = cl.get_platforms()
+                before_devices_start = listed(platform)
+                assert before_devices_start == set.intersection(*map(listed, platform.get_devices())) == listed(platform)
+                """, RVX_DEVICE=devices)
+
+    def test_short_sub_group_counts_as_one(self):
+        self.python("""
+            queue = open_queue()
+            kernel = build(queue, "kernel void k() {}").k
+            assert (queue.device.max_work_group_size, queue.device.max_num_sub_groups) == (4, 1)
+            query = cl.kernel_sub_group_info.LOCAL_SIZE_FOR_SUB_GROUP_COUNT
+            assert kernel.get_sub_group_info(queue.device, query, 1)[0] == 4
+            """, RVX_DEVICE=self.description('version = 1\nname = "narrow"\nisa = "rv64gc"\nmax_work_group_size = 4\n'))
+
     def test_examples(self):
         for name in ("query", "vecadd", "core_ids", "reduction", "matmul"):
             self.assertIn(f"{name}: ok", self.succeed([RVX, "run", "--", BUILD / "examples" / name]).stdout)

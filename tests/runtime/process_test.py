@@ -132,6 +132,49 @@ class Process(TestCase):
             """)
         self.assert_no_emulator()
 
+    def test_child_forked_with_work_in_flight_gets_errors_and_exits(self):
+        result = self.python("""
+            def refuses(call):
+                try:
+                    call()
+                except cl.Error:
+                    return True
+            queue, busy = open_queue(), open_queue()
+            program, flag = build(queue, SPIN), upload(queue, np.int32([0]))
+            other, done = upload(busy, np.int32([5])), cl.enqueue_marker(queue)
+            done.wait()
+            pending = [program.spin(queue, (1,), (1,), flag) for _ in range(100)]
+            def take_locks():
+                while pending:
+                    download(busy, other)
+            thread = threading.Thread(target=take_locks)
+            thread.start()
+            for _ in range(5):
+                if os.fork() == 0:
+                    signal.alarm(100)
+                    assert status_of(done) == 0 and status_of(pending[-1]) < 0 and queue.device.name
+                    assert all(map(refuses, (queue.finish, busy.flush, lambda: download(busy, other),
+                                             lambda: program.spin(queue, (1,), (1,), flag),
+                                             lambda: upload(queue, np.int32([1])), lambda: assert_works(open_queue()))))
+                    other.release()
+                    sys.exit(0)
+                assert os.wait()[1] == 0
+            last, pending = pending[-1], []
+            thread.join()
+            cl.enqueue_copy(cl.CommandQueue(queue.context), flag, np.int32([1]))
+            assert status_of(last) == 0 and download(busy, other) == [5]
+            """)
+        self.assertIn("forked from", result.stderr)
+
+    def test_listing_platforms_starts_no_device_so_a_child_may(self):
+        self.python("""
+            assert "cl_khr_command_buffer" in cl.get_platforms()[0].extensions
+            if os.fork() == 0:
+                assert_works(open_queue())
+                sys.exit(0)
+            assert os.wait()[1] == 0
+            """)
+
     def test_exit_with_work_in_flight(self):
         self.with_emulator("""
             import ctypes

@@ -1,0 +1,118 @@
+"""Corners of the API that random transfers do not reach."""
+
+import unittest
+from random import Random
+
+import numpy as np
+
+import raw_opencl as raw
+from memory_model import SIGNED, UNSIGNED, pixel_bytes
+from random_commands import random_colour
+from random_memory import supported_formats
+from raw_opencl import CL
+
+WRITE_PIXEL = """kernel void k(write_only image1d_t image, uint4 colour, int kind) {
+  if (kind == 0) write_imagef(image, 1, as_float4(colour));
+  if (kind == 1) write_imagei(image, 1, as_int4(colour));
+  if (kind == 2) write_imageui(image, 1, colour);
+}"""
+
+
+class Api(unittest.TestCase):
+    def setUp(self):
+        self.context = raw.open_context()
+        self.queue = raw.open_queue(self.context)
+
+    def buffer(self, size=256, flags=0, host=None):
+        return raw.create("clCreateBuffer", self.context, flags, size, host)
+
+    def gate(self):
+        return raw.create("clCreateUserEvent", self.context)
+
+    def fill(self, buffer, value, size, after=()):
+        return raw.enqueue("clEnqueueFillBuffer", self.queue, buffer, np.uint8([value]), 1, 0, size, after=after)
+
+    def read(self, buffer, size):
+        got = np.empty(size, np.uint8)
+        raw.call("clEnqueueReadBuffer", self.queue, buffer, CL.TRUE, 0, size, got, 0, None, None)
+        return got.tolist()
+
+    def test_fill_gives_the_pixel_that_a_kernel_writes(self):
+        kernel, random = raw.build_kernel(self.context, WRITE_PIXEL), Random(1)
+        for image_format in supported_formats(self.context):
+            image, _ = raw.attempt_image(self.context, 0, image_format, CL.MEM_OBJECT_IMAGE1D, (2, 0, 0, 0))
+            pixels, channel = np.empty((2, pixel_bytes(image_format)), np.uint8), image_format[1]
+            for _ in range(8):
+                colour = random_colour(random, channel)
+                raw.set_arguments(kernel, image, colour, np.int32((channel in SIGNED) + 2 * (channel in UNSIGNED)))
+                raw.enqueue("clEnqueueTask", self.queue, kernel)
+                raw.enqueue("clEnqueueFillImage", self.queue, image, colour, (0, 0, 0), (1, 1, 1))
+                raw.enqueue("clEnqueueReadImage", self.queue, image, CL.TRUE, (0, 0, 0), (2, 1, 1), 0, 0, pixels)
+                self.assertEqual(*pixels.tolist(), (image_format, colour))
+
+    def test_each_callback_is_called_once_whether_its_status_is_passed_or_never_reached(self):
+        for outcome in CL.COMPLETE, -7:
+            calls, gate = [], self.gate()
+            callback = raw.EVENT_CALLBACK(lambda event, status, wanted: calls.append((event, (wanted or 0), status)))
+            fill = self.fill(self.buffer(), 1, 4, after=[gate])
+            expected = []
+            for event, error in (gate, outcome), (fill, CL.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST):
+                for wanted in CL.SUBMITTED, CL.RUNNING, CL.COMPLETE:
+                    raw.call("clSetEventCallback", event, wanted, callback, wanted)
+                    is_reached = outcome == CL.COMPLETE or (event, wanted) == (gate, CL.SUBMITTED)
+                    expected.append((event, wanted, wanted if is_reached else error))
+            raw.call("clSetUserEventStatus", gate, outcome)
+            raw.call("clFinish", self.queue)
+            self.assertCountEqual(calls, expected)
+
+    def test_migration_to_the_host_takes_its_turn_and_leaves_the_rest_of_the_parent(self):
+        host, gate = np.zeros(256, np.uint8), self.gate()
+        whole = self.buffer(256, CL.MEM_USE_HOST_PTR, host)
+        low, high = raw.sub_buffer(whole, 0, 128), raw.sub_buffer(whole, 128, 128)
+        mapped = raw.create("clEnqueueMapBuffer", self.queue, low, CL.TRUE, CL.MAP_WRITE, 0, 128, 0, None, None)
+        host[:128] = 1
+        filled = self.fill(high, 2, 128, after=[gate])
+        other = raw.open_queue(self.context)
+        moved = raw.enqueue("clEnqueueMigrateMemObjects", other, 1, [high], CL.MIGRATE_MEM_OBJECT_HOST, after=[filled])
+        raw.call("clSetUserEventStatus", gate, CL.COMPLETE)
+        self.assertEqual(raw.final_status(moved), CL.COMPLETE)
+        self.assertEqual(host.tolist(), 128 * [1] + 128 * [2])
+        self.assertEqual(raw.attempt("clEnqueueUnmapMemObject", self.queue, high, mapped, 0, None, None),
+                         CL.INVALID_VALUE)
+        raw.enqueue("clEnqueueUnmapMemObject", self.queue, low, mapped)
+        self.assertEqual(self.read(whole, 256), 128 * [1] + 128 * [2])
+
+    def test_unmap_of_a_map_that_failed_writes_nothing(self):
+        host, gate = np.zeros(4, np.uint8), self.gate()
+        buffer = self.buffer(4, CL.MEM_USE_HOST_PTR, host)
+        raw.final_status(self.fill(buffer, 9, 4))
+        mapped = raw.create("clEnqueueMapBuffer", self.queue, buffer, CL.FALSE, CL.MAP_WRITE, 0, 4, 1, [gate], None)
+        raw.call("clSetUserEventStatus", gate, -1)
+        raw.enqueue("clEnqueueUnmapMemObject", self.queue, buffer, mapped)
+        self.assertEqual(self.read(buffer, 4), 4 * [9])
+
+    def test_kernel_takes_no_image_for_a_buffer_and_no_buffer_of_another_context(self):
+        kernel = raw.build_kernel(self.context, "kernel void k(global int *p) { *p = 1; }")
+        image, _ = raw.attempt_image(self.context, 0, (CL.R, CL.FLOAT), CL.MEM_OBJECT_IMAGE1D, (2, 0, 0, 0))
+        self.assertEqual(raw.attempt("clSetKernelArg", kernel, 0, 8, [image]), CL.INVALID_MEM_OBJECT)
+        raw.set_arguments(kernel, raw.create("clCreateBuffer", raw.open_context(), 0, 4, None))
+        self.assertEqual(raw.attempt("clEnqueueTask", self.queue, kernel, 0, None, None), CL.INVALID_MEM_OBJECT)
+
+    def test_image_whose_size_would_wrap_around_is_refused(self):
+        for kind, size, pitches in ((CL.MEM_OBJECT_IMAGE2D, (1, 4, 0, 0), ((1 << 62) + 4, 0)),
+                                    (CL.MEM_OBJECT_IMAGE3D, (1, 1, 4, 0), (4, (1 << 62) + 4))):
+            self.assertEqual(raw.attempt_image(self.context, CL.MEM_COPY_HOST_PTR, (CL.R, CL.FLOAT), kind, size, pitches,
+                                               np.zeros(64)), (None, CL.INVALID_IMAGE_DESCRIPTOR))
+
+    def test_svm_ranges_stay_in_their_allocation_and_freeing_nothing_is_a_command(self):
+        address = raw.allocate_svm(self.context, 64)
+        for size in 65, (1 << 64) - 8:
+            self.assertEqual(raw.attempt("clEnqueueSVMMigrateMem", self.queue, 1, [address], [size], 0, 0, None, None),
+                             CL.INVALID_VALUE)
+        for pointers in [], [0, address]:
+            freed = raw.enqueue("clEnqueueSVMFree", self.queue, *raw.counted(pointers), None, None)
+            self.assertEqual(raw.final_status(freed), CL.COMPLETE)
+
+
+if __name__ == "__main__":
+    unittest.main()
