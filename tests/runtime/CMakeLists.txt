@@ -32,6 +32,7 @@ foreach(devices default two simplest)
 endforeach()
 
 rvx_python_test(runtime_api api_test.py)
+rvx_python_test_on(runtime_api_two_devices "${devices_two}" api_test.py -k device)
 rvx_python_test(runtime_command_buffers command_buffer_test.py)
 rvx_python_test_on(runtime_command_buffers_two_devices "${devices_two}" command_buffer_test.py)
 rvx_python_test(runtime_process process_test.py)

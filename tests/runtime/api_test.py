@@ -113,6 +113,53 @@ class Api(unittest.TestCase):
             freed = raw.enqueue("clEnqueueSVMFree", self.queue, *raw.counted(pointers), None, None)
             self.assertEqual(raw.final_status(freed), CL.COMPLETE)
 
+    def test_sampler_and_queue_properties_are_checked_and_have_defaults(self):
+        sampler = raw.create("clCreateSamplerWithProperties", self.context, None)
+        self.assertEqual(raw.query("clGetSamplerInfo", sampler, CL.SAMPLER_ADDRESSING_MODE, np.uint32), [CL.ADDRESS_CLAMP])
+        device = raw.devices()[0]
+        for code, name, *arguments in (
+                (CL.INVALID_VALUE, "Sampler", CL.TRUE, CL.FILTER_LINEAR, CL.FILTER_LINEAR),
+                (CL.INVALID_VALUE, "Sampler", CL.TRUE, CL.ADDRESS_CLAMP, CL.ADDRESS_CLAMP),
+                (CL.INVALID_VALUE, "CommandQueue", device, 1 << 10),
+                (CL.INVALID_QUEUE_PROPERTIES, "CommandQueue", device, CL.QUEUE_ON_DEVICE),
+                (CL.INVALID_VALUE, "CommandQueueWithProperties", device,
+                 20 * [CL.QUEUE_PRIORITY_KHR, CL.QUEUE_PRIORITY_LOW_KHR] + [0])):
+            self.assertEqual(raw.attempt_create("clCreate" + name, self.context, *arguments), (None, code), name)
+
+    def test_context_destructor_may_release_another_context(self):
+        first, second, codes = raw.open_context(), raw.open_context(), []
+        callback = raw.DESTRUCTOR(lambda *_: codes.append(raw.attempt("clReleaseContext", second)))
+        raw.call("clSetContextDestructorCallback", first, callback, None)
+        raw.call("clReleaseContext", first)
+        self.assertEqual(codes, [CL.SUCCESS])
+
+    def test_task_has_its_own_event_type(self):
+        event = raw.enqueue("clEnqueueTask", self.queue, raw.build_kernel(self.context, "kernel void k() {}"))
+        self.assertEqual(raw.query("clGetEventInfo", event, CL.EVENT_COMMAND_TYPE, np.uint32), [CL.COMMAND_TASK])
+
+    @unittest.skipIf(len(raw.devices()) < 2, "needs two devices")
+    def test_each_device_runs_its_own_binary_whichever_are_built(self):
+        devices, binaries = raw.devices(), []
+        for number in range(2):
+            kernel = raw.build_kernel(self.context, f"kernel void k(global char *p) {{ *p = {number + 1}; }}")
+            (program,) = raw.query("clGetKernelInfo", kernel, CL.KERNEL_PROGRAM)
+            both = [np.zeros(size, np.uint8) for size in raw.query("clGetProgramInfo", program, CL.PROGRAM_BINARY_SIZES)]
+            raw.call("clGetProgramInfo", program, CL.PROGRAM_BINARIES, 16, [each.ctypes.data for each in both], None)
+            binaries.append(both[number])
+        program = raw.create("clCreateProgramWithBinary", self.context, 2, devices, [each.size for each in binaries],
+                             [each.ctypes.data for each in binaries], None)
+        for built in [1], [0], [1, 0], [0, 1]:
+            raw.call("clBuildProgram", program, len(built), [devices[each] for each in built], None, None, None)
+            kernel, result = raw.create("clCreateKernel", program, b"k"), self.buffer(1)
+            raw.set_arguments(kernel, result)
+            for number, device in enumerate(devices):
+                status = raw.query("clGetProgramBuildInfo", (program, device), CL.PROGRAM_BUILD_STATUS, np.int32)
+                self.assertEqual(status, [CL.BUILD_SUCCESS if number in built else CL.BUILD_NONE])
+            for number in built:
+                raw.final_status(raw.enqueue("clEnqueueTask", raw.open_queue(self.context, device=number), kernel))
+                self.assertEqual(self.read(result, 1), [number + 1])
+            raw.call("clReleaseKernel", kernel)
+
 
 if __name__ == "__main__":
     unittest.main()

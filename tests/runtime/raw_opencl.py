@@ -9,11 +9,11 @@ from types import SimpleNamespace
 import numpy as np
 
 LIBRARY = ctypes.CDLL("libOpenCL.so.1")
-DEFINITION = re.compile(r"^#define CL_(\w+) +(?:\(1 << (\d+)\)|(-?(?:0x)?[0-9A-F]+))\s", re.MULTILINE)
+DEFINITION = re.compile(r"^#define CL_(\w+) +(?:\(1 ?<< ?(\d+)\)|(-?(?:0x)?[0-9A-F]+))\s", re.MULTILINE)
 CL = SimpleNamespace(**{name: 1 << int(bit) if bit else int(number, 0) for header in ("cl.h", "cl_ext.h")
                         for name, bit, number in DEFINITION.findall(Path("/usr/include/CL", header).read_text())})
 
-MEMORY_CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
+DESTRUCTOR = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
 EVENT_CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)
 
 
@@ -70,11 +70,12 @@ def enqueue(name, *arguments, after=()):
     return int(event[0])
 
 
-def query(name, handle, parameter, dtype=np.uint64):
-    size = words([0])
-    call(name, handle, parameter, 0, None, size)
+def query(name, subject, parameter, dtype=np.uint64):
+    """`subject` is a handle, or a tuple of them."""
+    handles, size = subject if isinstance(subject, tuple) else (subject,), words([0])
+    call(name, *handles, parameter, 0, None, size)
     value = np.zeros(int(size[0]), np.uint8)
-    call(name, handle, parameter, value.size, value, None)
+    call(name, *handles, parameter, value.size, value, None)
     return value.view(dtype).tolist()
 
 
@@ -151,7 +152,7 @@ def attempt_image(context, flags, image_format, kind, size, pitches=(0, 0), host
 
 
 DESTROYED = set()
-NOTE_DESTRUCTION = MEMORY_CALLBACK(lambda _, ticket: DESTROYED.add(ticket))
+NOTE_DESTRUCTION = DESTRUCTOR(lambda _, ticket: DESTROYED.add(ticket))
 
 
 class Watch:

@@ -34,10 +34,12 @@ cl_int begin_mapping(void *device, pocl_mem_identifier *id, cl_mem memory, mem_m
     mapping->host_ptr = static_cast<std::byte *>(memory->mem_host_ptr) + part.device.offset;
     return CL_SUCCESS;
   }
-  const auto place = view.buffer->place_on(Context::of(memory->context).index_of(*static_cast<Device *>(device)));
+  const Context &context = Context::of(memory->context);
+  const auto place = view.buffer->place_on(context.index_of(*static_cast<Device *>(device)));
   if (!place)
     return place.error().code;
-  if (place->host)
+  // Another driver's device may get the unmap, and would free the pointer.
+  if (place->host && context.device_count() == memory->context->num_devices)
     mapping->host_ptr = place->host + view.offset + part.device.offset;
   else if (posix_memalign(&mapping->host_ptr, staging_alignment, part.device.span(part.region)) != 0)
     return CL_MAP_FAILURE;
