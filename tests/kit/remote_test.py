@@ -95,7 +95,9 @@ class Remote(TestCase):
 
     def test_random_transfers_agree_with_their_model(self):
         transfers = [sys.executable, "-B", ROOT / "tests/runtime/random_transfers.py", "--seeds", 8]
-        self.succeed(client([Server(self)], transfers))
+        server = Server(self)
+        self.succeed(client([server], transfers))
+        self.succeed(transfers, POCL_DEVICES="rvx remote", POCL_REMOTE0_PARAMETERS=server.name)
 
     def test_programs_buffers_and_failures(self):
         server, folder = Server(self), self.folder()

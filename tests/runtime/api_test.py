@@ -115,7 +115,8 @@ class Api(unittest.TestCase):
 
     def test_sampler_and_queue_properties_are_checked_and_have_defaults(self):
         sampler = raw.create("clCreateSamplerWithProperties", self.context, None)
-        self.assertEqual(raw.query("clGetSamplerInfo", sampler, CL.SAMPLER_ADDRESSING_MODE, np.uint32), [CL.ADDRESS_CLAMP])
+        self.assertEqual(raw.query("clGetSamplerInfo", sampler, CL.SAMPLER_ADDRESSING_MODE, np.uint32),
+                         [CL.ADDRESS_CLAMP])
         device = raw.devices()[0]
         for code, name, *arguments in (
                 (CL.INVALID_VALUE, "Sampler", CL.TRUE, CL.FILTER_LINEAR, CL.FILTER_LINEAR),
