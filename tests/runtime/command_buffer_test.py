@@ -139,20 +139,6 @@ class CommandBuffers(unittest.TestCase):
         raw.call("clSetUserEventStatus", gate, -1)
         self.assertEqual(raw.final_status(done), CL.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
 
-    def test_buffer_is_executable_as_soon_as_its_event_is_complete(self):
-        recording = Recording(self.queue())
-        self.copy_result(recording)
-        recording.finalize()
-        for _ in range(3000):
-            gate = self.gate()
-            done = recording.enqueue(gate)
-            raw.call("clSetUserEventStatus", gate, CL.COMPLETE)
-            while raw.status(done) != CL.COMPLETE:
-                pass
-            self.assertEqual(recording.state(), CL.COMMAND_BUFFER_STATE_EXECUTABLE_KHR)
-            for event in gate, done:
-                raw.call("clReleaseEvent", event)
-
     def test_buffer_keeps_its_kernel_sampler_and_image_and_no_more(self):
         kernel = raw.build_kernel(self.context, """kernel void k(read_only image2d_t in, sampler_t s, global int *out) {
             *out = read_imagei(in, s, (int2)(9, 0)).x; }""")

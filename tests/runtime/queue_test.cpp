@@ -4,6 +4,9 @@
 #include <random>
 #include <thread>
 
+#define EXTENSION(name)                                                                                                \
+  reinterpret_cast<name##_fn>(clGetExtensionFunctionAddressForPlatform(cl::Platform::getDefault()(), #name))
+
 namespace {
 
 struct Queues : OnDevice {
@@ -200,8 +203,6 @@ TEST_F(Queues, RandomGraphsFromSeveralThreadsKeepTheirOrder) {
 }
 
 TEST_F(Queues, CommandBufferReplaysWithItsWaitListAndEvent) {
-  const cl::Platform platform = cl::Platform::getDefault();
-#define EXTENSION(name) reinterpret_cast<name##_fn>(clGetExtensionFunctionAddressForPlatform(platform(), #name))
   const cl::Buffer value = buffer({0}), copy = buffer({0});
   cl::Kernel add = adder();
   add.setArg(0, value);
@@ -225,6 +226,23 @@ TEST_F(Queues, CommandBufferReplaysWithItsWaitListAndEvent) {
     EXPECT_EQ(final_status(done) < 0, gate_status < 0);
   }
   EXPECT_EQ(read(copy), Ints{6});
+  EXPECT_OK(EXTENSION(clReleaseCommandBufferKHR)(commands));
+}
+
+// Only a loop as tight as this one meets the moment between the two changes.
+TEST_F(Queues, CommandBufferIsExecutableAsSoonAsItsEventIsComplete) {
+  const cl::Buffer values = buffer({1, 2});
+  cl_command_buffer_khr commands = EXTENSION(clCreateCommandBufferKHR)(1, &queue(), nullptr, nullptr);
+  ASSERT_OK(
+      EXTENSION(clCommandCopyBufferKHR)(commands, nullptr, values(), values(), 0, 4, 4, 0, nullptr, nullptr, nullptr));
+  ASSERT_OK(EXTENSION(clFinalizeCommandBufferKHR)(commands));
+  const auto enqueue = EXTENSION(clEnqueueCommandBufferKHR);
+  for (int round = 0; round < 100000; ++round) {
+    cl::Event done;
+    ASSERT_OK(enqueue(0, nullptr, commands, 0, nullptr, &done())) << "round " << round;
+    while (done.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_COMPLETE) {
+    }
+  }
   EXPECT_OK(EXTENSION(clReleaseCommandBufferKHR)(commands));
 }
 
