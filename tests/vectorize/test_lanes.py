@@ -233,6 +233,33 @@ class Lanes(TestCase):
             assert list(out) == [data[1]] * 5 + list(data[:-5])
         """)
 
+    def test_work_items_that_come_to_a_barrier_in_different_iterations_meet_there(self):
+        kernels, _ = self.profile("""
+            delays = rng.integers(0, 4, 64, np.int32)
+            for name, loop in [("nested", "for (; n; --n) { while (k++ % 4 != delay) ; MEET }"),
+                               ("guarded", "for (; n; --n) if (delay < 4) { MEET }"),
+                               ("flat", "while (n) { if (k++ % 4 != delay) continue; MEET --n; }")]:
+                out = launch('''
+                #define MEET shared[i] = v; barrier(CLK_LOCAL_MEM_FENCE); v = shared[(i + 1) % 64] + out[64 + (k & 7)]; \\
+                    barrier(CLK_LOCAL_MEM_FENCE);
+                kernel void NAME(global int *out, global int *delays, int n) {
+                  local int shared[64];
+                  int i = get_local_id(0), v = i, k = 0, delay = delays[i];
+                  LOOP
+                  out[i] = v;
+                }'''.replace("NAME", name).replace("LOOP", loop), 64, 64, np.zeros(72, np.int32), delays, np.int32(3))
+                assert (out[:64] == np.roll(np.arange(64), -3)).all(), name
+        """)
+        self.assertGreater(min(kernels["nested"]["lanes"], kernels["guarded"]["lanes"]), 1)
+
+    def test_a_short_loop_over_work_items_needs_no_wide_elements(self):
+        device = self.description('version = 1\nname = "small"\nisa = "rv64gc_zve32f"\nvlen = 128\n')
+        kernels, _ = self.profile("""
+            out = launch("kernel void twice(global int *p) { p[get_global_id(0)] *= 2; }", 14, 7, np.int32(range(14)))
+            assert list(out) == list(range(0, 28, 2))
+        """, RVX_DEVICE=device, RVX_VECTORIZE="loop")
+        self.assertEqual(kernels["twice"]["remarks"], ["left to LLVM's loop vectoriser"])
+
     def test_vector_units_without_wide_elements(self):
         for isa in ["rv64imafc_zve32f", "rv64imafc_zve64f"]:
             device = self.description(f'version = 1\nname = "small"\nisa = "{isa}"\nabi = "lp64f"\nvlen = 128\n')

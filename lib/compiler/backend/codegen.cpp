@@ -18,6 +18,9 @@
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/TargetParser/RISCVTargetParser.h>
 
@@ -58,9 +61,28 @@ llvm::Error missing_function(StringRef symbol) {
   return createStringError("the kernel needs '" + demangle(symbol) + "', which is not defined for this device");
 }
 
+/// LLVM's loop vectoriser masks a loop's tail by 64-bit counts, which it cannot compile without 64-bit elements.
+void narrow_tail_masks(Function &function) {
+  for (Instruction &instruction : make_early_inc_range(instructions(function))) {
+    auto *mask = dyn_cast<IntrinsicInst>(&instruction);
+    if (!mask || mask->getIntrinsicID() != Intrinsic::get_active_lane_mask ||
+        !mask->getArgOperand(0)->getType()->isIntegerTy(64))
+      continue;
+    IRBuilder<> builder(mask);
+    Value *left = builder.CreateBinaryIntrinsic(Intrinsic::usub_sat, mask->getArgOperand(1), mask->getArgOperand(0));
+    left = builder.CreateBinaryIntrinsic(Intrinsic::umin, left, builder.getInt64(UINT32_MAX));
+    mask->replaceAllUsesWith(
+        builder.CreateIntrinsic(mask->getType(), mask->getIntrinsicID(),
+                                {builder.getInt32(0), builder.CreateTrunc(left, builder.getInt32Ty())}));
+    mask->eraseFromParent();
+  }
+}
+
 } // namespace
 
 Expected<MachineCode> generate_code(Module &module, const Machine &machine, CodeGenFileType type) {
+  if (!machine.llvm->getTargetFeatureString().contains("+zve64x"))
+    for_each(module, narrow_tail_masks);
   LLVMContext &context = module.getContext();
   std::string log;
   auto restore = make_scope_exit(

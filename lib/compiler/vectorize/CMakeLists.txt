@@ -1,6 +1,6 @@
 rvx_compiler_stage(rvx_vectorize
   analysis/block_order.cpp analysis/cost.cpp analysis/divergence.cpp analysis/frequencies.cpp analysis/operations.cpp
-  analysis/fields.cpp analysis/shapes.cpp analysis/walks.cpp
+  analysis/barriers.cpp analysis/fields.cpp analysis/shapes.cpp analysis/walks.cpp
   emit/across_lanes.cpp emit/chunk_function.cpp emit/lane_builder.cpp emit/lines.cpp emit/finish.cpp
   emit/fields.cpp emit/memory.cpp
   prepare/analyses.cpp prepare/control_flow.cpp prepare/delay_stores.cpp prepare/equal_phis.cpp prepare/indices.cpp

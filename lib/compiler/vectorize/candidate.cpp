@@ -1,5 +1,6 @@
 #include "vectorize/candidate.h"
 
+#include "vectorize/analysis/barriers.h"
 #include "vectorize/emit/chunk_function.h"
 #include "vectorize/prepare/prepare.h"
 #include "workgroup/primitives.h"
@@ -40,8 +41,12 @@ Candidate::Candidate(Function &item, const Size3 &local_size, const Machine &mac
     return;
   order_.emplace(*function_);
   plan = choose_plan(*order_, Frequencies(*order_, machine), local_size, options.rows, machine);
-  if (!plan)
+  if (!plan) {
     refusal = "the private memory of several lanes would not fit the stack";
+  } else if (lanes_may_pass_barrier_by(Shapes(*order_, plan->chunk, machine))) {
+    refusal = "work-items may come to a barrier in different iterations of a loop";
+    plan.reset();
+  }
 }
 
 Candidate::~Candidate() {

@@ -1,0 +1,41 @@
+// In `while (n) { if (busy) continue; barrier(); --n; }` work-items come to the barrier in different iterations. A
+// chunk would pass it once in each of those, with only some of its lanes, so such a kernel must not get lanes.
+//
+// Legal when: every branch that can split the lanes on their way to a barrier, and that has both sides in a loop around
+// the barrier, counts as a way past it. The exception is a condition that no loop changes: a work-item that it keeps
+// from the barrier never comes there, so in a valid program it keeps all or none.
+#include "vectorize/analysis/barriers.h"
+
+#include "workgroup/primitives.h"
+
+using namespace llvm;
+
+namespace rvx::compiler::lanes {
+namespace {
+
+bool splits_within(const Loop &loop, unsigned index, const Shapes &shapes) {
+  if (!shapes.divergence()[index].splits)
+    return false;
+  const BasicBlock *block = shapes.order()[index].block;
+  return !loop.isLoopExiting(block) &&
+         !loop.getOutermostLoop()->isLoopInvariant(cast<BranchInst>(block->getTerminator())->getCondition());
+}
+
+} // namespace
+
+bool lanes_may_pass_barrier_by(const Shapes &shapes) {
+  const BlockOrder &order = shapes.order();
+  for (const CallInst *barrier : calls_of(order.function(), {Primitive::Barrier}))
+    for (unsigned index = order.index_of(barrier->getParent()); index != 0; index = order[index].parent) {
+      const BlockOrder::Node &node = order[index];
+      if (!node.loop || shapes.divergence()[index].mask_owner != index ||
+          order.dominators().dominates(node.block, node.loop->getLoopLatch()))
+        continue;
+      for (unsigned earlier = node.parent; earlier < index; ++earlier)
+        if (splits_within(*node.loop, earlier, shapes))
+          return true;
+    }
+  return false;
+}
+
+} // namespace rvx::compiler::lanes

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "vectorize/analysis/shapes.h"
+
+namespace rvx::compiler::lanes {
+
+/// Whether some lanes may go round a loop again while others are at a barrier in it, and come to that barrier later.
+bool lanes_may_pass_barrier_by(const Shapes &shapes);
+
+} // namespace rvx::compiler::lanes
