@@ -20,11 +20,13 @@ def program(source, options="-cl-std=CL3.0"):
 
 
 def run(source, global_size, local_size, *arguments, name="test", offset=None):
-    """Arrays among the arguments become buffers, and are updated in place. Returns the first."""
+    """Arrays among the arguments become buffers, one each however often passed, and are updated in place.
+    Returns the first."""
     flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
-    bound = [cl.Buffer(queue().context, flags, hostbuf=a) if isinstance(a, np.ndarray) else a for a in arguments]
+    arrays = {id(a): a for a in arguments if isinstance(a, np.ndarray)}
+    buffers = {key: cl.Buffer(queue().context, flags, hostbuf=array) for key, array in arrays.items()}
+    bound = [buffers.get(id(a), a) for a in arguments]
     cl.Kernel(program(source), name)(queue(), global_size, local_size, *bound, global_offset=offset).wait()
-    for array, buffer in zip(arguments, bound):
-        if isinstance(array, np.ndarray):
-            cl.enqueue_copy(queue(), array, buffer)
+    for key, array in arrays.items():
+        cl.enqueue_copy(queue(), array, buffers[key])
     return arguments[0]

@@ -122,6 +122,57 @@ class Barriers(unittest.TestCase):
         assert_array_equal(run(source, (9,), (9,), zeros(9), np.int8(2), np.void(cells.tobytes())), expected)
 
 
+class Aliasing(unittest.TestCase):
+    def test_work_item_sees_its_own_stores_to_a_record_through_another_argument(self):
+        source = """kernel void test(global int *to, global const int *from) {
+          size_t i = 2 * get_global_id(0);
+          to[i] = from[i + 1] + 5;
+          to[i + 1] = from[i] * 3;
+        }"""
+        records = np.arange(256, dtype=np.int32).reshape(-1, 2)
+        expected = (records[:, 1:] + 5) * [1, 3]
+        assert_array_equal(run(source, (128,), (64,), records, records), expected)
+
+    def test_constant_argument_may_be_a_buffer_that_the_kernel_writes(self):
+        source = """kernel void test(global int *out, global int *to, constant int *from) {
+          int l = get_local_id(0), before = from[0];
+          barrier(CLK_GLOBAL_MEM_FENCE);
+          to[l] = 100 + l;
+          barrier(CLK_GLOBAL_MEM_FENCE);
+          out[l] = 1000 * before + from[0];
+        }"""
+        both = np.full(16, 7, np.int32)
+        assert_array_equal(run(source, (16,), (16,), zeros(16), both, both), 7100)
+
+    def test_restrict_parameters_change_places_between_calls(self):
+        source = """void step(global int *restrict from, global int *restrict to, int l) {
+          int x = from[l];
+          barrier(CLK_GLOBAL_MEM_FENCE);
+          to[l] = x + 1;
+        }
+        kernel void test(global int *a, global int *b, int steps) {
+          for (int k = 0; k < steps; ++k) {
+            step(a, b, get_local_id(0));
+            global int *was = a; a = b; b = was;
+          }
+        }"""
+        for items in (2, 32):
+            assert_array_equal(run(source, (items,), (items,), zeros(items), zeros(items), np.int32(6)), 6)
+
+    def test_local_memory_is_used_for_another_type_after_a_barrier(self):
+        source = """kernel void test(global int *out, local int *words, int zero) {
+          int l = get_local_id(0);
+          words[l] = 1;
+          barrier(CLK_LOCAL_MEM_FENCE);
+          ((local float *)words)[l + zero] = 2.0f;
+          barrier(CLK_LOCAL_MEM_FENCE);
+          out[l] = words[l];
+        }"""
+        for items in (1, 2, 16):
+            result = run(source, (items,), (items,), zeros(items), cl.LocalMemory(64), np.int32(0))
+            assert_array_equal(result.view(np.float32), 2)
+
+
 class WorkItemFunctions(unittest.TestCase):
     SOURCE = """kernel void test(global ulong *out, uint d) {
       global ulong *row = out + 10 * get_global_linear_id();

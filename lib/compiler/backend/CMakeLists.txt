@@ -7,7 +7,7 @@ find_library(RVX_ZSTD zstd)
 rvx_require(RVX_ZSTD libzstd-dev)
 
 rvx_compiler_stage(rvx_backend aliasing.cpp codegen.cpp device_calls.cpp elf.cpp generate.cpp machine.cpp optimizer.cpp
-                   vectorizer_seam.cpp)
+                   own_order.cpp vectorizer_seam.cpp)
 target_link_libraries(rvx_backend PUBLIC rvx_check rvx_workgroup "${RVX_LLD_ELF}" "${RVX_LLD_COMMON}" "${RVX_ZLIB}"
                       "${RVX_ZSTD}" Threads::Threads)
 if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/../vectorize/CMakeLists.txt")

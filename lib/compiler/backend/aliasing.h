@@ -4,21 +4,37 @@
 
 namespace rvx::compiler {
 
-/// What OpenCL adds to alias analysis: global memory lies apart from the rest, so do `restrict` arguments, and constant
-/// memory does not change.
+/// What OpenCL adds to alias analysis: global memory lies apart from the rest, and so do `restrict` arguments.
 class KernelAliasAnalysis : public llvm::AnalysisInfoMixin<KernelAliasAnalysis> {
 public:
+  /// Whether `constant` pointers are taken to lie apart from all others. Only hoist_constant_loads may ask for that.
+  enum class Constants { MayBeWritten, LieApart };
+
+  explicit KernelAliasAnalysis(Constants constants) : constants(constants) {}
+
   struct Result : llvm::AAResultBase {
+    explicit Result(Constants constants) : constants(constants) {}
     llvm::AliasResult alias(const llvm::MemoryLocation &a, const llvm::MemoryLocation &b, llvm::AAQueryInfo &,
                             const llvm::Instruction *);
     bool invalidate(llvm::Function &, const llvm::PreservedAnalyses &, llvm::FunctionAnalysisManager::Invalidator &) {
       return false;
     }
+
+    Constants constants;
   };
 
-  Result run(llvm::Function &, llvm::FunctionAnalysisManager &) { return Result(); }
+  Result run(llvm::Function &, llvm::FunctionAnalysisManager &) { return Result(constants); }
 
   static inline llvm::AnalysisKey Key;
+
+private:
+  Constants constants;
 };
+
+/// Whether `item` reads `constant` arguments, and never after a write to global memory or an atomic operation.
+bool reads_constants_first(llvm::Function &item);
+
+/// Removes the alias information that holds only for one work-item alone, if the work-items of `item` meet.
+void forget_aliasing_across_stops(llvm::Function &item);
 
 } // namespace rvx::compiler

@@ -1,4 +1,5 @@
 // The order of the stages from an extracted kernel to kernel.so.
+#include "backend/aliasing.h"
 #include "backend/codegen.h"
 #include "backend/device_calls.h"
 #include "backend/elf.h"
@@ -114,6 +115,8 @@ llvm::Error build_work_group(ItemFunction &item, const Target &target, const Var
                              KernelCode &code) {
   Module &module = *item.function->getParent();
   const bool yields = add_yields(item);
+  forget_aliasing_across_stops(*item.function);
+  const bool may_hoist_constants = reads_constants_first(*item.function);
   if (machine.vlen == 0)
     code.remark = target.vlen == 0 ? "the device has no vector unit" : "vector code is off";
   else if (yields)
@@ -135,6 +138,8 @@ llvm::Error build_work_group(ItemFunction &item, const Target &target, const Var
     return error;
   if (!variant.debug) {
     remember_lines(*item.function);
+    if (may_hoist_constants)
+      hoist_constant_loads(*item.function, machine);
     optimize_work_group(module, machine, with_llvm_vectorizers);
     restore_lines(*item.function);
   }

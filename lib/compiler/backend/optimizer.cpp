@@ -1,6 +1,7 @@
 #include "backend/optimizer.h"
 
 #include "backend/aliasing.h"
+#include "backend/own_order.h"
 #include "vectorize/vectorize.h"
 
 #include <llvm/Passes/PassBuilder.h>
@@ -14,14 +15,18 @@ namespace {
 
 /// A pass builder with its analyses.
 struct Optimizer {
-  Optimizer(const Machine &machine, bool vectorize_loops = false, bool vectorize_blocks = false)
+  Optimizer(const Machine &machine, bool vectorize_loops = false, bool vectorize_blocks = false,
+            KernelAliasAnalysis::Constants constants = KernelAliasAnalysis::Constants::MayBeWritten)
       : builder(machine.llvm, tuning(vectorize_loops, vectorize_blocks)) {
-    functions.registerPass([] { return KernelAliasAnalysis(); });
+    functions.registerPass([&] { return KernelAliasAnalysis(constants); });
     functions.registerPass([&] {
       AAManager aliasing = builder.buildDefaultAAPipeline();
       aliasing.registerFunctionAnalysis<KernelAliasAnalysis>();
       return aliasing;
     });
+    if (vectorize_loops)
+      builder.registerVectorizerStartEPCallback(
+          [](FunctionPassManager &passes, OptimizationLevel) { passes.addPass(KeepOwnOrder()); });
     builder.registerModuleAnalyses(modules);
     builder.registerCGSCCAnalyses(components);
     builder.registerFunctionAnalyses(functions);
@@ -73,6 +78,13 @@ void combine_scalars(Function &function, const Machine &machine) {
   FunctionPassManager passes;
   cantFail(optimizer.builder.parsePassPipeline(passes, "slp-vectorizer,instcombine<no-verify-fixpoint>"));
   passes.run(function, optimizer.functions);
+}
+
+void hoist_constant_loads(Function &work_group, const Machine &machine) {
+  Optimizer optimizer(machine, false, false, KernelAliasAnalysis::Constants::LieApart);
+  FunctionPassManager passes;
+  cantFail(optimizer.builder.parsePassPipeline(passes, "sroa,instsimplify,simplifycfg,loop-mssa(licm)"));
+  passes.run(work_group, optimizer.functions);
 }
 
 void optimize_work_group(Module &module, const Machine &machine, bool with_llvm_vectorizers) {

@@ -121,6 +121,12 @@ SmallVector<Instruction *> stores_if_nothing_else(Instruction &pointer) {
   return stores;
 }
 
+/// What a `constant` argument points to is not, since the same buffer may be a `global` argument too.
+bool is_invariant(const Value &object) {
+  const auto *variable = dyn_cast<GlobalVariable>(&object);
+  return variable ? variable->isConstant() : isa<Argument>(object);
+}
+
 } // namespace
 
 Expected<ItemFunction> make_item_function(Function &kernel, const KernelInfo &info, const Target &target,
@@ -185,8 +191,7 @@ bool drop_unread_stores(Function &item) {
 void mark_invariant_loads(Function &item) {
   for (Instruction &instruction : instructions(item))
     if (auto *load = dyn_cast<LoadInst>(&instruction); load && load->isSimple())
-      if (load->getPointerAddressSpace() == ConstantSpace ||
-          isa<Argument>(getUnderlyingObject(load->getPointerOperand())))
+      if (is_invariant(*getUnderlyingObject(load->getPointerOperand())))
         load->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(item.getContext(), {}));
 }
 

@@ -33,7 +33,7 @@ std::optional<PointerArgument> pointer_argument(const llvm::Value &value);
 /// Removes the stores to each scratch argument that is never loaded from. False if there are none.
 bool drop_unread_stores(llvm::Function &item);
 
-/// Marks the loads of what cannot change during a launch: the arguments and constant memory.
+/// Marks the loads of what cannot change during a launch: the arguments themselves, and constant variables.
 void mark_invariant_loads(llvm::Function &item);
 
 } // namespace rvx::compiler

@@ -4,6 +4,8 @@
 // the first of them past nothing that may write. Stores move down to the last past no other access to mutable memory.
 #include "vectorize/analysis/fields.h"
 
+#include "workgroup/primitives.h"
+
 #include <map>
 
 using namespace llvm;
@@ -27,6 +29,9 @@ std::optional<std::pair<Key, int64_t>> key_and_offset(Instruction &access, const
   if (!isa<LoadInst, StoreInst>(access) || form_of(access, shapes) != Form::Strided)
     return std::nullopt;
   Value *address = getLoadStorePointerOperand(&access);
+  // A table in constant memory is often the same for every chunk, and LLVM hoists only plain loads of it.
+  if (address->getType()->getPointerAddressSpace() == ConstantSpace)
+    return std::nullopt;
   const Shape shape = shapes[address];
   const int64_t size = getLoadStoreType(&access)->getScalarSizeInBits() / 8;
   if (size == 0 || shape.guarded || shape.stride.value_or(0) <= 0 || *shape.stride % size != 0 ||

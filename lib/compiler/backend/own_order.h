@@ -1,0 +1,13 @@
+#pragma once
+
+#include <llvm/IR/PassManager.h>
+
+namespace rvx::compiler {
+
+/// Takes back the claim that a loop is parallel wherever LLVM's loop vectoriser could use it to change the order of one
+/// iteration's accesses. It must run just before that vectoriser.
+struct KeepOwnOrder : llvm::PassInfoMixin<KeepOwnOrder> {
+  llvm::PreservedAnalyses run(llvm::Function &function, llvm::FunctionAnalysisManager &analyses);
+};
+
+} // namespace rvx::compiler
