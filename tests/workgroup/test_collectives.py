@@ -106,6 +106,36 @@ class Collectives(unittest.TestCase):
             "get_sub_group_size()": lambda _, ids: np.where(ids < 16, 8, 4),
             "get_num_sub_groups()": lambda *_: 3, "get_max_sub_group_size()": lambda *_: 8})
 
+    def test_function_on_the_way_out_of_a_loop_sees_only_that_round(self):
+        first, see = "key == sub_group_broadcast_first(key)", "*peers = sub_group_ballot(1).x;"
+        loops = [f"for (;;) if ({first}) {{ {see} break; }}",
+                 f"for (;;) if ({first}) {{ {see} return; }}",
+                 f"while (1) {{ if (!({first})) continue; {see} break; }}",
+                 f"for (bool done = false; !done;) if ({first}) {{ {see} done = true; }}",
+                 f"for (uint k = 0; k < 4; ++k) {{ uint same = k == key; if (same) {{ {see} break; }} }}",
+                 f"for (uint k = 0; k < 2; ++k) for (uint j = 0; j < 2; ++j) if (2 * k + j == key) {{ {see} goto end; }}",
+                 f"again: if ({first}) {{ {see} goto end; }} goto again;",
+                 "while (!takes_turn(key, peers)) ;"]
+        source = f"bool takes_turn(uint key, global uint *peers) {{ if ({first}) {{ {see} return 1; }} return 0; }}"
+        for n, loop in enumerate(loops):
+            source += f"void loop{n}(uint key, global uint *peers) {{ {loop} end: peers[32] = sub_group_ballot(1).x; }}"
+        calls = "".join(f"loop{n}(keys[l], out + {64 * n} + l);" for n in range(len(loops)))
+        source += f"kernel void test(global uint *out, global uint *keys) {{ uint l = get_local_id(0); {calls} }}"
+        keys = np.random.default_rng(1).integers(0, 4, (4, 8), np.uint32)
+        peers = np.packbits(keys[:, :, None] == keys[:, None, :], axis=2, bitorder="little").ravel()
+        results = run(source, (32,), (32,), np.zeros((len(loops), 2, 32), np.uint32), keys)
+        for loop, (inside, after) in zip(loops, results):
+            assert_array_equal(inside, peers, loop)
+            assert_array_equal(after, 0 if "return" in loop else 0xff, loop)
+
+    def test_small_group_at_the_edge_has_the_sub_group_size_of_a_whole_one(self):
+        source = """kernel void test(global uint2 *out) {
+          out[get_global_id(0)] = (uint2)(get_sub_group_ge_mask().x, sub_group_rotate((uint)get_local_id(0), 6));
+        }"""
+        edge = run(source, (21,), (16,), np.zeros((21, 2), np.uint32))[16:]
+        assert_array_equal(edge[:, 0], 0xff << np.arange(5) & 0xff)
+        assert_array_equal(edge[2:, 1], [0, 1, 2])
+
     def test_sub_groups_take_different_paths_between_barriers(self):
         source = """kernel void test(global int *out) {
           local int tile[24];

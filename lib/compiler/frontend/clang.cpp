@@ -1,5 +1,6 @@
 // The one file that sees Clang's headers.
 #include "frontend/stages.h"
+#include "workgroup/convergence.h"
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/ASTContext.h>
@@ -168,6 +169,9 @@ Outcome<ModulePointer> run_clang(Session &session, const std::vector<std::string
   ModulePointer module = compiler.ExecuteAction(action) ? action.takeModule() : nullptr;
   if (!module)
     return session.fail(session.log.size() < longest_log ? "" : "the source has errors, and the log was cut short");
+  for (llvm::Function &function : *module)
+    if (!function.isDeclaration())
+      function.addFnAttr(source_order_attribute);
   return module;
 }
 

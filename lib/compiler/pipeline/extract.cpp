@@ -4,6 +4,7 @@
 #include "pipeline/pipeline.h"
 #include "pipeline/pocl/passes.h"
 #include "printf/lower_printf.h"
+#include "workgroup/convergence.h"
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
@@ -73,6 +74,7 @@ Expected<Function *> extract_kernel(Module &program, StringRef name, const Targe
   if (llvm::Error error = keep_only_reachable(program, kernel))
     return error;
 
+  keep_rounds_apart(program);
   pocl_passes::inline_kernels(*kernel);
   hide_definitions(program, *kernel);
   for (Function &function : program) {

@@ -4,6 +4,7 @@
 #include "vectorize/emit/chunk_function.h"
 #include "vectorize/prepare/prepare.h"
 #include "workgroup/primitives.h"
+#include "workgroup/waiting.h"
 
 #include <llvm/IR/Verifier.h>
 #include <llvm/Support/FormatVariadic.h>
@@ -93,11 +94,11 @@ bool Candidate::prepare() {
   if (options.combine_scalars)
     options.combine_scalars(function);
   simplify_control_flow(function);
-  helpers_ = outline_retry_loops(function);
-  if (may_wait_for_work_item(function)) {
+  if (may_wait(function)) {
     refusal = "a loop may wait for another work-item";
     return false;
   }
+  helpers_ = outline_retry_loops(function);
   simplify_control_flow(function);
   survey();
   if (options.rows.count > 1 && !merge_rows(function, options.rows.dimension, options.rows.count))

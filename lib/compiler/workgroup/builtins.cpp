@@ -2,13 +2,19 @@
 
 #include "rvx_protocol.h"
 #include "workgroup/collectives.h"
+#include "workgroup/convergence.h"
 
 #include <llvm/ADT/StringMap.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 using namespace llvm;
 
 namespace rvx::compiler {
 namespace {
+
+// OpenCL C's values of cl_mem_fence_flags and memory_scope.
+constexpr unsigned global_fence = 2, image_fence = 4;
+constexpr unsigned device_scope = 2, all_devices_scope = 3;
 
 /// A function's own name and, if it is mangled, the code of its parameter types.
 std::pair<StringRef, StringRef> split_symbol(StringRef symbol) {
@@ -32,9 +38,38 @@ struct Site {
   Value *active() const { return create_ballot(builder, builder.getTrue()); }
   Value *shuffle(Value *lane) const { return emit_shuffle(builder, argument(0), lane); }
   Value *header(size_t offset) const { return load_parameter(builder, ArgumentsParameter, offset, call.getType()); }
-  Value *all_lanes() const { return builder.getInt32((1U << item.max_sub_group_items()) - 1); }
+  Value *all_lanes() const { return low_bits(builder, max_sub_group_size()); }
   Value *lanes_below() const { return low_bits(builder, item.lane()); }
   Value *lanes_up_to() const { return low_bits(builder, builder.CreateAdd(item.lane(), builder.getInt32(1))); }
+
+  /// That of a whole group, also in a group at the edge of the grid that is smaller.
+  Value *max_sub_group_size() const {
+    Value *items = item.enqueued_items(), *most = builder.getInt32(sub_group_size);
+    return builder.CreateSelect(builder.CreateICmpULT(items, most), items, most);
+  }
+
+  /// A group runs on one hart, so a barrier needs fences only if its scope takes in other groups. The first is a full
+  /// fence and not only a release, since a barrier from SPIR-V may be sequentially consistent.
+  Value *barrier(CallInst *(*create)(IRBuilderBase &)) const {
+    Value *reaches_others = builder.getFalse();
+    if (call.arg_size() == 2 && argument(0)->getType()->isIntegerTy() && argument(1)->getType()->isIntegerTy())
+      reaches_others =
+          builder.CreateAnd(builder.CreateIsNotNull(builder.CreateAnd(word(0), global_fence | image_fence)),
+                            builder.CreateOr(builder.CreateICmpEQ(word(1), builder.getInt32(device_scope)),
+                                             builder.CreateICmpEQ(word(1), builder.getInt32(all_devices_scope))));
+    fence_if(reaches_others, AtomicOrdering::SequentiallyConsistent);
+    Value *barrier = create(builder);
+    fence_if(reaches_others, AtomicOrdering::Acquire);
+    return barrier;
+  }
+
+  void fence_if(Value *condition, AtomicOrdering order) const {
+    if (condition == builder.getFalse())
+      return;
+    builder.SetInsertPoint(SplitBlockAndInsertIfThen(condition, &call, false));
+    builder.CreateFence(order);
+    builder.SetInsertPoint(&call);
+  }
 
   Value *by_dimension(Value *(WorkItem::*query)(unsigned), uint64_t beyond) const {
     Value *result = builder.getInt64(beyond);
@@ -79,7 +114,7 @@ struct Site {
   }
 
   Value *rotate_all() const {
-    Value *size = builder.getInt32(item.max_sub_group_items());
+    Value *size = max_sub_group_size();
     Value *delta = builder.CreateAdd(builder.CreateSRem(word(1), size), size);
     return shuffle(builder.CreateURem(builder.CreateAdd(item.lane(), delta), size));
   }
@@ -118,12 +153,8 @@ struct Builtin {
   Value *(*emit)(const Site &);
 };
 
-Value *barrier(const Site &site) { return create_barrier(site.builder); }
+Value *barrier(const Site &site) { return site.barrier(create_barrier); }
 Value *local_size(const Site &site) { return site.by_dimension(&WorkItem::local_size, 1); }
-Value *max_sub_group_size(const Site &site) {
-  Value *items = site.item.enqueued_items(), *most = site.builder.getInt32(sub_group_size);
-  return site.builder.CreateSelect(site.builder.CreateICmpULT(items, most), items, most);
-}
 Value *enqueued_sub_groups(const Site &site) {
   Value *rounded_up = site.builder.CreateAdd(site.item.enqueued_items(), site.builder.getInt32(sub_group_size - 1));
   return site.builder.CreateUDiv(rounded_up, site.builder.getInt32(sub_group_size));
@@ -160,7 +191,7 @@ const StringMap<Builtin> &builtins() {
       {"get_sub_group_id", {"", [](S s) { return s.item.sub_group_id(); }}},
       {"get_sub_group_local_id", {"", [](S s) { return s.item.lane(); }}},
       {"get_sub_group_size", {"", [](S s) { return s.item.sub_group_items(); }}},
-      {"get_max_sub_group_size", {"", max_sub_group_size}},
+      {"get_max_sub_group_size", {"", [](S s) { return s.max_sub_group_size(); }}},
       {"get_num_sub_groups", {"", num_sub_groups}},
       {"get_enqueued_num_sub_groups", {"", enqueued_sub_groups}},
       {"get_sub_group_eq_mask",
@@ -177,7 +208,8 @@ const StringMap<Builtin> &builtins() {
       {"work_group_any", {"i", [](S s) { return s.vote(Fold::Operation::Or); }}},
       {"work_group_broadcast", {"ni", [](S s) { return s.work_group_broadcast(); }}},
 
-      {"sub_group_barrier", {"", [](S s) -> Value * { return create_sub_group_barrier(s.builder); }}},
+      {"sub_group_barrier", {"", [](S s) { return s.barrier(create_sub_group_barrier); }}},
+      {round_end_builtin, {"", [](S s) { return s.active(); }}},
       {"sub_group_all", {"i", sub_group_all}},
       {"sub_group_any", {"i", sub_group_any}},
       {"sub_group_non_uniform_all", {"i", sub_group_all}},
@@ -241,6 +273,11 @@ Value *emit(const Site &site) {
 bool is_work_item_builtin(StringRef symbol) {
   const StringRef name = split_symbol(symbol).first;
   return builtins().contains(name) || Fold::parse(name);
+}
+
+bool is_sub_group_function(StringRef symbol) {
+  return symbol == round_end_builtin ||
+         (split_symbol(symbol).first.starts_with("sub_group_") && is_work_item_builtin(symbol));
 }
 
 bool lower_builtin(CallInst &call, WorkItem &item, const Target &target) {

@@ -15,6 +15,9 @@ struct Target;
 /// Whether lower_builtin defines the function that has this (mangled) name.
 bool is_work_item_builtin(llvm::StringRef symbol);
 
+/// Whether it is one of those, and depends on which work-items of a sub-group call it together.
+bool is_sub_group_function(llvm::StringRef symbol);
+
 /// Replaces a call of such a function with primitives. False if its types are not those of the built-in.
 bool lower_builtin(llvm::CallInst &call, WorkItem &item, const Target &target);
 

@@ -14,21 +14,6 @@ using namespace llvm;
 namespace rvx::compiler {
 namespace {
 
-using Functions = SmallPtrSet<Function *, 16>;
-
-/// Adds the functions that use `value`, and those that use them.
-void add_users(Value &value, Functions &functions) {
-  SmallVector<Value *> pending{&value};
-  while (!pending.empty())
-    for (User *user : pending.pop_back_val()->users()) {
-      auto *instruction = dyn_cast<Instruction>(user);
-      if (instruction && functions.insert(instruction->getFunction()).second)
-        pending.push_back(instruction->getFunction());
-      else if (!instruction && !isa<GlobalValue>(user))
-        pending.push_back(user);
-    }
-}
-
 struct CallOrder {
   SmallVector<Function *> callees_first; ///< the defined functions that are not recursive
   Functions recursive;
@@ -95,6 +80,18 @@ bool is_builtin_with_pointer(const Function &function) {
 
 } // namespace
 
+void add_users(Value &value, Functions &functions) {
+  SmallVector<Value *> pending{&value};
+  while (!pending.empty())
+    for (User *user : pending.pop_back_val()->users()) {
+      auto *instruction = dyn_cast<Instruction>(user);
+      if (instruction && functions.insert(instruction->getFunction()).second)
+        pending.push_back(instruction->getFunction());
+      else if (!instruction && !isa<GlobalValue>(user))
+        pending.push_back(user);
+    }
+}
+
 llvm::Error inline_required(Function &kernel) {
   Module &module = *kernel.getParent();
   Functions required;
@@ -118,10 +115,15 @@ llvm::Error inline_required(Function &kernel) {
 }
 
 void inline_all(Function &kernel, uint64_t limit, SlowPaths slow_paths) {
+  inline_where(
+      kernel, [&](Function &function) { return slow_paths == SlowPaths::Inline || !is_slow_path(function); }, limit);
+}
+
+void inline_where(Function &kernel, function_ref<bool(Function &)> wanted, uint64_t limit) {
   const CallOrder order(kernel);
   Functions chosen;
   for (Function *function : order.callees_first)
-    if (slow_paths == SlowPaths::Inline || !is_slow_path(*function))
+    if (function != &kernel && wanted(*function))
       chosen.insert(function);
   inline_chosen(kernel, order, chosen, limit);
 }

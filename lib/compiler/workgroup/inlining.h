@@ -1,9 +1,18 @@
 #pragma once
 
+#include <llvm/ADT/SmallPtrSet.h>
 #include <llvm/IR/Function.h>
 #include <llvm/Support/Error.h>
 
 namespace rvx::compiler {
+
+/// The most instructions that a kernel may grow to through inlining.
+inline constexpr uint64_t max_inlined_instructions = 2'000'000;
+
+using Functions = llvm::SmallPtrSet<llvm::Function *, 16>;
+
+/// Adds the functions that use `value`, and those that use them.
+void add_users(llvm::Value &value, Functions &functions);
 
 /// Inlines into `kernel` all that reaches a work-item built-in or a `local` variable, since those have a meaning only
 /// there, and the built-ins that take a pointer, so that their faults have a line of the user's source.
@@ -15,7 +24,8 @@ enum class SlowPaths { Keep, Inline };
 /// Inlines into `kernel` all calls but the recursive ones, if the result has at most `limit` instructions.
 void inline_all(llvm::Function &kernel, uint64_t limit, SlowPaths slow_paths = SlowPaths::Keep);
 
-/// The most instructions that a kernel may grow to through inlining.
-inline constexpr uint64_t max_inlined_instructions = 2'000'000;
+/// Inlines into `kernel` the functions that are `wanted` and not recursive.
+void inline_where(llvm::Function &kernel, llvm::function_ref<bool(llvm::Function &)> wanted,
+                  uint64_t limit = max_inlined_instructions);
 
 } // namespace rvx::compiler

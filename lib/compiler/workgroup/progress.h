@@ -8,11 +8,10 @@ namespace rvx::compiler {
 /// Marks the item function of a kernel that knows of sub-groups. Only those may rely on their progress.
 inline constexpr llvm::StringLiteral sub_group_attribute = "rvx-sub-groups";
 
-/// If such a function has a polling loop, gives it a yield, and turns the work-group barriers into polling loops too.
-/// False if it has none.
+/// If such a function has loops that may wait, gives each a yield. False if it has none.
 bool add_yields(ItemFunction &item);
 
-/// A yield is a sub-group barrier after which all other sub-groups get a turn.
+/// A yield is a stop at which every other work-item that can go on gets a turn. It brings no lanes together.
 bool is_yield(const llvm::CallInst &stop);
 
 } // namespace rvx::compiler

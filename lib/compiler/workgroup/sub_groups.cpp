@@ -1,7 +1,13 @@
 // Sub-groups in scalar code. Each lane runs until its next stop. Then the lanes at the earliest stop exchange their
 // values and go on, while the others wait. That order brings lanes that have parted together again as a SIMD
 // machine would, so a ballot sees just the lanes that took the same path.
+//
+// Legal when:
+// - The item function has the form that primitives.h describes, and the conditions of regions.cpp hold.
+// - Each sub-group function is in the loops that the source has it in, which convergence.cpp sees to.
+// - No work-item holds a lock at a sub-group function while another of its sub-group waits for that lock.
 #include "check/report.h"
+#include "workgroup/locals.h"
 #include "workgroup/loops.h"
 #include "workgroup/progress.h"
 #include "workgroup/regions.h"
@@ -24,12 +30,19 @@ void add_iteration_stops(Function &function) {
   DominatorTree tree(function);
   LoopInfo loops(tree);
   SmallSetVector<BasicBlock *, 4> headers;
-  for (CallInst *stop : calls_of(function, sub_group_primitives))
+  SmallPtrSet<BasicBlock *, 4> with_stop;
+  for (CallInst *stop : calls_of(function, sub_group_primitives)) {
+    if (is_yield(*stop))
+      continue;
+    with_stop.insert(stop->getParent());
     for (Loop *loop = loops.getLoopFor(stop->getParent()); loop; loop = loop->getParentLoop())
       headers.insert(loop->getHeader());
+  }
   for (BasicBlock *header : headers) {
     SmallVector<BasicBlock *> latches;
     loops.getLoopFor(header)->getLoopLatches(latches);
+    if (latches.size() == 1 && with_stop.contains(latches.front()))
+      continue;
     BasicBlock *end = SplitBlockPredecessors(header, latches, ".again", &tree, &loops);
     IRBuilder<> builder(end->getTerminator());
     create_sub_group_barrier(builder);
@@ -82,15 +95,29 @@ public:
     inbox = builder.CreateAlloca(outbox->getAllocatedType(), nullptr, "inbox");
     votes = builder.CreateAlloca(word, nullptr, "votes");
     start_lanes(regions.count());
+    if (!yields.empty())
+      start_rounds();
 
     pick = CountedLoop::new_block(builder, "pick");
     BasicBlock *end = CountedLoop::new_block(builder, "end");
     SwitchInst *choice = builder.CreateSwitch(pick_region(), end);
+    // The lanes at all yields get a turn together: those at a later one may hold what those at the earliest wait for.
+    BasicBlock *after_yields = yields.empty() ? nullptr : CountedLoop::new_block(builder, "lanes");
     for (unsigned region = 0; region < regions.count(); ++region) {
-      BasicBlock *head = CountedLoop::new_block(builder, "lanes");
+      const bool is_after_yield = is_contained(yields, region);
+      BasicBlock *head = is_after_yield ? after_yields : CountedLoop::new_block(builder, "lanes");
       choice->addCase(builder.getInt32(region), head);
+      if (is_after_yield)
+        continue;
       builder.SetInsertPoint(head);
       emit_region(regions, region, own_outbox.get());
+      builder.CreateBr(pick);
+    }
+    if (after_yields) {
+      builder.SetInsertPoint(after_yields);
+      for (const unsigned region : yields)
+        emit_region(regions, region, own_outbox.get());
+      builder.CreateBr(pick);
     }
     builder.SetInsertPoint(end);
     builder.CreateRetVoid();
@@ -169,11 +196,12 @@ private:
     builder.CreateBr(wait);
     builder.SetInsertPoint(pick);
     Value *earliest = earliest_region();
-    Value *rank = builder.CreateSub(earliest, builder.getInt32(stops.size() + 1 - barriers));
-    Value *lets_others_run = builder.CreateICmpULT(rank, builder.getInt32(barriers));
-    for (const unsigned region : yields)
-      lets_others_run = builder.CreateOr(lets_others_run, builder.CreateICmpEQ(earliest, builder.getInt32(region)));
-    builder.CreateCondBr(lets_others_run, wait, go);
+    // The regions after barriers come last, and then the end. Where others may yield, the end is waited at as well.
+    const auto needs_whole_group = [&](Value *region) {
+      Value *rank = builder.CreateSub(region, builder.getInt32(stops.size() + 1 - barriers));
+      return builder.CreateICmpULT(rank, builder.getInt32(barriers + !yields.empty()));
+    };
+    builder.CreateCondBr(builder.CreateOr(needs_whole_group(earliest), follows_yield(earliest)), wait, go);
 
     const auto unless_picked = [&](Value *otherwise, BasicBlock *from) {
       PHINode *region = builder.CreatePHI(builder.getInt32Ty(), 2);
@@ -183,10 +211,47 @@ private:
     };
     builder.SetInsertPoint(wait);
     Value *after_barrier = unless_picked(builder.getInt32(0), start);
-    create_barrier(builder);
-    builder.CreateBr(go);
+    if (yields.empty()) {
+      create_barrier(builder);
+      builder.CreateBr(go);
+    } else {
+      Value *any_yielded = pass_round(follows_yield(after_barrier));
+      builder.CreateCondBr(builder.CreateAnd(any_yielded, needs_whole_group(after_barrier)), pick, go);
+    }
     builder.SetInsertPoint(go);
     return unless_picked(after_barrier, wait);
+  }
+
+  Value *follows_yield(Value *region) {
+    Value *found = builder.getFalse();
+    for (const unsigned yield : yields)
+      found = builder.CreateOr(builder.CreateICmpEQ(region, builder.getInt32(yield)), found);
+    return found;
+  }
+
+  /// The last round in which a sub-group yielded. Even and odd rounds have a word each, because the first sub-group is
+  /// in the next round before the last has asked about this one.
+  Value *last_yield(Value *round) {
+    Value *words = group_scratch(*function.getParent(), "yielded", builder.getInt64Ty(), 2);
+    return builder.CreateInBoundsGEP(builder.getInt64Ty(), words, builder.CreateAnd(round, 1));
+  }
+
+  void start_rounds() {
+    rounds = builder.CreateAlloca(builder.getInt64Ty(), nullptr, "rounds");
+    builder.CreateStore(builder.getInt64(0), rounds);
+    for (const unsigned parity : {0, 1})
+      builder.CreateStore(builder.getInt64(0), last_yield(builder.getInt64(parity)), true);
+  }
+
+  /// Lets the other sub-groups run. Returns whether any has only yielded, and so has yet to come to the barrier.
+  Value *pass_round(Value *has_yielded) {
+    Type *wide = builder.getInt64Ty();
+    Value *round = builder.CreateAdd(builder.CreateLoad(wide, rounds), builder.getInt64(1));
+    builder.CreateStore(round, rounds);
+    Value *place = last_yield(round);
+    builder.CreateStore(builder.CreateSelect(has_yielded, round, builder.CreateLoad(wide, place, true)), place, true);
+    create_barrier(builder);
+    return builder.CreateICmpEQ(builder.CreateLoad(wide, place, true), round);
   }
 
   void check_all_wait(unsigned region, const DebugLoc &location) {
@@ -237,7 +302,6 @@ private:
         context, {nullptr, MDNode::get(context, MDString::get(context, "llvm.loop.unroll.disable"))});
     loop->replaceOperandWith(0, loop);
     lanes.close()->setMetadata(LLVMContext::MD_loop, loop);
-    builder.CreateBr(pick);
   }
 
   const ItemFunction &item;
@@ -249,6 +313,7 @@ private:
   BasicBlock *pick = nullptr;
   AllocaInst *waiting = nullptr; ///< the region that each lane runs next
   AllocaInst *outbox = nullptr, *inbox = nullptr, *votes = nullptr;
+  AllocaInst *rounds = nullptr; ///< how often the sub-group has let the others run, if there are yields
 };
 
 } // namespace

@@ -8,7 +8,7 @@ extern "C" __attribute__((const)) AddressSpace __rvx_address_space(const GENERIC
 
 /// A work-group runs on one hart, so order within it asks nothing of the hardware.
 void atomic_work_item_fence(uint flags, memory_order order, memory_scope scope) {
-  if ((flags & global_fence) && (scope == device_scope || scope == all_devices_scope))
+  if ((flags & (global_fence | image_fence)) && (scope == device_scope || scope == all_devices_scope))
     __atomic_thread_fence(order);
   else
     __atomic_signal_fence(order);

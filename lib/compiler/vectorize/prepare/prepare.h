@@ -31,9 +31,6 @@ void simplify_control_flow(llvm::Function &function);
 /// Moves each loop that retries a compare-and-swap into a function, which the lanes then run one after the other.
 llvm::SmallVector<llvm::Function *> outline_retry_loops(llvm::Function &function);
 
-/// Whether a work-item may spin until another acts, which would never happen if that other were a masked-off lane.
-bool may_wait_for_work_item(llvm::Function &function);
-
 /// When a work-item is better off running a loop alone.
 struct Alone {
   /// It is, if what the whole rounds of LLVM's vector loop gain makes up for what the iterations left over lose.

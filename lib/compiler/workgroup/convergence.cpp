@@ -1,0 +1,197 @@
+// In `for (;;) if (c) { f(); break; }` the call is in the loop as the source has it, and a sub-group function there
+// sees only the work-items that leave in that round. But no path leads from it back to the header, so to LLVM it lies
+// after the loop, where all work-items have met again. Jump threading makes the same of `if (c) { f(); done = 1; }`.
+//
+// So every way out of the loop that follows such a call is led through one block at the end of the round, which then
+// goes on or leaves. That block has a convergent call, and LLVM threads no jump through one of those.
+//
+// Legal when: always, for the values that one work-item computes, since each takes the same path as before. Which
+// blocks belong to a loop is taken from their order only in a function with source_order_attribute. In any other, such
+// as one from SPIR-V, a loop is the blocks that lead back to its header.
+#include "workgroup/convergence.h"
+
+#include "workgroup/builtins.h"
+#include "workgroup/flow.h"
+#include "workgroup/inlining.h"
+
+#include <llvm/ADT/MapVector.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/Transforms/Utils/Local.h>
+
+using namespace llvm;
+
+namespace rvx::compiler {
+namespace {
+
+/// Whether `place` is strictly within the statement that a loop's metadata describes. Nothing is within a statement
+/// that comes from a macro, all of which has one place.
+bool is_within(const DebugLoc &place, const Loop::LocRange &loop) {
+  const auto position = [](const DebugLoc &location) { return std::pair(location.getLine(), location.getCol()); };
+  return place && loop && place->getFile() == loop.getStart()->getFile() &&
+         position(loop.getStart()) < position(place) && position(place) < position(loop.getEnd());
+}
+
+class Rounds {
+public:
+  Rounds(Function &function, const Functions &sub_group_users) : function(function), sub_group_users(sub_group_users) {}
+
+  void keep_apart() {
+    analyse();
+    SmallVector<std::pair<BasicBlock *, BasicBlock *>> extents;
+    for (const Loop *loop : loops.getLoopsInPreorder())
+      extents.emplace_back(loop->getHeader(), last_block_in_source(*loop));
+    for (const auto &[header, last] : reverse(extents))
+      if (end_rounds_together(*loops.getLoopFor(header), last))
+        analyse();
+  }
+
+private:
+  void analyse() {
+    dominators.recalculate(function);
+    loops.releaseMemory();
+    loops.analyze(dominators);
+  }
+
+  /// The function that `instruction` calls, if that is a sub-group function or leads to one.
+  const Function *sub_group_callee(const Instruction &instruction) const {
+    const auto *call = dyn_cast<CallInst>(&instruction);
+    const Function *callee = call ? call->getCalledFunction() : nullptr;
+    return sub_group_users.contains(callee) ? callee : nullptr;
+  }
+
+  /// The last block that goes round again, or that has a sub-group function and is written in the loop.
+  /// Null if the order of blocks means nothing.
+  BasicBlock *last_block_in_source(const Loop &loop) const {
+    if (!function.hasFnAttribute(source_order_attribute))
+      return nullptr;
+    const Loop::LocRange statement = loop.getLocRange();
+    return &*find_if(reverse(function), [&](const BasicBlock &block) {
+      return loop.contains(&block) || any_of(block, [&](const Instruction &instruction) {
+               return sub_group_callee(instruction) && is_within(instruction.getDebugLoc(), statement);
+             });
+    });
+  }
+
+  /// The loop's blocks, and those up to `last` that are on a way out of it and lead to a sub-group function.
+  BlockSet body_of(const Loop &loop, BasicBlock *last) const {
+    BasicBlock *header = loop.getHeader();
+    BlockSet body(loop.block_begin(), loop.block_end()), written;
+    for (BasicBlock *block = last ? header : nullptr; block; block = block == last ? nullptr : block->getNextNode())
+      if (!loop.contains(block) && dominators.isReachableFromEntry(block) && dominators.dominates(header, block))
+        written.insert(block);
+    // A `goto` from outside into the loop's text is no part of any round.
+    const auto is_foreign = [&](BasicBlock *block) { return !loop.contains(block) && !written.contains(block); };
+    while (written.remove_if([&](BasicBlock *block) {
+      return any_of(predecessors(block),
+                    [&](BasicBlock *from) { return is_foreign(from) && dominators.isReachableFromEntry(from); });
+    }))
+      continue;
+    const auto calling = to_vector(make_filter_range(written, [&](BasicBlock *block) {
+      return any_of(*block, [&](const Instruction &instruction) { return sub_group_callee(instruction); });
+    }));
+    for (BasicBlock *block : blocks_before(calling, [&](BasicBlock *block) { return !written.contains(block); }))
+      if (written.contains(block))
+        body.insert(block);
+    return body;
+  }
+
+  /// A built-in that runs in every round, and is in no inner loop, stays where it is without any help.
+  bool may_move(const Instruction &instruction, const Loop &loop) const {
+    const Function *callee = sub_group_callee(instruction);
+    if (!callee)
+      return false;
+    const BasicBlock *block = instruction.getParent();
+    return !callee->isDeclaration() || loops.getLoopFor(block) != &loop ||
+           any_of(predecessors(loop.getHeader()),
+                  [&](BasicBlock *from) { return loop.contains(from) && !dominators.dominates(block, from); });
+  }
+
+  /// False if the loop has no need of it.
+  bool end_rounds_together(const Loop &loop, BasicBlock *last) {
+    BasicBlock *header = loop.getHeader();
+    const BlockSet body = body_of(loop, last);
+    const auto movable = to_vector(make_filter_range(body, [&](BasicBlock *block) {
+      return any_of(*block, [&](const Instruction &instruction) { return may_move(instruction, loop); });
+    }));
+    if (movable.empty())
+      return false;
+    BlockSet later(movable.begin(), movable.end());
+    for (size_t next = 0; next < later.size(); ++next)
+      for (BasicBlock *to : successors(later[next]))
+        if (to != header && body.contains(to))
+          later.insert(to);
+
+    MapVector<BasicBlock *, BlockSet> sources; // by the block that they go to
+    for (BasicBlock *from : body)
+      for (BasicBlock *to : successors(from))
+        if (to == header || (later.contains(from) && !body.contains(to)))
+          sources[to].insert(from);
+    move_to_memory(body, to_vector(make_first_range(sources)));
+    lead_through_one_block(loop, sources);
+    return true;
+  }
+
+  /// New edges would break the SSA form. The optimiser restores it.
+  static void move_to_memory(const BlockSet &body, ArrayRef<BasicBlock *> targets) {
+    for (BasicBlock *target : targets)
+      for (PHINode *phi : to_vector(make_pointer_range(target->phis())))
+        DemotePHIToStack(phi);
+    SmallVector<Instruction *> leaving;
+    for (BasicBlock *block : body)
+      for (Instruction &value : *block)
+        if (any_of(value.users(), [&](User *user) { return !body.contains(cast<Instruction>(user)->getParent()); }))
+          leaving.push_back(&value);
+    for (Instruction *value : leaving)
+      DemoteRegToStack(*value);
+  }
+
+  /// The new blocks come just before the header, which keeps them within the extent of any loop around this one.
+  void lead_through_one_block(const Loop &loop, const MapVector<BasicBlock *, BlockSet> &sources) {
+    BasicBlock *header = loop.getHeader();
+    MDNode *hints = loop.getLoopID();
+    loop.setLoopID(nullptr);
+    IRBuilder<> builder(&function.getEntryBlock().front());
+    builder.SetCurrentDebugLocation({});
+    Value *way = builder.CreateAlloca(builder.getInt32Ty());
+    BasicBlock *end = BasicBlock::Create(builder.getContext(), "round.end", &function, header);
+    builder.SetInsertPoint(end);
+    builder.CreateCall(function.getParent()->getOrInsertFunction(round_end_builtin, builder.getVoidTy()))
+        ->setConvergent();
+    SwitchInst *choice = builder.CreateSwitch(builder.CreateLoad(builder.getInt32Ty(), way), header);
+    choice->setMetadata(LLVMContext::MD_loop, hints);
+    for (const auto &[to, blocks] : sources) {
+      ConstantInt *number = builder.getInt32(to == header ? 0 : choice->getNumCases() + 1);
+      if (to != header)
+        choice->addCase(number, to);
+      builder.SetInsertPoint(BasicBlock::Create(builder.getContext(), "round.way", &function, end));
+      builder.CreateStore(number, way);
+      builder.CreateBr(end);
+      for (BasicBlock *from : blocks)
+        from->getTerminator()->replaceSuccessorWith(to, builder.GetInsertBlock());
+    }
+  }
+
+  Function &function;
+  const Functions &sub_group_users;
+  DominatorTree dominators;
+  LoopInfo loops;
+};
+
+} // namespace
+
+void keep_rounds_apart(Module &module) {
+  Functions users;
+  for (Function &function : module)
+    if (function.isDeclaration() && is_sub_group_function(function.getName())) {
+      users.insert(&function);
+      add_users(function, users);
+    }
+  for (Function &function : module)
+    if (!function.isDeclaration() && users.contains(&function))
+      Rounds(function, users).keep_apart();
+}
+
+} // namespace rvx::compiler

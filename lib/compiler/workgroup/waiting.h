@@ -1,0 +1,28 @@
+// The loops in which a work-item may wait for another. Lanes in lockstep would never leave one, and sub-groups that
+// share a hart must take turns in it.
+#pragma once
+
+#include <llvm/ADT/SetVector.h>
+
+namespace llvm {
+class BasicBlock;
+class Function;
+class Loop;
+} // namespace llvm
+
+namespace rvx::compiler {
+
+/// From the end of one round of a loop to the start of the next.
+using BackEdge = std::pair<llvm::BasicBlock *, llvm::BasicBlock *>;
+
+/// The back edges of the function's own loops that may wait.
+llvm::SmallSetVector<BackEdge, 4> waiting_edges(llvm::Function &function);
+
+/// Whether `function`, or one that it calls, has such a loop or polls in a recursion.
+bool may_wait(llvm::Function &function);
+
+/// Whether the loop repeats only when its one compare-and-swap finds that the value it last saw has changed.
+/// Such a loop waits for nobody, unlike one that expects a value of its own choice.
+bool is_retry_loop(const llvm::Loop &loop);
+
+} // namespace rvx::compiler
