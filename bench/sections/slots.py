@@ -13,7 +13,7 @@ PLACE = 10
 METHOD = """
 [Slots](profiling.md#slots) are counted by `rvx prof` for one launch of each kernel on the default device with two
 harts, dispatch included, and each result is checked against NumPy. `off` has no vector code, `loop` leaves the
-work-item loops to LLVM's loop vectoriser as PoCL does, and `auto` is the default. The workloads are in
+work-item loops to LLVM's loop vectoriser, and `auto` is the default. The workloads are in
 `bench/workloads`, the other shapes in `bench/shapes`. The vectoriser was tuned on both sets.
 
 ![Times fewer slots than off, for loop and auto](slots.svg)
