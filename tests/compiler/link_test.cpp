@@ -52,6 +52,41 @@ TEST_F(Link, InlineFunctionsNeedNoOtherDefinition) {
   EXPECT_TRUE(succeeds(build_kernel(target, *both, "k", {})));
 }
 
+TEST_F(Link, RefusesTwoDifferentKernelsOfOneName) {
+  const char *kernel = "inline kernel void k(global int *x) { *x = VALUE; }";
+  EXPECT_TRUE(succeeds(linked({object(kernel, "-DVALUE=1"), object(kernel, "-DVALUE=1")})));
+  EXPECT_TRUE(fails(linked({object(kernel, "-DVALUE=1"), object(kernel, "-DVALUE=2")}), Kind::Failed,
+                    "the kernel 'k' differently"));
+}
+
+TEST_F(Link, WhatCannotRunFailsTheBuild) {
+  const auto kernel = [](const std::string &statement) {
+    return "void f(global float *x, int n) { " + statement +
+           " }\nkernel void k(global float *x, int n) { if (get_local_id(0) == 5) f(x, n); }";
+  };
+  for (const auto &[statement, words] :
+       {std::pair{"*x *= 0.1L;", "long double"},
+        {"__asm__ volatile(\"no_such_instruction\");", "no_such_instruction"},
+        {"*x = __rvx_read_csr(n);", "must be a constant"},
+        {"*(volatile char *)(size_t)__builtin_alloca(n) = 1;", "must be a constant"}}) {
+    EXPECT_TRUE(fails(build(kernel(statement)), Kind::Failed, words)) << statement;
+    EXPECT_TRUE(fails(linked({object(kernel(statement))}), Kind::Failed, "'k' cannot be compiled")) << statement;
+  }
+  EXPECT_TRUE(succeeds(code_of(kernel("*x = 0.1L; x[1] = __rvx_read_csr(0xC00) % (n + 1ULL);"))));
+}
+
+TEST_F(Link, OptDisableReachesTheKernelThroughUnitsAndBinaries) {
+  const auto code = [&](const Program &program) {
+    return build_kernel(target, load_binary(target, save_binary(program)).value(), "k", {.local_size = {64, 1, 1}})
+        .value();
+  };
+  const char *kernel = "int twice(int); kernel void k(global int *x) { x[get_global_id(0)] = twice(*x); }";
+  EXPECT_GT(code(linked({object(kernel), object(callee)}).value()).lanes, 1U);
+  const KernelCode plain = code(linked({object(kernel), object(callee, "-cl-opt-disable")}).value());
+  EXPECT_EQ(plain.lanes, 1U);
+  EXPECT_NE(plain.remark.find("-cl-opt-disable"), std::string::npos);
+}
+
 TEST_F(Link, RefusesOnlyTheRecursionThatCannotRun) {
   const char *kernel = "kernel void k(global int *x) { *x = down(*x); }";
   EXPECT_TRUE(

@@ -6,32 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import pyopencl as cl
+from on_device import context, from_binary, from_source, from_units, queue, run
 from rvx_testing import ROOT, RVX
 
 DATA = Path(__file__).parent / "data"
 EXAMPLE = ROOT / "examples/custom-device"
-
-context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
-queue = cl.CommandQueue(context)
-
-
-def run(kernel, size, *arguments):
-    """Launches one work-group, and updates the arrays among the arguments."""
-    flags = cl.mem_flags.COPY_HOST_PTR
-    passed = [cl.Buffer(context, flags, hostbuf=a) if isinstance(a, np.ndarray) else a for a in arguments]
-    kernel(queue, size, size, *passed)
-    for argument, buffer in zip(arguments, passed):
-        if isinstance(argument, np.ndarray):
-            cl.enqueue_copy(queue, argument, buffer)
-    return arguments[0]
-
-
-def from_source(source, options=""):
-    return cl.Program(context, source).build(options)
-
-
-def from_binary(binary):
-    return cl.Program(context, context.devices, [binary]).build()
 
 
 def from_spirv(name):
@@ -79,6 +58,31 @@ class Source(unittest.TestCase):
         data = run(program.memset, (1,), np.arange(600, dtype=np.float32))
         self.assertEqual(data[300:].tolist(), [5] + list(range(1, 300)))
 
+    def test_kernels_know_the_limit_on_a_variable(self):
+        for version in "2.0", "3.0":
+            program = from_source("kernel void k(global ulong *p) { *p = CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE; }",
+                                  f"-cl-std=CL{version}")
+            self.assertEqual(run(program.k, (1,), np.zeros(1, np.uint64))[0], queue.device.max_global_variable_size)
+
+    def test_unoptimised_code_gives_the_same_results(self):
+        program = from_source("""
+            typedef struct { int scale[4]; } Table;
+            int pick(Table table, int i) { return table.scale[i % 4]; }
+            kernel void k(global int *x) {
+              local int shared[64];
+              Table table = {{1, 2, 3, 4}};
+              int i = get_local_id(0), sum = 0;
+              for (int round = 0; round < 2; ++round) {
+                shared[i] = x[i] * pick(table, i);
+                barrier(CLK_LOCAL_MEM_FENCE);
+                sum += shared[63 - i] + sub_group_reduce_add(1);
+                barrier(CLK_LOCAL_MEM_FENCE);
+              }
+              x[i] = sum + (int)sqrt(16.0f);
+            }""", "-cl-opt-disable -cl-std=CL3.0")
+        x = np.arange(64, dtype=np.int32)
+        self.assertEqual(run(program.k, (64,), x.copy()).tolist(), (2 * (x * (x % 4 + 1))[::-1] + 20).tolist())
+
     def test_the_sample_binary_runs(self):
         program = from_binary((DATA / "version1.bin").read_bytes())
         self.assertEqual(run(program.count, (2,), np.zeros(2, np.float32)).tolist(), [46, 46])
@@ -94,6 +98,42 @@ class Source(unittest.TestCase):
         output = subprocess.check_output(command, text=True)
         self.assertEqual(output.splitlines()[1:], [
             "revision: 0x20a", "reversed: 0x0807060504030201", "checksum: 1026", "relu: [0.0, 2.0, 0.0, 4.0]"])
+
+
+class Units(unittest.TestCase):
+    def test_each_calls_its_own_inline_function(self):
+        for attribute in "", "__attribute__((noinline))", "__attribute__((always_inline))":
+            source = f"""inline {attribute} int inner(int x) {{ return x * FACTOR; }}
+                inline {attribute} int outer(int x) {{ return inner(x) + 1; }}
+                kernel void NAME(global int *p) {{ *p = outer(*p); }}"""
+            program = from_units(*[(source, f"-DNAME=times{factor} -DFACTOR={factor}") for factor in (2, 3, 5)])
+            results = [run(cl.Kernel(program, f"times{factor}"), (1,), np.int32([7]))[0] for factor in (2, 3, 5)]
+            self.assertEqual(results, [15, 22, 36])
+
+    def test_an_external_definition_replaces_a_weak_one_but_no_inline_one(self):
+        program = from_units(("""inline int own(void) { return 1; }
+                                 inline int lent(void) { return 2; }
+                                 __attribute__((weak)) int hook(void) { return 3; }
+                                 int both(void) { return 10 * own() + hook() + 0 * lent(); }""", ""),
+                             ("""int own(void) { return 4; }
+                                 int hook(void) { return 5; }
+                                 int both(void), lent(void);
+                                 kernel void k(global int *p) { p[0] = both(), p[1] = own(), p[2] = lent(); }""", ""))
+        self.assertEqual(run(program.k, (1,), np.zeros(3, np.int32)).tolist(), [15, 4, 2])
+
+
+class UniformGroups(unittest.TestCase):
+    def test_the_rule_of_compile_time_holds_for_binaries_and_linked_programs(self):
+        source = "kernel void k(global int *p) { p[get_global_id(0)] = get_local_size(0); }"
+        for options, allowed in (("", False), ("-cl-std=CL1.2 -DX=-cl-std=CL2.0", False), ("-cl-std=cl2.0", True),
+                                 ("-cl-std=CL3.0", True), ("-cl-std=CL3.0 -cl-uniform-work-group-size", False)):
+            built = from_source(source, options)
+            for program in built, from_binary(built.binaries[0]), from_units((source, options)):
+                try:
+                    outcome = run(program.k, (6,), np.zeros(6, np.int32), local_size=(4,)).tolist()
+                except cl.Error as error:
+                    outcome = error.code
+                self.assertEqual(outcome, [4, 4, 4, 4, 2, 2] if allowed else cl.status_code.INVALID_WORK_GROUP_SIZE)
 
 
 class Spirv(unittest.TestCase):

@@ -226,16 +226,14 @@ class Fusion(unittest.TestCase):
         self.assert_launches("times", "minus", because="relaxed math")
 
     def test_sums_of_products_round_as_they_do_apart(self):
-        """Whether LLVM's loop vectoriser gets such a sum depends on the lanes, and so on the other parts."""
         rng = np.random.default_rng(1)
         x = upload(self.context, rng.random(N * 100, np.float32))
         ends = upload(self.context, rng.integers(0, 100, N + 1).cumsum(dtype=np.int32))
         self.squares(self.c, x, ends)
         self.assert_launches("squares")
-        for _ in range(2):  # the reason is known once the merged kernel has been built
-            self.squares(self.a, x, ends), self.waves(self.b, self.a)
-            assert_array_equal(self.read(self.a), self.read(self.c))
-        self.assert_launches(*["squares", "waves"] * 2, because="rounded differently")
+        self.squares(self.a, x, ends), self.waves(self.b, self.a)
+        self.assert_launches("squares+waves")
+        assert_array_equal(self.read(self.a), self.read(self.c))
 
     def test_images_and_svm(self):
         kind = cl.ImageFormat(cl.channel_order.R, cl.channel_type.SIGNED_INT32)

@@ -22,6 +22,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/LegacyPassManager.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/TargetParser/RISCVTargetParser.h>
 
 using namespace llvm;
@@ -55,7 +56,17 @@ uint64_t frame_bytes(const MachineFrameInfo &frame, const Machine &machine) {
   return bytes;
 }
 
+/// The device has no library for 128-bit arithmetic, which a literal such as 1ULL asks for, so LLVM has to spell it
+/// out. LLD resets LLVM's options at each link, so they are set for each module.
+void expand_wide_integers() {
+  for (const StringRef name : {"expand-div-rem-bits", "expand-fp-convert-bits"})
+    cl::getRegisteredOptions().lookup(name)->addOccurrence(0, name, "64");
+}
+
 llvm::Error missing_function(StringRef symbol) {
+  if (symbol.starts_with("__") && symbol.contains("tf"))
+    return createStringError("the kernel computes in long double, which OpenCL C does not have. A literal such as 1.0L "
+                             "has that type");
   if (symbol.starts_with("__") && symbol.contains("df"))
     return createStringError("the kernel computes in double precision, which this device does not have");
   return createStringError("the kernel needs '" + demangle(symbol) + "', which is not defined for this device");
@@ -89,6 +100,7 @@ Expected<MachineCode> generate_code(Module &module, const Machine &machine, Code
       [&, previous = context.getDiagnosticHandler()]() mutable { context.setDiagnosticHandler(std::move(previous)); });
   context.setDiagnosticHandler(std::make_unique<ErrorCollector>(log));
 
+  expand_wide_integers();
   // As addPassesToEmitFile does, but keeping the machine functions for their frames.
   auto &target = static_cast<LLVMTargetMachine &>(*machine.llvm);
   SmallString<0> bytes;

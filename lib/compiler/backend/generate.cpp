@@ -93,13 +93,14 @@ void simplify(ItemFunction &item, const KernelInfo &info, const Variant &variant
     inline_all(*item.function, max_inlined_instructions);
   else if (!variant.debug)
     inline_all(*item.function, inlining_budget);
+  // Without this each variable would take stack space for every work-item of the group.
+  if (!variant.debug && (variant.check || !info.optimize))
+    promote_variables(module, machine);
   if (variant.check) {
-    if (!variant.debug)
-      promote_variables(module, machine);
     add_bounds_checks(item, info, variant);
     machine.retarget(module);
   }
-  if (variant.debug)
+  if (!machine.optimizes)
     return;
   mark_invariant_loads(*item.function);
   remember_lines(*item.function);
@@ -117,7 +118,9 @@ llvm::Error build_work_group(ItemFunction &item, const Target &target, const Var
   const bool yields = add_yields(item);
   forget_aliasing_across_stops(*item.function);
   const bool may_hoist_constants = reads_constants_first(*item.function);
-  if (machine.vlen == 0)
+  if (!machine.optimizes)
+    code.remark = "not optimised: built with -cl-opt-disable or for debugging";
+  else if (machine.vlen == 0)
     code.remark = target.vlen == 0 ? "the device has no vector unit" : "vector code is off";
   else if (yields)
     code.remark = "not vectorised: its sub-groups may wait for each other by polling memory";
@@ -126,7 +129,7 @@ llvm::Error build_work_group(ItemFunction &item, const Target &target, const Var
   else
     code.remark = vectorize_items(item, target, machine);
   code.lanes = volume(item.chunk);
-  const bool with_llvm_vectorizers = machine.vlen != 0 && code.lanes == 1;
+  const bool with_llvm_vectorizers = machine.optimizes && machine.vlen != 0 && code.lanes == 1;
 
   lower_sub_groups(item, variant);
   lower_barriers(item, variant, with_llvm_vectorizers);
@@ -136,16 +139,13 @@ llvm::Error build_work_group(ItemFunction &item, const Target &target, const Var
   place_locals(*item.function);
   if (auto error = check_valid(module, "after barrier lowering"))
     return error;
-  if (!variant.debug) {
+  if (machine.optimizes) {
     remember_lines(*item.function);
     if (may_hoist_constants)
       hoist_constant_loads(*item.function, machine);
     optimize_work_group(module, machine, with_llvm_vectorizers);
     restore_lines(*item.function);
   }
-  code.has_vector_sum = any_of(module, [](const Function &function) {
-    return function.getIntrinsicID() == Intrinsic::vector_reduce_fadd && !function.use_empty();
-  });
   if (auto error = check_private_memory(module, target, variant))
     return error;
   add_stack_probes(*item.function);
@@ -187,7 +187,7 @@ Expected<KernelArtifacts> generate_kernel(Function &kernel, const KernelInfo &in
   // Checked code has a branch at each access, which leaves vectors nothing to gain.
   Variant scalar = variant;
   scalar.vectorize = VectorizeMode::Off;
-  auto machine = Machine::get(target, variant.check ? scalar : variant);
+  auto machine = Machine::get(target, variant.check ? scalar : variant, info.optimize);
   if (!machine)
     return machine.takeError();
   auto item = make_item_function(kernel, info, target, variant);

@@ -32,9 +32,9 @@ bool is_vector_extension(StringRef name) {
   return name == "v" || name.starts_with("zv") || name.starts_with("xsfv") || name == "xtheadvdot";
 }
 
-TargetMachine *create_machine(const std::string &features, const std::string &abi, bool is_debug) {
+TargetMachine *create_machine(const std::string &features, const std::string &abi, bool optimizes) {
   thread_local StringMap<std::unique_ptr<TargetMachine>> machines;
-  std::unique_ptr<TargetMachine> &machine = machines[features + " " + abi + (is_debug ? " debug" : "")];
+  std::unique_ptr<TargetMachine> &machine = machines[features + " " + abi + (optimizes ? "" : " unoptimised")];
   if (!machine) {
     TargetOptions options;
     options.MCOptions.ABIName = abi;
@@ -42,14 +42,14 @@ TargetMachine *create_machine(const std::string &features, const std::string &ab
     options.DebuggerTuning = DebuggerKind::GDB;
     machine.reset(riscv()->createTargetMachine(triple, "generic-rv64", features, options, Reloc::PIC_,
                                                CodeModel::Medium,
-                                               is_debug ? CodeGenOptLevel::None : CodeGenOptLevel::Default));
+                                               optimizes ? CodeGenOptLevel::Default : CodeGenOptLevel::None));
   }
   return machine.get();
 }
 
 } // namespace
 
-Expected<Machine> Machine::get(const Target &target, const Variant &variant) {
+Expected<Machine> Machine::get(const Target &target, const Variant &variant, bool optimize) {
   auto isa = RISCVISAInfo::parseArchString(target.isa, false);
   if (!isa)
     return createStringError("the device's ISA '" + target.isa + "' is not valid: " + toString(isa.takeError()));
@@ -68,8 +68,9 @@ Expected<Machine> Machine::get(const Target &target, const Variant &variant) {
     features.push_back("+zvl" + std::to_string(target.vlen) + "b");
   else
     erase_if(features, [](StringRef feature) { return is_vector_extension(feature.drop_front()); });
-  return Machine{create_machine(join(features, ","), target.abi, variant.debug), target.abi,
-                 has_vectors ? target.vlen : 0, variant.debug};
+  const bool optimizes = optimize && !variant.debug;
+  return Machine{create_machine(join(features, ","), target.abi, optimizes), target.abi, has_vectors ? target.vlen : 0,
+                 variant.debug, optimizes};
 }
 
 void Machine::retarget(Module &module) const {

@@ -13,8 +13,10 @@ struct Machine {
   std::string abi;
   unsigned vlen = 0; ///< 0 if no vector instruction may be used
   bool is_debug = false;
+  bool optimizes = true;
 
-  static llvm::Expected<Machine> get(const Target &target, const Variant &variant);
+  /// Code for debugging is not optimised, whatever `optimize` says.
+  static llvm::Expected<Machine> get(const Target &target, const Variant &variant, bool optimize = true);
 
   /// Makes `module` one for this machine. It may be called again, for functions that were added since.
   void retarget(llvm::Module &module) const;

@@ -1,6 +1,7 @@
 // What is checked and worked out once a program is linked, so that no kernel of it fails later for a reason in the
 // source.
 #include "frontend/stages.h"
+#include "frontend/unusual.h"
 #include "pipeline/calls.h"
 #include "pipeline/globals.h"
 #include "pipeline/library.h"
@@ -124,6 +125,8 @@ Expected<KernelInfo> describe_kernel(Function &kernel, const Target &target, Pri
     if (global->isDeclaration()) {
       info->uses_printf = info->uses_printf || global->getName() == "printf";
       info->uses_work_group = info->uses_work_group || sees_work_group(global->getName());
+    } else if (const auto *function = dyn_cast<Function>(global)) {
+      info->optimize = info->optimize && !function->hasFnAttribute(opt_disable_attribute);
     }
 
   const std::string name = "the kernel " + quoted_name(kernel);
@@ -136,7 +139,8 @@ Expected<KernelInfo> describe_kernel(Function &kernel, const Target &target, Pri
   return info;
 }
 
-llvm::Error describe(Module &module, const Target &target, Program &program) {
+llvm::Error describe(Session &session, Module &module, Program &program) {
+  const Target &target = session.target;
   if (llvm::Error error = open_library())
     return error;
   if (llvm::Error error = joinErrors(refuse_undefined(module), refuse_large_variables(module)))
@@ -154,11 +158,17 @@ llvm::Error describe(Module &module, const Target &target, Program &program) {
   if (llvm::Error error = refuse_recursion(module, to_inline))
     return error;
 
+  const auto is_unusual = [](GlobalValue &global) {
+    return isa<Function>(global) && has_unusual_code(cast<Function>(global));
+  };
+  const FunctionSet reach_unusual = functions_reaching(module, is_unusual);
   PrivateMemory private_memory;
   for (Function &kernel : make_filter_range(module, is_kernel)) {
     Expected<KernelInfo> info = describe_kernel(kernel, target, private_memory);
     if (!info)
       return info.takeError();
+    if (reach_unusual.contains(&kernel) || is_unusual(kernel))
+      session.unusual_kernels.push_back(*info);
     program.kernels.push_back(std::move(*info));
   }
   return llvm::Error::success();
@@ -170,7 +180,7 @@ Outcome<void> describe_executable(Session &session, Module &module, Program &pro
   if (module.getNamedValue(globals_initializer))
     return session.fail(std::string("the name ") + globals_initializer + " is reserved");
   return link_device_builtins(session, module).and_then([&]() -> Outcome<void> {
-    if (llvm::Error error = describe(module, session.target, program))
+    if (llvm::Error error = describe(session, module, program))
       return session.fail(std::move(error));
     return {};
   });

@@ -71,19 +71,24 @@ Outcome<Program> make_program(Session &session, const SourceJob &job) {
 }
 
 Outcome<Program> make_program(Session &session, const SpirvJob &job) {
-  return parse_options(job.options, OptionStage::Compile)
-      .and_then([&](const Options &) { return translate_spirv(session, job); })
-      .and_then([&](ModulePointer module) {
-        normalize(*module);
-        reconcile_builtin_names(*module);
-        return finish_new(session, std::move(module), job.kind);
-      });
+  return parse_options(job.options, OptionStage::Compile).and_then([&](const Options &options) {
+    return translate_spirv(session, job).and_then([&](ModulePointer module) {
+      normalize(*module);
+      reconcile_builtin_names(*module);
+      record_options(*module, options);
+      return finish_new(session, std::move(module), job.kind);
+    });
+  });
 }
 
 Outcome<Program> make_program(Session &session, const BitcodeJob &job) {
   return read_module(session, job.bitcode).and_then([&](ModulePointer module) -> Outcome<Program> {
-    if (module->getSourceFileName() == own_module_mark)
-      return finish(session, *module, job.kind, job.bitcode);
+    if (module->getSourceFileName() == own_module_mark) {
+      Outcome<Program> stored = finish(session, *module, job.kind, job.bitcode);
+      // A stored binary must open even if one of its kernels cannot run on this device.
+      session.unusual_kernels.clear();
+      return stored;
+    }
     const llvm::Triple triple(module->getTargetTriple());
     if (triple.getArch() != llvm::Triple::spir64 && !triple.isRISCV64())
       return session.fail("the bitcode is for '" + triple.str() + "', and not for spir64 or riscv64",

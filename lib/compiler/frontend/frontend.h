@@ -22,6 +22,8 @@ public:
   const llvm::IntrusiveRefCntPtr<FileTracker> files = new FileTracker;
   std::string log;            ///< warnings and errors, from Clang and from `context`
   bool llvm_objected = false; ///< `context` has reported an error
+  /// Kernels of the program being made that the back end may be unable to compile: see has_unusual_code.
+  std::vector<KernelInfo> unusual_kernels;
 
   /// An error with the log so far, and then `reason`.
   tl::unexpected<Error> fail(const std::string &reason, Error::Kind kind = Error::Kind::Failed) const;

@@ -10,8 +10,10 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/StructuralHash.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Linker/Linker.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 namespace rvx::compiler {
 using namespace llvm;
@@ -84,6 +86,22 @@ void normalize_function(Function &function, const AttributeMask &unwanted) {
       call->removeFnAttrs(unwanted);
 }
 
+/// Tells an `inline` function from a weak one, which another unit's definition is meant to replace.
+bool is_inline(const Function &function) {
+  return function.hasFnAttribute(Attribute::InlineHint) || function.hasFnAttribute(Attribute::AlwaysInline);
+}
+
+/// Units may give one `inline` function different bodies, through macros or options, and each must call its own.
+/// The original stays for units that only declare the function.
+void give_unit_own_copy(Function &function) {
+  if (function.use_empty())
+    return;
+  ValueToValueMapTy mapping;
+  Function *copy = CloneFunction(&function, mapping);
+  copy->setLinkage(GlobalValue::InternalLinkage);
+  function.replaceAllUsesWith(copy);
+}
+
 } // namespace
 
 void normalize(Module &module) {
@@ -108,6 +126,15 @@ void normalize(Module &module) {
   module.addModuleFlag(Module::Warning, "Debug Info Version", DEBUG_METADATA_VERSION);
 }
 
+void record_options(Module &module, const Options &options) {
+  for (Function &function : module) {
+    if (!options.optimize && !function.isDeclaration())
+      function.addFnAttr(opt_disable_attribute);
+    if (options.uniform_groups && is_kernel(function))
+      function.addFnAttr(uniform_groups_attribute, "true");
+  }
+}
+
 Outcome<ModulePointer> read_module(Session &session, StringRef bitcode) {
   Expected<ModulePointer> module = parseBitcodeFile(MemoryBufferRef(bitcode, "program"), session.context);
   if (!module)
@@ -130,10 +157,18 @@ std::string write_module(const Module &module) {
 }
 
 Outcome<void> link_modules(Session &session, Module &into, ModulePointer other) {
-  // The linker takes only what is needed of `inline` functions, but a unit that is yet to come may need them.
-  for (Function &function : *other)
-    if (function.hasLinkOnceLinkage())
-      function.setLinkage(GlobalValue::WeakODRLinkage);
+  for (Function *function : to_vector(make_pointer_range(*other))) {
+    if (function->isDeclaration() || !function->isWeakForLinker())
+      continue;
+    const Function *namesake = into.getFunction(function->getName());
+    const bool is_repeated = namesake && !namesake->isDeclaration() && namesake->isWeakForLinker();
+    if (is_kernel(*function) && is_repeated && StructuralHash(*function, true) != StructuralHash(*namesake, true))
+      return session.fail("two units define the kernel " + quoted_name(*function) + " differently");
+    if (!is_kernel(*function) && (is_repeated || is_inline(*function)))
+      give_unit_own_copy(*function);
+    // The linker takes only what is needed of `inline` functions, but a unit that is yet to come may need them.
+    function->setLinkage(GlobalValue::WeakODRLinkage);
+  }
   if (Linker::linkModules(into, std::move(other)))
     return session.fail("");
   return {};

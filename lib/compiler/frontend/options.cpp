@@ -19,7 +19,6 @@ constexpr std::string_view clang_flags[] = {"-cl-single-precision-constant",
 /// These permit what we do not make use of, or ask for what we always do.
 constexpr std::string_view idle_flags[] = {"-cl-denorms-are-zero",
                                            "-cl-strict-aliasing",
-                                           "-cl-uniform-work-group-size",
                                            "-cl-no-subgroup-ifp",
                                            "-cl-kernel-arg-info",
                                            "-spir-std=1.2",
@@ -65,6 +64,8 @@ Outcome<void> add_flag(Options &options, const std::string &word, OptionStage st
     options.full_debug_info = true;
   } else if (word == "-cl-opt-disable" || word == "-O0") {
     options.optimize = false;
+  } else if (word == "-cl-uniform-work-group-size") {
+    options.uniform_groups = true;
   } else if (word == "-create-library" || word == "-enable-link-options") {
     if (stage != OptionStage::Link)
       return invalid("the option " + word + " is only for linking");

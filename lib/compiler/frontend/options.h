@@ -12,6 +12,7 @@ struct Options {
   std::vector<std::string> clang; ///< arguments for `clang -cc1`
   bool full_debug_info = false;
   bool optimize = true;
+  bool uniform_groups = false;
   bool create_library = false;
 };
 

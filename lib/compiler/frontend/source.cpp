@@ -16,7 +16,9 @@ constexpr const char *absent_features[] = {"__opencl_c_pipes", "__opencl_c_devic
 /// What Clang defines for SPIR, by which programs would take us for a device with every extension.
 constexpr const char *spir_macros[] = {"__SPIR", "__SPIR__", "__SPIR64", "__SPIR64__"};
 
-std::string define(const std::string &name) { return "#ifndef " + name + "\n#define " + name + " 1\n#endif\n"; }
+std::string define(const std::string &name, uint64_t value = 1) {
+  return "#ifndef " + name + "\n#define " + name + " " + std::to_string(value) + "\n#endif\n";
+}
 
 /// By its whole path, so that no -I can put another file in its place.
 std::string include(const char *file) { return "#include \"" + (layout::share() / file).string() + "\"\n"; }
@@ -42,6 +44,8 @@ Language language_for(const Session &session, const Options &options) {
       language.prelude +=
           "#pragma OPENCL EXTENSION " + name + " : begin\n#pragma OPENCL EXTENSION " + name + " : end\n";
   }
+  if (options.standard >= "CL2.0")
+    language.prelude += define("CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE", max_global_variable_bytes(session.target));
   language.prelude += include("clang/opencl-c-base.h");
   for (const char *feature : absent_features)
     language.prelude += std::string("#undef ") + feature + "\n";
@@ -109,10 +113,7 @@ Outcome<ModulePointer> compile_opencl(Session &session, const SourceUnit &unit, 
   if (!module)
     return module;
   normalize(**module);
-  if (!options.optimize)
-    for (llvm::Function &function : **module)
-      if (!function.isDeclaration())
-        function.addFnAttr("rvx-opt-disable");
+  record_options(**module, options);
   return module;
 }
 

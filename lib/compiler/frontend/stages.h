@@ -44,6 +44,12 @@ llvm::Error adopt_riscv_kernels(llvm::Module &module);
 /// Gives a module from any producer the form that pipeline.h describes, in which any two can be linked.
 void normalize(llvm::Module &module);
 
+/// Attributes of functions, by which options that matter when a kernel is launched survive in a program binary.
+inline constexpr const char *opt_disable_attribute = "rvx-opt-disable";
+inline constexpr const char *uniform_groups_attribute = "uniform-work-group-size"; ///< Clang sets it too, before 2.0
+
+void record_options(llvm::Module &module, const Options &options);
+
 Outcome<ModulePointer> read_module(Session &session, llvm::StringRef bitcode);
 std::string write_module(const llvm::Module &module);
 Outcome<void> link_modules(Session &session, llvm::Module &into, ModulePointer other);

@@ -1,8 +1,10 @@
 #include "pipeline/calls.h"
+#include "pipeline/component_stores.h"
 #include "pipeline/globals.h"
 #include "pipeline/library.h"
 #include "pipeline/pipeline.h"
 #include "pipeline/pocl/passes.h"
+#include "pipeline/rounding.h"
 #include "printf/lower_printf.h"
 #include "workgroup/convergence.h"
 
@@ -63,7 +65,7 @@ llvm::Error inline_group_calls(Function &kernel) {
 
 } // namespace
 
-Expected<Function *> extract_kernel(Module &program, StringRef name, const Target &) {
+Expected<Function *> extract_kernel(Module &program, StringRef name, const Target &target) {
   const VariableLayout globals = lay_out_globals(program);
   Function *kernel =
       name == globals_initializer ? &add_globals_initializer(program, globals) : program.getFunction(name);
@@ -79,6 +81,7 @@ Expected<Function *> extract_kernel(Module &program, StringRef name, const Targe
   hide_definitions(program, *kernel);
   for (Function &function : program) {
     pocl_passes::handle_samplers(function);
+    narrow_component_stores(function);
     if (function.isDeclaration())
       function.setCallingConv(CallingConv::C);
   }
@@ -87,6 +90,7 @@ Expected<Function *> extract_kernel(Module &program, StringRef name, const Targe
   // A kernel too may have the name of a function that the library needs.
   const std::string own_name = name.str();
   kernel->setName("kernel." + own_name);
+  fix_rounding(program, target);
   if (llvm::Error error = link_library(program))
     return error;
   if (GlobalValue *namesake = program.getNamedValue(own_name))

@@ -15,7 +15,6 @@
 #include "workgroup/regions.h"
 #include "workgroup/uniformity.h"
 
-#include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -73,13 +72,6 @@ SmallVector<Value *> origins_of(Value *pointer) {
   return origins;
 }
 
-bool is_contracted_sum(const Instruction &instruction) {
-  const auto *call = dyn_cast<IntrinsicInst>(&instruction);
-  return call && call->getIntrinsicID() == Intrinsic::fmuladd && isa<PHINode, LoadInst>(call->getArgOperand(2)) &&
-         any_of(successors(call->getParent()),
-                [&](const BasicBlock *next) { return isPotentiallyReachable(next, call->getParent()); });
-}
-
 class AccessFinder {
 public:
   AccessFinder(Function &kernel, const KernelInfo &info, fusion::Summary &summary)
@@ -115,7 +107,6 @@ private:
   void visit(Instruction &instruction) {
     const auto size_of = [&](const Value *value) { return layout.getTypeStoreSize(value->getType()); };
     summary.has_loose_math |= isa<FPMathOperator>(instruction) && instruction.getFastMathFlags().any();
-    summary.has_contracted_sum |= is_contracted_sum(instruction);
     if (auto *load = dyn_cast<LoadInst>(&instruction))
       add(instruction, load->getPointerOperand(), size_of(load), true, false);
     else if (auto *store = dyn_cast<StoreInst>(&instruction))
@@ -246,6 +237,8 @@ Outcome<fusion::Summary> make_summary(Session &session, const SummaryJob &job) {
   const KernelInfo &info = job.kernel.info;
   if (info.uses_printf)
     return fusion::Summary{.obstacle = "it calls printf, whose order would change"};
+  if (!info.optimize)
+    return fusion::Summary{.obstacle = "it was built with -cl-opt-disable"};
   const Outcome<ModulePointer> program = open_program(session, job.kernel.bitcode);
   if (!program)
     return tl::make_unexpected(program.error());

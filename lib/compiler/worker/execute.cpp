@@ -26,6 +26,26 @@ Outcome<KernelArtifacts> make_kernel(Session &session, const KernelJob &job, std
   return std::move(*artifacts);
 }
 
+/// Kernels are compiled at their first launch, but one that can never run should fail its program's build.
+Outcome<Program> try_unusual_kernels(Session &session, Program program) {
+  // Whether private memory fits depends on the local size, so that is left to the launch.
+  Target roomy = session.target;
+  roomy.stack_bytes = UINT64_MAX;
+  for (const KernelInfo &info : session.unusual_kernels) {
+    // In a small group, code under a test of the local id would be dropped without being tried.
+    Variant variant{.local_size = {256, 4, 4}, .zero_offset = false, .vectorize = VectorizeMode::Loop};
+    if (info.required_local_size != Size3{})
+      variant.local_size = info.required_local_size;
+    Session trial(roomy, session.builtins);
+    const Outcome<KernelArtifacts> code = make_kernel(trial, {program.bitcode, info, variant}, nullptr);
+    if (!code && code.error().kind != Error::Kind::OverLimit) {
+      session.log += code.error().log;
+      return session.fail("the kernel '" + info.name + "' cannot be compiled for this device");
+    }
+  }
+  return program;
+}
+
 struct Dispatcher {
   Session &session;
   std::string *extracted;
@@ -41,7 +61,11 @@ struct Dispatcher {
   Reply operator()(const KernelJob &job) const { return reply(make_kernel(session, job, extracted)); }
   Reply operator()(const SummaryJob &job) const { return reply(make_summary(session, job)); }
   Reply operator()(const MergeJob &job) const { return reply(make_merged_kernel(session, job)); }
-  Reply operator()(const auto &job) const { return reply(make_program(session, job)); }
+  Reply operator()(const auto &job) const {
+    return reply(make_program(session, job).and_then([&](Program program) {
+      return try_unusual_kernels(session, std::move(program));
+    }));
+  }
 };
 
 } // namespace

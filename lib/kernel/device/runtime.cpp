@@ -1,6 +1,13 @@
 // The functions that RISC-V code generation may call. This module needs no other.
 #include "half.h"
-#include "math/math.h"
+#include "math/exact.h"
+
+template <typename T>
+static T split_exponent(T x, int *exponent) {
+  const math::WithInteger<T> parts = math::frexp(x);
+  *exponent = parts.integer;
+  return parts.value;
+}
 
 extern "C" {
 
@@ -74,29 +81,15 @@ half __truncsfhf2(float x) {
 
 half __truncdfhf2(double x) { return as<half>(to_half_bits<Rounding::ToEven>(x)); }
 
-// For LLVM's math intrinsics, which programs reach through Clang's __builtin_ functions, and for SPIR-V's remainder.
-#define UNARY(name)                                                                                                    \
-  float name##f(float x) { return math::name(x); }                                                                     \
-  double name(double x) { return math::name(x); }
-#define BINARY(name)                                                                                                   \
-  float name##f(float x, float y) { return math::name(x, y); }                                                         \
-  double name(double x, double y) { return math::name(x, y); }
-UNARY(exp)
-UNARY(exp2)
-UNARY(exp10)
-UNARY(log)
-UNARY(log2)
-UNARY(log10)
-UNARY(sin)
-UNARY(cos)
-UNARY(tan)
-BINARY(pow)
-BINARY(fmod)
+// For LLVM's exact math intrinsics, which programs reach through Clang's __builtin_ functions, and for SPIR-V's
+// remainder. The inexact ones have become calls of built-ins long before code is generated.
 
+float fmodf(float x, float y) { return math::fmod(x, y); }
+double fmod(double x, double y) { return math::fmod(x, y); }
 float ldexpf(float x, int n) { return math::ldexp(x, n); }
 double ldexp(double x, int n) { return math::ldexp(x, n); }
-float __powisf2(float x, int n) { return math::pown(x, n); }
-double __powidf2(double x, int n) { return math::pown(x, n); }
+float frexpf(float x, int *exponent) { return split_exponent(x, exponent); }
+double frexp(double x, int *exponent) { return split_exponent(x, exponent); }
 float nearbyintf(float x) { return math::rint(x); }
 double nearbyint(double x) { return math::rint(x); }
 

@@ -107,7 +107,7 @@ void describe_memory(const Device &device, cl_device_id id) {
   id->global_mem_cacheline_size = 64;
   id->max_constant_buffer_size = std::min<uint64_t>(id->max_mem_alloc_size, 4 << 20);
   id->max_constant_args = 64;
-  id->global_var_max_size = id->global_var_pref_size = std::min<uint64_t>(id->max_mem_alloc_size, 1 << 20);
+  id->global_var_max_size = id->global_var_pref_size = compiler::max_global_variable_bytes(device.target);
   id->local_mem_type = CL_GLOBAL;
   id->local_mem_size = device.target.local_memory_bytes;
   id->host_unified_memory = device.host_mapping;

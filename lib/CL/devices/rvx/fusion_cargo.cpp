@@ -50,7 +50,7 @@ ClResult<> Cargo::assemble(Launch &launch, Context &context, size_t device_index
   for (const CommandPtr &original : originals_)
     parts.push_back(original->launch.get());
   const auto space = context.space(device_index);
-  if (!space || !(code_ = merger_->code(**space, parts)))
+  if (!space || !(code_ = merger_->code(**space)))
     return cl_failure(CL_OUT_OF_RESOURCES, "the merged kernel could not be built");
   std::string name;
   launch.memory.reserve(code_->info.arguments.size() + parts.size());

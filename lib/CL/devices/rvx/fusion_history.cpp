@@ -67,10 +67,6 @@ Merger::Merger(std::span<const HistoryPtr> parts, const fusion::Recipe &recipe, 
 std::string_view Merger::consider(std::span<const Launch *const> launches, const fusion::Step &step) {
   if (state_ == State::Failed)
     return "the merged kernel could not be built";
-  if (state_ == State::Built && may_round_differently(launches)) {
-    unprofitable_ = true;
-    return "a sum of products might be rounded differently";
-  }
   if (options().fusion == FusionMode::Always)
     return "";
   const uint64_t saved_ns = (launches.size() - 1) * launch_ns + step.saved_bytes * byte_ns;
@@ -88,13 +84,6 @@ std::string_view Merger::consider(std::span<const Launch *const> launches, const
         merger->build();
     });
   return "the merged kernel was still being compiled";
-}
-
-bool Merger::may_round_differently(std::span<const Launch *const> launches) const {
-  return std::ranges::any_of(launches, [&](const Launch *launch) {
-    return KernelHistory::of(*launch->kernel)->summary()->has_contracted_sum &&
-           (built_.code.has_vector_sum || launch->code->code().has_vector_sum);
-  });
 }
 
 std::string_view Merger::weigh(std::span<const Launch *const> launches, uint64_t saved_ns) const {
@@ -128,10 +117,8 @@ void Merger::build() {
   state_ = merged ? State::Built : State::Failed;
 }
 
-const Merger::Code *Merger::code(AddressSpace &space, std::span<const Launch *const> launches) {
+const Merger::Code *Merger::code(AddressSpace &space) {
   build();
-  if (may_round_differently(launches))
-    return nullptr;
   const std::lock_guard lock(mutex_);
   if (!code_.loaded && state_ == State::Built) {
     if (auto loaded = LoadedKernel::load(space, built_.code))

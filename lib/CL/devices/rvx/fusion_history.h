@@ -37,14 +37,13 @@ public:
   void build();
 
   /// Builds and loads it if need be. Null if that fails, or if it cannot stand in for these launches.
-  const Code *code(AddressSpace &space, std::span<const Launch *const> launches);
+  const Code *code(AddressSpace &space);
 
   const fusion::Recipe &recipe() const { return recipe_; }
 
 private:
   enum class State { Unbuilt, Queued, Built, Failed };
 
-  bool may_round_differently(std::span<const Launch *const> launches) const;
   std::string_view weigh(std::span<const Launch *const> launches, uint64_t saved_ns) const;
 
   const compiler::Target target_;

@@ -68,11 +68,12 @@ pocl_argument_info describe_argument(const compiler::ArgumentInfo &argument) {
           .type_size = argument.size};
 }
 
-/// OpenCL C has non-uniform work-groups from 2.0 on. Without a source, the version is not known and they are allowed.
-bool allows_smaller_groups(cl_program program) {
+/// A binary says how it was compiled, but the options with which it is built may still ask for uniform work-groups.
+bool allows_smaller_groups(const compiler::KernelInfo &info, cl_program program) {
   const std::string_view options = program->compiler_options ? program->compiler_options : "";
-  const auto has = [&](std::string_view option) { return options.find(option) != std::string_view::npos; };
-  return !has("-cl-uniform-work-group-size") && (!program->source || has("-cl-std=CL2") || has("-cl-std=CL3"));
+  if (!program->source && options.find("-cl-uniform-work-group-size") != std::string_view::npos)
+    return false;
+  return !info.needs_uniform_groups || program->num_builtin_kernels > 0;
 }
 
 void describe_kernel(const Kernel &kernel, cl_program program, pocl_kernel_metadata_t &meta) {
@@ -86,7 +87,7 @@ void describe_kernel(const Kernel &kernel, cl_program program, pocl_kernel_metad
   meta.has_arg_metadata = POCL_HAS_KERNEL_ARG_ADDRESS_QUALIFIER | POCL_HAS_KERNEL_ARG_ACCESS_QUALIFIER |
                           POCL_HAS_KERNEL_ARG_TYPE_NAME | POCL_HAS_KERNEL_ARG_TYPE_QUALIFIER | POCL_HAS_KERNEL_ARG_NAME;
   std::ranges::copy(info.required_local_size, meta.reqd_wg_size);
-  meta.allows_smaller_groups = allows_smaller_groups(program);
+  meta.allows_smaller_groups = allows_smaller_groups(info, program);
   meta.builtin_kernel = program->num_builtin_kernels > 0;
   std::ranges::fill(meta.builtin_max_global_work.size, INT32_MAX);
 

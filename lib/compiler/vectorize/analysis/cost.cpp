@@ -247,8 +247,7 @@ private:
 
   bool has_splat_addend(const Instruction &instruction) const {
     const auto *call = dyn_cast<IntrinsicInst>(&instruction);
-    return call && (call->getIntrinsicID() == Intrinsic::fma || call->getIntrinsicID() == Intrinsic::fmuladd) &&
-           shapes_.is_uniform(call->getArgOperand(2));
+    return call && call->getIntrinsicID() == Intrinsic::fma && shapes_.is_uniform(call->getArgOperand(2));
   }
 
   unsigned widest(Instruction &instruction) const {

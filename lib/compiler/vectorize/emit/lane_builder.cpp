@@ -325,10 +325,7 @@ Value *LaneBuilder::emit_vector(Instruction &instruction) {
 Value *LaneBuilder::emit_vector_call(CallInst &call) {
   if (primitive_of(call) == Primitive::LocalId)
     return local_ids(local_id_dimension(call));
-  Intrinsic::ID id = call.getIntrinsicID();
-  // RISC-V fuses them alike, but only fma gets its scalar operands folded.
-  if (id == Intrinsic::fmuladd && shapes.machine().supports(call.getType()->getScalarType()))
-    id = Intrinsic::fma;
+  const Intrinsic::ID id = call.getIntrinsicID();
   SmallVector<Value *> arguments;
   for (const auto &[index, argument] : enumerate(call.args()))
     arguments.push_back(isVectorIntrinsicWithScalarOpAtArg(id, index) ? scalar(argument) : vector(argument));

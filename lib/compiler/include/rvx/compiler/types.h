@@ -1,6 +1,7 @@
 // The plain data that goes into and comes out of the compiler. No LLVM type appears here.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
@@ -21,6 +22,11 @@ struct Target {
   std::string sysroot;                    ///< the vendor's, for the headers that those files include; may be empty
   uint64_t max_buffer_bytes = UINT64_MAX; ///< no allocation is larger, so an index within one cannot have wrapped
 };
+
+/// CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, which both the host and kernels can ask for.
+inline uint64_t max_global_variable_bytes(const Target &target) {
+  return std::min<uint64_t>(target.max_buffer_bytes, 1 << 20);
+}
 
 /// Work-items in a sub-group, on every device and in every mode. A group's last sub-group may be smaller.
 inline constexpr unsigned sub_group_size = 8;
@@ -64,6 +70,9 @@ struct KernelInfo {
   bool uses_printf = false;
   /// It has barriers, local memory or collectives, or asks about its group, so the local size can change its result.
   bool uses_work_group = false;
+  /// The local size must divide the global size: OpenCL C before 2.0, or -cl-uniform-work-group-size.
+  bool needs_uniform_groups = false;
+  bool optimize = true; ///< false if any of its code was compiled with -cl-opt-disable
 };
 
 enum class ProgramKind { Object, Library, Executable };
@@ -108,8 +117,7 @@ struct KernelCode {
   std::string remark;       ///< what the vectoriser did and why, in one line
   uint64_t stack_bytes = 0; ///< what the work-group function needs
   std::vector<std::string> files;
-  std::vector<LineRow> lines;  ///< sorted by address
-  bool has_vector_sum = false; ///< LLVM's loop vectoriser has taken a sum of floats, and rounds any products in it
+  std::vector<LineRow> lines; ///< sorted by address
 };
 
 /// The products of the stages, for the cache and for `rvx compile`.

@@ -80,7 +80,6 @@ struct Summary {
   bool may_fault = false;                ///< in a way that its accesses do not show
   bool synchronizes = false;             ///< it has atomics or volatile accesses, so it might wait for the host
   bool has_loose_math = false;           ///< its build options let results depend on the surrounding code
-  bool has_contracted_sum = false;       ///< a loop adds up products, which LLVM's loop vectoriser rounds separately
   bool may_skip_barriers = false;        ///< some work-items might return while others wait
   bool is_sweep = false; ///< all that it does is in its first loop, whose only test is its first to_repeat
   uint32_t sweep_counter = 0;
