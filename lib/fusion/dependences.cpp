@@ -65,8 +65,6 @@ void Dependences::add_launch(uint32_t index) {
     // A launch that faults alone leaves the others' results whole.
     if (inside.empty() || (pattern.is_exact && (inside.low != wanted.low || inside.high != wanted.high)))
       obstacles_[index] = "an access may lie outside its buffer";
-    else if (pattern.writes && argument.is_read_only)
-      obstacles_[index] = "it writes to a read-only buffer";
     else if (argument.is_shared_with_host && launch.summary->synchronizes)
       obstacles_[index] = "it might wait for the host through shared memory";
     if (!inside.empty())

@@ -67,6 +67,10 @@ constant int table[4] = {5, 6, 7, 8};
 kernel void look_up(global int *to, int mask) { ID; to[i] = table[to[i] & mask]; }
 kernel void stash(global int *to, local int *room, int step) {
   ID; room[get_local_id(0) * step] = i; barrier(CLK_LOCAL_MEM_FENCE); to[i] += room[0]; }
+kernel void odd(global int *to, global const int *from) { ID; to[i] = from[i] & 1 ? from[i] : 0; }
+kernel void divide(global int *to, global const int *from) { ID; to[i] = 1000 / from[i] + 1000u % from[i]; }
+kernel void truncate(global int *to, global const float *from) { ID; to[i] = (int)from[i] > i ? 1 : 2; }
+kernel void poke(global const int *to) { ID; ((global int *)to)[i] += 1; }
 kernel void pixels(global int *to, read_only image2d_t from) { ID; to[i] = read_imagei(from, (int2)(i, 0)).x; }
 """
 DATA = np.arange(N, dtype=np.int32) * 3
@@ -311,6 +315,26 @@ class Fusion(unittest.TestCase):
         self.assert_launches("sized+add+sized")
         assert_array_equal(self.read(self.b), np.append(DATA[:200] + 1, DATA[200:]))
         assert_array_equal(self.read(self.c), np.append(200 * [1], DATA[200:]))
+
+    def test_division_by_a_zero_that_an_earlier_part_stored(self):
+        self.odd(self.a, self.x), self.divide(self.b, self.a)
+        self.assert_launches("odd+divide")
+        assert_array_equal(self.read(self.a), DATA * (DATA & 1))
+        self.divide(self.c, self.a)
+        assert_array_equal(self.read(self.b), self.read(self.c))
+
+    def test_conversion_that_is_out_of_range_gives_some_number(self):
+        huge = cl.Program(self.context, "kernel void huge(global float *to) { to[get_global_id(0)] = 1e20f; }").build()
+        self.launcher("huge", program=huge)(self.a), self.truncate(self.b, self.a)
+        self.assert_launches("huge+truncate")
+        assert_array_equal(self.read(self.a, np.float32), np.float32(1e20))
+        self.assertLessEqual(set(self.read(self.b)), {1, 2})
+
+    def test_writes_to_a_read_only_buffer_are_dependences(self):
+        fixed = upload(self.context, DATA, cl.mem_flags.READ_ONLY)
+        self.inc(self.a, fixed), self.poke(fixed), self.inc(fixed, fixed), self.flip(self.b, fixed, N)
+        self.assert_launches("inc+poke+inc", "flip")
+        assert_array_equal([self.read(self.a), self.read(self.b)], [DATA + 1, DATA[::-1] + 2])
 
     def statuses(self, *events):
         self.queue.finish()

@@ -2,10 +2,13 @@
 //
 // Legal when: the recipe is legal for the launches (lib/fusion/recipes.cpp), and the optimiser believes nothing across
 // parts that holds only within one. OpenCL's rules on types and `restrict` end with a kernel, and memory is constant
-// only while one runs, so what a part says of aliasing is removed.
+// only while one runs, so what a part says of aliasing is removed. Arithmetic on what an earlier part has stored is
+// given a result for every operand.
 #include "merge/merge.h"
 
+#include "backend/optimizer.h"
 #include "frontend/stages.h"
+#include "merge/arithmetic.h"
 #include "pipeline/locals.h"
 #include "pipeline/pipeline.h"
 #include "summary/sweep.h"
@@ -56,11 +59,8 @@ bool shares_loop(const fusion::Recipe &recipe, size_t part) {
   return recipe.parts[part].joins_sweep || (part + 1 < recipe.parts.size() && recipe.parts[part + 1].joins_sweep);
 }
 
-Expected<Function *> open_sweep(Function &kernel, const Target &target) {
-  Expected<Machine> machine = Machine::get(target, {});
-  if (!machine)
-    return machine.takeError();
-  expose_structure(kernel, *machine);
+Expected<Function *> open_sweep(Function &kernel, const Machine &machine) {
+  expose_structure(kernel, machine);
   if (PHINode *counter = find_sweep(kernel))
     return make_iteration(kernel, *counter);
   return createStringError("the kernel '" + kernel.getName() + "' is not one loop");
@@ -78,20 +78,24 @@ void forget_aliasing(Function &kernel) {
     }
 }
 
-Outcome<void> add_part(Session &session, Module &merged, const MergeJob &job, size_t part) {
+Outcome<void> add_part(Session &session, Module &merged, const MergeJob &job, size_t part, const Machine &machine) {
   const KernelSource &source = job.kernels[part];
   Outcome<ModulePointer> program = open_program(session, source.bitcode);
   if (!program)
     return tl::make_unexpected(program.error());
   Expected<Function *> kernel = extract_kernel(**program, source.info.name, session.target);
   if (kernel && shares_loop(job.recipe, part))
-    kernel = open_sweep(**kernel, session.target);
+    kernel = open_sweep(**kernel, machine);
   if (!kernel)
     return session.fail(kernel.takeError());
   (*kernel)->setName(part_name(part));
   (*kernel)->setLinkage(GlobalValue::ExternalLinkage);
   (*kernel)->setCallingConv(CallingConv::C);
   forget_aliasing(**kernel);
+  if (part > 0) {
+    promote_variables(**program, machine);
+    define_arithmetic(**kernel);
+  }
   for (GlobalVariable &variable : (*program)->globals())
     if (!variable.isDeclaration())
       variable.setLinkage(GlobalValue::InternalLinkage);
@@ -206,10 +210,13 @@ KernelInfo describe(Function &kernel, const MergeJob &job) {
 } // namespace
 
 Outcome<MergedKernel> make_merged_kernel(Session &session, const MergeJob &job) {
+  Expected<Machine> machine = Machine::get(session.target, {});
+  if (!machine)
+    return session.fail(machine.takeError());
   Module module("merged", session.context);
   normalize(module);
   for (size_t part = 0; part < job.kernels.size(); ++part)
-    if (Outcome<void> added = add_part(session, module, job, part); !added)
+    if (Outcome<void> added = add_part(session, module, job, part, *machine); !added)
       return tl::make_unexpected(added.error());
   Function *kernel = declare_kernel(module, job.recipe);
   define_kernel(*kernel, job.recipe);

@@ -130,9 +130,7 @@ private:
   void visit_call(CallBase &call) {
     const Function *callee = call.getCalledFunction();
     if (!callee) {
-      summary.may_fault = true; // the device may lack the instruction
-      if (!call.isInlineAsm() || call.mayHaveSideEffects() || call.mayReadFromMemory())
-        summary.obstacle = "it has assembly code or calls through a pointer";
+      summary.obstacle = "it has assembly code or calls through a pointer";
     } else if (callee->isIntrinsic()) {
       if (!cast<IntrinsicInst>(call).isAssumeLikeIntrinsic() && call.mayReadOrWriteMemory())
         summary.obstacle = "it calls " + callee->getName().str();

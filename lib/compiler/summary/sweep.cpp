@@ -36,7 +36,7 @@ bool is_query(const Instruction &instruction) {
 }
 
 bool only_computes(const Instruction &instruction) {
-  return is_query(instruction) || isa<DbgInfoIntrinsic>(instruction) ||
+  return is_query(instruction) ||
          (!instruction.mayReadOrWriteMemory() && !instruction.mayHaveSideEffects() && !builtin_called(instruction));
 }
 

@@ -116,14 +116,12 @@ std::optional<uint32_t> TermBuilder::describe(Value &value, unsigned bits) {
   }
   if (auto *cast = dyn_cast<AddrSpaceCastOperator>(&value))
     return term_of(cast->getPointerOperand());
-  if (value.getType()->isPointerTy())
-    return std::nullopt;
   if (auto *call = dyn_cast<CallInst>(&value))
     return describe_call(*call);
   if (auto *load = dyn_cast<LoadInst>(&value))
     return describe_member(*load, bits);
   auto *instruction = dyn_cast<Instruction>(&value);
-  if (instruction && instruction->getNumOperands() > 0 && fits_a_term(*instruction->getOperand(0)->getType()))
+  if (instruction && fits_a_term(*instruction->getOperand(0)->getType()))
     return describe_operation(*instruction, bits);
   return std::nullopt;
 }

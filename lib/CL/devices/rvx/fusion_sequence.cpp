@@ -80,7 +80,6 @@ void Sequence::add(const Launch &launch, Waits waits) {
       continue;
     }
     argument.allocation = {memory.address - memory.offset, memory.address - memory.offset + memory.buffer->size()};
-    argument.is_read_only = memory.access == Access::Read;
     argument.is_shared_with_host = statement.summary->synchronizes && find_svm(*context_, memory.address);
     if (argument.kind == Kind::Other)
       argument.value = memory.address;

@@ -32,7 +32,6 @@ struct Argument {
   uint64_t value = 0;       ///< the integer, or the address that the pointer or image has
   Range allocation;         ///< the root allocation; empty if there is none
   uint64_t local_bytes = 0; ///< what a local pointer points to
-  bool is_read_only = false;
   bool is_shared_with_host = false; ///< the host may use it while the kernel runs
 
   bool operator==(const Argument &) const = default;
