@@ -98,6 +98,20 @@ class Api(unittest.TestCase):
         raw.set_arguments(kernel, raw.create("clCreateBuffer", raw.open_context(), 0, 4, None))
         self.assertEqual(raw.attempt("clEnqueueTask", self.queue, kernel, 0, None, None), CL.INVALID_MEM_OBJECT)
 
+    def test_sub_buffer_released_before_the_launch_still_names_its_part_of_the_parent(self):
+        kernel, whole = raw.build_kernel(self.context, "kernel void k(global char *p) { ++*p; }"), self.buffer()
+        part = raw.sub_buffer(whole, 128, 1)
+        watch = raw.Watch(part)
+        raw.set_arguments(kernel, part)
+        clone = raw.create("clCloneKernel", kernel)
+        raw.call("clReleaseMemObject", part)
+        self.assertTrue(watch.destroyed())
+        for each in kernel, clone:
+            raw.sub_buffer(self.buffer(), 0, 1)  # It would take the place of a struct that had been freed.
+            raw.enqueue("clEnqueueTask", self.queue, each)
+            raw.call("clReleaseKernel", each)
+        self.assertEqual(self.read(whole, 129)[128], 2)
+
     def test_image_whose_size_would_wrap_around_is_refused(self):
         for kind, size, pitches in ((CL.MEM_OBJECT_IMAGE2D, (1, 4, 0, 0), ((1 << 62) + 4, 0)),
                                     (CL.MEM_OBJECT_IMAGE3D, (1, 1, 4, 0), (4, (1 << 62) + 4))):
