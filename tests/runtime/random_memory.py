@@ -109,6 +109,8 @@ class RandomMemory:
         buffer, pixel = self.random.choice(self.buffers), pixel_bytes(self.format)
         width = self.random.randint(1, min(buffer.size // pixel - 1, 8))
         row_pitch, height = width * pixel, 1
+        if kind == CL.MEM_OBJECT_IMAGE1D_BUFFER and self.random.random() < 0.3:
+            row_pitch *= 1000  # the buffer need not hold the padding
         if kind == CL.MEM_OBJECT_IMAGE2D:
             row_pitch += pixel * self.random.randrange(2)
             height = self.random.randint(1, min(buffer.size // row_pitch, 6))
