@@ -37,6 +37,7 @@ rvx_python_test(runtime_command_buffers command_buffer_test.py)
 rvx_python_test_on(runtime_command_buffers_two_devices "${devices_two}" command_buffer_test.py)
 rvx_python_test(runtime_process process_test.py)
 rvx_python_test(runtime_launch_memory launch_memory_test.py)
+rvx_python_test(runtime_verify verify_test.py)
 rvx_python_test(runtime_platform platform_test.py)
 rvx_python_test(runtime_command_line command_line_test.py)
 

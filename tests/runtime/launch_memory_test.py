@@ -13,7 +13,9 @@ class ReadOnlyBuffers(TestCase):
             program = build(first, '''
                 kernel void plain(global int *p, int n) { p[get_global_id(0)] = n; }
                 kernel void cast(const global int *p, int n) { ((global int *)p)[get_global_id(0)] = n; }
-                kernel void copy(global int *to, const global int *from) { to[get_global_id(0)] = from[get_global_id(0)]; }''')
+                kernel void copy(global int *to, const global int *from) {
+                  to[get_global_id(0)] = from[get_global_id(0)];
+                }''')
             flags, out = cl.mem_flags, upload(first, np.zeros(64, np.int32))
             target = cl.Buffer(context, flags.READ_ONLY | flags.USE_HOST_PTR, hostbuf=np.zeros(64, np.int32))
             for value, write in enumerate([program.plain, program.cast] * 2, 1):
@@ -23,7 +25,8 @@ class ReadOnlyBuffers(TestCase):
                 mapped, _ = cl.enqueue_map_buffer(last, target, cl.map_flags.READ, 0, 64, np.int32)
                 assert (mapped == value).all(), value
                 mapped.base.release(last).wait()
-            shared = cl.svm_empty(context, cl.svm_mem_flags.READ_ONLY | cl.svm_mem_flags.SVM_FINE_GRAIN_BUFFER, 64, np.int32)
+            svm = cl.svm_mem_flags
+            shared = cl.svm_empty(context, svm.READ_ONLY | svm.SVM_FINE_GRAIN_BUFFER, 64, np.int32)
             program.plain(last, (64,), (16,), cl.SVM(shared), np.int32(9)).wait()
             assert (shared == 9).all()
         """

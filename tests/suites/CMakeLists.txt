@@ -8,5 +8,8 @@ endfunction()
 rvx_suite(piglit piglit.py --quick "")
 rvx_suite(pocl_suite pocl.py --quick "")
 rvx_suite(pyopencl test_pyopencl.py Quick Full)
+# The other suites do this for each of their cases, in suite.py.
+set_property(TEST pyopencl_sample pyopencl APPEND PROPERTY ENVIRONMENT RVX_VERIFY=1)
+set_tests_properties(pyopencl_sample pyopencl PROPERTIES FAIL_REGULAR_EXPRESSION "verify: kernel `[^`]*`: unexplained")
 rvx_suite(clblast clblast.py --quick "")
 rvx_suite(clpeak clpeak.py --quick "")

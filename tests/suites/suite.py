@@ -1,6 +1,7 @@
 """Runs the cases of a suite that others wrote, and compares their results with the expected ones.
 
-SUITE.expected has a line "case | result | reason" for each case that does not pass.
+SUITE.expected has a line "case | result | reason" for each case that does not pass. The cases run under
+RVX_VERIFY=1 unless that variable is set, and one with an unexplained difference has the result "differs".
 """
 
 import argparse
@@ -17,6 +18,7 @@ from typing import Callable, Optional, Sequence, Union
 
 BUILD = Path(os.environ.get("RVX_BUILD_DIR", Path(__file__).parents[2] / "build")).resolve()
 SECONDS_PER_CASE = 3600
+UNEXPLAINED_DIFFERENCE = re.compile(r"pocl-rvx: verify: kernel `.*`: unexplained")
 
 Command = Sequence[Union[str, Path]]
 Finished = subprocess.CompletedProcess[str]
@@ -24,7 +26,7 @@ Finished = subprocess.CompletedProcess[str]
 
 @dataclass
 class Outcome:
-    result: str  # pass, fail, skip, crash or timeout
+    result: str  # pass, fail, skip, differs, crash or timeout
     output: str
 
 
@@ -36,13 +38,17 @@ class Case:
 
 def run_on_device(command: Command, judge: Callable[[Finished], str], folder: Optional[Path] = None,
                   environment: Optional[dict[str, str]] = None) -> Outcome:
-    variables = {**os.environ, "OCL_ICD_VENDORS": str(BUILD / "etc/OpenCL/vendors"), **(environment or {})}
+    variables = {"RVX_VERIFY": "1", **os.environ, "OCL_ICD_VENDORS": str(BUILD / "etc/OpenCL/vendors"),
+                 **(environment or {})}
     try:
         finished = subprocess.run(command, cwd=folder, env=variables, stdin=subprocess.DEVNULL, capture_output=True,
                                   text=True, errors="replace", timeout=SECONDS_PER_CASE)
     except subprocess.TimeoutExpired:
         return Outcome("timeout", "")
-    return Outcome("crash" if finished.returncode < 0 else judge(finished), finished.stdout + finished.stderr)
+    output = finished.stdout + finished.stderr
+    if finished.returncode < 0:
+        return Outcome("crash", output)
+    return Outcome("differs" if UNEXPLAINED_DIFFERENCE.search(output) else judge(finished), output)
 
 
 def expected_results(suite: str) -> dict[str, str]:

@@ -109,7 +109,8 @@ class Checks(Reports):
     def test_writes_to_read_only_memory(self):
         flags = cl.svm_mem_flags
         shared = cl.SVM(cl.svm_empty(queue().context, flags.READ_ONLY, 64, np.int32))
-        targets = [buffer(64, cl.mem_flags.READ_ONLY), buffer(256).get_sub_region(256, 256, cl.mem_flags.READ_ONLY), shared]
+        part = buffer(256).get_sub_region(256, 256, cl.mem_flags.READ_ONLY)
+        targets = [buffer(64, cl.mem_flags.READ_ONLY), part, shared]
         for statement in ("p[1] = q[0]", "atomic_inc(p + 1)", "*(global Big *)(p + 1) = *(global Big *)q",
                           "async_work_group_copy(p + 1, tile, 4, 0)", "*(global int *)((ulong)p + 4 + q[0]) = 1"):
             source = f"""typedef struct {{ int cell[40]; }} Big;

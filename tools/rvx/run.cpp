@@ -3,6 +3,8 @@
 #include "subcommand.h"
 
 #include <CLI/CLI.hpp>
+#include <fstream>
+#include <optional>
 
 namespace rvx::tool {
 namespace {
@@ -38,15 +40,37 @@ Result<> select_remote_devices(const std::vector<std::string> &remotes) {
   return {};
 }
 
+/// The driver creates a file at the first fault or difference, in the program or in any process that it starts.
+int run_and_watch_for_errors(const std::vector<std::string> &program, int error_status) {
+  const char *inherited = std::getenv("RVX_ERROR_FILE");
+  const std::string outer_file = inherited ? inherited : "";
+  const TemporaryFolder folder;
+  const std::filesystem::path file = folder.path() / "error";
+  setenv("RVX_ERROR_FILE", file.c_str(), 1);
+  const int status = run_program(program);
+  if (!std::filesystem::exists(file))
+    return status;
+  if (!outer_file.empty()) // this runs under another `rvx run --error-exitcode`
+    std::ofstream(outer_file, std::ios::app).flush();
+  return error_status;
+}
+
 Action declare(CLI::App &command) {
-  static bool check = false;
+  static bool check = false, verify = false;
+  static std::optional<int> error_status;
   static std::vector<std::string> remotes, program;
   add_device_option(command);
-  command.add_flag("--check", check, "Report out-of-bounds accesses exactly, and barriers that only some items reach");
+  command.add_flag("--check", check,
+                   "Report out-of-bounds, misaligned and read-only accesses, and barriers that only some items reach");
+  command.add_flag("--verify", verify, "Run each launch as plain scalar code too, and report any difference in memory");
+  command
+      .add_option("--error-exitcode", error_status, "Exit with N if a kernel faulted or --verify found a difference")
+      ->type_name("N")
+      ->check(CLI::Range(0, 255));
   command.add_option("-r,--remote", remotes, "Use a device of `rvx serve` in place of a local one; may be repeated")
       ->type_name("HOST[:PORT][/N]")
       ->allow_extra_args(false)
-      ->excludes("--device", "--check");
+      ->excludes("--device", "--check", "--verify", "--error-exitcode");
   add_program_arguments(command, program);
   return [] {
     if (const Result<> selected = select_remote_devices(remotes); !selected)
@@ -54,7 +78,9 @@ Action declare(CLI::App &command) {
     select_platform();
     if (check)
       setenv("RVX_CHECK", "1", 1);
-    return become_program(program);
+    if (verify)
+      setenv("RVX_VERIFY", "1", 1);
+    return error_status ? run_and_watch_for_errors(program, *error_status) : become_program(program);
   };
 }
 

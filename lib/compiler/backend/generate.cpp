@@ -6,6 +6,7 @@
 #include "backend/optimizer.h"
 #include "backend/vectorizer_seam.h"
 #include "check/bounds.h"
+#include "check/probe.h"
 #include "pipeline/pipeline.h"
 #include "workgroup/inlining.h"
 #include "workgroup/locals.h"
@@ -85,6 +86,15 @@ llvm::Error check_private_memory(const Module &module, const Target &target, con
           return error;
       }
   return llvm::Error::success();
+}
+
+void make_probe(ItemFunction &item, const KernelInfo &info, const Variant &variant, const Machine &machine) {
+  Module &module = *item.function->getParent();
+  inline_all(*item.function, max_inlined_instructions);
+  fill_uninitialized(item, info, variant);
+  promote_variables(module, machine);
+  log_accesses(item, info, variant);
+  machine.retarget(module);
 }
 
 void simplify(ItemFunction &item, const KernelInfo &info, const Variant &variant, const Machine &machine) {
@@ -195,6 +205,8 @@ Expected<KernelArtifacts> generate_kernel(Function &kernel, const KernelInfo &in
     return item.takeError();
   keep_only(*item->function);
   machine->retarget(module);
+  if (info.attributes == probe_attribute)
+    make_probe(*item, info, variant, *machine);
   simplify(*item, info, variant, *machine);
 
   KernelArtifacts artifacts;

@@ -79,6 +79,13 @@ ClResult<std::unique_ptr<AddressSpace>> AddressSpace::create(const Device &devic
   return std::unique_ptr<AddressSpace>(new AddressSpace(device, context));
 }
 
+ClResult<std::unique_ptr<AddressSpace>> AddressSpace::create_mirror() const {
+  rvxContext mirror = nullptr;
+  if (const rvxStatus status = rvxContextCreateMirror(&mirror, context_.get()); status != RVX_SUCCESS)
+    return kmd_failure(status);
+  return std::unique_ptr<AddressSpace>(new AddressSpace(device_, mirror));
+}
+
 ClResult<Allocation> AddressSpace::allocate(size_t size, unsigned flags) {
   Place place{.context = context_.get()};
   rvxStatus status = rvxMemAlloc(&place.address, size, flags, place.context);

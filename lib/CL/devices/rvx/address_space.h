@@ -48,6 +48,9 @@ class AddressSpace {
 public:
   static ClResult<std::unique_ptr<AddressSpace>> create(const Device &device);
 
+  /// An address space with the kernels that are loaded in this one, and none of its memory.
+  ClResult<std::unique_ptr<AddressSpace>> create_mirror() const;
+
   const Device &device() const { return device_; }
   const std::shared_ptr<rvxContext_st> &kmd() const { return context_; }
 

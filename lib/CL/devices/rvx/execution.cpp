@@ -1,9 +1,11 @@
 // How a queue starts, collects and completes one command.
+#include "error_file.h"
 #include "fault_report.h"
 #include "fusion_cargo.h"
 #include "profile.h"
 #include "queue.h"
 #include "transfer.h"
+#include "verify.h"
 
 namespace rvx::umd {
 namespace {
@@ -54,7 +56,7 @@ bool await_launch(rvxTicket ticket, uint32_t parts, uint64_t timeout_ns, rvxDevi
 /// command.
 bool has_to_wait_for_turn(const CommandPtr &command) {
   Launch &launch = *command->launch;
-  if (!launch.uses_printf || launch.turn.was_requested() || command->status != CL_COMPLETE)
+  if (!(launch.uses_printf || options().verify) || launch.turn.was_requested() || command->status != CL_COMPLETE)
     return false;
   const auto earlier_turns = std::make_shared<Command>();
   const auto begin = [earlier_turns, context = command->queue->context().shared_from_this()] {
@@ -208,12 +210,16 @@ void Queue::take_result(GraphLock &lock, Command &command) {
   const std::unique_ptr<Launch> launch = std::move(command.launch);
   launch->unstage(*context_);
   if (result.fault.cause != RVX_FAULT_NONE)
-    if (const Launch *culprit = command.cargo ? command.cargo->blame(*launch, result.fault) : launch.get())
+    if (const Launch *culprit = command.cargo ? command.cargo->blame(*launch, result.fault) : launch.get()) {
+      mark_error();
       context_->report(describe_fault(*culprit, *context_, result.fault));
+    }
   if (!loss.empty())
     context_->report("kernel `" + launch->name() + "` failed with the commands queued behind it: " + loss);
-  if (ran && (succeeded || result.fault.cause != RVX_FAULT_NONE))
+  if (ran && (succeeded || result.fault.cause != RVX_FAULT_NONE)) {
     record_launch(id_, *launch, result);
+    finish_verification(*launch, result);
+  }
 }
 
 void Queue::complete(GraphLock &lock, const CommandPtr &command) {

@@ -64,6 +64,8 @@ ClResult<> Cargo::assemble(Launch &launch, Context &context, size_t device_index
   launch.label = std::make_shared<const std::string>(std::move(name));
   launch.code = code_->loaded.get();
   launch.parts = originals_.size();
+  launch.merged_from = parts;
+  launch.recipe = &merger_->recipe();
   return {};
 }
 

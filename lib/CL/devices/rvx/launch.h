@@ -9,7 +9,13 @@
 
 #include <optional>
 
+namespace rvx::fusion {
+struct Recipe;
+}
+
 namespace rvx::umd {
+
+class Verification;
 
 struct Grid {
   Grid() = default;
@@ -56,6 +62,8 @@ struct Launch {
 
   /// Just before the launch starts: brings its buffers to the device, and sets up its scratch memory.
   ClResult<> stage(Context &context, size_t device_index);
+  /// The part of staging that completes the argument block, in `space`.
+  ClResult<> stage_arguments(const Context &context);
   rvxLaunchConfig config();
   /// Once it has ended, well or not: prints what it printed, and returns its scratch memory.
   void unstage(const Context &context);
@@ -70,10 +78,15 @@ struct Launch {
   std::vector<MemoryArgument> memory;
   std::vector<std::pair<uint32_t, rvx_image>> images; ///< each with its argument's offset in the block
 
+  // Only in a launch of a merged kernel.
+  std::vector<const Launch *> merged_from;
+  const fusion::Recipe *recipe = nullptr;
+
   LaunchTurn turn; ///< only if it needs the device to itself
   AddressSpace *space = nullptr;
   Allocation printf_buffer, tables;
-  std::vector<rvxHartTime> hart_times; ///< only for a profile
+  std::vector<rvxHartTime> hart_times;        ///< only for a profile
+  std::shared_ptr<Verification> verification; ///< only under RVX_VERIFY
 };
 
 /// Checks a launch against the device's limits and returns its code, compiled and loaded.

@@ -27,11 +27,11 @@ bool LaunchTurn::request(const Device &device, std::function<void()> begin) {
   return line.size() == 1;
 }
 
-void LaunchTurn::end() {
+LaunchTurn::~LaunchTurn() {
   if (!device_)
     return;
   std::unique_lock lock(lines().mutex);
-  auto &line = lines().of_device[std::exchange(device_, nullptr)];
+  auto &line = lines().of_device[device_];
   line.pop_front();
   const std::function<void()> begin_next = line.empty() ? nullptr : std::exchange(line.front(), nullptr);
   lock.unlock();

@@ -45,6 +45,7 @@ Result<Options> parse_environment() {
   using compiler::VectorizeMode;
   Options read;
   read.profile_folder = variable("RVX_PROFILE");
+  read.error_file = variable("RVX_ERROR_FILE");
   read.debug_folder = variable("RVX_DEBUG_FOLDER");
   read.exporting = {variable("RVX_EXPORT_FOLDER"), variable("RVX_EXPORT_KERNEL"),
                     std::max(std::strtoull(variable("RVX_EXPORT_LAUNCH").c_str(), nullptr, 10), 1ULL)};
@@ -54,6 +55,7 @@ Result<Options> parse_environment() {
            read_choice(read.fusion, "RVX_FUSION",
                        {{"auto", FusionMode::Auto}, {"always", FusionMode::Always}, {"off", FusionMode::Off}}),
            read_choice(read.check, "RVX_CHECK", {{"0", false}, {"1", true}}),
+           read_choice(read.verify, "RVX_VERIFY", {{"0", false}, {"1", true}}),
            read_choice(read.debug, "RVX_DEBUG", {{"0", false}, {"1", true}}),
            read_timeout(read.timeout_ns),
        })
@@ -63,6 +65,8 @@ Result<Options> parse_environment() {
   if (read.debug || !read.exporting.folder.empty())
     read.fusion = FusionMode::Off;
   read.check &= read.exporting.folder.empty();
+  // A debugger would stop in the extra runs too.
+  read.verify &= !read.debug;
   return read;
 }
 

@@ -13,8 +13,10 @@ struct Options {
   FusionMode fusion = FusionMode::Auto;                              ///< RVX_FUSION
   uint64_t timeout_ns = 0;                                           ///< RVX_TIMEOUT
   bool check = false;                                                ///< RVX_CHECK
+  bool verify = false;                                               ///< RVX_VERIFY
   bool debug = false;                                                ///< RVX_DEBUG
   std::string profile_folder;                                        ///< RVX_PROFILE
+  std::string error_file;                                            ///< RVX_ERROR_FILE
   std::string debug_folder;                                          ///< RVX_DEBUG_FOLDER
   struct Export {
     std::string folder;  ///< RVX_EXPORT_FOLDER

@@ -4,6 +4,7 @@
 #include "debugger.h"
 #include "options.h"
 #include "rvx/compiler/compiler.h"
+#include "rvx/compiler/probe.h"
 
 #include <algorithm>
 #include <atomic>
@@ -47,8 +48,20 @@ ClResult<const LoadedKernel *> Kernel::variant(const compiler::Variant &wanted) 
   if (const auto known = variants_.find(wanted); known != variants_.end())
     return known->second.get();
   return program.prepare_globals()
-      .and_then([&] { return program.compile_and_load(info.name, wanted); })
+      .and_then([&] { return program.compile_and_load(program.compiled(), info.name, wanted); })
       .map([&](std::shared_ptr<const LoadedKernel> loaded) { return (variants_[wanted] = std::move(loaded)).get(); });
+}
+
+ClResult<const LoadedKernel *> Kernel::probe(const compiler::Variant &wanted) {
+  const std::lock_guard lock(mutex_);
+  if (const auto known = probes_.find(wanted); known != probes_.end())
+    return known->second.get();
+  compiler::Program marked = program.compiled();
+  marked.kernels = {info};
+  marked.kernels.front().attributes = compiler::probe_attribute;
+  return program.compile_and_load(marked, info.name, wanted).map([&](std::shared_ptr<const LoadedKernel> loaded) {
+    return (probes_[wanted] = std::move(loaded)).get();
+  });
 }
 
 Program::Program(Context &context, const Device &device, compiler::Program compiled,
@@ -59,9 +72,9 @@ Program::Program(Context &context, const Device &device, compiler::Program compi
       kernels_.emplace_back(*this, info, names.empty() ? info.name : names.at(info.name));
 }
 
-ClResult<std::shared_ptr<const LoadedKernel>> Program::compile_and_load(std::string_view kernel,
-                                                                        const compiler::Variant &variant) {
-  auto code = compiler::build_kernel(device_.target, compiled_, kernel, variant);
+ClResult<std::shared_ptr<const LoadedKernel>>
+Program::compile_and_load(const compiler::Program &source, std::string_view kernel, const compiler::Variant &variant) {
+  auto code = compiler::build_kernel(device_.target, source, kernel, variant);
   if (!code)
     return cl_failure(CL_OUT_OF_RESOURCES, code.error().log);
   return context_->space(context_->index_of(device_)).and_then([&](AddressSpace *space) {
@@ -73,7 +86,8 @@ ClResult<> Program::prepare_globals() {
   const std::lock_guard lock(globals_mutex_);
   if (compiled_.global_bytes == 0 || globals_)
     return {};
-  auto initializer = compile_and_load(compiler::globals_initializer, {.vectorize = compiler::VectorizeMode::Off});
+  auto initializer =
+      compile_and_load(compiled_, compiler::globals_initializer, {.vectorize = compiler::VectorizeMode::Off});
   if (!initializer)
     return pass_on(initializer);
   auto storage = (*context_->space(context_->index_of(device_)))->allocate(compiled_.global_bytes, 0);

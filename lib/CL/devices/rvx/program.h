@@ -45,6 +45,8 @@ public:
 
   /// Compiles and loads the variant when it is first asked for.
   ClResult<const LoadedKernel *> variant(const compiler::Variant &wanted);
+  /// The same for the kernel's probe: see rvx/compiler/probe.h.
+  ClResult<const LoadedKernel *> probe(const compiler::Variant &wanted);
 
   Program &program;
   const compiler::KernelInfo &info;
@@ -53,7 +55,7 @@ public:
 
 private:
   std::mutex mutex_;
-  std::map<compiler::Variant, std::shared_ptr<const LoadedKernel>> variants_;
+  std::map<compiler::Variant, std::shared_ptr<const LoadedKernel>> variants_, probes_;
 };
 
 /// The driver's side of a cl_program, for one device.
@@ -67,8 +69,8 @@ public:
   const Device &device() const { return device_; }
   std::deque<Kernel> &kernels() { return kernels_; }
 
-  ClResult<std::shared_ptr<const LoadedKernel>> compile_and_load(std::string_view kernel,
-                                                                 const compiler::Variant &variant);
+  ClResult<std::shared_ptr<const LoadedKernel>>
+  compile_and_load(const compiler::Program &source, std::string_view kernel, const compiler::Variant &variant);
 
   /// Allocates and initialises the program-scope variables, once.
   ClResult<> prepare_globals();

@@ -5,6 +5,7 @@
 #include "rvx/compiler/checks.h"
 #include "rvx/kernel/printf.h"
 #include "svm.h"
+#include "verify.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -62,10 +63,12 @@ void append_check_table(std::vector<std::byte> &bytes, const Launch &launch, std
 }
 
 ClResult<> stage_printf(Launch &launch, compiler::ArgumentHeader &header) {
-  auto buffer = launch.space->take_printf_buffer();
-  if (!buffer)
-    return pass_on(buffer);
-  launch.printf_buffer = std::move(*buffer);
+  if (!launch.printf_buffer) {
+    auto buffer = launch.space->take_printf_buffer();
+    if (!buffer)
+      return pass_on(buffer);
+    launch.printf_buffer = std::move(*buffer);
+  }
   header.printf_buffer = launch.printf_buffer.place().address;
   std::byte start[kernel::printf_header_bytes];
   kernel::reset_printf_buffer(start, launch.printf_buffer.size());
@@ -125,6 +128,11 @@ ClResult<> Launch::stage(Context &context, size_t device_index) {
       if (auto moved = argument.buffer->acquire(device_index, argument.offset, argument.size, argument.access); !moved)
         return pass_on(moved);
 
+  begin_verification(*this, context);
+  return stage_arguments(context).map([&] { capture_if_wanted(*this, context); });
+}
+
+ClResult<> Launch::stage_arguments(const Context &context) {
   compiler::ArgumentHeader header{.program_globals = kernel->program.globals().place().address};
   ClResult<> outcome;
   if (uses_printf)
@@ -137,8 +145,6 @@ ClResult<> Launch::stage(Context &context, size_t device_index) {
     arguments.resize(compiler::whole_grid_offset(arguments.size()));
     append<compiler::WholeGrid>(arguments, {&whole, 1});
   }
-  if (outcome)
-    capture_if_wanted(*this, context);
   return outcome;
 }
 
@@ -154,7 +160,6 @@ void Launch::unstage(const Context &context) {
   }
   if (tables)
     space->give_back(std::move(tables));
-  turn.end();
 }
 
 } // namespace rvx::umd
