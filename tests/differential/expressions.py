@@ -1,6 +1,7 @@
 """Random OpenCL C expressions that have one defined value on every device."""
 
-INPUT_SIZE = 1 << 14
+from inputs import INPUT_SIZE
+
 BITS = {"char": 8, "uchar": 8, "short": 16, "ushort": 16, "int": 32, "uint": 32, "long": 64, "ulong": 64}
 FLOATS = ["float", "double"]
 VECTORS = {"uint4": ("uint", 4), "float4": ("float", 4), "uchar4": ("uchar", 4), "float2": ("float", 2),
@@ -27,7 +28,8 @@ class Expressions:
     def uniform(self):
         """An int from 0 to 63 that is the same for the whole work-group."""
         shared = [name for name, is_uniform in self.counters.items() if is_uniform]
-        return self.rng.choice(["u0", "u1", "one", str(self.rng.randrange(40)), "(int)(get_group_id(0) % 5)", *shared])
+        return self.rng.choice(["u0", "u1", "one", str(self.rng.randrange(40)), "(int)(get_group_id(0) % 5)",
+                                "(int)settings.rows[4]", *shared])
 
     def linear(self, depth=2):
         """A small int, perhaps negative, of the kinds that the stride analysis follows."""

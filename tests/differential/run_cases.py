@@ -8,8 +8,8 @@ import warnings
 
 import numpy as np
 import pyopencl as cl
-from expressions import INPUT_SIZE
-from generator import COUNTERS, FIELD_PLANES, PLANES, PRELUDE, generate
+from generator import generate, plane_words
+from inputs import COUNTERS, OUT_PLANES, PRELUDE, SETTINGS, shared_inputs
 
 
 def main(seeds):
@@ -20,20 +20,20 @@ def main(seeds):
     def buffer(array):
         return cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=array)
 
-    rng = np.random.default_rng(1)
-    inputs = [buffer(rng.integers(0, 1 << 32, INPUT_SIZE, np.uint32)),
-              buffer(rng.normal(0, 10, INPUT_SIZE).astype(np.float32))]
-    many_words = buffer(rng.integers(0, 1 << 32, 4 * INPUT_SIZE, np.uint32))
+    inputs = [buffer(array) for array in shared_inputs()]
     cases = [generate(seed) for seed in seeds]
     options = ["-w"] + ["-DOURS", "-cl-std=CL3.0"] * device.name.startswith("rvx")
     program = cl.Program(queue.context, PRELUDE + "".join(case.source for case in cases)).build(options, cache_dir=False)
     for case in cases:
         items = math.prod(case.global_size)
+        cells = case.planes * plane_words(items)
         # The words past each output show a store from a lane that has no work-item.
-        sizes = {"out": PLANES * items, "quads": 4 * (1 + FIELD_PLANES) * items, "own": items, "counters": COUNTERS}
+        sizes = {"out": OUT_PLANES * items, "own": items, "counters": COUNTERS}
         outputs = {name: np.full(size + 256, 9, np.uint32) for name, size in sizes.items()}
+        outputs["cells"], other_cells = np.random.default_rng(2).integers(0, 1 << 32, (2, cells + 256), np.uint32)
         buffers = [buffer(array) for array in outputs.values()]
-        cl.Kernel(program, case.name)(queue, case.global_size, case.local_size, *inputs, *buffers, buffers[1], many_words,
+        cl.Kernel(program, case.name)(queue, case.global_size, case.local_size, *inputs, *buffers, buffers[-1],
+                                      buffer(other_cells), cl.LocalMemory(4 * math.prod(case.local_size)), SETTINGS,
                                       *map(np.uint32, (*case.scalars, 1)), global_offset=case.offset)
         for array, on_device in zip(outputs.values(), buffers):
             cl.enqueue_copy(queue, array, on_device)

@@ -4,7 +4,6 @@
 #include "workgroup/primitives.h"
 
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/PatternMatch.h>
 #include <llvm/IR/ProfDataUtils.h>
 
 using namespace llvm;
@@ -28,12 +27,13 @@ bool is_rare(const BasicBlock &block) {
 
 /// If the block's branch compares a local id with something, the share of work-items that take its first edge.
 std::optional<double> share_by_local_id(const BasicBlock &block) {
-  using namespace PatternMatch;
   const auto *branch = dyn_cast<BranchInst>(block.getTerminator());
   const auto *test = branch && branch->isConditional() ? dyn_cast<ICmpInst>(branch->getCondition()) : nullptr;
   for (unsigned side = 0; test && side < 2; ++side) {
-    Value *id = nullptr;
-    if (!match(test->getOperand(side), m_ZExtOrSelf(m_Value(id))) || primitive_of(*id) != Primitive::LocalId)
+    const Value *id = test->getOperand(side);
+    if (const auto *extension = dyn_cast<ZExtInst>(id))
+      id = extension->getOperand(0);
+    if (primitive_of(*id) != Primitive::LocalId)
       continue;
     const ICmpInst::Predicate predicate = side == 0 ? test->getPredicate() : test->getSwappedPredicate();
     const std::optional<ConstantRange> ids = cast<CallInst>(id)->getRange();

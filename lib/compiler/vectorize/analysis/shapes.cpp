@@ -117,7 +117,7 @@ bool Shapes::propagate() {
 
 unsigned Shapes::aligned_bits(const Value *value) const {
   const Shape shape = (*this)[value];
-  if (shape.rule != Rule::Same || shape.guarded || !value->getType()->isIntegerTy())
+  if (shape.rule != Rule::Same || shape.guarded)
     return shape.aligned_bits;
   return std::min(63U, computeKnownBits(value, order_.function().getDataLayout()).countMinTrailingZeros());
 }
@@ -312,7 +312,7 @@ Shape Shapes::infer_bits(const Instruction &operation) const {
   if (operation.isCommutative() && (*this)[other].stride != 0)
     std::swap(line, other);
   const Shape shape = (*this)[line];
-  if ((*this)[other].stride != 0 || !shape.stride || *shape.stride == 0)
+  if ((*this)[other].stride != 0 || !shape.stride)
     return varying;
   const unsigned bits = operation.getType()->getIntegerBitWidth(), opcode = operation.getOpcode();
   const unsigned still_bits = countr_zero(uint64_t(*shape.stride)); // the same in all lanes

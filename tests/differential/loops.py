@@ -1,0 +1,131 @@
+"""Whole loops of the kinds that a transform looks for: narrow counters, walks along memory, and shared rows."""
+
+from expressions import BITS
+from inputs import INPUT_SIZE, NEAR_LIMITS, ROW_ENDS, ROW_STARTS
+
+MASK = INPUT_SIZE - 1
+
+
+def narrow_loop(kernel):
+    """The bounds are narrower than the counter, or lie near the limits of their type, and may be in the wrong order."""
+    rng = kernel.rng
+    bound = rng.choice(["uchar", "char", "ushort", "short", "uint", "int"])
+    # Only a counter of 32 bits could overflow here, so it is unsigned if its bounds are as wide.
+    counter = rng.choice([kind for kind in BITS if BITS[kind] >= BITS[bound] and (kind, BITS[bound]) != ("int", 32)])
+    per_word = 32 // BITS[bound]
+    first, last = (f"((global const {bound} *)(marks + {NEAR_LIMITS}))[{at} * {per_word}]"
+                   for at in ["item", rng.choice(["lx", "lx", "u0"])])
+    test, step = rng.choice([("!=", "++j")] * 4 + [("!=", "--j"), ("<", "++j"), (">=", "j -= 3"), ("<=", "j += 2")])
+    stop = rng.choice([f"words[n++ + {rng.choice(['0', 'lx'])}] % 64 == 0", "++n > u0"])
+    return (f"{{ int n = 0; for ({counter} j = {first}, end = {last}; j {test} end; {step}) {{"
+            f" if ({stop}) break; v0 = v0 * 3 + words[j & {MASK}]; }} }}")
+
+
+def row_walk(kernel):
+    """Each work-item's own range of memory, as in a sparse matrix."""
+    rng = kernel.rng
+    counter, bound = rng.choice(["int", "uint", "long", "size_t", "ushort"]), rng.choice(["int", "uint"])
+    first, last = (f"({bound})marks[{section} + item]" for section in [ROW_STARTS, ROW_ENDS])
+    head = rng.choice([f"{counter} k = {first}, end = {last}; k {rng.choice(['<', '!='])} end; ++k"] * 3 + [
+        f"{counter} k = {first}, end = {last}; k < end; k += {rng.choice(['2', 'one'])}",
+        f"{counter} k = lx * 64, end = k + {rng.choice(['u0', '64', '40'])}; k < end; ++k",
+        f"long k = {first}, end = {rng.choice(['k + u0', f'(int)marks[{ROW_ENDS} + item]'])}; end != k; ++k",
+        f"long k = ((global const ushort *)marks)[2 * ({ROW_STARTS} + item)], end = {last}; k != end; ++k",
+        f"long k = {last}, end = {first}; k != end; --k",
+        "uchar k = lx & 63, end = k + u0; k != end; ++k"])
+    step = rng.choice([
+        "sum += words[k]", "sum += words[k] * marks[k & 63]", "sum ^= ((global const uchar *)words)[k] + words[u0]",
+        "sum = max(sum, words[k] / (u0 + 1))", "sum += words[k] / 7 + words[2 * (k & 255)]", "real += reals[k]",
+        "real += sqrt(fabs(reals[k])) / 3", "real *= reals[k]", "sum = sum * 3 + words[k]", "if (words[k] & 1) sum += 3",
+        "sum += stir(words[k], 1, one)", "sum += ((global const uint2 *)words)[k / 2].y"])
+    return f"{{ uint sum = 0; float real = 1; for ({head}) {step}; v0 += sum + bits(real); }}"
+
+
+def pointer_walk(kernel):
+    rng = kernel.rng
+    count, step = rng.choice(["u0", "(words[item] & 31)", "20"]), rng.choice(["1", "3", "one", "(lx & 3)"])
+    return rng.choice([
+        f"for (global const uint *p = words + x, *end = p + {count}; p != end; ++p) v0 = v0 * 3 + *p;",
+        f"{{ global const uint *p = words + x; for (int k = 0; k < {count}; ++k, p += {step}) v0 = v0 * 3 + *p; }}",
+        f"for (int k = 0, at = x; k < ({count} & 3); ++k, at = at * 2 + one) v0 += words[at];",
+        "{ long at = v0 & 63, end = at + 40; do v0 += words[at]; while (++at != (end -= one)); }",
+        f"{{ long at = v0 & 63; do v0 += words[at]; while (++at == u0 {rng.choice(['', '|| words[at] % 4'])}); }}",
+        "{ long at = v0 & 63, end = at + u0 + 1; bool last; do v0 += words[at] << (last = ++at == end); while (!last); }",
+        f"{{ global const uint *p = words + x; for (int k = 0; k < {count}; ++k) p += *p & 3; v0 += *p; }}",
+        f"for (int k = 0, at = u1; k < ({count} & 7); ++k, at += lx) v0 += words[at];",
+        f"for (int k = 2, at = x; k < {count}; ++k) {{ v0 += words[at % k + at / k]; if (at % k == 1) v0 ^= 9; }}",
+    ])
+
+
+def chase(kernel):
+    """Few lanes come to the loop or stay in it, and they leave by several exits."""
+    rng, plane = kernel.rng, kernel.plane()
+    exits = "".join(f" if (words[at >> {number} & {MASK}] < 1 << 26) {{"
+                    f" {plane}[item + {number * kernel.items}] += steps; break; }}"
+                    for number in range(rng.choice([0, 0, 1, 2, 9])))
+    work = rng.choice(["", "v0 += words[at >> 3 & 255];", "v0 ^= array[at % 3];", "v0 += at / (u0 + 1);",
+                       "v0 += get_group_id(0) << at % 8;"])
+    loop = f"do {{ at = words[at & {MASK}] + steps; {work}{exits} }} while (++steps < 30 && at % 8);"
+    entry = rng.choice(["", "if (v0 % 8 == 0)", "if (lx == 0)", "if (lx < 3)", "if (u0 > get_local_id(0))"])
+    return f"{{ uint at = words[item], steps = 0; {entry} {loop} v0 += {rng.choice(['at', 'steps', 'at + steps'])}; }}"
+
+
+def row_guard(kernel):
+    return kernel.rng.choice([
+        "", "", "", "if (y < u0 % 9)", "if (x < u1 && y != u0 % 4)", "if (y + 1 >= u1 % 5 || u0 == 1)",
+        "if (y < (int)constants[1] % 9)", "if (y / (u0 % 3 + 1) < 3)", "if (y < settings.low + 305)",
+        "if (y + settings.far < 12 && settings.rows[y + settings.far] > 3) v0 = words[y]; else",
+        "if (((y < 3) != (u0 & 1)) == (u1 > 9))", "if ((u0 & 1) ? y < 5 : words[u1] & 1)",
+        "if (u0 < 32 && (y + 70) >> u0 < 37)", "if (any((int2)(y, -y) < (int2)(u0 % 4, -5)))"])
+
+
+def product(kernel):
+    """Rows of work-items read the same elements of one operand."""
+    rng = kernel.rng
+    count, stride = rng.choice(["u0", "u1", "40", "4"]), rng.choice(["64", "u1"])
+    term = f"words[y * 9 + k] * words[k * {stride} + x]"
+    step = rng.choice([f"sum += {term}"] * 3 + [
+        f"real = fma(reals[y * 9 + k], reals[k * {stride} + x], real)", f"array[k % 3] ^= {term}",
+        f"{{ sum += {term}; if (k == u1) atomic_add(counters, sum); }}", f"if (words[k] & 1) sum += {term}",
+        f"{{ sum += {term}; if (words[k * {stride} + x] % 16 == 0) break; }}",
+        f"sum += stir(y, k, one) * words[k * {stride} + x]", f"{{ sum += {term}; {kernel.plane()}[item] = sum; }}"])
+    return (f"{row_guard(kernel)} {{ uint sum = 0; float real = 0; for (int k = 0; k < {count}; ++k) {step};"
+            " v0 += sum + bits(real); }")
+
+
+def tiled_product(kernel):
+    count = min(kernel.group_items, 16)
+    return (f"shared[lid] = v0; barrier(CLK_LOCAL_MEM_FENCE); {row_guard(kernel)}"
+            f" for (int k = 0; k < u0; ++k) v0 += shared[(y + k) % {count}] * words[k * 64 + x];"
+            " barrier(CLK_LOCAL_MEM_FENCE);")
+
+
+def stencil(kernel):
+    """Each row reads what the row below it read one iteration earlier."""
+    rng = kernel.rng
+    counter, count = rng.choice(["int", "int", "uint", "size_t", "uchar"]), rng.choice(["u0 % 12", "u1 % 5", "u0", "31"])
+    row = rng.choice(["y", "y", "(y + u1)", "(int)get_local_id(1)", "get_local_id(1)", "(long)(y + u1)", "(2 * y)",
+                      "(size_t)((uint)y + (uint)u1)", "(y + y / 2)", "(long)(int)((uint)y + (uint)u1)",
+                      "((uint)y + (uint)u1)", "(size_t)(uint)(y + u1)", "(y + c)", "(size_t)(uint)(uchar)(y + u1)"])
+    done = kernel.fresh("done")
+    pixel = f"words[({row} + r) * 50 + x + c]"
+    step = rng.choice([f"sum += {pixel} * words[r + c]", f"sum = sum * 2 + {pixel}", f"sum += (last = {pixel}) ^ y",
+                       f"{{ sum += {pixel} * last; last = words[r]; }}", f"if (words[r] & 3) sum = sum * 3 + {pixel}",
+                       f"if (u1 & 1) sum += {pixel}; else sum ^= marks[{row} + r]",
+                       f"sum += {pixel} * (last = words[r])"])
+    step = rng.choice([step] * 4 + [f"{{ {step}; if (u1 & 2) sum ^= words[r + 9] / 3; }}",
+                                    f"{{ if (words[r] % 16 == 0) goto {done}; {step}; }}"])
+    test = rng.choice([f"r < {count}"] * 4 + [f"r != {count}", f"r * r < {count}", "words[r] % 8"])
+    columns = rng.choice(["1", "1", "3", "u1 % 4"])
+    return (f"{row_guard(kernel)} {{ uint sum = y, last = 0; for ({counter} r = 0; {test}; ++r)"
+            f" for (int c = 0; c < {columns}; ++c) {step}; {done}: v0 += sum + last; }}")
+
+
+STATEMENTS = {
+    "narrow": [narrow_loop],
+    "walks": [row_walk, row_walk, pointer_walk],
+    "chases": [chase],
+    "products": [product],
+    "stencils": [stencil],
+    "tiles": [tiled_product],
+}
