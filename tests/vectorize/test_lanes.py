@@ -213,6 +213,16 @@ class Lanes(TestCase):
                 assert (out[:64] == small * (small + 1000 + np.arange(64))).all(), index
         """)
 
+    def test_a_pointer_may_take_a_large_index_and_then_a_bias(self):
+        self.in_lanes("""
+            data = rng.integers(0, 99, 128, np.int32)
+            out = launch('''kernel void copy(global int *out, global int *in, uint first, ulong bias, int n) {
+              uint i = get_global_id(0);
+              if (i < n) out[i] = *(in + (first + i) - bias);
+            }''', 128, 64, np.zeros(128, np.int32), data, np.uint32(3e9), np.uint64(3e9), np.int32(100))
+            assert (out[:100] == data[:100]).all()
+        """, RVX_DEVICE=self.description('version = 1\nname = "small"\nisa = "rv64gcv"\nglobal_memory = "1GiB"\n'))
+
     def test_the_bits_of_a_select_of_vectors_are_an_index(self):
         self.in_lanes("""
             signs = rng.choice(np.int16([-1, 1]), (128, 2))

@@ -132,8 +132,12 @@ bool is_small_offset(ArrayRef<AddressParts::Term> terms, const DataLayout &layou
 
 bool is_small_variable(const Value &object) {
   const auto *global = dyn_cast<GlobalVariable>(&object);
-  return global ? global->getDataLayout().getTypeAllocSize(global->getValueType()) <= max_variable_bytes
-                : isa<AllocaInst>(object);
+  if (!global)
+    return isa<AllocaInst>(object);
+  // The type of a declaration need not give its size, and that of a `local` argument does not.
+  return global->isDeclaration()
+             ? global->getAddressSpace() == LocalSpace
+             : global->getDataLayout().getTypeAllocSize(global->getValueType()) <= max_variable_bytes;
 }
 
 } // namespace

@@ -30,6 +30,12 @@ bool is_always_accessed(const Instruction &address) {
   });
 }
 
+/// Programs write `p + i - bias` although C forbids the `p + i` in it, so a large index is allowed for among steps.
+bool is_one_step(const GetElementPtrInst &address) {
+  return isa<LoadInst, GlobalValue>(address.getPointerOperand()) &&
+         none_of(address.users(), IsaPred<GetElementPtrInst>);
+}
+
 } // namespace
 
 Line LaneBuilder::line(Value *linear) {
@@ -114,7 +120,7 @@ Line LaneBuilder::address_line(GetElementPtrInst &address) {
       // Active lanes lie within the buffer, so only those before them can be on the other side of a wrap.
       Value *narrow = extension->getOperand(0);
       const bool has_idle_lanes = is_masked() || !is_always_accessed(address);
-      const bool fits_signed = has_idle_lanes && shapes.machine().max_buffer_bytes <= 1U << 30;
+      const bool fits_signed = has_idle_lanes && shapes.machine().max_buffer_bytes <= 1U << 30 && is_one_step(address);
       const int64_t lead = isa<ZExtInst>(extension) && has_idle_lanes && !fits_signed
                                ? std::max<int64_t>(shapes.span(shapes[index]), 0)
                                : 0;
