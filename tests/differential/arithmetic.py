@@ -75,11 +75,11 @@ def math_call(kernel):
 
 def halves(kernel):
     kind, index = kernel.rng.choice(["half", "half4"]), kernel.rng.choice(["x", "v0 & 255", "3 * x"])
-    value, place = f"((global const {kind} *)words)[{index}]", f"((global {kind} *)own)[item]"
+    value = f"((global const {kind} *)words)[{index}]"
     # Which NaN comes out is not specified, so none is stored.
     result = f"{kind} h = {value} * (half)0.5f + (half)lx; h = h == h ? h : ({kind})1;"
     use = "own[item] += as_uint2(h).x;" if kind == "half4" else kernel.rng.choice([
-        f"{place.replace('item', '2 * item')} = h;", "((volatile global half *)own)[2 * item] = h;"])
+        "((global any_half *)own)[2 * item] = h;", "((volatile global any_half *)own)[2 * item] = h;"])
     return kernel.ours(f"\n#ifdef cl_khr_fp16\n{result} {use}\n#endif\n")
 
 

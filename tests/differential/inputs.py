@@ -24,6 +24,7 @@ PRELUDE = """
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #ifdef cl_khr_fp16
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
+typedef half __attribute__((may_alias)) any_half;
 #endif
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 typedef struct { int bias; uchar rows[12]; float scale; short low; ulong wide; uint far; } Settings;
