@@ -54,6 +54,7 @@ def bit_casts(kernel):
     other = f"((global const {signed} *)words)[{rng.choice(['lx', 'u0'])}]"
     result = rng.choice([
         f"select(a, ~a, {other})", f"{other} < ({signed})0 ? a : ({unsigned})3", f"shuffle(a, as_{unsigned}({other}))",
+        "as_uint2(convert_float2(as_uint2(a) & 0xFFFFFFu))",
         f"add_sat(a, as_{unsigned}({other}))", f"a + ({unsigned})any(as_{signed}(a) > {other})",
         f"a + ({unsigned})all({other} != as_{signed}(a))", f"convert_{unsigned}_sat({other}) ^ a"])
     return f"{{ {unsigned} a = {value}; ushort4 b = as_ushort4({result}); v0 += b.x + b.w * 3 + as_uint2(b).y; }}"

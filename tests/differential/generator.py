@@ -23,8 +23,8 @@ STATEMENTS = {feature: makers for module in [arithmetic, cooperation, indices, l
 SHARE_ROWS = {"products", "stencils", "tiles"}
 NEED_WHOLE_GROUP = {"barriers", "sub_groups", "tiles"}
 # Features with many variants get more kernels.
-WEIGHTS = {"lines": 3, "stencils": 3, "walks": 2, "indices": 2, "addresses": 2, "fields": 2, "vectors": 2, "tiles": 0.5,
-           "wide": 0.5}
+WEIGHTS = {"lines": 3, "stencils": 3, "walks": 2, "indices": 2, "addresses": 2, "fields": 2, "vectors": 2, "atomics": 2,
+           "memory": 1.5, "tiles": 0.5}
 MIXED_SHARE = 0.2
 LOCAL_SIZES = [(1,), (2,), (3,), (7,), (8,), (13,), (16,), (32,), (33,), (64,), (64,), (100,), (128,), (255,),
                (256,), (4, 4), (2, 16), (3, 5), (1, 32), (8, 8), (16, 4), (17, 3), (32, 4), (64, 4), (64, 2),

@@ -25,6 +25,7 @@ def look_up(kernel):
     choices = [f"primes[{index}]", f"digits[({index}) * 2 + 1]", f"(digits + 8)[{index}]", f"grid[u0 & 1][{index}]",
                f"grid[({other}) & 1][{index}]", f"catalogue[{index}].small[({other}) & 1]", f"catalogue[{index}].word",
                f"constants[{index}]", f"settings.rows[{index}]", f"words[{index}]", f"(words + lx)[{index}]",
+               f"(words + 300)[((global const char *)words)[x] * {kernel.rng.choice([1, 2])} + u0]",
                f"(primes + 7)[-(long)({index})]", f"((v0 & 1) ? primes : constants)[{index}]"]
     return f"v0 = v0 * 3 + (uint){kernel.rng.choice(choices)};"
 
@@ -62,7 +63,8 @@ def regular_index(kernel):
         "(int)(words[item] & 63) * 5 + u0",
         "((int)(words[item] & 63) << 2) + u0", "(words[item] & 63) * 12u + 3", "(uchar)v0 + (lx >> (u0 & 7))",
         "x >= 5 ? 1 << (x - 5) / 200 : 0", "(x + 64 & ~(one << 8)) ^ (one << 9)", "63 - (x & 63) | one << 10",
-        "min(x / width, u0) + max(u1, 2 * x)", "x < u0 ? x : 2 * x", "u1 & 1 ? u0 : x", "(x ^ 63) + (-4 * x >> 1 & 255)",
+        "min(x / width, u0) + max(u1, 2 * x)", "x < u0 ? x : 2 * x", "u1 & 1 ? u0 : x", "x & ~(x / width << 9)",
+        "(x ^ 63) + (-4 * x >> 1 & 255)",
     ])
     return f"v0 = v0 * 3 + {rng.choice(['words', '((global const uchar *)words)'])}[{index}];"
 
@@ -93,6 +95,7 @@ def far_index(kernel):
         "(long)((ulong)lx << 63) + u0", "(short)(words[x] | 0xFF00) + 256u", "(uint)(char)words[x] + 200u",
         "((global const char *)words)[x] + u0", "((global const short *)words)[x] * 2 + u0",
         "(uint)lx * 3u + settings.rows[4]",
+        "(long)((4 * x + u0) & -4) + 1", "(uint)(uchar)((settings.rows[3] << 6) + lx) * 3u + settings.rows[4]",
         "(4 * x + u0) & -4", "(long)(v0 & 3) * 0x7FFFFFFFL", "(ulong)(uint)(v0 & (one - 1)) * 0x50000000u",
         "x + u0 + u1 + one + width + y + z + (int)constants[0] % 4 + (int)constants[1] % 4 + (int)constants[2] % 4 + 9"])
     return f"if ((ulong)({index}) < {INPUT_SIZE}) v0 += words[{index}];"

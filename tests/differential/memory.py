@@ -37,7 +37,9 @@ def records_by_pointer(kernel):
     source = kernel.rng.choice(["words", "(u0 & 1 ? words : marks)",
                                 "(global uint *)((size_t)words + 4 * (words[u0] & 7))",
                                 "((volatile global uint *)words)", "(words + (words[x] & 7))"])
-    between = kernel.rng.choice(["", "", "", "mem_fence(CLK_GLOBAL_MEM_FENCE);", "atomic_inc(counters);"])
+    between = kernel.rng.choice(["", "", "", "mem_fence(CLK_GLOBAL_MEM_FENCE);", "atomic_inc(counters);",
+                                 kernel.ours("atomic_store_explicit((global atomic_uint *)own + item, v0,"
+                                             " memory_order_relaxed, memory_scope_device);")])
     return between.join(f" {plane}[item * {count} + {field}] = ({source})[lx * {count} + {field}] + 1;"
                         for field in range(count))
 
@@ -89,6 +91,8 @@ def odd_access(kernel):
         f"((volatile global {kind} *){plane})[item] = v0 & 127;", "v0 += ((volatile global const uint *)words)[x];",
         f"((global {kind} *){plane})[u0] = {same};", f"{plane}[x / width] = {same};", f"{plane}[x * (one - 1)] = {same};",
         "scratch[(uint)lid + (uint)one - 1] = v0; v0 += ((volatile local uint *)scratch)[lid] >> 3;",
+        "scratch[lid] = v0; { volatile local any_ushort *p = (local any_ushort *)scratch; v0 += p[2 * lid + 1] * 3;"
+        " v0 ^= p[2 * lid]; }",
         "v0 += ((volatile global const uint *)words)[x % width];",
         f"v0 += ((global const Packed *)words)[x / width].word; ((global Packed *){plane})[item].tag = v0;",
         "{ volatile uint kept[2] = {v0, 3}; v0 += kept[v0 & 1]; }", f"{plane}[item * (u0 % 3 + 1)] ^= v0;",

@@ -70,7 +70,7 @@ std::optional<Plan> choose_plan(const BlockOrder &order, const Frequencies &freq
     }
   };
   for (unsigned dimension = 0; dimension < (limits.has_sub_groups ? 1 : 3); ++dimension)
-    if ((local_size[dimension] > 1 || limits.has_sub_groups) && (rows.count == 1 || dimension != rows.dimension))
+    if (local_size[dimension] > 1 && (rows.count == 1 || dimension != rows.dimension))
       search(machine.vlen / 64, local_size[dimension], [&](unsigned lanes) {
         Size3 extent{1, 1, 1};
         extent[dimension] = std::min<uint64_t>(lanes, local_size[dimension]);
