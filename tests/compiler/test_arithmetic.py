@@ -142,5 +142,21 @@ class Components(unittest.TestCase):
                          [7, 1, 2, 3, 5, 4, 6, 7, 8, 9, 8, 10])
 
 
+class Division(unittest.TestCase):
+    def test_a_quotient_by_zero_may_be_computed_and_discarded(self):
+        program = from_source("""
+            kernel void scalar(global int *x, int k) {
+              int i = get_global_id(0), quotient = 1000 / x[i], rest = i % k;
+              x[i] = (x[i] ? quotient : 7) + (k ? rest : 100);
+            }
+            kernel void vector(global int4 *x, int k) {
+              int4 divisor = x[get_global_id(0)];
+              x[get_global_id(0)] = select(1000 / divisor, 7, divisor == k) + 100;
+            }""")
+        x = np.int32(N // 4 * [0, 1, -1, -8])
+        for kernel, items in (program.scalar, N), (program.vector, N // 4):
+            assert_array_equal(run(kernel, (items,), x.copy(), np.int32(0)), N // 4 * [107, 1100, -900, -25])
+
+
 if __name__ == "__main__":
     unittest.main()

@@ -1,5 +1,6 @@
 #include "pipeline/calls.h"
 #include "pipeline/component_stores.h"
+#include "pipeline/division.h"
 #include "pipeline/globals.h"
 #include "pipeline/library.h"
 #include "pipeline/pipeline.h"
@@ -82,6 +83,7 @@ Expected<Function *> extract_kernel(Module &program, StringRef name, const Targe
   for (Function &function : program) {
     pocl_passes::handle_samplers(function);
     narrow_component_stores(function);
+    define_division(function);
     if (function.isDeclaration())
       function.setCallingConv(CallingConv::C);
   }
