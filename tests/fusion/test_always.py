@@ -71,6 +71,8 @@ kernel void odd(global int *to, global const int *from) { ID; to[i] = from[i] & 
 kernel void divide(global int *to, global const int *from) { ID; to[i] = 1000 / from[i] + 1000u % from[i]; }
 kernel void truncate(global int *to, global const float *from) { ID; to[i] = (int)from[i] > i ? 1 : 2; }
 kernel void poke(global const int *to) { ID; ((global int *)to)[i] += 1; }
+kernel void hash(global int *to, global const uint *from) { ID; to[i] = (int)(from[i] >> 1) * 1103515245 + 12345; }
+kernel void negative(global int *to, global const int *from) { ID; to[i] = from[i] < 0; }
 kernel void pixels(global int *to, read_only image2d_t from) { ID; to[i] = read_imagei(from, (int2)(i, 0)).x; }
 """
 DATA = np.arange(N, dtype=np.int32) * 3
@@ -329,6 +331,11 @@ class Fusion(unittest.TestCase):
         self.assert_launches("huge+truncate")
         assert_array_equal(self.read(self.a, np.float32), np.float32(1e20))
         self.assertLessEqual(set(self.read(self.b)), {1, 2})
+
+    def test_later_part_sees_the_bits_of_a_sum_that_overflowed(self):
+        self.hash(self.a, self.x), self.negative(self.b, self.a)
+        self.assert_launches("hash+negative")
+        assert_array_equal(self.read(self.b), (DATA >> 1) * np.int32(1103515245) + np.int32(12345) < 0)
 
     def test_writes_to_a_read_only_buffer_are_dependences(self):
         fixed = upload(self.context, DATA, cl.mem_flags.READ_ONLY)

@@ -2,8 +2,7 @@
 //
 // Legal when: the recipe is legal for the launches (lib/fusion/recipes.cpp), and the optimiser believes nothing across
 // parts that holds only within one. OpenCL's rules on types and `restrict` end with a kernel, and memory is constant
-// only while one runs, so what a part says of aliasing is removed. Arithmetic on what an earlier part has stored is
-// given a result for every operand.
+// only while one runs, so what a part says of aliasing is removed. Nor may poison pass between parts (arithmetic.cpp).
 #include "merge/merge.h"
 
 #include "backend/optimizer.h"
@@ -11,6 +10,7 @@
 #include "merge/arithmetic.h"
 #include "pipeline/locals.h"
 #include "pipeline/pipeline.h"
+#include "summary/open_kernel.h"
 #include "summary/sweep.h"
 #include "workgroup/item_function.h"
 
@@ -59,13 +59,6 @@ bool shares_loop(const fusion::Recipe &recipe, size_t part) {
   return recipe.parts[part].joins_sweep || (part + 1 < recipe.parts.size() && recipe.parts[part + 1].joins_sweep);
 }
 
-Expected<Function *> open_sweep(Function &kernel, const Machine &machine) {
-  expose_structure(kernel, machine);
-  if (PHINode *counter = find_sweep(kernel))
-    return make_iteration(kernel, *counter);
-  return createStringError("the kernel '" + kernel.getName() + "' is not one loop");
-}
-
 /// What is known of the actual arguments takes its place.
 void forget_aliasing(Function &kernel) {
   for (llvm::Argument &argument : kernel.args())
@@ -78,29 +71,31 @@ void forget_aliasing(Function &kernel) {
     }
 }
 
-Outcome<void> add_part(Session &session, Module &merged, const MergeJob &job, size_t part, const Machine &machine) {
-  const KernelSource &source = job.kernels[part];
-  Outcome<ModulePointer> program = open_program(session, source.bitcode);
-  if (!program)
-    return tl::make_unexpected(program.error());
-  Expected<Function *> kernel = extract_kernel(**program, source.info.name, session.target);
-  if (kernel && shares_loop(job.recipe, part))
-    kernel = open_sweep(**kernel, machine);
-  if (!kernel)
-    return session.fail(kernel.takeError());
-  (*kernel)->setName(part_name(part));
-  (*kernel)->setLinkage(GlobalValue::ExternalLinkage);
-  (*kernel)->setCallingConv(CallingConv::C);
-  forget_aliasing(**kernel);
-  if (part > 0) {
-    promote_variables(**program, machine);
-    define_arithmetic(**kernel);
+Outcome<void> add_part(Session &session, Module &merged, const MergeJob &job, size_t part) {
+  Outcome<OpenKernel> opened = open_kernel(session, job.kernels[part]);
+  if (!opened)
+    return tl::make_unexpected(opened.error());
+  auto &[module, kernel, machine] = *opened;
+  if (shares_loop(job.recipe, part)) {
+    expose_structure(*kernel, machine);
+    PHINode *counter = find_sweep(*kernel);
+    if (!counter)
+      return session.fail(createStringError("the kernel '" + kernel->getName() + "' is not one loop"));
+    kernel = make_iteration(*kernel, *counter);
   }
-  for (GlobalVariable &variable : (*program)->globals())
+  kernel->setName(part_name(part));
+  kernel->setLinkage(GlobalValue::ExternalLinkage);
+  kernel->setCallingConv(CallingConv::C);
+  forget_aliasing(*kernel);
+  promote_variables(*module, machine);
+  for_each(*module, freeze_conversions);
+  if (part + 1 < job.kernels.size())
+    for_each(*module, wrap_stored_values);
+  for (GlobalVariable &variable : module->globals())
     if (!variable.isDeclaration())
       variable.setLinkage(GlobalValue::InternalLinkage);
-  number_files(**program, part);
-  if (Linker::linkModules(merged, std::move(*program)))
+  number_files(*module, part);
+  if (Linker::linkModules(merged, std::move(module)))
     return session.fail("");
   return {};
 }
@@ -210,13 +205,10 @@ KernelInfo describe(Function &kernel, const MergeJob &job) {
 } // namespace
 
 Outcome<MergedKernel> make_merged_kernel(Session &session, const MergeJob &job) {
-  Expected<Machine> machine = Machine::get(session.target, {});
-  if (!machine)
-    return session.fail(machine.takeError());
   Module module("merged", session.context);
   normalize(module);
   for (size_t part = 0; part < job.kernels.size(); ++part)
-    if (Outcome<void> added = add_part(session, module, job, part, *machine); !added)
+    if (Outcome<void> added = add_part(session, module, job, part); !added)
       return tl::make_unexpected(added.error());
   Function *kernel = declare_kernel(module, job.recipe);
   define_kernel(*kernel, job.recipe);

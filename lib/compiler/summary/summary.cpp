@@ -6,7 +6,7 @@
 #include "summary/summary.h"
 
 #include "pipeline/calls.h"
-#include "pipeline/pipeline.h"
+#include "summary/open_kernel.h"
 #include "summary/sweep.h"
 #include "summary/terms.h"
 #include "workgroup/builtins.h"
@@ -237,26 +237,21 @@ Outcome<fusion::Summary> make_summary(Session &session, const SummaryJob &job) {
     return fusion::Summary{.obstacle = "it calls printf, whose order would change"};
   if (!info.optimize)
     return fusion::Summary{.obstacle = "it was built with -cl-opt-disable"};
-  const Outcome<ModulePointer> program = open_program(session, job.kernel.bitcode);
-  if (!program)
-    return tl::make_unexpected(program.error());
-  Expected<Function *> kernel = extract_kernel(**program, info.name, session.target);
-  if (!kernel)
-    return session.fail(kernel.takeError());
-  Expected<Machine> machine = Machine::get(session.target, {});
-  if (!machine)
-    return session.fail(machine.takeError());
+  const Outcome<OpenKernel> opened = open_kernel(session, job.kernel);
+  if (!opened)
+    return tl::make_unexpected(opened.error());
 
-  mark_library_variables(**kernel);
-  expose_structure(**kernel, *machine);
-  fusion::Summary summary{.instructions = (*kernel)->getInstructionCount()};
-  PHINode *counter = find_sweep(**kernel);
-  inline_all(**kernel, max_instructions, SlowPaths::Inline);
-  EliminateUnreachableBlocks(**kernel);
-  AccessFinder(**kernel, info, summary).run(counter);
+  Function &kernel = *opened->function;
+  mark_library_variables(kernel);
+  expose_structure(kernel, opened->machine);
+  fusion::Summary summary{.instructions = kernel.getInstructionCount()};
+  PHINode *counter = find_sweep(kernel);
+  inline_all(kernel, max_instructions, SlowPaths::Inline);
+  EliminateUnreachableBlocks(kernel);
+  AccessFinder(kernel, info, summary).run(counter);
   if (!summary.obstacle.empty())
     return fusion::Summary{.obstacle = summary.obstacle};
-  Expected<bool> skips = may_skip_barriers(**kernel, info, session.target);
+  Expected<bool> skips = may_skip_barriers(kernel, info, session.target);
   if (!skips)
     return session.fail(skips.takeError());
   summary.may_skip_barriers = *skips;
