@@ -65,7 +65,8 @@ class CommandBuffer:
         return self.record("clCommandCopyBufferKHR", source.int_ptr, to.int_ptr, 0, 0, size, waits=waits)
 
     def fill(self, to, word, size, waits=()):
-        return self.record("clCommandFillBufferKHR", to.int_ptr, ctypes.byref(ctypes.c_uint(word)), 4, 0, size, waits=waits)
+        pattern = ctypes.byref(ctypes.c_uint(word))
+        return self.record("clCommandFillBufferKHR", to.int_ptr, pattern, 4, 0, size, waits=waits)
 
     def finalize(self):
         assert self.call("clFinalizeCommandBufferKHR", self.handle) == 0
