@@ -22,12 +22,14 @@ def judge(figures: int, finished: suite.Finished) -> str:
     return "pass" if finished.returncode == 0 and complete else "fail"
 
 
-def case(name: str, figures: int) -> suite.Case:
-    environment = {"RVX_DEVICE": str(Path(__file__).with_name("clpeak.toml"))}
+def case(name: str, figures: int, **settings: str) -> suite.Case:
+    environment = {"RVX_DEVICE": str(Path(__file__).with_name("clpeak.toml")), **settings}
     return suite.Case(name, partial(suite.run_on_device, ["clpeak", f"--{name}"], partial(judge, figures),
                                     environment=environment))
 
 
 if __name__ == "__main__":
     whole = case("all-tests", sum(PARTS.values()) + HALF_PRECISION_FIGURES)
-    suite.main("clpeak", [case("kernel-latency", PARTS["kernel-latency"]), whole], ["kernel-latency"])
+    # This repeats one launch thousands of times, and verifying each would take most of the quick tests' time.
+    sample = case("kernel-latency", PARTS["kernel-latency"], RVX_VERIFY="0")
+    suite.main("clpeak", [sample, whole], ["kernel-latency"])
