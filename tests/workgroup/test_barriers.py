@@ -65,6 +65,17 @@ class Barriers(unittest.TestCase):
         expected = [5 * (4 - i) + 10 if i < 5 else 0 for i in range(16)]
         assert_array_equal(run(source, (16,), (16,), zeros(16), np.int32(5)), expected)
 
+    def test_work_items_come_to_a_barrier_in_different_iterations(self):
+        source = """kernel void test(global int *out, int n) {
+          int l = get_local_id(0);
+          for (int k = 0; k < n; ++k)
+            if (k % 4 == l % 4) {
+              barrier(CLK_GLOBAL_MEM_FENCE);
+              out[l] += k;
+            }
+        }"""
+        assert_array_equal(run(source, (16,), (16,), zeros(16), np.int32(8)), 4 + np.arange(16) % 4 * 2)
+
     def test_restrict_does_not_carry_a_value_across_a_barrier(self):
         source = """int pass(local int *restrict tile, int l) {
           tile[l] = 1;

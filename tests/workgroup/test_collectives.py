@@ -113,12 +113,19 @@ class Collectives(unittest.TestCase):
                  f"while (1) {{ if (!({first})) continue; {see} break; }}",
                  f"for (bool done = false; !done;) if ({first}) {{ {see} done = true; }}",
                  f"for (uint k = 0; k < 4; ++k) {{ uint same = k == key; if (same) {{ {see} break; }} }}",
-                 f"for (uint k = 0; k < 2; ++k) for (uint j = 0; j < 2; ++j) if (2 * k + j == key) {{ {see} goto end; }}",
-                 f"again: if ({first}) {{ {see} goto end; }} goto again;",
+                 f"for (uint k = 0; k < 2; ++k) for (uint j = 0; j < 2; ++j)"
+                 f" if (2 * k + j == key) {{ {see} goto cleanup; }}",
+                 f"again: if ({first}) {{ {see} goto cleanup; }} goto again;",
+                 f"ONE_PLACE(for (;;) {{ {{ uint same = {first}; if (!same) continue; }}"
+                 f" while (key < 9) ++key; {see} break; }})",
+                 f"while (1) {{ if (!({first})) continue; {see} goto cleanup; }}",
                  "while (!takes_turn(key, peers)) ;"]
-        source = f"bool takes_turn(uint key, global uint *peers) {{ if ({first}) {{ {see} return 1; }} return 0; }}"
+        source = "#define ONE_PLACE(text) text\n"
+        source += f"bool takes_turn(uint key, global uint *peers) {{ if ({first}) {{ {see} return 1; }} return 0; }}"
         for n, loop in enumerate(loops):
-            source += f"void loop{n}(uint key, global uint *peers) {{ {loop} end: peers[32] = sub_group_ballot(1).x; }}"
+            source += f"""void loop{n}(uint key, global uint *peers) {{
+              {loop}
+              cleanup: peers[32] = sub_group_ballot(1).x; }}"""
         calls = "".join(f"loop{n}(keys[l], out + {64 * n} + l);" for n in range(len(loops)))
         source += f"kernel void test(global uint *out, global uint *keys) {{ uint l = get_local_id(0); {calls} }}"
         keys = np.random.default_rng(1).integers(0, 4, (4, 8), np.uint32)

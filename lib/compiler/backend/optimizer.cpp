@@ -1,3 +1,5 @@
+// Legal when: the function's attributes and metadata are true. The primitives are convergent and never merged, and a
+// barrier may read and write all memory, so LLVM's passes keep each where it is. See aliasing.cpp and own_order.cpp.
 #include "backend/optimizer.h"
 
 #include "backend/aliasing.h"

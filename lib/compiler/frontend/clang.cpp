@@ -139,7 +139,6 @@ Outcome<ModulePointer> run_clang(Session &session, const std::vector<std::string
   std::vector<const char *> words{"-O2",
                                   "-disable-llvm-passes",
                                   "-disable-llvm-verifier",
-                                  "-discard-value-names",
                                   "-nostdsysteminc",
                                   "-nobuiltininc",
                                   "-fno-builtin",
@@ -169,9 +168,7 @@ Outcome<ModulePointer> run_clang(Session &session, const std::vector<std::string
   ModulePointer module = compiler.ExecuteAction(action) ? action.takeModule() : nullptr;
   if (!module)
     return session.fail(session.log.size() < longest_log ? "" : "the source has errors, and the log was cut short");
-  for (llvm::Function &function : *module)
-    if (!function.isDeclaration())
-      function.addFnAttr(source_order_attribute);
+  note_loop_statements(*module);
   return module;
 }
 

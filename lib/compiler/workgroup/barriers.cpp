@@ -1,4 +1,11 @@
 // Runs each region for all work-items, and then the region after the barrier at which they arrived.
+//
+// Legal when:
+// - The conditions of regions.cpp hold, and the work-items that have not returned all come to the same barrier.
+// - No work-item waits for a later one between two barriers, unless progress.cpp has given it a yield.
+// - For a loop to be marked parallel: the kernel has no data race. Volatile and atomic accesses, fences, calls and
+//   private memory that work-items use by turns are left unmarked, and LLVM ignores the mark in a loop that has any.
+//   backend/own_order.cpp keeps the order within one work-item.
 #include "check/report.h"
 #include "workgroup/loops.h"
 #include "workgroup/regions.h"

@@ -52,7 +52,7 @@ struct Site {
   /// fence and not only a release, since a barrier from SPIR-V may be sequentially consistent.
   Value *barrier(CallInst *(*create)(IRBuilderBase &)) const {
     Value *reaches_others = builder.getFalse();
-    if (call.arg_size() == 2 && argument(0)->getType()->isIntegerTy() && argument(1)->getType()->isIntegerTy())
+    if (call.arg_size() == 2)
       reaches_others =
           builder.CreateAnd(builder.CreateIsNotNull(builder.CreateAnd(word(0), global_fence | image_fence)),
                             builder.CreateOr(builder.CreateICmpEQ(word(1), builder.getInt32(device_scope)),
@@ -148,7 +148,7 @@ struct Site {
 
 struct Builtin {
   /// The parameters that are read: i is an integer, s any scalar number, n that or a vector, b a ballot and p a
-  /// pointer.
+  /// pointer. Any further ones are integers.
   StringRef parameters;
   Value *(*emit)(const Site &);
 };
@@ -250,8 +250,9 @@ bool has_kind(const Type *type, char kind) {
 }
 
 bool has_parameters(const CallInst &call, StringRef kinds) {
-  return call.arg_size() >= kinds.size() && all_of(enumerate(kinds), [&](const auto &kind) {
-           return has_kind(call.getArgOperand(kind.index())->getType(), kind.value());
+  return call.arg_size() >= kinds.size() && all_of(call.args(), [&](const Use &argument) {
+           const unsigned index = argument.getOperandNo();
+           return has_kind(argument->getType(), index < kinds.size() ? kinds[index] : 'i');
          });
 }
 
@@ -276,8 +277,7 @@ bool is_work_item_builtin(StringRef symbol) {
 }
 
 bool is_sub_group_function(StringRef symbol) {
-  return symbol == round_end_builtin ||
-         (split_symbol(symbol).first.starts_with("sub_group_") && is_work_item_builtin(symbol));
+  return split_symbol(symbol).first.starts_with("sub_group_") && is_work_item_builtin(symbol);
 }
 
 bool lower_builtin(CallInst &call, WorkItem &item, const Target &target) {

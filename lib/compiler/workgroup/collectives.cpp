@@ -1,3 +1,6 @@
+// Legal when: every work-item of the group calls a work-group function, and every one of a sub-group calls a sub-group
+// function that is not among the non-uniform or clustered ones. All calls share their arrays: a work-item writes its
+// input before the first barrier of a call, when all others have passed the last barrier of the call before.
 #include "workgroup/collectives.h"
 
 #include "workgroup/locals.h"

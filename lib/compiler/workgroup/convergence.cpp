@@ -6,8 +6,8 @@
 // goes on or leaves. That block has a convergent call, and LLVM threads no jump through one of those.
 //
 // Legal when: always, for the values that one work-item computes, since each takes the same path as before. Which
-// blocks belong to a loop is taken from their order only in a function with source_order_attribute. In any other, such
-// as one from SPIR-V, a loop is the blocks that lead back to its header.
+// blocks belong to a loop is taken from their order only in a function that came straight from Clang. In any other,
+// such as one from SPIR-V, a loop is the blocks that lead back to its header.
 #include "workgroup/convergence.h"
 
 #include "workgroup/builtins.h"
@@ -15,10 +15,11 @@
 #include "workgroup/inlining.h"
 
 #include <llvm/ADT/MapVector.h>
+#include <llvm/ADT/StringSwitch.h>
 #include <llvm/Analysis/LoopInfo.h>
-#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 
 using namespace llvm;
@@ -26,12 +27,27 @@ using namespace llvm;
 namespace rvx::compiler {
 namespace {
 
-/// Whether `place` is strictly within the statement that a loop's metadata describes. Nothing is within a statement
-/// that comes from a macro, all of which has one place.
-bool is_within(const DebugLoc &place, const Loop::LocRange &loop) {
-  const auto position = [](const DebugLoc &location) { return std::pair(location.getLine(), location.getCol()); };
-  return place && loop && place->getFile() == loop.getStart()->getFile() &&
-         position(loop.getStart()) < position(place) && position(place) < position(loop.getEnd());
+/// On a function that is as Clang made it, with its blocks in the order of the source.
+constexpr StringLiteral source_order_attribute = "rvx-source-order";
+
+// On the terminator of the block that starts a `for` or `while`, of the one that follows it, and of one with a label.
+constexpr StringLiteral loop_start = "rvx.loop.start", loop_end = "rvx.loop.end", label = "rvx.label";
+
+bool is_marked(const BasicBlock &block, StringRef mark) { return block.getTerminator()->hasMetadata(mark); }
+
+/// Empty for most blocks. Clang's own names have a dot in them, but for those of the entry, the return and the
+/// blocks that end the lifetimes of variables. Those are named `cleanup`, as a label may be too.
+StringRef mark_for(const BasicBlock &block) {
+  const StringRef name = block.getName();
+  if (name.starts_with("cleanup") && block.front().isLifetimeStartOrEnd())
+    return "";
+  return StringSwitch<StringRef>(name)
+      .StartsWith("for.cond", loop_start)
+      .StartsWith("while.cond", loop_start)
+      .StartsWith("while.body", loop_start)
+      .StartsWith("for.end", loop_end)
+      .StartsWith("while.end", loop_end)
+      .Default(name.empty() || name.contains('.') ? "" : label);
 }
 
 class Rounds {
@@ -39,6 +55,7 @@ public:
   Rounds(Function &function, const Functions &sub_group_users) : function(function), sub_group_users(sub_group_users) {}
 
   void keep_apart() {
+    EliminateUnreachableBlocks(function);
     analyse();
     SmallVector<std::pair<BasicBlock *, BasicBlock *>> extents;
     for (const Loop *loop : loops.getLoopsInPreorder())
@@ -62,32 +79,38 @@ private:
     return sub_group_users.contains(callee) ? callee : nullptr;
   }
 
-  /// The last block that goes round again, or that has a sub-group function and is written in the loop.
-  /// Null if the order of blocks means nothing.
+  /// The last block of the loop's text, which is not always the last that goes round again: see
+  /// `while (1) { if (c) continue; f(); break; }`. Null if the order of blocks means nothing.
   BasicBlock *last_block_in_source(const Loop &loop) const {
     if (!function.hasFnAttribute(source_order_attribute))
       return nullptr;
-    const Loop::LocRange statement = loop.getLocRange();
-    return &*find_if(reverse(function), [&](const BasicBlock &block) {
-      return loop.contains(&block) || any_of(block, [&](const Instruction &instruction) {
-               return sub_group_callee(instruction) && is_within(instruction.getDebugLoc(), statement);
-             });
-    });
+    BasicBlock *last = &*find_if(reverse(function), [&](const BasicBlock &block) { return loop.contains(&block); });
+    if (!is_marked(*loop.getHeader(), loop_start))
+      return last;
+    SmallVector<BasicBlock *> inner_starts;
+    for (BasicBlock &block : make_range(std::next(last->getIterator()), function.end())) {
+      const auto leads_here = [&](BasicBlock *start) { return dominators.dominates(start, &block); };
+      if (!leads_here(loop.getHeader()) || is_marked(block, label) ||
+          (is_marked(block, loop_end) && none_of(inner_starts, leads_here)))
+        break;
+      if (is_marked(block, loop_start))
+        inner_starts.push_back(&block);
+      last = &block;
+    }
+    return last;
   }
 
   /// The loop's blocks, and those up to `last` that are on a way out of it and lead to a sub-group function.
   BlockSet body_of(const Loop &loop, BasicBlock *last) const {
     BasicBlock *header = loop.getHeader();
     BlockSet body(loop.block_begin(), loop.block_end()), written;
-    for (BasicBlock *block = last ? header : nullptr; block; block = block == last ? nullptr : block->getNextNode())
-      if (!loop.contains(block) && dominators.isReachableFromEntry(block) && dominators.dominates(header, block))
-        written.insert(block);
-    // A `goto` from outside into the loop's text is no part of any round.
-    const auto is_foreign = [&](BasicBlock *block) { return !loop.contains(block) && !written.contains(block); };
-    while (written.remove_if([&](BasicBlock *block) {
-      return any_of(predecessors(block),
-                    [&](BasicBlock *from) { return is_foreign(from) && dominators.isReachableFromEntry(from); });
-    }))
+    // A block that can also be reached from outside the loop, by a `goto`, is no part of any round.
+    const auto is_inside = [&](BasicBlock *block) { return body.contains(block) || written.contains(block); };
+    if (last)
+      for (BasicBlock &block : make_range(header->getIterator(), std::next(last->getIterator())))
+        if (!loop.contains(&block))
+          written.insert(&block);
+    while (written.remove_if([&](BasicBlock *block) { return !all_of(predecessors(block), is_inside); }))
       continue;
     const auto calling = to_vector(make_filter_range(written, [&](BasicBlock *block) {
       return any_of(*block, [&](const Instruction &instruction) { return sub_group_callee(instruction); });
@@ -181,6 +204,24 @@ private:
 };
 
 } // namespace
+
+void note_loop_statements(Module &module) {
+  for (Function &function : module) {
+    if (function.isDeclaration())
+      continue;
+    function.addFnAttr(source_order_attribute);
+    for (Argument &argument : function.args())
+      argument.setName("");
+    for (BasicBlock &block : function) {
+      if (const StringRef mark = mark_for(block); !mark.empty())
+        block.getTerminator()->setMetadata(mark, MDNode::get(module.getContext(), {}));
+      block.setName("");
+      for (Instruction &instruction : block)
+        instruction.setName("");
+    }
+  }
+  module.getContext().setDiscardValueNames(true);
+}
 
 void keep_rounds_apart(Module &module) {
   Functions users;

@@ -5,11 +5,12 @@
 
 namespace rvx::compiler {
 
-/// On a function that is as Clang made it, with its blocks in the order of the source.
-inline constexpr llvm::StringLiteral source_order_attribute = "rvx-source-order";
-
 /// A built-in that does nothing, but that the optimiser must neither copy into the branches before it nor remove.
 inline constexpr llvm::StringLiteral round_end_builtin = "__rvx_sub_group_round_end";
+
+/// For a module that is as Clang made it, with the names of its blocks: notes what those say about where the source's
+/// loops end, and drops the names of all local values.
+void note_loop_statements(llvm::Module &module);
 
 /// Keeps each sub-group function in the loops that the source has it in. Call before any inlining or optimisation.
 void keep_rounds_apart(llvm::Module &module);

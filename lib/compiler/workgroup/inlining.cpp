@@ -1,3 +1,5 @@
+// Legal when: the function is not recursive. What uses a work-item built-in is inlined before its barriers are lowered,
+// so that LLVM's inliner never tells a barrier that it leaves a `restrict` parameter's memory alone.
 #include "workgroup/inlining.h"
 
 #include "workgroup/builtins.h"

@@ -1,3 +1,9 @@
+// Legal when:
+// - For an invariant load: it reads the argument block, the group context or a constant variable. The kernel cannot
+//   name the first two, and gets a copy of each struct argument.
+// - For a dropped store: it is neither volatile nor atomic, the argument has scratch_attribute, and the kernel does
+//   nothing with that pointer but store through it.
+// - For `norecurse` and for dropping `convergent`: all that reaches a work-item built-in has been inlined.
 #include "workgroup/item_function.h"
 
 #include "rvx_protocol.h"

@@ -1,3 +1,5 @@
+// Legal when: no two `local` variables or arguments overlap, which the driver's layout ensures, and only the work-group
+// function names them. They get addresses only after barrier lowering, so a scratch array is one for the whole group.
 #include "workgroup/locals.h"
 
 #include "pipeline/locals.h"

@@ -1,3 +1,12 @@
+// Legal when:
+// - No work-item reaches the private memory of another, and every alloca has a constant size.
+// - Alias scopes and types have been dropped, since a region's copy puts the end of one iteration before the next.
+// - A value is computed again only from local ids, allocas and pure instructions other than phis and freezes, so it has
+//   one value in a work-item's whole run. Its first computation dominates the second, which therefore cannot trap.
+// - A value is kept once for the group only if GroupUniformity proves it uniform.
+// - Two values share a context only if no region starts with both live.
+// - Work-items share an alloca only if its address does not escape, and no path leads from one access over a stop to
+//   another without the start of its lifetime in between.
 #include "workgroup/regions.h"
 
 #include "workgroup/uniformity.h"
@@ -23,11 +32,6 @@ unsigned recomputation_cost(const Instruction &instruction) {
   if (instruction.getType()->isVectorTy())
     return isa<InsertElementInst>(instruction) ? 0 : recomputation_budget / 3;
   return isa<CastInst>(instruction) ? 0 : 1;
-}
-
-bool is_lifetime_start(const Value *value) {
-  const auto *call = dyn_cast<IntrinsicInst>(value);
-  return call && call->getIntrinsicID() == Intrinsic::lifetime_start;
 }
 
 /// The instructions that touch an alloca, through any pointer into it.
@@ -62,7 +66,7 @@ void isolate_stops(Function &function, ArrayRef<CallInst *> stops) {
   BasicBlock *entry = BasicBlock::Create(function.getContext(), "frame", &function, &start);
   Instruction *jump = BranchInst::Create(&start, entry);
   for (Instruction &instruction : make_early_inc_range(instructions(function)))
-    if (auto *memory = dyn_cast<AllocaInst>(&instruction); memory && memory->getParent() != entry)
+    if (auto *memory = dyn_cast<AllocaInst>(&instruction))
       memory->moveBefore(jump);
   for (CallInst *stop : stops) {
     stop->getParent()->splitBasicBlock(stop, "stop");
@@ -116,7 +120,7 @@ bool Regions::holds_data_across_stops(AllocaInst &memory) const {
     return true;
   DenseMap<BasicBlock *, Instruction *> births;
   for (Instruction *marker : uses.lifetime_markers)
-    if (is_lifetime_start(marker) && marker->getOperand(1) == &memory)
+    if (cast<IntrinsicInst>(marker)->getIntrinsicID() == Intrinsic::lifetime_start && marker->getOperand(1) == &memory)
       births.try_emplace(marker->getParent(), marker);
   SmallVector<BasicBlock *> accessed, needed_after;
   for (Instruction *access : uses.accesses) {
@@ -252,7 +256,7 @@ private:
     if (Value *known = restored.lookup(&value))
       return known;
     Value *result = &value;
-    if (auto found = regions.saved.find(&value); found != regions.saved.end() && is_live(value)) {
+    if (auto found = regions.saved.find(&value); found != regions.saved.end()) {
       // A shared element is read before the first turn, since that turn may already write its next value.
       const Context &context = found->second;
       const IRBuilderBase::InsertPointGuard guard(builder);
@@ -270,8 +274,6 @@ private:
     }
     return restored[&value] = result;
   }
-
-  bool is_live(Instruction &value) const { return is_contained(regions.live[region], &value); }
 
   /// Ends the turn in `block`. What it adds still names the original values: they are remapped with the rest.
   void leave(BasicBlock &block, unsigned next) {

@@ -1,3 +1,6 @@
+// Legal when: work-items that wait at the same time wait at the same barrier. They may have come there in different
+// iterations of a loop, and others may have returned. A value counts as uniform only if it is pure and all that it
+// depends on, through operands or through branches, is uniform too. So no load is, but those of what never changes.
 #include "workgroup/uniformity.h"
 
 #include "workgroup/primitives.h"
@@ -55,8 +58,12 @@ void GroupUniformity::follow_divergence(BasicBlock &branch, const PostDominatorT
   const BasicBlock *join = parent ? parent->getBlock() : nullptr;
   const SmallVector<BasicBlock *> sides(successors(&branch));
   const auto is_barrier = [&](BasicBlock *block) { return barrier_blocks.contains(block); };
-  const BlockSet apart = blocks_after(sides, [&](BasicBlock *block) { return block == join || is_barrier(block); });
-  returns_early |= before_return.contains(&branch) && any_of(apart, is_barrier);
+  BlockSet apart = blocks_after(sides, [&](BasicBlock *block) { return block == join || is_barrier(block); });
+  const bool some_wait = any_of(apart, is_barrier);
+  returns_early |= before_return.contains(&branch) && some_wait;
+  // While some wait at a barrier, the others pass the post-dominator alone, and may come round to that barrier later.
+  if (some_wait)
+    apart = blocks_after(sides, is_barrier);
 
   // Those that can reach no barrier do not count, and the others may all have gone one way.
   if (count_if(sides, [&](BasicBlock *side) { return before_barrier.contains(side); }) < 2)

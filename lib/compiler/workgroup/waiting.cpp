@@ -1,6 +1,6 @@
 // A poll is a read that may see what another work-item has just written: an atomic or volatile access to memory that
-// is not private, or a call that may reach one. Programs for OpenCL 1.x also poll with plain loads, next to an atomic
-// or a fence that keeps the load in the loop.
+// is not private, inline assembly, or a call that may reach one. Programs for OpenCL 1.x also poll with plain loads,
+// next to an atomic or a fence that keeps the load in the loop.
 //
 // A loop is taken to wait unless one of these holds:
 // - No poll in it has any influence on whether it ends, through values, branches or memory.
@@ -31,9 +31,11 @@ using FunctionSet = SmallSetVector<Function *, 8>;
 
 void add_callees(const Instruction &instruction, FunctionSet &functions) {
   const auto *call = dyn_cast<CallInst>(&instruction);
-  if (call && call->getCalledFunction())
-    functions.insert(call->getCalledFunction());
-  else if (call && call->isIndirectCall())
+  if (!call)
+    return;
+  if (Function *callee = call->getCalledFunction())
+    functions.insert(callee);
+  else
     for (Function &function : *const_cast<Module *>(call->getModule()))
       if (function.hasAddressTaken())
         functions.insert(&function);
@@ -62,6 +64,8 @@ bool is_shared_load(const Value &value) {
 bool is_plain_shared_load(const Value &value) { return is_shared_load(value) && cast<LoadInst>(value).isSimple(); }
 
 bool is_poll_or_fence(const Instruction &instruction) {
+  if (const auto *call = dyn_cast<CallInst>(&instruction))
+    return call->isInlineAsm() || call->isVolatile();
   return isa<AtomicRMWInst, AtomicCmpXchgInst, FenceInst>(instruction) ||
          (is_shared_load(instruction) && !is_plain_shared_load(instruction));
 }
@@ -244,15 +248,10 @@ bool is_retry_loop(const Loop &loop) {
 
   // Every way back to the header must pass a branch that leaves on success.
   for (BasicBlock *block = loop.getLoopLatch(); block; block = block->getSinglePredecessor()) {
-    auto *branch = dyn_cast<BranchInst>(block->getTerminator());
-    if (!branch || !branch->isConditional())
-      continue;
-    ICmpInst::Predicate predicate = ICmpInst::ICMP_EQ;
-    if (match(branch->getCondition(), m_ExtractValue<1>(m_Specific(swap))) ||
-        (match(branch->getCondition(),
-               m_c_ICmp(predicate, m_ExtractValue<0>(m_Specific(swap)), m_Specific(swap->getCompareOperand()))) &&
-         ICmpInst::isEquality(predicate)))
-      return !loop.contains(branch->getSuccessor(predicate == ICmpInst::ICMP_EQ ? 0 : 1));
+    BasicBlock *on_success = nullptr;
+    if (match(block->getTerminator(),
+              m_Br(m_ExtractValue<1>(m_Specific(swap)), m_BasicBlock(on_success), m_BasicBlock())))
+      return !loop.contains(on_success);
   }
   return false;
 }

@@ -1,3 +1,5 @@
+// Legal when: with Variant::small_grid, every global id and size fits 31 bits. With Variant::zero_offset, the launch is
+// the whole grid and has no offset. The driver picks the variant for each launch.
 #include "workgroup/work_item.h"
 
 #include "rvx/compiler/whole_grid.h"
