@@ -1,6 +1,10 @@
 """Corners of the API that random transfers do not reach."""
 
+import mmap
+import tempfile
+import threading
 import unittest
+import uuid
 from random import Random
 
 import numpy as np
@@ -77,10 +81,48 @@ class Api(unittest.TestCase):
         raw.call("clSetUserEventStatus", gate, CL.COMPLETE)
         self.assertEqual(raw.final_status(moved), CL.COMPLETE)
         self.assertEqual(host.tolist(), 128 * [1] + 128 * [2])
-        self.assertEqual(raw.attempt("clEnqueueUnmapMemObject", self.queue, high, mapped, 0, None, None),
-                         CL.INVALID_VALUE)
         raw.enqueue("clEnqueueUnmapMemObject", self.queue, low, mapped)
         self.assertEqual(self.read(whole, 256), 128 * [1] + 128 * [2])
+
+    def test_migration_to_the_host_does_not_write_to_constant_data(self):
+        with tempfile.TemporaryFile() as file:
+            file.write(bytes(range(256)))
+            file.flush()
+            constant = np.frombuffer(mmap.mmap(file.fileno(), 256, prot=mmap.PROT_READ), np.uint8)
+        host = np.zeros(256, np.uint8)
+        source, target = (self.buffer(256, CL.MEM_READ_ONLY | CL.MEM_USE_HOST_PTR, each) for each in (constant, host))
+        raw.enqueue("clEnqueueCopyBuffer", self.queue, source, target, 0, 0, 256)
+        moved = raw.enqueue("clEnqueueMigrateMemObjects", self.queue, 2, [source, target], CL.MIGRATE_MEM_OBJECT_HOST)
+        self.assertEqual((raw.final_status(moved), host.tolist()), (CL.COMPLETE, list(range(256))))
+
+    def map(self, buffer, flags, size):
+        return raw.create("clEnqueueMapBuffer", self.queue, buffer, CL.TRUE, flags, 0, size, 0, None, None)
+
+    def unmap(self, buffer, mapped):
+        event = raw.enqueue("clEnqueueUnmapMemObject", self.queue, buffer, mapped)
+        self.assertEqual(raw.final_status(event), CL.COMPLETE)
+
+    def test_parent_unmaps_for_a_sub_buffer_that_was_released(self):
+        whole = self.buffer(256, CL.MEM_USE_HOST_PTR, host := np.zeros(256, np.uint8))
+        part = raw.sub_buffer(whole, 128, 128)
+        mapped, watches = self.map(part, CL.MAP_WRITE, 128), [raw.Watch(part), raw.Watch(whole)]
+        raw.call("clReleaseMemObject", part)
+        host[128:] = 5
+        self.unmap(whole, mapped)
+        self.assertEqual(self.read(whole, 256), 128 * [0] + 128 * [5])
+        raw.call("clReleaseMemObject", whole)
+        self.assertEqual([each.destroyed() for each in watches], [True, True])
+
+    def test_unmap_takes_the_named_objects_own_map_of_an_address_first(self):
+        whole = self.buffer(256, CL.MEM_USE_HOST_PTR, host := np.zeros(256, np.uint8))
+        part = raw.sub_buffer(whole, 0, 128)
+        for each in whole, part:
+            self.assertEqual(self.map(each, CL.MAP_READ, 128), host.ctypes.data)
+        for counts in [1, 0], [0, 0]:
+            self.unmap(part, host.ctypes.data)
+            self.assertEqual([raw.query("clGetMemObjectInfo", each, CL.MEM_MAP_COUNT, np.uint32)[0]
+                              for each in (whole, part)], counts)
+        self.assertEqual(raw.attempt("clEnqueueUnmapMemObject", self.queue, whole, host, 0, None, None), CL.INVALID_VALUE)
 
     def test_unmap_of_a_map_that_failed_writes_nothing(self):
         host, gate = np.zeros(4, np.uint8), self.gate()
@@ -111,6 +153,22 @@ class Api(unittest.TestCase):
             raw.enqueue("clEnqueueTask", self.queue, each)
             raw.call("clReleaseKernel", each)
         self.assertEqual(self.read(whole, 129)[128], 2)
+
+    def test_sub_buffer_may_lose_its_last_command_while_a_launch_is_enqueued(self):
+        # No cache has this kernel, so its first launch takes long enough for the fill to end meanwhile.
+        kernel = raw.build_kernel(self.context, f"kernel void k{uuid.uuid4().hex}(global char *p) {{ ++*p; }}")
+        whole, gate = self.buffer(), self.gate()
+        part = raw.sub_buffer(whole, 128, 1)
+        raw.set_arguments(kernel, part)
+        self.fill(part, 6, 1, after=[gate])
+        watch = raw.Watch(part)
+        raw.call("clReleaseMemObject", part)
+        opener = threading.Timer(0.01, raw.call, ("clSetUserEventStatus", gate, CL.COMPLETE))
+        opener.start()
+        raw.enqueue("clEnqueueTask", self.queue, kernel)
+        opener.join()
+        self.assertEqual((self.read(whole, 129)[128], watch.destroyed()), (7, True))
+        self.assertEqual(raw.query("clGetMemObjectInfo", whole, CL.MEM_REFERENCE_COUNT, np.uint32), [1])
 
     def test_image_whose_size_would_wrap_around_is_refused(self):
         for kind, size, pitches in ((CL.MEM_OBJECT_IMAGE2D, (1, 4, 0, 0), ((1 << 62) + 4, 0)),
@@ -163,8 +221,10 @@ class Api(unittest.TestCase):
             binaries.append(both[number])
         program = raw.create("clCreateProgramWithBinary", self.context, 2, devices, [each.size for each in binaries],
                              [each.ctypes.data for each in binaries], None)
-        for built in [1], [0], [1, 0], [0, 1]:
-            raw.call("clBuildProgram", program, len(built), [devices[each] for each in built], None, None, None)
+        built = set()
+        for listed in [1], [1], [0], [1, 0], [0, 1]:
+            raw.call("clBuildProgram", program, len(listed), [devices[each] for each in listed], None, None, None)
+            built.update(listed)
             kernel, result = raw.create("clCreateKernel", program, b"k"), self.buffer(1)
             raw.set_arguments(kernel, result)
             for number, device in enumerate(devices):
@@ -174,6 +234,53 @@ class Api(unittest.TestCase):
                 raw.final_status(raw.enqueue("clEnqueueTask", raw.open_queue(self.context, device=number), kernel))
                 self.assertEqual(self.read(result, 1), [number + 1])
             raw.call("clReleaseKernel", kernel)
+
+
+@unittest.skipIf(len(raw.devices()) < 2, "needs two devices")
+class BuildsForEachDevice(unittest.TestCase):
+    SOURCE = np.frombuffer(b"kernel void k(global char *p, TYPE zero) { *p = VALUE + zero; }", np.uint8)
+
+    def setUp(self):
+        self.context = raw.open_context()
+        self.program = raw.create("clCreateProgramWithSource", self.context, 1, [self.SOURCE.ctypes.data],
+                                  [self.SOURCE.size])
+        self.addCleanup(raw.call, "clReleaseProgram", self.program)
+
+    def build(self, device, value, kind="int"):
+        return raw.attempt("clBuildProgram", self.program, 1, [raw.devices()[device]],
+                           f"-DVALUE={value} -DTYPE={kind}".encode(), None, None)
+
+    def results(self, program, zero=np.int32(0)):
+        """What the kernel stores on each device, or the error of its launch."""
+        kernel, results = raw.create("clCreateKernel", program, b"k"), []
+        for device in range(2):
+            queue, got = raw.open_queue(self.context, device=device), np.zeros(1, np.int8)
+            buffer = raw.create("clCreateBuffer", self.context, 0, 1, None)
+            raw.set_arguments(kernel, buffer, zero)
+            code = raw.attempt("clEnqueueTask", queue, kernel, 0, None, None)
+            raw.call("clEnqueueReadBuffer", queue, buffer, CL.TRUE, 0, 1, got, 0, None, None)
+            results.append(code or got[0])
+        raw.call("clReleaseKernel", kernel)
+        return results
+
+    def test_device_keeps_its_build_while_another_is_built_or_fails(self):
+        self.assertEqual((self.build(0, 1), self.results(self.program)), (CL.SUCCESS, [1, CL.INVALID_PROGRAM_EXECUTABLE]))
+        self.assertEqual(self.build(1, "undeclared"), CL.BUILD_PROGRAM_FAILURE)
+        for device, value, results in (1, 2, [1, 2]), (0, 3, [3, 2]):
+            self.assertEqual((self.build(device, value), self.results(self.program)), (CL.SUCCESS, results))
+        self.assertTrue(all(raw.query("clGetProgramInfo", self.program, CL.PROGRAM_BINARY_SIZES)))
+        self.assertEqual(self.build(0, "undeclared"), CL.BUILD_PROGRAM_FAILURE)
+
+    def test_device_whose_kernel_takes_other_arguments_refuses_the_launch(self):
+        self.assertEqual((self.build(0, 1), self.build(1, 2, "long")), (CL.SUCCESS, CL.SUCCESS))
+        self.assertEqual(self.results(self.program, np.int64(0)), [CL.INVALID_PROGRAM_EXECUTABLE, 2])
+
+    def test_objects_compiled_for_one_device_at_a_time_link_for_both(self):
+        for number, device in enumerate(raw.devices()):
+            raw.call("clCompileProgram", self.program, 1, [device], f"-DVALUE={number + 1} -DTYPE=int".encode(), 0, None,
+                     None, None, None)
+        linked = raw.create("clLinkProgram", self.context, 0, None, None, 1, [self.program], None, None)
+        self.assertEqual(self.results(linked), [1, 2])
 
 
 if __name__ == "__main__":

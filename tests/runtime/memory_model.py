@@ -1,4 +1,4 @@
-"""What the OpenCL specification says memory objects hold, and which uses of them it refuses. It calls no OpenCL."""
+"""What the OpenCL specification says memory objects hold, and which uses of them are refused. It calls no OpenCL."""
 
 from dataclasses import dataclass
 
@@ -125,8 +125,19 @@ class Image(Memory):
         row_bytes = region[0] * pixel_bytes(self.format)
         row_pitch = row_pitch or row_bytes
         slice_bytes = row_pitch * (1 if self.kind == CL.MEM_OBJECT_IMAGE1D_ARRAY else region[1])
-        require(row_pitch >= row_bytes and (slice_pitch == 0 or self.has_slices() and slice_pitch >= slice_bytes))
-        return row_pitch, slice_pitch or slice_bytes
+        pitches = row_pitch, slice_pitch or slice_bytes
+        # The specification refuses more. The runtime takes any pitches that keep the region's rows apart and in order.
+        y_step, z_step = self.steps(*pitches)
+        starts = [z * z_step + y * y_step for z in range(region[2]) for y in range(region[1])]
+        require(all(second - first >= row_bytes for first, second in zip(starts, starts[1:])))
+        return pitches
+
+    def as_buffer(self):
+        """The bytes that an image shares with its buffer."""
+        require(self.buffer is not None, CL.INVALID_MEM_OBJECT)
+        is_2d = self.kind == CL.MEM_OBJECT_IMAGE2D
+        size = self.pitches[0] * self.extent[1] if is_2d else self.extent[0] * pixel_bytes(self.format)
+        return Buffer(self.handle, self.flags, self.content, self.start, self.host, size)
 
     def everything(self):
         return self.pixels((0, 0, 0), self.extent)

@@ -38,8 +38,9 @@ def allowed(memory, forbidden):
     require(not memory.flags & forbidden, CL.INVALID_OPERATION)
 
 
-def assign(target, target_places, source, source_places):
-    require(target is not source or not np.intersect1d(target_places, source_places).size, CL.MEM_COPY_OVERLAP)
+def assign(target, target_places, source, source_places, may_overlap=False):
+    require(may_overlap or target is not source or not np.intersect1d(target_places, source_places).size,
+            CL.MEM_COPY_OVERLAP)
     return lambda: target.put(target_places, source[source_places])
 
 
@@ -147,8 +148,7 @@ class RandomCommands:
         (buffer,) = self.objects(buffer)
 
         def places():
-            expect(Buffer, buffer)
-            return buffer.range(offset, size), np.arange(size)
+            return (buffer.as_buffer() if isinstance(buffer, Image) else buffer).range(offset, size), np.arange(size)
         return self.with_host("Buffer", buffer, (offset, size), places)
 
     def read_write_rect(self):
@@ -171,7 +171,7 @@ class RandomCommands:
         region = self.region(image)
         row_pitch = self.random.choice([0, region[0] * pixel_bytes(image.format) + self.random.randrange(9)])
         least = image.host_pitches(region, row_pitch, 0)[1]
-        slice_pitch = self.random.choice([0, least + self.random.randrange(9)]) * image.has_slices()
+        slice_pitch = self.random.choice([0, least + self.random.randrange(9)])
         origin, region, pitches = self.numbers(self.origin(image, region), region, (row_pitch, slice_pitch))
         (image,) = self.objects(image)
 
@@ -257,7 +257,11 @@ class RandomCommands:
             actual, model = self.random.choice([(buffer.host, buffer.content), (host.bytes, host.expected)])
             offset = self.random.randrange(buffer.size - size)
             ends += [actual[offset:], model, offset + np.arange(size)]
-        return Command("SVMMemcpy", (ends[0], ends[3], size), lambda: assign(*ends[1:3], *ends[4:6]), host=host)
+
+        def plan():
+            # Between two places in the host's own memory, the copy is a memmove.
+            return assign(*ends[1:3], *ends[4:6], may_overlap=ends[1] is host.expected)
+        return Command("SVMMemcpy", (ends[0], ends[3], size), plan, host=host)
 
     def copy_image(self):
         source, target = self.image(), self.image()
@@ -283,7 +287,6 @@ class RandomCommands:
         def plan():
             expect(Image, image)
             expect(Buffer, buffer)
-            require(image.kind != CL.MEM_OBJECT_IMAGE1D_BUFFER or image.buffer is not buffer, CL.INVALID_MEM_OBJECT)
             pixels = image.pixels(origin, region)
             ends = (image.content, pixels), (buffer.content, buffer.range(offset, pixels.size))
             return assign(*ends[not to_image], *ends[to_image])

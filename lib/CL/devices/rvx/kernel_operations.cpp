@@ -76,6 +76,22 @@ bool allows_smaller_groups(const compiler::KernelInfo &info, cl_program program)
   return !info.needs_uniform_groups || program->num_builtin_kernels > 0;
 }
 
+/// Null if the device's build has no such kernel, or is another driver's.
+Kernel *find_kernel(cl_program program, cl_uint device_index, std::string_view name) {
+  if (!is_rvx_device(program->devices[device_index]))
+    return nullptr;
+  std::deque<Kernel> &kernels = static_cast<Program *>(program->data[device_index])->kernels();
+  const auto found = std::ranges::find(kernels, name, &Kernel::name);
+  return found == kernels.end() ? nullptr : &*found;
+}
+
+/// PoCL checks arguments and local sizes against one description of a kernel, for all of its devices.
+bool has_same_interface(const compiler::KernelInfo &first, const compiler::KernelInfo &second) {
+  const auto shape = [](const compiler::ArgumentInfo &each) { return std::tuple(each.kind, each.access, each.size); };
+  return first.required_local_size == second.required_local_size &&
+         std::ranges::equal(first.arguments, second.arguments, {}, shape, shape);
+}
+
 void describe_kernel(const Kernel &kernel, cl_program program, pocl_kernel_metadata_t &meta) {
   const compiler::KernelInfo &info = kernel.info;
   meta.name = malloc_copy(kernel.name);
@@ -97,11 +113,13 @@ void describe_kernel(const Kernel &kernel, cl_program program, pocl_kernel_metad
   meta.private_mem_size = malloc_array<cl_ulong>(program->num_devices);
   for (cl_uint i = 0; i < program->num_devices; ++i) {
     cl_device_id device = program->devices[i];
-    const uint64_t items = is_rvx_device(device) ? Device::of(device).max_items_for(info) : device->max_work_group_size;
+    const Kernel *found = find_kernel(program, i, kernel.name);
+    const compiler::KernelInfo &own = found ? found->info : info;
+    const uint64_t items = is_rvx_device(device) ? Device::of(device).max_items_for(own) : device->max_work_group_size;
     meta.max_workgroup_size[i] = items;
     meta.max_subgroups[i] = (items + compiler::sub_group_size - 1) / compiler::sub_group_size;
-    meta.local_mem_size[i] = info.static_local_bytes;
-    meta.private_mem_size[i] = info.private_bytes;
+    meta.local_mem_size[i] = own.static_local_bytes;
+    meta.private_mem_size[i] = own.private_bytes;
   }
 }
 
@@ -119,10 +137,14 @@ int setup_metadata(cl_device_id, cl_program program, unsigned device_index) {
   return true;
 }
 
+/// The description comes from the first device, which is one of the last build's. Where another device's build differs,
+/// the first one's kernel stands in, and check_launch refuses it: an older build must not stop the newest from running.
 int create_kernel(cl_device_id, cl_program program, cl_kernel kernel, unsigned device_index) {
-  std::deque<Kernel> &kernels = static_cast<Program *>(program->data[device_index])->kernels();
-  const auto found = std::ranges::find(kernels, std::string_view(kernel->meta->name), &Kernel::name);
-  if (found == kernels.end() || found->info.arguments.size() != kernel->meta->num_args)
+  Kernel *const first = find_kernel(program, 0, kernel->meta->name);
+  Kernel *found = find_kernel(program, device_index, kernel->meta->name);
+  if (first && !(found && has_same_interface(first->info, found->info)))
+    found = first;
+  if (!found || found->info.arguments.size() != kernel->meta->num_args)
     return CL_INVALID_KERNEL_DEFINITION;
   kernel->data[device_index] = new KernelHandle{*found};
   return CL_SUCCESS;
@@ -173,6 +195,12 @@ void compute_local_size(cl_device_id id, cl_kernel kernel, unsigned, size_t x, s
 cl_int check_launch(cl_command_queue queue, cl_kernel kernel, const pocl_argument *arguments, const size_t *offset,
                     const size_t *local_size, const size_t *num_groups) {
   Kernel &function = KernelHandle::of(kernel, queue->device).kernel;
+  if (&function.program.device() != &Device::of(queue->device)) {
+    Context::of(queue->context)
+        .report("kernel `" + function.name + "` cannot be launched: this device's build lacks it, or gives it other " +
+                "arguments or another required work-group size than the program's last build");
+    return CL_INVALID_PROGRAM_EXECUTABLE;
+  }
   const auto code = code_for_launch(function, arguments, Grid(1, offset, local_size, num_groups));
   if (code)
     return CL_SUCCESS;

@@ -25,6 +25,16 @@ MappedPart mapped_part(const MemoryView &view, cl_mem memory, const mem_mapping_
 
 bool may_write(const mem_mapping_t &mapping) { return mapping.map_flags != CL_MAP_READ; }
 
+/// The host pointer of such an object may well be to constant data, which must not be written even with the same bytes.
+bool is_unchanged_input(cl_mem memory) {
+  while (memory->parent || memory->buffer)
+    memory = memory->parent ? memory->parent : memory->buffer;
+  POCL_LOCK_OBJ(memory);
+  const bool unchanged = memory->mem_host_ptr_version == memory->latest_version;
+  POCL_UNLOCK_OBJ(memory);
+  return unchanged && memory->flags & CL_MEM_READ_ONLY;
+}
+
 } // namespace
 
 cl_int begin_mapping(void *device, pocl_mem_identifier *id, cl_mem memory, mem_mapping_t *mapping) {
@@ -58,7 +68,7 @@ ClResult<> map_content(size_t device_index, const MemoryView &view, cl_mem memor
   auto place = view.acquire(device_index, part.device.offset, part.device.span(part.region), Access::Read);
   if (!place)
     return pass_on(place);
-  if (place->host == mapping.host_ptr || mapping.map_flags & CL_MAP_WRITE_INVALIDATE_REGION)
+  if (place->host == mapping.host_ptr || mapping.map_flags == CL_MAP_WRITE_INVALIDATE_REGION)
     return {};
   return copy_region(device_index, part.host, part.device, part.region);
 }
@@ -72,7 +82,7 @@ ClResult<> unmap_content(size_t device_index, const MemoryView &view, cl_mem mem
 }
 
 ClResult<> update_host_pointer(size_t device_index, const MemoryView &view, cl_mem memory) {
-  if (!(memory->flags & CL_MEM_USE_HOST_PTR))
+  if (!(memory->flags & CL_MEM_USE_HOST_PTR) || is_unchanged_input(memory))
     return {};
   mem_mapping_t whole{};
   whole.host_ptr = static_cast<std::byte *>((memory->parent ? memory->parent : memory)->mem_host_ptr) + memory->origin;
