@@ -11,14 +11,19 @@ def narrow_loop(kernel):
     rng = kernel.rng
     bound = rng.choice(["uchar", "char", "ushort", "short", "uint", "int"])
     # Only a counter of 32 bits could overflow here, so it is unsigned if its bounds are as wide.
-    counter = rng.choice([kind for kind in BITS if BITS[kind] >= BITS[bound] and (kind, BITS[bound]) != ("int", 32)])
+    counters = [kind for kind in BITS if BITS[kind] >= BITS[bound] and (kind, BITS[bound]) != ("int", 32)]
+    counter = rng.choices(counters, [1 + 3 * (BITS[kind] > max(16, BITS[bound])) for kind in counters])[0]
     per_word = 32 // BITS[bound]
     first, last = (f"((global const {bound} *)(marks + {NEAR_LIMITS}))[{at} * {per_word}]"
                    for at in ["item", rng.choice(["lx", "lx", "u0"])])
-    test, step = rng.choice([("!=", "++j")] * 4 + [("!=", "--j"), ("<", "++j"), (">=", "j -= 3"), ("<=", "j += 2")])
-    stop = rng.choice([f"words[n++ + {rng.choice(['0', 'lx'])}] % 64 == 0", "++n > u0"])
+    test, step = rng.choice([("!=", "++j")] * 8 + [("!=", "--j"), ("<", "++j"), (">=", "j -= 3"), ("<=", "j += 2")])
+    stop = rng.choice(["words[n++ + lx] % 64 == 0", f"words[j & {MASK}] % 64 == 0", "++n > u0"])
     return (f"{{ int n = 0; for ({counter} j = {first}, end = {last}; j {test} end; {step}) {{"
             f" if ({stop}) break; v0 = v0 * 3 + words[j & {MASK}]; }} }}")
+
+
+def narrow_loops(kernel):
+    return " ".join(narrow_loop(kernel) for _ in range(1 if kernel.is_mixed else 3))
 
 
 def row_walk(kernel):
@@ -122,7 +127,7 @@ def stencil(kernel):
 
 
 STATEMENTS = {
-    "narrow": [narrow_loop],
+    "narrow": [narrow_loops],
     "walks": [row_walk, row_walk, pointer_walk],
     "chases": [chase],
     "products": [product],

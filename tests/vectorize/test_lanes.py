@@ -270,6 +270,19 @@ class Lanes(TestCase):
         """, RVX_DEVICE=device, RVX_VECTORIZE="loop")
         self.assertEqual(kernels["twice"]["remarks"], ["left to LLVM's loop vectoriser"])
 
+    def test_scalar_code_is_made_if_vector_code_cannot_be(self):
+        # The arrays of 129 work-items just fit the stack, and those of the idle lanes in the last chunk do not.
+        device = self.description('version = 1\nname = "small"\nisa = "rv64gcv"\nstack_memory = "256KiB"\n')
+        source = self.folder() / "keep.cl"
+        source.write_text("""kernel void keep(global int *out, int at) {
+          int i = get_local_id(0), kept[490];
+          for (int k = 0, v = i; k < 490; ++k) kept[k] = v = v * 3 ^ k;
+          barrier(CLK_GLOBAL_MEM_FENCE);
+          out[i] = kept[at];
+        }""")
+        result = self.succeed([RVX, "compile", source, "--local-size", "129", "--remarks"], RVX_DEVICE=device)
+        self.assertRegex(result.stderr, "keep: no lanes: internal error: .*bytes of private memory")
+
     def test_vector_units_without_wide_elements(self):
         for isa in ["rv64imafc_zve32f", "rv64imafc_zve64f"]:
             device = self.description(f'version = 1\nname = "small"\nisa = "{isa}"\nabi = "lp64f"\nvlen = 128\n')
