@@ -93,13 +93,16 @@ class Sequence:
         return self.choose.sample(events, min(len(events), self.choose.choice([0, 0, 1, 1, 2])))
 
     def choose_views(self, in_place):
-        """Mostly the source is what was written last."""
+        """Mostly the source is what was written last, and often the target is what was read last."""
         views = self.views + [self.svm] * (not self.recording and self.choose.random() < 0.2)
         last = self.commands[-1].to if self.commands else None
         source = last if last in views and self.choose.random() < 0.7 else self.choose.choice(views)
         if in_place and self.choose.random() < 0.3:
             return source, source
-        return self.choose.choice([view for view in views if view.is_apart_from(source)]), source
+        targets = [view for view in views if view.is_apart_from(source)]
+        if self.commands and self.commands[-1].source in targets and self.choose.random() < 0.3:
+            return self.commands[-1].source, source
+        return self.choose.choice(targets), source
 
     def add(self, text, to, source, waits, result, overwrites=0):
         if self.recording:
@@ -109,10 +112,10 @@ class Sequence:
         event = None if self.recording else result
         self.commands.append(Command(f"{text} {to} <- {source} after {waits}", to, source, event, overwrites))
 
-    def launch(self, waits, may_fault=False):
+    def launch(self, waits, may_fault=False, choice=None, views=None):
         choose = self.choose
-        description, kernel = self.kernels[-1] if may_fault else self.choose_kernel()
-        to, source = self.choose_views(description.in_place)
+        description, kernel = choice or (self.kernels[-1] if may_fault else self.choose_kernel())
+        to, source = views or self.choose_views(description.in_place)
         n, k = self.scalars if choose.random() < 0.85 else self.choose_scalars()
         size, group, offset = self.grid
         if choose.random() < 0.03:
@@ -129,6 +132,13 @@ class Sequence:
         else:
             result = kernel(self.queue, size, group, *arguments, global_offset=offset, wait_for=waits)
         self.add(f"{description.name}{size} n={n} k={k}{' wild' * is_wild}", to, source, waits, result)
+
+    def reuse(self, waits):
+        """Writes a temporary, reads it, and writes it again."""
+        source, temporary, result = self.choose.sample(self.views[:3], 3)
+        self.launch(waits, choice=self.kernels[0], views=(temporary, source))
+        self.launch([], choice=self.choose.choice(self.kernels[:2]), views=(result, temporary))
+        self.launch([], choice=self.kernels[0], views=(temporary, result))
 
     def fill(self, waits):
         written = [command.to for command in self.commands[-3:] if command.to in self.views]
@@ -181,7 +191,8 @@ class Sequence:
                     cl.enqueue_marker(self.queue)
                 choose.choice([self.launch, self.launch, self.fill])([self.commands[-1].event] * choose.randint(0, 1))
             else:
-                choose.choices([self.launch, self.fill, self.copy, self.transfer], [15, 3, 1, 1])[0](self.choose_waits())
+                kinds = [self.launch, self.reuse, self.fill, self.copy, self.transfer]
+                choose.choices(kinds, [15, 1, 3, 1, 1])[0](self.choose_waits())
         is_released = not buffer and choose.random() < 0.7
         if is_released:
             self.roots[2].release()

@@ -42,7 +42,8 @@ TYPES = WORDS | {
 }
 
 # Other ways to say `j`, which is below 256. The host passes 1 for `one` and a number from 0 to 16 for `k`.
-SAME = ["j", "j", "j * one", "j * one", "(uchar)j", "(short)j", "j / 4 * 4 + j % 4", "(uint)j / 3u * 3u + (uint)j % 3u",
+SAME = ["j", "j", "j", "j * one", "j * one", "j * one", "(uchar)j", "(short)j", "j / 4 * 4 + j % 4",
+        "(uint)j / 3u * 3u + (uint)j % 3u",
         "(int)((uint)j + BIAS) - (int)BIAS", "((ulong)j + BIAS) - BIAS", "(j << one) - j"]
 # These are `j` too, but the analysis sees only their range.
 OBSCURE = ["(int)(2 * j) >> one", "((uint)j << 2) >> 2", "j & 0xff", "min((int)j, 300)", "max((uint)j, 0u)",
@@ -198,8 +199,11 @@ def make_statement(choose, types, feature_step, faults, oddity):
 def make_kernel(choose, name, is_padded, feature, loop, oddity, faults=False):
     """`oddity` is how likely it is to use other elements than its neighbours do, which mostly keeps it from merging."""
     types = [choose.choice(list(WORDS if choose.random() >= oddity / 2 else TYPES)) for _ in range(2)]
+    # The first kernel stores floats everywhere, which most others then read as integers.
+    is_first = name == "k0"
+    types[0] = "float" if is_first else types[0]
     statement, in_place = make_statement(choose, types, feature[1], faults, oddity)
-    guard = "" if faults else choose.choice(GUARDS)
+    guard = "" if faults or is_first else choose.choice([choose.choice(GUARDS), choose.choice(GUARDS), "if (j < n)"])
     # A padded grid has rows of `width` elements, which is less than its own width.
     body = f"{'if (x < width)' * is_padded} {guard} {{ {statement} }}"
     position = ROWS.format("width") if is_padded else choose.choice(IDS)
@@ -213,7 +217,7 @@ def make_kernel(choose, name, is_padded, feature, loop, oddity, faults=False):
     # Some scalars come as members of a struct, which the host passes with the same bytes.
     used = words_of(code)
     for scalar, member in (("n", "count.n"), ("one", "mixed.one"), ("k", "mixed.k")):
-        if scalar in used and loop == PLAIN and "mixed" not in used and choose.random() < 0.25:
+        if scalar in used and loop == PLAIN and "mixed" not in used and choose.random() < (0.5 if scalar == "n" else 0.2):
             code = f"int {scalar} = {member};\n  {code}"
             used = used - {scalar} | {member.split(".")[0] + "."}
     parameters = [each for each in PARAMETERS if each in used or each + "." in used]
