@@ -119,13 +119,15 @@ class Collectives(unittest.TestCase):
                  f"ONE_PLACE(for (;;) {{ {{ uint same = {first}; if (!same) continue; }}"
                  f" while (key < 9) ++key; {see} break; }})",
                  f"while (1) {{ if (!({first})) continue; {see} goto cleanup; }}",
+                 f"while (1) {{ if (!({first})) continue; for (uint k = 0; k < key; ++k) *peers = k;"
+                 f" while (1) if (++key > 8) break; {see} break; }} peers[32] = sub_group_ballot(1).x; goto done;",
                  "while (!takes_turn(key, peers)) ;"]
         source = "#define ONE_PLACE(text) text\n"
         source += f"bool takes_turn(uint key, global uint *peers) {{ if ({first}) {{ {see} return 1; }} return 0; }}"
         for n, loop in enumerate(loops):
             source += f"""void loop{n}(uint key, global uint *peers) {{
               {loop}
-              cleanup: peers[32] = sub_group_ballot(1).x; }}"""
+              cleanup: peers[32] = sub_group_ballot(1).x; done: ; }}"""
         calls = "".join(f"loop{n}(keys[l], out + {64 * n} + l);" for n in range(len(loops)))
         source += f"kernel void test(global uint *out, global uint *keys) {{ uint l = get_local_id(0); {calls} }}"
         keys = np.random.default_rng(1).integers(0, 4, (4, 8), np.uint32)

@@ -41,7 +41,11 @@ StringRef mark_for(const BasicBlock &block) {
   const StringRef name = block.getName();
   if (name.starts_with("cleanup") && block.front().isLifetimeStartOrEnd())
     return "";
+  // A `while` has one start: its condition, or its body if Clang left the condition out.
+  if (name.starts_with("while.body") && block.getPrevNode()->getName().starts_with("while.cond"))
+    return "";
   return StringSwitch<StringRef>(name)
+      .StartsWith("for.cond.cleanup", "")
       .StartsWith("for.cond", loop_start)
       .StartsWith("while.cond", loop_start)
       .StartsWith("while.body", loop_start)
@@ -90,9 +94,16 @@ private:
     SmallVector<BasicBlock *> inner_starts;
     for (BasicBlock &block : make_range(std::next(last->getIterator()), function.end())) {
       const auto leads_here = [&](BasicBlock *start) { return dominators.dominates(start, &block); };
-      if (!leads_here(loop.getHeader()) || is_marked(block, label) ||
-          (is_marked(block, loop_end) && none_of(inner_starts, leads_here)))
+      if (!leads_here(loop.getHeader()) || is_marked(block, label))
         break;
+      if (is_marked(block, loop_end)) {
+        // It ends the latest inner loop that leads to it, or else this one.
+        while (!inner_starts.empty() && !leads_here(inner_starts.back()))
+          inner_starts.pop_back();
+        if (inner_starts.empty())
+          break;
+        inner_starts.pop_back();
+      }
       if (is_marked(block, loop_start))
         inner_starts.push_back(&block);
       last = &block;
@@ -212,7 +223,7 @@ void note_loop_statements(Module &module) {
     function.addFnAttr(source_order_attribute);
     for (Argument &argument : function.args())
       argument.setName("");
-    for (BasicBlock &block : function) {
+    for (BasicBlock &block : reverse(function)) { // a mark may depend on the name of the block before
       if (const StringRef mark = mark_for(block); !mark.empty())
         block.getTerminator()->setMetadata(mark, MDNode::get(module.getContext(), {}));
       block.setName("");
