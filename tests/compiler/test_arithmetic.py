@@ -73,6 +73,42 @@ class Rounding(unittest.TestCase):
         assert_array_equal([doubles, exponents[:, 1]], expected[1])
 
 
+class OpenResults(unittest.TestCase):
+    """OpenCL leaves these values to the implementation, but the rest of the kernel must run as written."""
+
+    def test_a_divisor_can_still_be_tested_for_zero(self):
+        kernel = from_source("""kernel void k(global int2 *out, global const int *divisors, uint zero) {
+              int i = get_global_id(0), quotient = 1000 / divisors[i];
+              uint rest = i % zero;
+              out[i] = (int2)(quotient, rest);
+              if (divisors[i] == 0) out[i].x = -7;
+              if (zero == 0) out[i].y = 9;
+            }""").k
+        divisors = np.arange(N, dtype=np.int32) % 5 - 2
+        out = run(kernel, (N,), np.zeros((N, 2), np.int32), divisors, np.uint32(0))
+        self.assertEqual(out.tolist(), [[1000 // d if d else -7, 9] for d in divisors.tolist()])
+
+    def test_conversions_out_of_range_are_the_same_for_constants(self):
+        values = [1e20, -1e20, 70000.5, -300.5, float("nan"), 3e9]
+        literals = ["NAN" if np.isnan(value) else f"{value}f" for value in values]
+
+        def expected(value, dtype):
+            limits = np.iinfo(dtype if np.dtype(dtype).itemsize >= 4 else np.int32)
+            word = 0 if np.isnan(value) else min(max(int(np.float32(value)), limits.min), limits.max)
+            return np.array(word, limits.dtype).astype(dtype)
+
+        for name, dtype in ("uchar", np.uint8), ("short", np.int16), ("int", np.int32), ("ulong", np.uint64):
+            forms = [f"({name})(#)", f"convert_{name}_rtz((double)#)", f"convert_{name}4((float4)(#)).z"]
+            operands = literals + [f"x[{j} * {N} + i]" for j in range(len(values))]
+            terms = [form.replace("#", operand) for form in forms for operand in operands]
+            body = "".join(f"out[{j} * {N} + i] = {term};" for j, term in enumerate(terms))
+            kernel = from_source(f"kernel void k(global {name} *out, global float *x) {{"
+                                 f"size_t i = get_global_id(0); {body} }}").k
+            out = run(kernel, (N,), np.full((len(terms), N), 99, dtype), np.float32(values).repeat(N))
+            rows = np.array([expected(value, dtype) for value in values] * 2 * len(forms))
+            assert_array_equal(out, rows[:, None].repeat(N, axis=1), name)
+
+
 class WideIntegers(unittest.TestCase):
     """Clang gives literals such as 1ULL 128 bits."""
 
@@ -98,6 +134,17 @@ class WideIntegers(unittest.TestCase):
             self.assertEqual(out[i].tolist(), [value % 2**64 for value in expected])
             self.assertEqual(int(words[i, 3]), int(starts[i]) >> 40)
             self.assertEqual(reals[i].tolist(), [float(a), float(np.float32(float(signed)))])
+
+    def test_a_product_of_mixed_signs_is_checked_for_overflow(self):
+        kernel = from_source("""kernel void k(global long2 *pairs) {
+              global long2 *pair = pairs + get_global_id(0);
+              long product;
+              pair->y = __builtin_mul_overflow(pair->x, (ulong)pair->y, &product);
+              pair->x = product;
+            }""").k
+        pairs = [(-3, 5), (-1, 2**63), (1, 2**63), (-2**31, 2**32), (2**31, 2**32), (-2**63, 2**64 - 1), (0, 2**63)]
+        out = run(kernel, (len(pairs),), np.array([[a % 2**64, b] for a, b in pairs], np.uint64))
+        self.assertEqual(out.tolist(), [[a * b % 2**64, not -2**63 <= a * b < 2**63] for a, b in pairs])
 
 
 class Components(unittest.TestCase):

@@ -83,6 +83,23 @@ class Source(unittest.TestCase):
         x = np.arange(64, dtype=np.int32)
         self.assertEqual(run(program.k, (64,), x.copy()).tolist(), (2 * (x * (x % 4 + 1))[::-1] + 20).tolist())
 
+    def test_a_kernel_that_needs_constant_folding_works_with_optimisation_disabled(self):
+        program = from_source("kernel void k(global int *p) { long double x = 2.5L; *p = x * 4; }", "-cl-opt-disable")
+        self.assertEqual(run(program.k, (1,), np.zeros(1, np.int32))[0], 10)
+
+    def test_blocks_may_reach_barriers_and_work_item_functions(self):
+        program = from_source("""global int bias = 100;
+            int (^const id)(void) = ^{ return (int)get_local_id(0); };
+            kernel void k(global int *p) {
+              int (^mirror)(int) = ^(int last) {
+                int seen = p[last - id()];
+                barrier(CLK_GLOBAL_MEM_FENCE);
+                return seen + bias;
+              };
+              p[id()] = mirror(3);
+            }""", "-cl-std=CL2.0")
+        self.assertEqual(run(program.k, (4,), np.arange(4, dtype=np.int32)).tolist(), [103, 102, 101, 100])
+
     def test_the_sample_binary_runs(self):
         program = from_binary((DATA / "version1.bin").read_bytes())
         self.assertEqual(run(program.count, (2,), np.zeros(2, np.float32)).tolist(), [46, 46])
@@ -121,6 +138,13 @@ class Units(unittest.TestCase):
                                  kernel void k(global int *p) { p[0] = both(), p[1] = own(), p[2] = lent(); }""", ""))
         self.assertEqual(run(program.k, (1,), np.zeros(3, np.int32)).tolist(), [15, 4, 2])
 
+    def test_an_external_definition_replaces_every_weak_one(self):
+        weak = "__attribute__((weak, noinline)) int hook(void) { return 1; } int NAME(void) { return hook(); }"
+        program = from_units((weak, "-DNAME=first"), (weak, "-DNAME=second"), ("""int first(void), second(void);
+            int hook(void) { return 2; }
+            kernel void k(global int *p) { p[0] = first(), p[1] = second(); }""", ""))
+        self.assertEqual(run(program.k, (1,), np.zeros(2, np.int32)).tolist(), [2, 2])
+
 
 class UniformGroups(unittest.TestCase):
     def test_the_rule_of_compile_time_holds_for_binaries_and_linked_programs(self):
@@ -134,6 +158,17 @@ class UniformGroups(unittest.TestCase):
                 except cl.Error as error:
                     outcome = error.code
                 self.assertEqual(outcome, [4, 4, 4, 4, 2, 2] if allowed else cl.status_code.INVALID_WORK_GROUP_SIZE)
+
+    def test_one_unit_that_needs_them_binds_the_whole_program(self):
+        kernel = "int one(void); kernel void k(global int *p) { p[get_global_id(0)] = one(); }", "-cl-std=CL3.0"
+
+        def launch(options):
+            program = from_units(kernel, ("int one(void) { return 1; }", options))
+            return run(program.k, (6,), np.zeros(6, np.int32), local_size=(4,)).tolist()
+
+        self.assertEqual(launch("-cl-std=CL2.0"), [1] * 6)
+        for options in "", "-cl-std=CL3.0 -cl-uniform-work-group-size":
+            self.assertRaisesRegex(cl.Error, "INVALID_WORK_GROUP_SIZE", launch, options)
 
 
 class Spirv(unittest.TestCase):

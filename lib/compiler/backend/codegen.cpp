@@ -63,6 +63,24 @@ void expand_wide_integers() {
     cl::getRegisteredOptions().lookup(name)->addOccurrence(0, name, "64");
 }
 
+/// LLVM would call a library to check a signed product of more than 64 bits. One of twice the width shows the overflow.
+void expand_checked_products(Function &function) {
+  for (Instruction &instruction : make_early_inc_range(instructions(function))) {
+    auto *call = dyn_cast<WithOverflowInst>(&instruction);
+    if (!call || call->getIntrinsicID() != Intrinsic::smul_with_overflow ||
+        call->getLHS()->getType()->getScalarSizeInBits() <= 64)
+      continue;
+    IRBuilder<> builder(call);
+    Type *type = call->getLHS()->getType(), *wide = type->getWithNewBitWidth(2 * type->getScalarSizeInBits());
+    Value *left = builder.CreateSExt(call->getLHS(), wide), *right = builder.CreateSExt(call->getRHS(), wide);
+    Value *exact = builder.CreateMul(left, right), *product = builder.CreateTrunc(exact, type);
+    Value *overflows = builder.CreateICmpNE(builder.CreateSExt(product, wide), exact);
+    Value *result = builder.CreateInsertValue(PoisonValue::get(call->getType()), product, 0);
+    call->replaceAllUsesWith(builder.CreateInsertValue(result, overflows, 1));
+    call->eraseFromParent();
+  }
+}
+
 llvm::Error missing_function(StringRef symbol) {
   if (symbol.starts_with("__") && symbol.contains("tf"))
     return createStringError("the kernel computes in long double, which OpenCL C does not have. A literal such as 1.0L "
@@ -101,6 +119,7 @@ Expected<MachineCode> generate_code(Module &module, const Machine &machine, Code
   context.setDiagnosticHandler(std::make_unique<ErrorCollector>(log));
 
   expand_wide_integers();
+  for_each(module, expand_checked_products);
   // As addPassesToEmitFile does, but keeping the machine functions for their frames.
   auto &target = static_cast<LLVMTargetMachine &>(*machine.llvm);
   SmallString<0> bytes;

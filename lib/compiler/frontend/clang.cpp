@@ -68,7 +68,8 @@ ExportedType exported_type(const clang::ASTContext &ast, clang::QualType type) {
 /// Sees each function before the code generator does.
 class Definitions : public clang::ASTConsumer {
 public:
-  explicit Definitions(std::vector<ExportedFunction> *exported) : exported_(exported) {}
+  Definitions(std::vector<ExportedFunction> *exported, std::vector<std::string> &made_weak)
+      : exported_(exported), made_weak_(made_weak) {}
 
   bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
     for (clang::Decl *declaration : group)
@@ -87,6 +88,7 @@ private:
         !function.isInlineDefinitionExternallyVisible()) {
       function.addAttr(clang::GNUInlineAttr::CreateImplicit(ast));
       function.addAttr(clang::WeakAttr::CreateImplicit(ast));
+      made_weak_.push_back(clang::ASTNameGenerator(ast).getName(&function));
     }
     if (!exported_ || is_kernel)
       return;
@@ -100,6 +102,7 @@ private:
   }
 
   std::vector<ExportedFunction> *exported_;
+  std::vector<std::string> &made_weak_;
 };
 
 class EmitModule : public clang::EmitLLVMOnlyAction {
@@ -107,11 +110,13 @@ public:
   EmitModule(llvm::LLVMContext &context, std::vector<ExportedFunction> *exported)
       : EmitLLVMOnlyAction(&context), exported_(exported) {}
 
+  std::vector<std::string> made_weak; ///< the `inline` functions that are weak only so that Clang emits them
+
 private:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler,
                                                         llvm::StringRef file) override {
     std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
-    consumers.push_back(std::make_unique<Definitions>(exported_));
+    consumers.push_back(std::make_unique<Definitions>(exported_, made_weak));
     consumers.push_back(EmitLLVMOnlyAction::CreateASTConsumer(compiler, file));
     return consumers.back() ? std::make_unique<clang::MultiplexConsumer>(std::move(consumers)) : nullptr;
   }
@@ -169,6 +174,9 @@ Outcome<ModulePointer> run_clang(Session &session, const std::vector<std::string
   if (!module)
     return session.fail(session.log.size() < longest_log ? "" : "the source has errors, and the log was cut short");
   note_loop_statements(*module);
+  for (const std::string &symbol : action.made_weak)
+    if (llvm::Function *function = module->getFunction(symbol); function && !function->isDeclaration())
+      function->setLinkage(llvm::GlobalValue::AvailableExternallyLinkage);
   return module;
 }
 

@@ -65,8 +65,10 @@ tl::unexpected<Error> Session::fail(llvm::Error reason, Error::Kind kind) const 
 
 Outcome<Program> make_program(Session &session, const SourceJob &job) {
   return parse_options(job.options, OptionStage::Compile)
-      .and_then(
-          [&](const Options &options) { return compile_opencl(session, {job.name, job.source, job.headers}, options); })
+      .and_then([&](Options options) {
+        options.uniform_groups = options.uniform_groups || options.standard < "CL2.0";
+        return compile_opencl(session, {job.name, job.source, job.headers}, options);
+      })
       .and_then([&](ModulePointer module) { return finish_new(session, std::move(module), job.kind); });
 }
 
@@ -108,13 +110,17 @@ Outcome<Program> make_program(Session &session, const LinkJob &job) {
     return tl::make_unexpected(options.error());
   auto linked = std::make_unique<llvm::Module>("program", session.context);
   normalize(*linked);
+  // One unit that needs uniform work-groups makes the whole program need them, as the specification says.
+  bool uniform_groups = options->uniform_groups;
   for (const std::string &input : job.inputs) {
     const Outcome<void> added = read_module(session, input).and_then([&](ModulePointer module) {
+      uniform_groups = uniform_groups || any_of(*module, needs_uniform_groups);
       return link_modules(session, *linked, std::move(module));
     });
     if (!added)
       return tl::make_unexpected(added.error());
   }
+  record_options(*linked, {.uniform_groups = uniform_groups});
   return finish_new(session, std::move(linked),
                     options->create_library ? ProgramKind::Library : ProgramKind::Executable);
 }

@@ -105,7 +105,7 @@ Expected<KernelInfo> describe_interface(const Function &kernel) {
   KernelInfo info{.name = kernel.getName().str(),
                   .attributes = attributes_of(kernel),
                   .required_local_size = size_of(kernel, "reqd_work_group_size"),
-                  .needs_uniform_groups = kernel.getFnAttribute(uniform_groups_attribute).getValueAsString() == "true"};
+                  .needs_uniform_groups = needs_uniform_groups(kernel)};
   const DataLayout &data = kernel.getDataLayout();
   uint64_t end = sizeof(ArgumentHeader), sum = 0;
   for (const Argument &argument : kernel.args()) {

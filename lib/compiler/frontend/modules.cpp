@@ -79,14 +79,24 @@ void normalize_function(Function &function, const AttributeMask &unwanted) {
     function.removeFnAttr(Attribute::NoInline);
   function.removeFnAttrs(unwanted);
   // An `inline` function is a definition that other units may repeat.
-  if (function.hasAvailableExternallyLinkage() || function.hasWeakAnyLinkage())
+  if (function.hasAvailableExternallyLinkage()) {
+    function.addFnAttr(Attribute::InlineHint);
     function.setLinkage(is_kernel(function) ? GlobalValue::WeakODRLinkage : GlobalValue::LinkOnceODRLinkage);
+  }
   for (Instruction &instruction : instructions(function))
     if (auto *call = dyn_cast<CallBase>(&instruction))
       call->removeFnAttrs(unwanted);
 }
 
-/// Tells an `inline` function from a weak one, which another unit's definition is meant to replace.
+/// A block's literal holds the address of its code, but only enqueue_kernel, which the device lacks, would call that.
+/// Without the address, a block can be inlined like any function that reaches a barrier or a work-item function.
+void forget_block_addresses(Module &module) {
+  for (Function &function : module)
+    if (function.hasLocalLinkage() && function.getName().contains("_block_invoke"))
+      function.replaceUsesWithIf(Constant::getNullValue(function.getType()),
+                                 [](const Use &use) { return !isa<CallBase>(use.getUser()); });
+}
+
 bool is_inline(const Function &function) {
   return function.hasFnAttribute(Attribute::InlineHint) || function.hasFnAttribute(Attribute::AlwaysInline);
 }
@@ -118,6 +128,7 @@ void normalize(Module &module) {
   for (Function &function : module)
     normalize_function(function, unwanted);
   normalize_locations(module);
+  forget_block_addresses(module);
 
   for (NamedMDNode &metadata : make_early_inc_range(module.named_metadata()))
     if (metadata.getName() != "llvm.dbg.cu")
@@ -130,9 +141,13 @@ void record_options(Module &module, const Options &options) {
   for (Function &function : module) {
     if (!options.optimize && !function.isDeclaration())
       function.addFnAttr(opt_disable_attribute);
-    if (options.uniform_groups && is_kernel(function))
+    if (options.uniform_groups && !function.isDeclaration())
       function.addFnAttr(uniform_groups_attribute, "true");
   }
+}
+
+bool needs_uniform_groups(const Function &function) {
+  return function.getFnAttribute(uniform_groups_attribute).getValueAsString() == "true";
 }
 
 Outcome<ModulePointer> read_module(Session &session, StringRef bitcode) {
@@ -164,6 +179,9 @@ Outcome<void> link_modules(Session &session, Module &into, ModulePointer other) 
     const bool is_repeated = namesake && !namesake->isDeclaration() && namesake->isWeakForLinker();
     if (is_kernel(*function) && is_repeated && StructuralHash(*function, true) != StructuralHash(*namesake, true))
       return session.fail("two units define the kernel " + quoted_name(*function) + " differently");
+    // Every caller of a weak function must reach the one definition that the linker picks.
+    if (function->hasWeakAnyLinkage())
+      continue;
     if (!is_kernel(*function) && (is_repeated || is_inline(*function)))
       give_unit_own_copy(*function);
     // The linker takes only what is needed of `inline` functions, but a unit that is yet to come may need them.

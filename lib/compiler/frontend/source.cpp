@@ -3,6 +3,8 @@
 #include "rvx/support/layout.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 
 namespace rvx::compiler {
 namespace {
@@ -70,6 +72,22 @@ void erase_all(std::string &text, std::string_view unwanted) {
   text = llvm::join(parts, "");
 }
 
+/// Clang would fold `(int)1e20f` to poison, so it is asked for saturating casts. They become plain ones again here,
+/// and define_conversions gives them their value.
+void restore_float_casts(llvm::Function &function) {
+  for (llvm::Instruction &instruction : llvm::make_early_inc_range(instructions(function))) {
+    auto *call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
+    const bool is_signed = call && call->getIntrinsicID() == llvm::Intrinsic::fptosi_sat;
+    if (!call || (!is_signed && call->getIntrinsicID() != llvm::Intrinsic::fptoui_sat))
+      continue;
+    auto *plain = llvm::CastInst::Create(is_signed ? llvm::Instruction::FPToSI : llvm::Instruction::FPToUI,
+                                         call->getArgOperand(0), call->getType(), "", call->getIterator());
+    plain->setDebugLoc(call->getDebugLoc());
+    call->replaceAllUsesWith(plain);
+    call->eraseFromParent();
+  }
+}
+
 } // namespace
 
 Outcome<ModulePointer> compile_opencl(Session &session, const SourceUnit &unit, const Options &options,
@@ -86,6 +104,7 @@ Outcome<ModulePointer> compile_opencl(Session &session, const SourceUnit &unit, 
                                      language.switches,
                                      "-fdeclare-opencl-builtins",
                                      "-cl-kernel-arg-info",
+                                     "-fno-strict-float-cast-overflow",
                                      options.full_debug_info ? "-debug-info-kind=standalone"
                                                              : "-debug-info-kind=line-tables-only",
                                      "-fdebug-prefix-map=" + folder + "=",
@@ -112,6 +131,7 @@ Outcome<ModulePointer> compile_opencl(Session &session, const SourceUnit &unit, 
   erase_all(module ? session.log : module.error().log, memory_folder);
   if (!module)
     return module;
+  llvm::for_each(**module, restore_float_casts);
   normalize(**module);
   record_options(**module, options);
   return module;

@@ -49,6 +49,7 @@ inline constexpr const char *opt_disable_attribute = "rvx-opt-disable";
 inline constexpr const char *uniform_groups_attribute = "uniform-work-group-size"; ///< Clang sets it too, before 2.0
 
 void record_options(llvm::Module &module, const Options &options);
+bool needs_uniform_groups(const llvm::Function &function);
 
 Outcome<ModulePointer> read_module(Session &session, llvm::StringRef bitcode);
 std::string write_module(const llvm::Module &module);

@@ -1,5 +1,6 @@
 #include "pipeline/calls.h"
 #include "pipeline/component_stores.h"
+#include "pipeline/conversions.h"
 #include "pipeline/division.h"
 #include "pipeline/globals.h"
 #include "pipeline/library.h"
@@ -9,6 +10,7 @@
 #include "printf/lower_printf.h"
 #include "workgroup/convergence.h"
 
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -29,6 +31,15 @@ void hide_definitions(Module &module, const Function &kernel) {
     if (library_defines(global.getName()) || is_group_builtin(global.getName()))
       global.setName(global.getName() + ".own");
   }
+}
+
+/// Private memory is laid out before the kernel runs, and every later stage takes that for granted.
+llvm::Error refuse_variable_sizes(Module &module) {
+  for (Function &function : module)
+    for (Instruction &instruction : instructions(function))
+      if (auto *memory = dyn_cast<AllocaInst>(&instruction); memory && !isa<ConstantInt>(memory->getArraySize()))
+        return createStringError("the size of a private array in " + quoted_name(function) + " must be a constant");
+  return llvm::Error::success();
 }
 
 llvm::Error inline_group_calls(Function &kernel) {
@@ -76,6 +87,8 @@ Expected<Function *> extract_kernel(Module &program, StringRef name, const Targe
     return error;
   if (llvm::Error error = keep_only_reachable(program, kernel))
     return error;
+  if (llvm::Error error = refuse_variable_sizes(program))
+    return error;
 
   keep_rounds_apart(program);
   pocl_passes::inline_kernels(*kernel);
@@ -84,6 +97,7 @@ Expected<Function *> extract_kernel(Module &program, StringRef name, const Targe
     pocl_passes::handle_samplers(function);
     narrow_component_stores(function);
     define_division(function);
+    define_conversions(function);
     if (function.isDeclaration())
       function.setCallingConv(CallingConv::C);
   }
@@ -95,6 +109,10 @@ Expected<Function *> extract_kernel(Module &program, StringRef name, const Targe
   fix_rounding(program, target);
   if (llvm::Error error = link_library(program))
     return error;
+  // These built-ins convert whatever float they are given, as a cast does.
+  for (Function &function : program)
+    if (overloaded_name(function.getName()).starts_with("convert_"))
+      define_conversions(function);
   if (GlobalValue *namesake = program.getNamedValue(own_name))
     namesake->setName(own_name + ".library");
   kernel->setName(own_name);

@@ -93,6 +93,8 @@ void fix_rounding(Module &module, const Target &target) {
       Value *fixed = nullptr;
       if (call->getIntrinsicID() == Intrinsic::fmuladd)
         fixed = multiply_and_add(builder, *call, halves_fuse);
+      else if (call->getIntrinsicID() == Intrinsic::canonicalize) // LLVM has no RISC-V code for it
+        fixed = builder.CreateFMul(call->getArgOperand(0), ConstantFP::get(call->getType(), 1));
       else if (const StringRef name = builtin_for(call->getIntrinsicID()); !name.empty())
         fixed = call_builtin(builder, *call, name);
       if (fixed) {

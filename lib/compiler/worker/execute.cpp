@@ -8,7 +8,7 @@
 namespace rvx::compiler {
 namespace {
 
-Outcome<KernelArtifacts> make_kernel(Session &session, const KernelJob &job, std::string *extracted) {
+Outcome<KernelArtifacts> compile_kernel(Session &session, const KernelJob &job, std::string *extracted) {
   const Outcome<ModulePointer> program = open_program(session, job.bitcode);
   if (!program)
     return tl::make_unexpected(program.error());
@@ -24,6 +24,17 @@ Outcome<KernelArtifacts> make_kernel(Session &session, const KernelJob &job, std
   if (session.llvm_objected)
     return session.fail("");
   return std::move(*artifacts);
+}
+
+/// -cl-opt-disable must not make a kernel unusable. Some fit the stack, or lose their long doubles, only if optimised.
+Outcome<KernelArtifacts> make_kernel(Session &session, const KernelJob &job, std::string *extracted) {
+  Outcome<KernelArtifacts> code = compile_kernel(session, job, extracted);
+  if (code || job.info.optimize)
+    return code;
+  KernelJob optimised = job;
+  optimised.info.optimize = true;
+  Session again(session.target, session.builtins);
+  return compile_kernel(again, optimised, nullptr);
 }
 
 /// Kernels are compiled at their first launch, but one that can never run should fail its program's build.
