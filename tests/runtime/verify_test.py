@@ -4,6 +4,7 @@ import re
 import sys
 import textwrap
 import unittest
+import uuid
 
 from rvx_testing import ROOT, RVX, WORKLOADS, TestCase, python_command, run
 
@@ -149,6 +150,64 @@ class Differences(VerifyTest):
                               ("loose", "relaxed math may explain it"), ("sound", "unexplained")):
             self.assertRegex(report, f"kernel `{kernel}`: {cause}")
 
+    def test_atomics_after_the_log_is_full_and_none_in_printf(self):
+        report = self.differences("""
+            code = program('''kernel void late(global int *p, const volatile global int *in) {
+              for (int k = 0; k < 2200000; ++k)
+                in[0];
+              p[1] = atomic_inc(p) + MISCOMPILED;
+            }
+            kernel void prints(global int *p) { p[0] = printf("") + MISCOMPILED; }''')
+            code.late(queue, (1,), (1,), zeros(), zeros())
+            code.prints(queue, (2,), (1,), zeros())
+        """)
+        self.assertIn("kernel `late`: atomics may explain it", report)
+        self.assertIn("kernel `prints`: a race may explain it", report)
+
+
+class ShortOfMemory(VerifyTest):
+    """The device has about 270 MiB more than its global memory, and copies take from both."""
+
+    def on_small_device(self, code, status):
+        device = self.description('''
+            version = 1
+            name = "small"
+            isa = "rv64gc"
+            global_memory = "512 MiB"
+            stack_memory = "1 MiB"
+            ''')
+        prelude = """
+            def quarter():
+                return cl.Buffer(queue.context, 0, queue.device.max_mem_alloc_size - (1 << 20))
+            held = [quarter() for _ in range(3)]
+        """
+        return self.verify(textwrap.dedent(prelude) + textwrap.dedent(code), status, RVX_DEVICE=device).stderr
+
+    def test_copies_take_no_memory_from_the_program(self):
+        report = self.on_small_device("""
+            talk = program('''kernel void talk(volatile global int *mail, global int *a, global int *b, global int *c) {
+              mail[0] = 1;
+              while (!mail[1]) ;
+            }''').talk
+            mail = cl.fsvm_empty(queue.context, 2, np.int32)
+            waiter = threading.Thread(target=talk(queue, (1,), (1,), cl.SVM(mail), *held).wait)
+            waiter.start()
+            while not mail[0]:
+                time.sleep(0.01)
+            mail[1] = 1
+            while waiter.is_alive():
+                quarter().release()
+                time.sleep(0.1)
+        """, 0)
+        self.assertIn("(does not end on a copy", report)
+
+    def test_room_for_one_copy_is_enough_to_explain_a_difference(self):
+        report = self.on_small_device("""
+            race = program("kernel void race(global int *a, global int *b) { *a = *b + MISCOMPILED; }").race
+            race(queue, (2,), (1,), *held[:2])
+        """, ERROR_STATUS)
+        self.assertIn("kernel `race`: a race may explain it", report)
+
 
 class Agreement(VerifyTest):
     def test_workloads(self):
@@ -245,6 +304,22 @@ class ExitCode(TestCase):
                                 (["sh", "-c", "exit 3"], 3), (python_command("assert_works(open_queue())"), 0)):
             self.assertEqual(run([*watched, *command]).returncode, status, command)
         self.assertEqual(run([RVX, "run", "--error-exitcode", 256, "--", "true"]).returncode, 2)
+
+    def test_kernel_that_fails_with_its_device(self):
+        result = run([RVX, "run", "--error-exitcode", ERROR_STATUS, "--", *python_command("""
+            import rvx_testing
+            queue = open_queue()
+            mail = cl.fsvm_empty(queue.context, 1, np.int32)
+            endless = build(queue, "kernel void k(volatile global int *mail) { for (;;) *mail = 1; }").k
+            event = endless(queue, (1,), (1,), cl.SVM(mail))
+            queue.flush()
+            while not mail[0]:
+                time.sleep(0.01)
+            (emulator,) = rvx_testing.emulators_with(os.environ["RVX_TEST_MARKER"])
+            os.kill(emulator, signal.SIGKILL)
+            status_of(event)
+        """)], RVX_TEST_MARKER=uuid.uuid4().hex)
+        self.assertEqual(result.returncode, ERROR_STATUS, result.stderr)
 
 
 if __name__ == "__main__":

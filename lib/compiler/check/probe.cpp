@@ -1,6 +1,7 @@
 #include "check/probe.h"
 
 #include "check/accesses.h"
+#include "rvx/kernel/printf_record.h"
 #include "rvx_protocol.h"
 #include "workgroup/work_item.h"
 
@@ -70,12 +71,18 @@ Function *define_append(Module &module) {
                                       GlobalValue::InternalLinkage, "rvx.append_event", module);
   append->addFnAttr(Attribute::NoInline);
   const auto block = [&](StringRef name) { return BasicBlock::Create(module.getContext(), name, append); };
-  BasicBlock *entry = block("entry"), *write = block("write"), *done = block("done");
+  BasicBlock *entry = block("entry"), *reserve = block("reserve"), *write = block("write"), *done = block("done");
   builder.SetInsertPoint(entry);
   Value *log = append->getArg(0);
-  Value *index = builder.CreateAtomicRMW(AtomicRMWInst::Add, field(builder, log, offsetof(ProbeLog, count)),
-                                         builder.getInt64(1), MaybeAlign(), AtomicOrdering::Monotonic);
+  Value *count = field(builder, log, offsetof(ProbeLog, count));
   Value *capacity = builder.CreateLoad(word, field(builder, log, offsetof(ProbeLog, capacity)));
+  // Once an event is lost the harts stop counting, so that they do not compete for the counter at every access.
+  LoadInst *so_far = builder.CreateLoad(word, count);
+  so_far->setAtomic(AtomicOrdering::Monotonic);
+  builder.CreateCondBr(builder.CreateICmpUGT(so_far, capacity), done, reserve);
+  builder.SetInsertPoint(reserve);
+  Value *index =
+      builder.CreateAtomicRMW(AtomicRMWInst::Add, count, builder.getInt64(1), MaybeAlign(), AtomicOrdering::Monotonic);
   builder.CreateCondBr(builder.CreateICmpULT(index, capacity), write, done);
   builder.SetInsertPoint(write);
   Value *slot = builder.CreateGEP(event, field(builder, log, sizeof(ProbeLog)), index);
@@ -96,6 +103,16 @@ Value *linear_group_id(IRBuilderBase &builder, Function &function) {
     id = builder.CreateAdd(builder.CreateMul(id, count), function.getArg(FirstGroupIdParameter + dimension));
   }
   return id;
+}
+
+/// printf reserves its records atomically, which says nothing about the kernel's own results.
+void note_atomic_write(IRBuilderBase &builder, Value *log, Value *address) {
+  Type *word = builder.getInt64Ty();
+  Value *printf_buffer = load_parameter(builder, ArgumentsParameter, offsetof(ArgumentHeader, printf_buffer), word);
+  Value *is_own =
+      builder.CreateICmpUGE(builder.CreateSub(address, printf_buffer), builder.getInt64(sizeof(kernel::PrintfBuffer)));
+  builder.CreateAtomicRMW(AtomicRMWInst::Or, field(builder, log, offsetof(ProbeLog, has_atomics)),
+                          builder.CreateZExt(is_own, word), MaybeAlign(), AtomicOrdering::Monotonic);
 }
 
 Kind kind_of(const MemoryAccess &access) {
@@ -154,7 +171,10 @@ void log_accesses(const ItemFunction &item, const KernelInfo &info, const Varian
   };
   for (const MemoryAccess &access : accesses) {
     builder.SetInsertPoint(access.instruction);
-    note(kind_of(access), builder.CreatePtrToInt(access.pointer, builder.getInt64Ty()), access.bytes);
+    Value *address = builder.CreatePtrToInt(access.pointer, builder.getInt64Ty());
+    note(kind_of(access), address, access.bytes);
+    if (kind_of(access) == Kind::AtomicWrite)
+      note_atomic_write(builder, log, address);
   }
   for (CallInst *barrier : calls_of(function, {Primitive::Barrier, Primitive::SubGroupBarrier})) {
     builder.SetInsertPoint(barrier);

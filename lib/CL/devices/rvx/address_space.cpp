@@ -19,6 +19,14 @@ Allocation exchange_spare_printf_buffer(const Device &device, Allocation buffer)
   return std::exchange(spares[&device], std::move(buffer));
 }
 
+/// Held for as long as the device has a mirror, whose copies take memory that the application is entitled to.
+std::mutex &mirror_mutex(const Device &device) {
+  static auto &mutex = *new std::mutex;
+  static auto &of_device = *new std::map<const Device *, std::mutex>;
+  const std::lock_guard lock(mutex);
+  return of_device[&device];
+}
+
 ClResult<> checked(rvxStatus status) {
   if (status != RVX_SUCCESS)
     return kmd_failure(status);
@@ -83,13 +91,18 @@ ClResult<std::unique_ptr<AddressSpace>> AddressSpace::create_mirror() const {
   rvxContext mirror = nullptr;
   if (const rvxStatus status = rvxContextCreateMirror(&mirror, context_.get()); status != RVX_SUCCESS)
     return kmd_failure(status);
-  return std::unique_ptr<AddressSpace>(new AddressSpace(device_, mirror));
+  std::unique_ptr<AddressSpace> space(new AddressSpace(device_, mirror));
+  space->mirror_lock_ = std::unique_lock(mirror_mutex(device_));
+  return space;
 }
 
 ClResult<Allocation> AddressSpace::allocate(size_t size, unsigned flags) {
   Place place{.context = context_.get()};
   rvxStatus status = rvxMemAlloc(&place.address, size, flags, place.context);
   if (status == RVX_ERROR_OUT_OF_MEMORY) {
+    std::unique_lock without_mirror(mirror_mutex(device_), std::defer_lock);
+    if (!mirror_lock_)
+      without_mirror.lock();
     const std::lock_guard lock(mutex_);
     spare_scratch_.clear();
     exchange_spare_printf_buffer(device_, {});

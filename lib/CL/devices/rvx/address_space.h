@@ -48,13 +48,14 @@ class AddressSpace {
 public:
   static ClResult<std::unique_ptr<AddressSpace>> create(const Device &device);
 
-  /// An address space with the kernels that are loaded in this one, and none of its memory.
+  /// An address space with the kernels that are loaded in this one, and none of its memory. A device has one mirror at
+  /// a time, and it must end on the thread that made it.
   ClResult<std::unique_ptr<AddressSpace>> create_mirror() const;
 
   const Device &device() const { return device_; }
   const std::shared_ptr<rvxContext_st> &kmd() const { return context_; }
 
-  /// `flags` are rvxMemFlags.
+  /// `flags` are rvxMemFlags. If memory is short while the device has a mirror, this waits for the mirror to end.
   ClResult<Allocation> allocate(size_t size, unsigned flags);
 
   /// Memory for the length of one launch. Blocks that are given back are reused, which spares the harts a TLB flush.
@@ -69,6 +70,7 @@ private:
   AddressSpace(const Device &device, rvxContext context) : device_(device), context_(context, rvxContextDestroy) {}
 
   const Device &device_;
+  std::unique_lock<std::mutex> mirror_lock_; ///< only in a mirror, and released after its memory
   std::shared_ptr<rvxContext_st> context_;
   std::mutex mutex_;
   std::vector<Allocation> spare_scratch_;

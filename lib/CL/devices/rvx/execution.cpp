@@ -214,8 +214,10 @@ void Queue::take_result(GraphLock &lock, Command &command) {
       mark_error();
       context_->report(describe_fault(*culprit, *context_, result.fault));
     }
-  if (!loss.empty())
+  if (!loss.empty()) {
+    mark_error();
     context_->report("kernel `" + launch->name() + "` failed with the commands queued behind it: " + loss);
+  }
   if (ran && (succeeded || result.fault.cause != RVX_FAULT_NONE)) {
     record_launch(id_, *launch, result);
     finish_verification(*launch, result);

@@ -94,17 +94,10 @@ public:
   void finish(const rvxLaunchResult &result) {
     // All code is loaded before the mirror is made, which sees only the modules that exist by then.
     use_scalar_code(parts_, false);
-    Mirror mirror(*optimized_->space, context_, regions_);
     if (result.fault.cause != RVX_FAULT_NONE)
-      return compare_faults(mirror, result);
+      return compare_faults(result);
 
-    const uint64_t repeat_ns =
-        run(mirror, {&optimized_, 1}, repeat_slowdown * (result.end_ns - result.start_ns) + repeat_slack_ns,
-            reasons::fails_on_copy);
-    const Contents optimized = mirror.read();
-    const uint64_t scalar_ns =
-        run(mirror, parts_, scalar_slowdown * repeat_ns + scalar_slack_ns, reasons::scalar_fails);
-    Contents scalar = mirror.read();
+    auto [optimized, scalar, scalar_ns] = run_both(result);
     for (size_t index = 0; index < regions_.size(); ++index)
       if (std::ranges::count(dead_buffers_, regions_[index].address) != 0)
         scalar[index] = optimized[index];
@@ -127,6 +120,23 @@ public:
   }
 
 private:
+  struct Outcomes {
+    Contents optimized, scalar;
+    uint64_t scalar_ns = 0;
+  };
+
+  /// The mirror ends here, which leaves its room to the probe's.
+  Outcomes run_both(const rvxLaunchResult &result) const {
+    Mirror mirror(*optimized_->space, context_, regions_);
+    const uint64_t repeat_ns =
+        run(mirror, {&optimized_, 1}, repeat_slowdown * (result.end_ns - result.start_ns) + repeat_slack_ns,
+            reasons::fails_on_copy);
+    Contents optimized = mirror.read();
+    const uint64_t scalar_ns =
+        run(mirror, parts_, scalar_slowdown * repeat_ns + scalar_slack_ns, reasons::scalar_fails);
+    return {std::move(optimized), mirror.read(), scalar_ns};
+  }
+
   /// Returns how long the launches took.
   uint64_t run(Mirror &mirror, Launches launches, uint64_t limit_ns, std::string_view if_it_faults) const {
     const Mirror::Ending ending = mirror.run(launches, limit_ns);
@@ -138,7 +148,8 @@ private:
   }
 
   /// A fault is a difference if it happens again on the copy, and the scalar code has none.
-  void compare_faults(Mirror &mirror, const rvxLaunchResult &result) const {
+  void compare_faults(const rvxLaunchResult &result) const {
+    Mirror mirror(*optimized_->space, context_, regions_);
     const uint64_t limit_ns = result.fault.cause == RVX_FAULT_TIMEOUT
                                   ? options().timeout_ns
                                   : repeat_slowdown * (result.end_ns - result.start_ns) + repeat_slack_ns;

@@ -74,7 +74,7 @@ private:
     or_unverifiable(
         copy_bytes(Place::on_host(events.data()), log_.place() + sizeof log, events.size() * sizeof(ProbeEvent)));
     found_.saw_all_accesses &= events.size() == log.count;
-    found_.has_atomics |= std::ranges::count(events, ProbeEvent::Kind::AtomicWrite, &ProbeEvent::kind) != 0;
+    found_.has_atomics |= log.has_atomics != 0;
     const auto conflict = find_conflict(events, [&](uint64_t address) {
       if (mirror_.original_address(address))
         return MemoryKind::Global;

@@ -14,8 +14,9 @@ struct ProbeLog {
   uint64_t fill = 0;        ///< the byte that stands in for all that the kernel has not initialised
   uint64_t local_bytes = 0; ///< how much local memory the launch uses
   uint64_t capacity = 0;
-  uint64_t count = 0;            ///< reaches or passes `capacity` if events were lost
+  uint64_t count = 0;            ///< passes `capacity` if events were lost
   uint64_t has_relaxed_math = 0; ///< set by the kernel
+  uint64_t has_atomics = 0;      ///< set by an atomic write that is not part of printf, even if its event is lost
 };
 
 /// The events of one work-group are in the order in which they happened.
