@@ -29,6 +29,8 @@ struct Sum {
     const auto found = factors.find(variable);
     return found == factors.end() ? 0 : found->second;
   }
+
+  auto operator<=>(const Sum &) const = default;
 };
 
 Interval values_of(unsigned bits, bool is_signed) {
@@ -93,7 +95,7 @@ public:
       pattern.sweep = {offset.factor(first_counter), ranges_[first_counter]};
     pattern.alignment = access.alignment;
     pattern.variable_bytes = access.variable_bytes;
-    pattern.extent = intersect(range_of(offset), joint_limit(offset)) + Interval{0, Wide(access.bytes) - 1};
+    pattern.extent = range_of(offset) + Interval{0, Wide(access.bytes) - 1};
     return pattern;
   }
 
@@ -166,7 +168,9 @@ private:
     return range;
   }
 
-  Interval range_of(const Sum &sum) { return intersect(plain_range(sum), plain_range(with_global_ids(sum))); }
+  Interval range_of(const Sum &sum) {
+    return intersect(intersect(plain_range(sum), plain_range(with_global_ids(sum))), joint_limit(sum));
+  }
 
   /// A guard such as `id + k * stride < n` limits a multiple of that sum more than it does each variable.
   Interval joint_limit(const Sum &sum) const {
@@ -298,19 +302,35 @@ private:
     return b.factors.empty() ? product(b, a, bits) : std::nullopt;
   }
 
+  /// Equal divisions share a variable, so that `i / w * w + i % w` is seen to be i. What one leaves is smaller than its
+  /// divisor, so that `table[i % w]` is seen to stay inside.
+  Sum quotient(uint32_t index, const Sum &dividend, Wide divisor) {
+    const Interval range = range_of(dividend), quotients{range.low / divisor, range.high / divisor};
+    if (quotients.low == quotients.high)
+      return {quotients.low};
+    const auto [known, is_new] = quotients_.try_emplace({dividend, divisor}, unknown(index, quotients, 0));
+    if (is_new) {
+      Sum remainder = dividend;
+      remainder.factors[known->second.factors.begin()->first] = -divisor;
+      guarded_sums_.emplace_back(std::move(remainder), Interval{range.low < 0 ? 1 - divisor : 0, divisor - 1});
+    }
+    return known->second;
+  }
+
   std::optional<Sum> by_ranges(uint32_t index, const Term &term) {
-    const Interval a = range_of(exact(term.left, term.is_signed)), b = range_of(exact(term.right, term.is_signed));
+    const Sum left = exact(term.left, term.is_signed), right = exact(term.right, term.is_signed);
+    const Interval a = range_of(left), b = range_of(right);
     const auto within = [&](Wide low, Wide high) { return low == high ? Sum{low} : unknown(index, {low, high}, 0); };
     if (term.kind == Kind::Minimum)
-      return within(std::min(a.low, b.low), std::min(a.high, b.high));
+      return a.high <= b.low ? left : within(std::min(a.low, b.low), std::min(a.high, b.high));
     if (term.kind == Kind::Maximum)
-      return within(std::max(a.low, b.low), std::max(a.high, b.high));
+      return a.low >= b.high ? left : within(std::max(a.low, b.low), std::max(a.high, b.high));
     if (term.kind == Kind::And)
       return a.low == a.high && b.low == b.high ? Sum{a.low & b.low} : within(0, std::min(a.high, b.high));
     if (b.low != b.high || b.low < 0)
       return std::nullopt;
     if (term.kind == Kind::Divide)
-      return b.low == 0 ? std::nullopt : std::optional(within(a.low / b.low, a.high / b.low));
+      return b.low == 0 ? std::nullopt : std::optional(quotient(index, left, b.low));
     if (b.low >= term.bits)
       return std::nullopt;
     if (term.kind == Kind::ShiftRight)
@@ -324,6 +344,7 @@ private:
   uint32_t first_unknown_;
   std::map<uint32_t, Interval> ranges_;
   std::map<uint32_t, Sum> sums_;
+  std::map<std::pair<Sum, Wide>, Sum> quotients_; ///< by dividend and divisor
   std::vector<std::pair<Sum, Interval>> guarded_sums_;
 };
 

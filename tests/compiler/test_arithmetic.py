@@ -204,6 +204,17 @@ class Division(unittest.TestCase):
         for kernel, items in (program.scalar, N), (program.vector, N // 4):
             assert_array_equal(run(kernel, (items,), x.copy(), np.int32(0)), N // 4 * [107, 1100, -900, -25])
 
+    def test_a_quotient_that_overflows_is_some_number(self):
+        kernel = from_source("""
+            kernel void k(global int *x, int k) {
+              int i = get_global_id(0), lowest = INT_MIN, minus_one = -1;
+              int quotient = lowest / minus_one + lowest % minus_one;
+              x[i] = (quotient | 1) / (quotient | 1) + x[i] / k + x[i] % k;
+            }""").k
+        x = np.int32([-2**31, -2**31 + 2, -7, 7])
+        self.assertEqual(run(kernel, (3,), x[1:].copy(), np.int32(-1)).tolist(), [2**31 - 1, 8, -6])
+        self.assertEqual(run(kernel, (4,), x.copy(), np.int32(-2)).tolist(), [2**30 + 1, 2**30, 3, -1])
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -4,7 +4,7 @@
 
 namespace rvx::compiler {
 
-/// Makes each integer division by zero a division by one.
+/// Gives a value to each integer division by zero, and to each that overflows.
 void define_division(llvm::Function &function);
 
 } // namespace rvx::compiler
