@@ -43,7 +43,7 @@ TYPES = WORDS | {
 
 # Other ways to say `j`, which is below 256. The host passes 1 for `one` and a number from 0 to 16 for `k`.
 SAME = ["j", "j", "j", "j * one", "j * one", "j * one", "(uchar)j", "(short)j", "j / 4 * 4 + j % 4",
-        "(uint)j / 3u * 3u + (uint)j % 3u",
+        "(uint)j / 3u * 3u + (uint)j % 3u", "j / (k + 1) * (k + 1) + j % (k + 1)",
         "(int)((uint)j + BIAS) - (int)BIAS", "((ulong)j + BIAS) - BIAS", "(j << one) - j"]
 # These are `j` too, but the analysis sees only their range.
 OBSCURE = ["(int)(2 * j) >> one", "((uint)j << 2) >> 2", "j & 0xff", "min((int)j, 300)", "max((uint)j, 0u)",
@@ -111,6 +111,7 @@ STEPS = [
     "switch (v & 3) { case 0: v += 5; break; case 2: v *= 7; }", "v /= (k + 1);",
     "v += primes[((int)j >> 5) & 7];", "v = v & 1 ? v : 0;", "v = 0;",
     "uint d = v & 3, q = 1000 / d; v ^= d ? q : 7;", "v += as_int(~v) % (int)v;", "v += (int)(tame(v) * 99);",
+    "v = 0x80000000;", "int d = -1; v += as_int(v) / d + as_int(v) % d;",
 ]
 # One of these is in each kernel, in turn, so that a few programs have them all. The first goes before the loop, where all
 # work-items pass, and may change `e`; the second is a step.

@@ -73,6 +73,13 @@ kernel void truncate(global int *to, global const float *from) { ID; to[i] = (in
 kernel void poke(global const int *to) { ID; ((global int *)to)[i] += 1; }
 kernel void hash(global int *to, global const uint *from) { ID; to[i] = (int)(from[i] >> 1) * 1103515245 + 12345; }
 kernel void negative(global int *to, global const int *from) { ID; to[i] = from[i] < 0; }
+kernel void lowest(global int *to) { ID; to[i] = INT_MIN; }
+kernel void minus_one(global int *to) { ID; to[i] = -1; }
+kernel void quotient(global int *to, global const int *a, global const int *b) { ID; to[i] = a[i] / b[i] + a[i] % b[i]; }
+kernel void parity(global int *to, global const int *from) { ID; if (from[i] & 1) to[i] += 2; else to[i] += 2 + i / 999; }
+kernel void next_seed(global int *seed) { ID; seed[i] = (seed[i] * 1103515245 + 12345) & 0x7fffffff; }
+kernel void bias(global int *to, global const int *table, int width) {
+  ID; to[i / width * width + i % width] += table[i % width] + table[get_global_id(0) / 4 % width]; }
 kernel void pixels(global int *to, read_only image2d_t from) { ID; to[i] = read_imagei(from, (int2)(i, 0)).x; }
 """
 DATA = np.arange(N, dtype=np.int32) * 3
@@ -324,6 +331,30 @@ class Fusion(unittest.TestCase):
         assert_array_equal(self.read(self.a), DATA * (DATA & 1))
         self.divide(self.c, self.a)
         assert_array_equal(self.read(self.b), self.read(self.c))
+
+    def test_division_that_overflows_on_what_earlier_parts_stored(self):
+        result = upload(self.context, DATA)
+        self.lowest(self.a), self.minus_one(self.b), self.quotient(self.c, self.a, self.b), self.parity(result, self.c)
+        self.assert_launches("lowest+minus_one+quotient+parity")
+        assert_array_equal([self.read(self.a), self.read(self.b), self.read(result)], [N * [-2**31], N * [-1], DATA + 2])
+        self.quotient(self.x, self.a, self.b)
+        assert_array_equal(self.read(self.c), self.read(self.x))
+
+    def test_product_of_a_masked_value_wraps_as_it_does_apart(self):
+        expected = DATA
+        for _ in range(3):
+            self.next_seed(self.a)
+            expected = (expected * np.int32(1103515245) + np.int32(12345)) & 0x7fffffff
+        self.assert_launches("next_seed+next_seed+next_seed")
+        assert_array_equal(self.read(self.a), expected)
+
+    def test_remainder_keeps_an_index_inside_its_table(self):
+        table, index = upload(self.context, DATA[:10]), np.arange(N)
+        self.inc(self.a, self.a), self.bias(self.a, table, 10)
+        self.assert_launches("inc+bias")
+        assert_array_equal(self.read(self.a), DATA + 1 + DATA[index % 10] + DATA[index // 4 % 10])
+        self.inc(self.a, self.a), self.bias(self.a, table, 11)
+        self.assert_launches("inc", "bias", because="could not be undone")
 
     def test_conversion_that_is_out_of_range_gives_some_number(self):
         huge = cl.Program(self.context, "kernel void huge(global float *to) { to[get_global_id(0)] = 1e20f; }").build()

@@ -6,6 +6,8 @@
 // Legal when: always. Poison becomes some number.
 #include "merge/arithmetic.h"
 
+#include "pipeline/locals.h"
+
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
@@ -22,6 +24,18 @@ void add_sources(Values &values, function_ref<bool(Instruction &)> follows) {
   for (size_t next = 0; next < values.size(); ++next)
     if (auto *instruction = dyn_cast<Instruction>(values[next]); instruction && follows(*instruction))
       values.insert(instruction->value_op_begin(), instruction->value_op_end());
+}
+
+/// Adds all that is computed from the values.
+void add_results(Values &values) {
+  for (size_t next = 0; next < values.size(); ++next)
+    values.insert(values[next]->user_begin(), values[next]->user_end());
+}
+
+void let_wrap(const Values &values, const Values &exceptions) {
+  for (Value *value : values)
+    if (auto *operation = dyn_cast<BinaryOperator>(value); operation && !exceptions.contains(operation))
+      operation->dropPoisonGeneratingFlags();
 }
 
 } // namespace
@@ -45,9 +59,19 @@ void wrap_stored_values(Function &function) {
   // The analysis of indices and loops needs to believe that those do not overflow.
   add_sources(steering, [](Instruction &) { return true; });
   add_sources(stored, [](Instruction &each) { return isa<OverflowingBinaryOperator, PHINode, SelectInst>(each); });
-  for (Value *value : stored)
-    if (auto *operation = dyn_cast<BinaryOperator>(value); operation && !steering.contains(operation))
-      operation->dropPoisonGeneratingFlags();
+  let_wrap(stored, steering);
+}
+
+void wrap_loaded_values(Function &function) {
+  Values loaded, indices;
+  for (Instruction &instruction : instructions(function))
+    if (isa<GetElementPtrInst>(instruction))
+      indices.insert(&instruction);
+    else if (isa<LoadInst>(instruction) && cast<LoadInst>(instruction).getPointerAddressSpace() != address_space::own)
+      loaded.insert(&instruction);
+  add_sources(indices, [](Instruction &) { return true; });
+  add_results(loaded);
+  let_wrap(loaded, indices);
 }
 
 } // namespace rvx::compiler

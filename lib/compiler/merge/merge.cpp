@@ -5,7 +5,6 @@
 // only while one runs, so what a part says of aliasing is removed. Nor may poison pass between parts (arithmetic.cpp).
 #include "merge/merge.h"
 
-#include "backend/optimizer.h"
 #include "frontend/stages.h"
 #include "merge/arithmetic.h"
 #include "pipeline/locals.h"
@@ -76,8 +75,8 @@ Outcome<void> add_part(Session &session, Module &merged, const MergeJob &job, si
   if (!opened)
     return tl::make_unexpected(opened.error());
   auto &[module, kernel, machine] = *opened;
+  expose_structure(*kernel, machine);
   if (shares_loop(job.recipe, part)) {
-    expose_structure(*kernel, machine);
     PHINode *counter = find_sweep(*kernel);
     if (!counter)
       return session.fail(createStringError("the kernel '" + kernel->getName() + "' is not one loop"));
@@ -87,8 +86,9 @@ Outcome<void> add_part(Session &session, Module &merged, const MergeJob &job, si
   kernel->setLinkage(GlobalValue::ExternalLinkage);
   kernel->setCallingConv(CallingConv::C);
   forget_aliasing(*kernel);
-  promote_variables(*module, machine);
   for_each(*module, freeze_conversions);
+  if (part > 0)
+    for_each(*module, wrap_loaded_values);
   if (part + 1 < job.kernels.size())
     for_each(*module, wrap_stored_values);
   for (GlobalVariable &variable : module->globals())
