@@ -111,6 +111,7 @@ STEPS = [
     "switch (v & 3) { case 0: v += 5; break; case 2: v *= 7; }", "v /= (k + 1);",
     "v += primes[((int)j >> 5) & 7];", "v = v & 1 ? v : 0;", "v = 0;",
     "uint d = v & 3, q = 1000 / d; v ^= d ? q : 7;", "v += as_int(~v) % (int)v;", "v += (int)(tame(v) * 99);",
+    "v ^= (uint)as_float(v) + convert_int(as_float(v)) + (char)as_float(v);",
     "v = 0x80000000;", "int d = -1; v += as_int(v) / d + as_int(v) % d;",
 ]
 # One of these is in each kernel, in turn, so that a few programs have them all. The first goes before the loop, where all

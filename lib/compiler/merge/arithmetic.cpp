@@ -1,7 +1,7 @@
 // Arithmetic that gives poison in LLVM does no harm while its operands are loaded from memory and its result is stored.
 // In a merged kernel the optimiser follows values from part to part, and would delete stores and branches on the
-// strength of it. A float may be out of range for the integer that it is converted to, and hashes often overflow an
-// `int`.
+// strength of it. A built-in function may convert a float that is out of range and discard the result, and hashes often
+// overflow an `int`.
 //
 // Legal when: always. Poison becomes some number.
 #include "merge/arithmetic.h"
