@@ -78,6 +78,7 @@ kernel void minus_one(global int *to) { ID; to[i] = -1; }
 kernel void quotient(global int *to, global const int *a, global const int *b) { ID; to[i] = a[i] / b[i] + a[i] % b[i]; }
 kernel void parity(global int *to, global const int *from) { ID; if (from[i] & 1) to[i] += 2; else to[i] += 2 + i / 999; }
 kernel void next_seed(global int *seed) { ID; seed[i] = (seed[i] * 1103515245 + 12345) & 0x7fffffff; }
+kernel void draw(global int *to, global const int *seed) { ID; to[i] = (seed[i] * 1103515245 + 12345) >> 16; }
 kernel void bias(global int *to, global const int *table, int width) {
   ID; to[i / width * width + i % width] += table[i % width] + table[get_global_id(0) / 4 % width]; }
 kernel void pixels(global int *to, read_only image2d_t from) { ID; to[i] = read_imagei(from, (int2)(i, 0)).x; }
@@ -341,12 +342,10 @@ class Fusion(unittest.TestCase):
         assert_array_equal(self.read(self.c), self.read(self.x))
 
     def test_product_of_a_masked_value_wraps_as_it_does_apart(self):
-        expected = DATA
-        for _ in range(3):
-            self.next_seed(self.a)
-            expected = (expected * np.int32(1103515245) + np.int32(12345)) & 0x7fffffff
-        self.assert_launches("next_seed+next_seed+next_seed")
-        assert_array_equal(self.read(self.a), expected)
+        self.next_seed(self.a), self.draw(self.b, self.a)
+        self.assert_launches("next_seed+draw")
+        seeds = (DATA * np.int32(1103515245) + np.int32(12345)) & 0x7fffffff
+        assert_array_equal(self.read(self.b), (seeds * np.int32(1103515245) + np.int32(12345)) >> 16)
 
     def test_remainder_keeps_an_index_inside_its_table(self):
         table, index = upload(self.context, DATA[:10]), np.arange(N)

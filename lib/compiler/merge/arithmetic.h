@@ -13,7 +13,7 @@ void freeze_conversions(llvm::Function &function);
 void wrap_stored_values(llvm::Function &function);
 
 /// Lets arithmetic on loaded values wrap, unless an index depends on it. The optimiser may learn from an earlier part
-/// that a seed is not negative, and would then drop the mask from `(seed * 1103515245 + 12345) & 0x7fffffff`.
+/// that a seed is not negative, and would then drop the sign of `(seed * 1103515245 + 12345) >> 16`.
 void wrap_loaded_values(llvm::Function &function);
 
 } // namespace rvx::compiler
