@@ -16,6 +16,9 @@ harts, dispatch included, and each result is checked against NumPy. `off` has no
 work-item loops to LLVM's loop vectoriser, and `auto` is the default. The workloads are in
 `bench/workloads`, the other shapes in `bench/shapes`. The vectoriser was tuned on both sets.
 
+`loop` is a weak baseline where a kernel sums products in a loop, as the `gemm`, `gemv` and `spmv` kernels do. LLVM's
+loop vectoriser could take such a sum only by rounding each product, which would change the result, so it stays scalar.
+
 ![Times fewer slots than off, for loop and auto](slots.svg)
 """
 
