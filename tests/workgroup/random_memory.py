@@ -43,6 +43,8 @@ LOCKS = [
     "do { atomic_cmpxchg(totals + 2, 0, i + 1); mem_fence(CLK_GLOBAL_MEM_FENCE); } while (totals[2] != i + 1);",
     "while (*(volatile global uint *)(totals + 2) || atomic_or(totals + 2, 1)) ;",
     "take(totals + 2);",
+    "struct Lock { uint words[3]; } seen; do { atomic_cmpxchg(totals + 2, 0, i + 1); __builtin_memset(spare + l, 0, Z);"
+    " seen = *(global struct Lock *)totals; } while (seen.words[2 + Z] != i + 1);",
     "uint word, *busy = spare + l; if (Z) busy = &word; do spare[l] = atomic_xchg(totals + 2, 1); while (*busy);",
     "do { atomic_cmpxchg(totals + 2, 0, i + 1); __asm__ volatile(\"\" ::: \"memory\"); } while (totals[2] != i + 1);",
     "uint old = 0; while (!atomic_compare_exchange_strong((global atomic_uint *)totals + 2 + old * Z, &old, 1)) old = 0;",

@@ -19,6 +19,8 @@ RELEASE = "atomic_xchg(lock, 0);"
 LOCKS = {
     "owner read back": ("do { atomic_cmpxchg(lock, 0, i + 1); mem_fence(CLK_GLOBAL_MEM_FENCE); } "
                         "while (*lock != i + 1);", RELEASE),
+    "owner copied back": ("struct Lock { uint words[3]; } seen; do { atomic_cmpxchg(lock, 0, i + 1); "
+                          "seen = *(global struct Lock *)lock; } while (seen.words[zero] != i + 1);", RELEASE),
     "ticket": ("uint mine = atomic_inc(lock); while (*(volatile global uint *)(lock + 1) != mine) ;",
                "atomic_inc(lock + 1);"),
     "plain ticket": ("uint mine = atomic_inc(lock); while (lock[1] != mine) mem_fence(CLK_GLOBAL_MEM_FENCE);",

@@ -1,6 +1,6 @@
 // A poll is a read that may see what another work-item has just written: an atomic or volatile access to memory that
 // is not private, inline assembly, or a call that may reach one. Programs for OpenCL 1.x also poll with plain loads,
-// next to an atomic or a fence that keeps the load in the loop.
+// next to an atomic or a fence that keeps the load in the loop. A struct's copy or another call may do the loading.
 //
 // A loop is taken to wait unless one of these holds:
 // - No poll in it has any influence on whether it ends, through values, branches or memory.
@@ -81,6 +81,19 @@ bool is_memory_call(const Instruction &instruction) {
   return isa<CallInst>(instruction) && !primitive_of(instruction) && !isAssumeLikeIntrinsic(&instruction);
 }
 
+/// The pointers to shared memory that a plain load or a call may read through.
+SmallVector<const Value *, 2> places_read(const Instruction &instruction) {
+  if (is_plain_shared_load(instruction))
+    return {getLoadStorePointerOperand(&instruction)};
+  SmallVector<const Value *, 2> places;
+  if (is_memory_call(instruction))
+    for (const Use &argument : cast<CallInst>(instruction).args())
+      if (argument->getType()->isPointerTy() && !isa<AllocaInst>(object_of(argument)) &&
+          !cast<CallInst>(instruction).onlyWritesMemory(argument.getOperandNo()))
+        places.push_back(argument);
+  return places;
+}
+
 bool may_overlap(const Value *a, const Value *b) {
   const Value *one = object_of(a), *other = object_of(b);
   const auto space = [](const Value *object) -> unsigned {
@@ -111,7 +124,7 @@ public:
     if (pending.empty())
       return false;
     for (const Instruction *instruction : body)
-      if (is_plain_shared_load(*instruction) && !advances(*getLoadStorePointerOperand(instruction)))
+      if (any_of(places_read(*instruction), [&](const Value *place) { return !advances(*place); }))
         pending.push_back(instruction);
 
     while (!pending.empty()) {
