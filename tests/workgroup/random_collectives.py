@@ -12,6 +12,18 @@ FORMS = ["reduce", "scan_inclusive", "scan_exclusive", "scan_exclusive"]  # only
 
 PRELUDE = """
 __attribute__((noinline)) uint await(local atomic_uint *flag) { while (!atomic_load(flag)) ; return atomic_load(flag); }
+uint peers_at_return(uint key) { for (;;) if (key == sub_group_broadcast_first(key)) return sub_group_ballot(1).x; }
+uint peers_at_label(uint key) {
+  uint peers = 0;
+  for (;;) {
+    if (key != sub_group_broadcast_first(key)) continue;
+    if (key) goto count;
+    peers = 1;
+    count: peers = sub_group_ballot(1).x;
+    break;
+  }
+  return peers & sub_group_ballot(1).x;
+}
 """
 
 # Each adds up the flags of the later sub-groups, once they are all set.
@@ -83,6 +95,7 @@ class Statements:
         kinds = [self.work_group_fold, self.work_group_function] * whole
         if self.with_sub_groups:
             kinds += 3 * [self.active_lanes_function] + [self.sub_group_fold, self.shuffle, self.lane_exchange] * whole
+            kinds += [self.peers] * (not self.is_foreign)
             kinds += [self.relay] * (whole and self.with_waiting)
         return kinds
 
@@ -159,6 +172,12 @@ class Statements:
                                                     ("le", lambda bit: 2 * bit - 1), ("ge", lambda bit: -bit),
                                                     ("gt", lambda bit: -2 * bit)], 1))])
         return self.assign(call, among_active(model, holds))
+
+    def peers(self, place):
+        """The work-items with one key leave a loop in each round."""
+        name, (text, value) = self.random.choice(["peers_at_return", "peers_at_label"]), self.expression(place)
+        return self.assign(f"{name}({text} % 3)", among_active(
+            lambda lanes, x: [bits_of(lanes[x % 3 == key]) for key in x % 3], value))
 
     def shuffle(self, place):
         """What is taken from a lane that does not exist is dropped."""

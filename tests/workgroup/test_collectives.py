@@ -121,9 +121,12 @@ class Collectives(unittest.TestCase):
                  f"while (1) {{ if (!({first})) continue; {see} goto cleanup; }}",
                  f"while (1) {{ if (!({first})) continue; for (uint k = 0; k < key; ++k) *peers = k;"
                  f" while (1) if (++key > 8) break; {see} break; }} peers[32] = sub_group_ballot(1).x; goto done;",
+                 f"for (;;) {{ if (!({first})) continue; if (key > 1) goto on; *peers = 0; on: {see} break; }}",
+                 "*peers = peers_of(key);",
                  "while (!takes_turn(key, peers)) ;"]
         source = "#define ONE_PLACE(text) text\n"
         source += f"bool takes_turn(uint key, global uint *peers) {{ if ({first}) {{ {see} return 1; }} return 0; }}"
+        source += f"uint peers_of(uint key) {{ for (;;) if ({first}) return sub_group_ballot(1).x; }}"
         for n, loop in enumerate(loops):
             source += f"""void loop{n}(uint key, global uint *peers) {{
               {loop}

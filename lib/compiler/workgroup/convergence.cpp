@@ -17,6 +17,7 @@
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -54,6 +55,11 @@ StringRef mark_for(const BasicBlock &block) {
       .Default(name.empty() || name.contains('.') ? "" : label);
 }
 
+bool precedes(const DILocation *a, const DILocation *b) {
+  return a && b && a->getFile() == b->getFile() &&
+         std::pair(a->getLine(), a->getColumn()) < std::pair(b->getLine(), b->getColumn());
+}
+
 class Rounds {
 public:
   Rounds(Function &function, const Functions &sub_group_users) : function(function), sub_group_users(sub_group_users) {}
@@ -64,6 +70,11 @@ public:
     SmallVector<std::pair<BasicBlock *, BasicBlock *>> extents;
     for (const Loop *loop : loops.getLoopsInPreorder())
       extents.emplace_back(loop->getHeader(), last_block_in_source(*loop));
+    // Clang puts a function's only `ret` in the block of its `return`, but a way out must be an edge to be led
+    // anywhere.
+    for (BasicBlock *block : to_vector(make_pointer_range(function)))
+      if (isa<ReturnInst>(block->getTerminator()))
+        SplitBlock(block, block->getTerminator(), &dominators);
     for (const auto &[header, last] : reverse(extents))
       if (end_rounds_together(*loops.getLoopFor(header), last))
         analyse();
@@ -108,6 +119,16 @@ private:
         inner_starts.push_back(&block);
       last = &block;
     }
+    return last_call_within(loop.getLocRange(), last);
+  }
+
+  /// A label may be inside the loop or after it. Lines and columns tell, unless the whole loop comes from one macro.
+  BasicBlock *last_call_within(const Loop::LocRange &text, BasicBlock *last) const {
+    for (BasicBlock &block : make_range(std::next(last->getIterator()), function.end()))
+      for (const Instruction &call : block)
+        if (sub_group_callee(call) && precedes(text.getStart(), call.getDebugLoc()) &&
+            precedes(call.getDebugLoc(), text.getEnd()))
+          last = &block;
     return last;
   }
 
