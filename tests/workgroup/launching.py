@@ -15,7 +15,7 @@ def queue():
 
 
 @functools.cache
-def program(source, options):
+def program(source, options=""):
     """`source` is text, or the bytes of a binary."""
     parts = ([queue().device], [source]) if isinstance(source, bytes) else (source,)
     return cl.Program(queue().context, *parts).build(f"-cl-std=CL3.0 {options}")
