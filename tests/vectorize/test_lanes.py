@@ -283,6 +283,21 @@ class Lanes(TestCase):
         result = self.succeed([RVX, "compile", source, "--local-size", "129", "--remarks"], RVX_DEVICE=device)
         self.assertRegex(result.stderr, "keep: no lanes: internal error: .*bytes of private memory")
 
+    def test_padding_of_three_components_is_scattered_by_a_legal_instruction(self):
+        self.in_lanes("""
+            data = rng.integers(0, 1 << 31, (16, 4), np.uint64)
+            out = launch('''kernel void pick(global ulong *out, global ulong3 *data, int step) {
+              int i = get_global_id(0);
+              ulong3 x = data[i], own[3] = {x, x, (ulong3)1};
+              for (int k = 0; k < step; ++k) x ^= x >> 1;
+              own[(int)get_local_id(0) % 3] = x;
+              vstore3(own[((global uint *)data)[i] % 3], i, out);
+            }''', 16, 8, np.zeros(48, np.uint64), data, np.int32(2)).reshape(16, 3)
+            mixed = data ^ data >> 2
+            for i, chosen in enumerate(data.view(np.uint32).ravel()[:16] % 3):
+                assert (out[i] == (mixed[i, :3] if chosen == i % 8 % 3 else 1 if chosen == 2 else data[i, :3])).all()
+        """)
+
     def test_vector_units_without_wide_elements(self):
         for isa in ["rv64imafc_zve32f", "rv64imafc_zve64f"]:
             device = self.description(f'version = 1\nname = "small"\nisa = "{isa}"\nabi = "lp64f"\nvlen = 128\n')

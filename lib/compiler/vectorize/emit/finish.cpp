@@ -1,12 +1,14 @@
 // Last touches to an optimised chunk function, which steer the code generator.
 //
-// Legal when: always. They add `freeze`, and replace a test of a mask with the reduction that means the same.
+// Legal when: always. They add `freeze`, put zeros in place of undefined values, and replace a test of a mask with the
+// reduction that means the same.
 #include "vectorize/vectorize.h"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/Local.h>
 
@@ -64,9 +66,22 @@ void restore_reductions(Function &function) {
   }
 }
 
+/// An undefined operand, such as the padding of a three-component vector, may get the register of the instruction's
+/// offsets or mask. RVV forbids reading one register with two element widths, so that instruction would be illegal.
+void define_operands(Function &function) {
+  using namespace PatternMatch;
+  const auto undefined = m_CombineOr(m_Undef(), m_Intrinsic<Intrinsic::vector_insert>(m_Undef(), m_Undef()));
+  for (Instruction &instruction : instructions(function))
+    if (isa<VPIntrinsic>(instruction) || (isa<IntrinsicInst>(instruction) && instruction.mayWriteToMemory()))
+      for (Use &operand : instruction.operands())
+        if (operand->getType()->isVectorTy() && match(operand.get(), undefined))
+          operand.set(Constant::getNullValue(operand->getType()));
+}
+
 } // namespace
 
 void finish_chunk_function(Function &function) {
+  define_operands(function);
   restore_reductions(function);
   keep_comparisons_in_place(function);
   hide_starts_of_walks(function);
