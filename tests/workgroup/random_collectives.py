@@ -12,16 +12,29 @@ FORMS = ["reduce", "scan_inclusive", "scan_exclusive", "scan_exclusive"]  # only
 
 PRELUDE = """
 __attribute__((noinline)) uint await(local atomic_uint *flag) { while (!atomic_load(flag)) ; return atomic_load(flag); }
-uint peers_at_return(uint key) { for (;;) if (key == sub_group_broadcast_first(key)) return sub_group_ballot(1).x; }
+uint peers_at_return(uint key) {
+  for (;;) {
+    { uint first = sub_group_broadcast_first(key); if (key != first) continue; }
+    return sub_group_ballot(1).x;
+  }
+}
 uint peers_at_label(uint key) {
   uint peers = 0;
-  for (;;) {
-    if (key != sub_group_broadcast_first(key)) continue;
-    if (key) goto count;
-    peers = 1;
-    count: peers = sub_group_ballot(1).x;
-    break;
+  {
+    uint rounds = 0;
+    for (;;) {
+      if (key != sub_group_broadcast_first(key)) continue;
+      count: peers = sub_group_ballot(1).x;
+      if (rounds++ < key) goto count;
+      goto cleanup;
+    }
+    cleanup: ;
   }
+  return peers & sub_group_ballot(1).x;
+}
+uint peers_before_label(uint key) {
+  uint peers;
+  { uint k = 0; for (;;) if (k++ == key) { peers = sub_group_ballot(1).x; goto cleanup; } cleanup: ; }
   return peers & sub_group_ballot(1).x;
 }
 """
@@ -175,7 +188,8 @@ class Statements:
 
     def peers(self, place):
         """The work-items with one key leave a loop in each round."""
-        name, (text, value) = self.random.choice(["peers_at_return", "peers_at_label"]), self.expression(place)
+        name = self.random.choice(["peers_at_return", "peers_at_label", "peers_before_label"])
+        text, value = self.expression(place)
         return self.assign(f"{name}({text} % 3)", among_active(
             lambda lanes, x: [bits_of(lanes[x % 3 == key]) for key in x % 3], value))
 

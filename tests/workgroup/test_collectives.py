@@ -122,6 +122,10 @@ class Collectives(unittest.TestCase):
                  f"while (1) {{ if (!({first})) continue; for (uint k = 0; k < key; ++k) *peers = k;"
                  f" while (1) if (++key > 8) break; {see} break; }} peers[32] = sub_group_ballot(1).x; goto done;",
                  f"for (;;) {{ if (!({first})) continue; if (key > 1) goto on; *peers = 0; on: {see} break; }}",
+                 f"for (;;) {{ if (!({first})) continue; more: {see} if (++peers[32] < 3) goto more; break; }}",
+                 f"{{ uint k = 0; for (;;) if (k++ == key) {{ {see} goto cleanup2; }} cleanup2: ; }}"
+                 " peers[32] = sub_group_ballot(1).x; goto done;",
+                 f"for (;;) {{ {{ uint same = {first}; if (!same) continue; }} {see} break; }}",
                  "*peers = peers_of(key);",
                  "while (!takes_turn(key, peers)) ;"]
         source = "#define ONE_PLACE(text) text\n"

@@ -20,6 +20,7 @@
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 
@@ -27,6 +28,8 @@ using namespace llvm;
 
 namespace rvx::compiler {
 namespace {
+
+using namespace PatternMatch;
 
 /// On a function that is as Clang made it, with its blocks in the order of the source.
 constexpr StringLiteral source_order_attribute = "rvx-source-order";
@@ -40,7 +43,7 @@ bool is_marked(const BasicBlock &block, StringRef mark) { return block.getTermin
 /// blocks that end the lifetimes of variables. Those are named `cleanup`, as a label may be too.
 StringRef mark_for(const BasicBlock &block) {
   const StringRef name = block.getName();
-  if (name.starts_with("cleanup") && block.front().isLifetimeStartOrEnd())
+  if (name.starts_with("cleanup") && match(&block.front(), m_Intrinsic<Intrinsic::lifetime_end>()))
     return "";
   // A `while` has one start: its condition, or its body if Clang left the condition out.
   if (name.starts_with("while.body") && block.getPrevNode()->getName().starts_with("while.cond"))
@@ -102,10 +105,11 @@ private:
     BasicBlock *last = &*find_if(reverse(function), [&](const BasicBlock &block) { return loop.contains(&block); });
     if (!is_marked(*loop.getHeader(), loop_start))
       return last;
+    const Loop::LocRange text = loop.getLocRange();
     SmallVector<BasicBlock *> inner_starts;
     for (BasicBlock &block : make_range(std::next(last->getIterator()), function.end())) {
       const auto leads_here = [&](BasicBlock *start) { return dominators.dominates(start, &block); };
-      if (!leads_here(loop.getHeader()) || is_marked(block, label))
+      if (!leads_here(loop.getHeader()) || is_marked(block, label) || calls_after(text, block))
         break;
       if (is_marked(block, loop_end)) {
         // It ends the latest inner loop that leads to it, or else this one.
@@ -119,16 +123,26 @@ private:
         inner_starts.push_back(&block);
       last = &block;
     }
-    return last_call_within(loop.getLocRange(), last);
+    return last_block_within(text, last);
+  }
+
+  /// LLVM gives a loop's start as its end if it does not know that, as when a `continue` ends a variable's lifetime.
+  bool calls_after(const Loop::LocRange &text, const BasicBlock &block) const {
+    return precedes(text.getStart(), text.getEnd()) && any_of(block, [&](const Instruction &call) {
+             return sub_group_callee(call) && precedes(text.getEnd(), call.getDebugLoc());
+           });
   }
 
   /// A label may be inside the loop or after it. Lines and columns tell, unless the whole loop comes from one macro.
-  BasicBlock *last_call_within(const Loop::LocRange &text, BasicBlock *last) const {
-    for (BasicBlock &block : make_range(std::next(last->getIterator()), function.end()))
-      for (const Instruction &call : block)
-        if (sub_group_callee(call) && precedes(text.getStart(), call.getDebugLoc()) &&
-            precedes(call.getDebugLoc(), text.getEnd()))
+  BasicBlock *last_block_within(const Loop::LocRange &text, BasicBlock *last) const {
+    for (BasicBlock &block : make_range(std::next(last->getIterator()), function.end())) {
+      // Later code may have a line of the loop too: the `ret` has that of a `return`.
+      if (calls_after(text, block))
+        break;
+      for (const Instruction &instruction : block)
+        if (precedes(text.getStart(), instruction.getDebugLoc()) && precedes(instruction.getDebugLoc(), text.getEnd()))
           last = &block;
+    }
     return last;
   }
 
