@@ -29,9 +29,9 @@ struct Argument {
 
   Kind kind = Kind::Other;
   uint32_t bytes = 0;
-  uint64_t value = 0;       ///< the integer, or the address that the pointer or image has
-  Range allocation;         ///< the root allocation; empty if there is none
-  uint64_t local_bytes = 0; ///< what a local pointer points to
+  uint64_t value = 0;               ///< the integer, or the address that the pointer or image has
+  Range allocation;                 ///< the root allocation; empty if there is none
+  uint64_t local_bytes = 0;         ///< what a local pointer points to
   bool is_shared_with_host = false; ///< the host may use it while the kernel runs
 
   bool operator==(const Argument &) const = default;
