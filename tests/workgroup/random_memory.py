@@ -3,9 +3,9 @@
 import numpy as np
 
 FIELDS = 3  # of each work-item's record, which `to`, `from` and `fixed` may all point to
-TOTALS = 10  # words: 2 is a lock, 3 and 4 are a ticket lock, and those from 7 on stay zero
+TOTALS = 12  # words: 2 is a lock, 3 and 4 are a ticket lock, 7 to 9 stay zero, and 10 is a lock that names its owner
 REAL_SUM = 5  # the word that holds a float
-SUMS = [0, 1, 6]  # the words that atomics, the lock and the ticket lock add to
+SUMS = [0, 1, 6, 11]  # the words that atomics and the three locks add to
 
 PRELUDE = """
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
@@ -37,16 +37,17 @@ BARRIERS = ["barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
             "work_group_barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE, memory_scope_device)",
             "work_group_barrier(CLK_GLOBAL_MEM_FENCE, u % 2 ? memory_scope_device : memory_scope_work_group)"]
 
-# Each takes the lock at totals[2]. `Z` is zero, which the compiler cannot know.
+# Each takes a lock. `Z` is zero, which the compiler cannot know. Those that read their owner back have a word of their
+# own: another group's failed atomic_xchg would erase the owner's name, and the owner would wait for ever.
 LOCKS = [
     "while (atomic_cmpxchg(totals + 2, 0, 1)) ;",
-    "do { atomic_cmpxchg(totals + 2, 0, i + 1); mem_fence(CLK_GLOBAL_MEM_FENCE); } while (totals[2] != i + 1);",
+    "do { atomic_cmpxchg(totals + 10, 0, i + 1); mem_fence(CLK_GLOBAL_MEM_FENCE); } while (totals[10] != i + 1);",
     "while (*(volatile global uint *)(totals + 2) || atomic_or(totals + 2, 1)) ;",
     "take(totals + 2);",
-    "struct Lock { uint words[3]; } seen; do { atomic_cmpxchg(totals + 2, 0, i + 1); __builtin_memset(spare + l, 0, Z);"
-    " seen = *(global struct Lock *)totals; } while (seen.words[2 + Z] != i + 1);",
+    "struct Lock { uint words[3]; } seen; do { atomic_cmpxchg(totals + 10, 0, i + 1); __builtin_memset(spare + l, 0, Z);"
+    " seen = *(global struct Lock *)(totals + 8); } while (seen.words[2 + Z] != i + 1);",
     "uint word, *busy = spare + l; if (Z) busy = &word; do spare[l] = atomic_xchg(totals + 2, 1); while (*busy);",
-    "do { atomic_cmpxchg(totals + 2, 0, i + 1); __asm__ volatile(\"\" ::: \"memory\"); } while (totals[2] != i + 1);",
+    "do { atomic_cmpxchg(totals + 10, 0, i + 1); __asm__ volatile(\"\" ::: \"memory\"); } while (totals[10] != i + 1);",
     "uint old = 0; while (!atomic_compare_exchange_strong((global atomic_uint *)totals + 2 + old * Z, &old, 1)) old = 0;",
     "take_again(totals + 2);",
     "uint word, *busy = spare + l; if (Z) busy = &word;"
@@ -203,6 +204,11 @@ wait_group_events(1, &copy);
 
     def locked(self, place):
         lock = self.random.choice(LOCKS)
-        word, release = (6, "atomic_inc(totals + 4)") if "mine" in lock else (1, "atomic_xchg(totals + 2, 0)")
+        if "mine" in lock:
+            word, release = 6, "atomic_inc(totals + 4)"
+        elif "totals + 10" in lock:
+            word, release = 11, "atomic_xchg(totals + 10, 0)"
+        else:
+            word, release = 1, "atomic_xchg(totals + 2, 0)"
         fence = "mem_fence(CLK_GLOBAL_MEM_FENCE);"
         return self.adding(place, f"{lock} {fence} totals[{word}] += x; {fence} {release};")
