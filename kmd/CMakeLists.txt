@@ -1,6 +1,6 @@
 # All but the C API, for the tests of single parts.
 add_library(rvx_kmd_parts STATIC
-  context.cpp device.cpp driver.cpp host.cpp
+  context.cpp described_device.cpp device.cpp driver.cpp host.cpp
   backend/attach.cpp backend/doorbell.cpp backend/hart_placement.cpp backend/hidden_process.cpp backend/qemu.cpp
   backend/qemu_command.cpp
   launch/fault.cpp launch/link.cpp launch/queue.cpp launch/ring.cpp

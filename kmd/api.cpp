@@ -49,6 +49,14 @@ Context &get(rvxContext context) { return *reinterpret_cast<Context *>(given(con
 Module &get(rvxModule module) { return *reinterpret_cast<Module *>(given(module)); }
 
 rvxStatus not_ready() { return fail(RVX_ERROR_NOT_READY, "the launch has not ended yet"); }
+rvxStatus no_room() { return fail(RVX_ERROR_NOT_READY, "the device has no room for a launch just now"); }
+
+template <typename T>
+T described(std::optional<T> answer) {
+  if (!answer)
+    throw Error(RVX_ERROR_NOT_SUPPORTED, "only the running device knows this; ask it");
+  return *answer;
+}
 
 } // namespace
 
@@ -84,6 +92,22 @@ rvxStatus rvxDeviceGetAttribute(uint64_t *value, rvxDeviceAttribute attribute, r
 
 rvxStatus rvxDeviceGetString(const char **text, rvxDeviceString which, rvxDevice device) {
   return guarded([&] { *given(text) = get(device).text(which); });
+}
+
+rvxStatus rvxDescriptionGetAttribute(uint64_t *value, rvxDeviceAttribute attribute, int ordinal) {
+  return guarded([&] { *given(value) = described(described_device(ordinal).attribute(attribute)); });
+}
+
+rvxStatus rvxDescriptionGetString(const char **text, rvxDeviceString which, int ordinal) {
+  return guarded([&] { *given(text) = described(described_device(ordinal).text(which)); });
+}
+
+rvxStatus rvxDescriptionGetList(const char *const **items, size_t *count, rvxDescriptionList which, int ordinal) {
+  return guarded([&] {
+    const auto list = described_device(ordinal).list(which);
+    *given(items) = list.data();
+    *given(count) = list.size();
+  });
 }
 
 rvxStatus rvxDeviceGetHartMemory(rvxHartMemory *memory, uint32_t cluster, uint32_t core, rvxDevice device) {
@@ -220,7 +244,24 @@ rvxStatus rvxModuleGetCosts(rvxInstructionCost *costs, size_t capacity, size_t *
 rvxStatus rvxLaunch(rvxTicket *ticket, const rvxLaunchConfig *config, rvxContext context) {
   return guarded([&] {
     given(ticket);
-    *ticket = get(context).launch(*given(config));
+    *ticket = get(context).launch(*given(config), true);
+  });
+}
+
+rvxStatus rvxTryLaunch(rvxTicket *ticket, const rvxLaunchConfig *config, rvxContext context) {
+  return guarded([&] {
+    given(ticket);
+    *ticket = get(context).launch(*given(config), false);
+    return *ticket != 0 ? RVX_SUCCESS : no_room();
+  });
+}
+
+rvxStatus rvxDeviceWaitForRoom(size_t argument_bytes, uint64_t timeout_ns, rvxDevice device) {
+  return guarded([&] {
+    if (argument_bytes > RVX_MAX_ARGUMENT_BYTES)
+      throw Error(RVX_ERROR_INVALID_VALUE,
+                  "a launch takes up to " + std::to_string(RVX_MAX_ARGUMENT_BYTES) + " bytes of arguments");
+    return get(device).queue().wait_for_room(argument_bytes, timeout_ns) ? RVX_SUCCESS : no_room();
   });
 }
 

@@ -209,7 +209,7 @@ void Context::unload_module(const Module &module) {
   lock.unlock();
 }
 
-rvxTicket Context::launch(const rvxLaunchConfig &config) {
+rvxTicket Context::launch(const rvxLaunchConfig &config, bool wait_for_room) {
   if (config.function == 0 || config.work_dim < 1 || config.work_dim > 3)
     refuse("a launch needs a function, and from 1 to 3 dimensions");
   if (config.argument_bytes > RVX_MAX_ARGUMENT_BYTES || (config.argument_bytes != 0 && !config.arguments))
@@ -234,8 +234,9 @@ rvxTicket Context::launch(const rvxLaunchConfig &config) {
     if (auto after = modules_.upper_bound(config.function); after != modules_.begin())
       (--after)->second->describe_in(command);
   }
-  const rvxTicket ticket = device_.queue().launch(command, config);
-  last_ticket_.store(ticket, std::memory_order_relaxed);
+  const rvxTicket ticket = device_.queue().launch(command, config, wait_for_room);
+  if (ticket != 0)
+    last_ticket_.store(ticket, std::memory_order_relaxed);
   return ticket;
 }
 

@@ -28,7 +28,8 @@ public:
   Module &load_module(std::span<const std::byte> file);
   void unload_module(const Module &module);
 
-  rvxTicket launch(const rvxLaunchConfig &config);
+  /// Returns 0 if there is no room and `wait_for_room` is false.
+  rvxTicket launch(const rvxLaunchConfig &config, bool wait_for_room);
   bool has_pending_launches() const { return !device_.queue().await(last_ticket_, 0); }
 
   // For modules, whose memory starts read-only and is no part of the device's global memory.

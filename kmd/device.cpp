@@ -22,14 +22,14 @@ uint64_t Device::ample_memory_bytes(const description::Device &description) {
          (256 << 20);
 }
 
-Device::Device(const description::Device &description, std::unique_ptr<Backend> backend)
-    : description_(description), backend_(std::move(backend)), link_(*backend_, harts()),
-      host_addresses_(backend_->window()), free_bytes_(total_bytes()) {
+Device::Device(const DescribedDevice &described, std::unique_ptr<Backend> backend)
+    : described_(described), description_(described.description()), backend_(std::move(backend)),
+      link_(*backend_, harts()), host_addresses_(backend_->window()), free_bytes_(total_bytes()) {
   link_.open();
   check_against_description();
   why_no_counters_ = backend_->why_no_counters();
   memory_.emplace(backend_->window(), link_.identity().physical_base, link_.header().reserved_bytes);
-  workspace_.emplace(*memory_, description, link_.header());
+  workspace_.emplace(*memory_, description_, link_.header());
   configure();
   queue_.emplace(
       link_, harts(),
@@ -74,29 +74,14 @@ void Device::configure() {
 
 uint64_t Device::attribute(rvxDeviceAttribute attribute) const {
   switch (attribute) {
-  case RVX_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
-  case RVX_ATTRIBUTE_MAX_BLOCK_DIM_X:
-  case RVX_ATTRIBUTE_MAX_BLOCK_DIM_Y:
-  case RVX_ATTRIBUTE_MAX_BLOCK_DIM_Z:
-    return description_.max_work_group_size;
   case RVX_ATTRIBUTE_CLUSTERS:
     return description_.clusters;
   case RVX_ATTRIBUTE_CORES_PER_CLUSTER:
     return description_.cores;
-  case RVX_ATTRIBUTE_VLEN:
-    return description_.isa.has_vectors() ? link_.identity().vlen : 0;
   case RVX_ATTRIBUTE_ISA:
     return link_.identity().misa;
-  case RVX_ATTRIBUTE_VENDOR_ID:
-    return description_.vendor_id;
-  case RVX_ATTRIBUTE_LOCAL_MEMORY_BYTES:
-    return description_.local_memory_bytes;
-  case RVX_ATTRIBUTE_STACK_BYTES:
-    return description_.stack_bytes;
   case RVX_ATTRIBUTE_MAX_ARGUMENT_BYTES:
     return RVX_MAX_ARGUMENT_BYTES;
-  case RVX_ATTRIBUTE_PAGING:
-    return description_.paging;
   case RVX_ATTRIBUTE_HOST_MAPPING:
     return description_.host_mapping;
   case RVX_ATTRIBUTE_EQUAL_ADDRESSES:
@@ -109,26 +94,20 @@ uint64_t Device::attribute(rvxDeviceAttribute attribute) const {
     return backend_->process_id();
   case RVX_ATTRIBUTE_SHARE_GROUP:
     return share_group();
+  default:
+    return described_.attribute(attribute).value();
   }
-  throw Error(RVX_ERROR_INVALID_VALUE, "there is no attribute " + std::to_string(attribute));
 }
 
 const char *Device::text(rvxDeviceString which) const {
   switch (which) {
-  case RVX_STRING_VENDOR:
-    return description_.vendor.c_str();
-  case RVX_STRING_ISA:
-    return description_.isa.text.c_str();
-  case RVX_STRING_ABI:
-    return description_.abi.c_str();
-  case RVX_STRING_DESCRIPTION:
-    return description_.path.c_str();
   case RVX_STRING_BACKEND:
     return backend_->name();
   case RVX_STRING_NO_COUNTERS:
     return why_no_counters_.c_str();
+  default:
+    return described_.text(which).value();
   }
-  throw Error(RVX_ERROR_INVALID_VALUE, "there is no device string " + std::to_string(which));
 }
 
 void Device::charge(uint64_t bytes) {

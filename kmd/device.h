@@ -1,5 +1,6 @@
 #pragma once
 
+#include "described_device.h"
 #include "launch/queue.h"
 #include "memory/quarantine.h"
 #include "memory/workspace.h"
@@ -9,8 +10,8 @@ namespace rvx::kmd {
 /// A running device. Thread-safe.
 class Device {
 public:
-  /// `description` has its clusters and cores filled in, and outlives the device.
-  Device(const description::Device &description, std::unique_ptr<Backend> backend);
+  /// `described` has its clusters and cores filled in, and outlives the device.
+  Device(const DescribedDevice &described, std::unique_ptr<Backend> backend);
 
   /// The memory to give a device so that it can always deliver its global memory.
   static uint64_t ample_memory_bytes(const description::Device &description);
@@ -45,6 +46,7 @@ private:
   void check_against_description() const;
   void configure();
 
+  const DescribedDevice &described_;
   const description::Device &description_;
   const std::unique_ptr<Backend> backend_;
   Link link_;

@@ -4,28 +4,15 @@
 #include "backend/qemu.h"
 
 #include <algorithm>
+#include <deque>
+#include <list>
 #include <pthread.h>
 #include <sys/resource.h>
 
 namespace rvx::kmd {
 namespace {
 
-constexpr unsigned most_automatic_harts = 16;
-
 std::atomic<bool> started, forked;
-
-void choose_topology(description::Device &device) {
-  if (device.clusters != 0 && device.cores != 0)
-    return;
-  if (device.attach)
-    throw Error(RVX_ERROR_NO_DEVICE,
-                device.path.string() + ": an attached device's harts cannot be chosen; give `clusters` and `cores`");
-  static const unsigned harts = std::min(host_cores(), most_automatic_harts);
-  if (device.clusters == 0)
-    device.clusters = harts >= 2 * std::max(device.cores, 1U) ? 2 : 1;
-  if (device.cores == 0)
-    device.cores = std::max(harts / device.clusters, 1U);
-}
 
 /// Under `ulimit -v`, a smaller device is more use than none. Its memory is mapped twice here, and again by QEMU.
 void fit_address_space(description::Device &device, size_t devices) {
@@ -37,29 +24,19 @@ void fit_address_space(description::Device &device, size_t devices) {
 
 class Driver {
 public:
-  Driver() {
-    auto descriptions = description::load_from_environment();
-    if (!descriptions)
-      throw Error(RVX_ERROR_NO_DEVICE, "RVX_DEVICE: " + descriptions.error());
-    descriptions_ = std::move(*descriptions);
-    for (description::Device &device : descriptions_) {
-      choose_topology(device);
-      fit_address_space(device, descriptions_.size());
-    }
-    devices_.resize(descriptions_.size());
-  }
+  int count() { return static_cast<int>(list(false).size()); }
 
-  int count() const { return static_cast<int>(descriptions_.size()); }
+  const DescribedDevice &described(int ordinal) { return at(list(false), ordinal); }
 
   Device &get(int ordinal) {
-    if (ordinal < 0 || ordinal >= count())
-      throw Error(RVX_ERROR_NO_DEVICE,
-                  "there is no device " + std::to_string(ordinal) + "; RVX_DEVICE names " + std::to_string(count()));
+    const List &all = list(true);
+    const DescribedDevice &described = at(all, ordinal);
     [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { forked = true; });
     started = true;
     const std::lock_guard lock(mutex_);
+    devices_.resize(all.size());
     if (!devices_[ordinal])
-      devices_[ordinal] = std::make_unique<Device>(descriptions_[ordinal], make_backend(ordinal));
+      devices_[ordinal] = std::make_unique<Device>(described, make_backend(all, ordinal));
     return *devices_[ordinal];
   }
 
@@ -71,8 +48,40 @@ public:
   }
 
 private:
-  std::unique_ptr<Backend> make_backend(int ordinal) {
-    const description::Device &device = descriptions_[ordinal];
+  using List = std::deque<DescribedDevice>;
+
+  static const DescribedDevice &at(const List &list, int ordinal) {
+    if (ordinal < 0 || static_cast<size_t>(ordinal) >= list.size())
+      throw Error(RVX_ERROR_NO_DEVICE, "there is no device " + std::to_string(ordinal) + "; RVX_DEVICE names " +
+                                           std::to_string(list.size()));
+    return list[ordinal];
+  }
+
+  /// The devices that RVX_DEVICE names now, or named when the list was first asked for with `fix`.
+  const List &list(bool fix) {
+    const std::lock_guard lock(lists_mutex_);
+    if (fixed_)
+      return lists_.back();
+    if (const std::string names = environment("RVX_DEVICE"); lists_.empty() || names != listed_names_) {
+      auto descriptions = description::load_list(names);
+      if (!descriptions)
+        throw Error(RVX_ERROR_NO_DEVICE, "RVX_DEVICE: " + descriptions.error());
+      List list;
+      for (description::Device &device : *descriptions) {
+        fit_address_space(device, descriptions->size());
+        list.emplace_back(std::move(device));
+      }
+      lists_.push_back(std::move(list));
+      listed_names_ = names;
+    }
+    if (fix)
+      std::ranges::for_each(lists_.back(), &DescribedDevice::choose_topology);
+    fixed_ = fix;
+    return lists_.back();
+  }
+
+  std::unique_ptr<Backend> make_backend(const List &all, int ordinal) {
+    const description::Device &device = all[ordinal].description();
     if (device.attach)
       return make_attach_backend(device);
     // Without paging nothing would keep a kernel out of the other devices' memory.
@@ -81,14 +90,20 @@ private:
                                std::make_shared<QemuRam>(std::vector{Device::ample_memory_bytes(device)}), 0);
     if (!shared_ram_) {
       std::vector<uint64_t> parts;
-      for (const description::Device &each : descriptions_)
+      for (const DescribedDevice &described : all) {
+        const description::Device &each = described.description();
         parts.push_back(each.paging && !each.attach ? Device::ample_memory_bytes(each) : 0);
+      }
       shared_ram_ = std::make_shared<QemuRam>(parts);
     }
     return make_qemu_backend(device, ordinal, shared_ram_, ordinal);
   }
 
-  std::vector<description::Device> descriptions_;
+  std::mutex lists_mutex_;
+  std::list<List> lists_; ///< the last is in force; callers may still hold text of the others
+  std::string listed_names_;
+  bool fixed_ = false;
+
   std::mutex mutex_;
   std::shared_ptr<const QemuRam> shared_ram_;
   std::vector<std::unique_ptr<Device>> devices_;
@@ -109,6 +124,8 @@ __attribute__((destructor)) void end_devices_first() {
 } // namespace
 
 int device_count() { return driver().count(); }
+
+const DescribedDevice &described_device(int ordinal) { return driver().described(ordinal); }
 
 Device &get_device(int ordinal) { return driver().get(ordinal); }
 

@@ -6,6 +6,7 @@
 namespace rvx::kmd {
 
 int device_count();
+const DescribedDevice &described_device(int ordinal);
 
 /// Starts the device on its first use. A start that fails is tried again next time.
 Device &get_device(int ordinal);

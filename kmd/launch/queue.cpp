@@ -47,28 +47,54 @@ void Queue::start_monitor() {
   connected_ = true;
 }
 
-void Queue::make_room(Lock &lock, size_t argument_bytes) {
-  while (!ring_.has_room(argument_bytes) || (connected_ && giving_up_)) {
-    if (giving_up_)
-      disconnected_.wait(lock);
+/// Returns false if the time ran out.
+bool Queue::make_room(Lock &lock, size_t argument_bytes, uint64_t timeout_ns) {
+  const auto has_room = [&] { return connected_ && !giving_up_ && ring_.has_room(argument_bytes); };
+  if (has_room())
+    return true;
+  retire();
+  for (const uint64_t start_ns = now_ns(); !has_room();) {
+    const uint64_t left_ns = timeout_ns - std::min(timeout_ns, now_ns() - start_ns);
+    if (left_ns == 0)
+      return false;
+    if (restarting_ || (connected_ && giving_up_))
+      connection_changed_.wait_for(lock, std::chrono::nanoseconds(std::min(left_ns, longest_sleep)));
+    else if (connected_)
+      wait_for_serial(lock, ring_.retired() + 1, left_ns);
     else
-      wait_for_serial(lock, ring_.retired() + 1, RVX_WAIT_FOREVER);
+      restart(lock);
   }
-  if (connected_)
-    return;
+  return true;
+}
+
+/// Drops the lock meanwhile, so that calls which must not block do not wait for the device to boot.
+void Queue::restart(Lock &lock) {
+  restarting_ = true;
   try {
     // On a thread that then ends, or each caller that met a dead device would keep the stack and heap that this takes.
     std::packaged_task<void()> restart([this] {
       restart_();
       link_.placement();
     });
-    start_thread("rvx-restart", std::ref(restart)).join();
+    std::thread thread = start_thread("rvx-restart", std::ref(restart));
+    lock.unlock();
+    thread.join();
+    lock.lock();
     restart.get_future().get();
     start_monitor();
   } catch (const std::exception &error) {
     link_.close();
+    restarting_ = false;
+    connection_changed_.notify_all();
     throw Error(RVX_ERROR_DEVICE_LOST, std::string("the device was lost and cannot be restarted: ") + error.what());
   }
+  restarting_ = false;
+  connection_changed_.notify_all();
+}
+
+bool Queue::wait_for_room(size_t argument_bytes, uint64_t timeout_ns) {
+  Lock lock(mutex_);
+  return make_room(lock, argument_bytes, timeout_ns);
 }
 
 void Queue::place_harts(bool spread) {
@@ -89,9 +115,10 @@ void Queue::wake_firmware() {
   link_.ring();
 }
 
-rvxTicket Queue::launch(const rvx_command &command, const rvxLaunchConfig &config) {
+rvxTicket Queue::launch(const rvx_command &command, const rvxLaunchConfig &config, bool wait_for_room) {
   Lock lock(mutex_);
-  make_room(lock, config.argument_bytes);
+  if (!make_room(lock, config.argument_bytes, wait_for_room ? RVX_WAIT_FOREVER : 0))
+    return 0;
   if (command.launch.groups > 1 && !harts_are_spread_)
     place_harts(true);
   const rvxTicket ticket = ring_.push_launch(command, config);
@@ -108,7 +135,7 @@ void Queue::sync_code(uint64_t physical, uint64_t bytes) {
   rvx_command command{.kind = RVX_COMMAND_SYNC_CODE};
   command.code = {physical, bytes};
   Lock lock(mutex_);
-  make_room(lock, 0);
+  make_room(lock, 0, RVX_WAIT_FOREVER);
   ring_.push_other(command);
   wake_firmware();
 }
@@ -189,9 +216,10 @@ Ring::Ending Queue::wait(rvxTicket ticket, uint64_t timeout_ns) {
 
 void Queue::lose_device() {
   Lock lock(mutex_);
+  connection_changed_.wait(lock, [&] { return !restarting_; });
   giving_up_ = true;
   wake_monitor();
-  disconnected_.wait(lock, [&] { return !connected_ || !giving_up_; });
+  connection_changed_.wait(lock, [&] { return !connected_ || !giving_up_; });
 }
 
 // exit() may come from a signal handler that has interrupted the KMD, so this waits for nothing without limit.
@@ -202,11 +230,11 @@ void Queue::disconnect_if_idle() {
     if (now_ns() > deadline)
       return;
   retire();
-  if (ring_.running())
+  if (ring_.running() || restarting_)
     return;
   giving_up_ = true;
   wake_monitor();
-  disconnected_.wait_for(lock, std::chrono::seconds(5), [&] { return !connected_ || !giving_up_; });
+  connection_changed_.wait_for(lock, std::chrono::seconds(5), [&] { return !connected_ || !giving_up_; });
 }
 
 void Queue::wake_monitor() const { eventfd_write(monitor_event_.get(), 1); }
@@ -261,7 +289,7 @@ void Queue::monitor() {
   ring_.abandon(timed_out);
   retire();
   connected_ = false;
-  disconnected_.notify_all();
+  connection_changed_.notify_all();
 }
 
 } // namespace rvx::kmd

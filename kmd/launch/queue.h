@@ -15,7 +15,9 @@ public:
   Queue(Link &link, unsigned harts, Ring::FaultDecoder decode_fault, std::function<void()> restart);
   ~Queue();
 
-  rvxTicket launch(const rvx_command &command, const rvxLaunchConfig &config);
+  /// Returns 0 if there is no room and `wait_for_room` is false.
+  rvxTicket launch(const rvx_command &command, const rvxLaunchConfig &config, bool wait_for_room);
+  bool wait_for_room(size_t argument_bytes, uint64_t timeout_ns);
   void sync_code(uint64_t physical, uint64_t bytes);
 
   /// Whether the launch is no longer pending.
@@ -34,7 +36,8 @@ private:
   using Lock = std::unique_lock<std::mutex>;
 
   void start_monitor();
-  void make_room(Lock &lock, size_t argument_bytes);
+  bool make_room(Lock &lock, size_t argument_bytes, uint64_t timeout_ns);
+  void restart(Lock &lock);
   void wake_firmware();
   void place_harts(bool spread);
   void retire();
@@ -58,8 +61,8 @@ private:
   unsigned quick_rings_ = 0; ///< in a row
 
   UniqueFd monitor_event_;
-  bool connected_ = false, giving_up_ = false;
-  std::condition_variable disconnected_;
+  bool connected_ = false, giving_up_ = false, restarting_ = false;
+  std::condition_variable connection_changed_;
 
   /// The launch that the monitor has last seen running.
   struct Watch {

@@ -43,6 +43,18 @@ if(RVX_SYSTEM_QEMU)
   suite_on(system_qemu_without_paging RVX_DEVICE=simple.toml "RVX_QEMU=${RVX_SYSTEM_QEMU}")
 endif()
 
+rvx_test(kmd_descriptions SOURCES description_test.cpp LIBRARIES kmd_harness)
+target_compile_definitions(kmd_descriptions PRIVATE RVX_EXAMPLE_DIR="${PROJECT_SOURCE_DIR}/examples")
+
+# Sees only kmd.h as it was released. That copy is never edited.
+add_executable(kmd_released released_program.c)
+target_include_directories(kmd_released BEFORE PRIVATE released)
+target_link_libraries(kmd_released PRIVATE $<LINK_ONLY:rvx_kmd>)
+add_dependencies(kmd_released kmd_test_modules)
+rvx_own_code(kmd_released)
+add_test(NAME kmd_released COMMAND kmd_released "${kernel_dir}/kernels.so")
+set_tests_properties(kmd_released PROPERTIES TIMEOUT 900 ENVIRONMENT "${RVX_TEST_ENVIRONMENT};RVX_PROFILE=on")
+
 rvx_test(kmd_strict_qemu SOURCES strict_qemu_test.cpp LIBRARIES kmd_harness)
 if(RVX_SYSTEM_QEMU)
   add_test(NAME kmd_strict_system_qemu COMMAND kmd_strict_qemu --gtest_brief=1 --gtest_filter=*Fills*)

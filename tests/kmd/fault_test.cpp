@@ -194,6 +194,19 @@ TEST_F(Recovery, IsTriedAgainAfterAFailedRestart) {
   expect_device_works();
 }
 
+TEST_F(Recovery, IsLeftToACallThatMayBlock) {
+  check(rvxDeviceInjectFault(RVX_INJECT_DEVICE_DEATH, device));
+  check(rvxDeviceInjectFault(RVX_INJECT_START_FAILURE, device));
+  const rvxLaunchConfig launch = config({"nothing"});
+  rvxTicket ticket = 0;
+  EXPECT_EQ(rvxTryLaunch(&ticket, &launch, context), RVX_ERROR_NOT_READY);
+  EXPECT_EQ(rvxDeviceWaitForRoom(0, 0, device), RVX_ERROR_NOT_READY);
+  EXPECT_EQ(rvxDeviceWaitForRoom(0, patience, device), RVX_ERROR_DEVICE_LOST);
+  check(rvxDeviceWaitForRoom(0, patience, device));
+  check(rvxTryLaunch(&ticket, &launch, context));
+  EXPECT_EQ(wait(ticket).status, RVX_SUCCESS);
+}
+
 TEST_F(Recovery, FromAKilledEmulatorWithMemoryFull) {
   NEEDS(PROCESS_ID);
   const rvxAddress flag = allocate();

@@ -154,6 +154,32 @@ TEST_F(Launches, RunInOrderThoughNoResultIsTaken) {
   EXPECT_EQ(read(counter), count);
 }
 
+TEST_F(Launches, AreRefusedWithoutBlockingWhileThereIsNoRoom) {
+  const size_t most_words = attribute(RVX_ATTRIBUTE_MAX_ARGUMENT_BYTES) / 8;
+  for (const size_t words : {size_t{1}, most_words}) {
+    const rvxAddress flag = allocate(), counter = allocate();
+    const Launch launch{"increment", Words(words, counter)};
+    const rvxLaunchConfig settings = config(launch);
+    std::vector<rvxTicket> tickets{start_holding({"hold", {flag}})};
+    rvxTicket ticket = 0;
+    rvxStatus status = RVX_SUCCESS;
+    while ((status = rvxTryLaunch(&ticket, &settings, context)) == RVX_SUCCESS)
+      tickets.push_back(ticket);
+    EXPECT_EQ(status, RVX_ERROR_NOT_READY);
+    EXPECT_EQ(rvxDeviceWaitForRoom(8 * words, 0, device), RVX_ERROR_NOT_READY);
+    EXPECT_EQ(rvxDeviceWaitForRoom(8 * words, 2 * millisecond, device), RVX_ERROR_NOT_READY);
+
+    write(flag, 1);
+    check(rvxDeviceWaitForRoom(8 * words, patience, device));
+    check(rvxTryLaunch(&ticket, &settings, context));
+    tickets.push_back(ticket);
+    for (const rvxTicket each : tickets)
+      check(wait(each).status);
+    EXPECT_EQ(read(counter), tickets.size() - 1);
+  }
+  EXPECT_EQ(rvxDeviceWaitForRoom(8 * most_words + 1, 0, device), RVX_ERROR_INVALID_VALUE);
+}
+
 TEST_F(Launches, GiveEachResultOnce) {
   const rvxAddress flag = allocate();
   const rvxTicket ticket = start({"hold", {flag}});

@@ -20,7 +20,7 @@ typedef enum rvxStatus {
   RVX_ERROR_INVALID_MODULE = 4,
   RVX_ERROR_NOT_FOUND = 5,
   RVX_ERROR_NOT_SUPPORTED = 6,
-  RVX_ERROR_NOT_READY = 7,       ///< the wait ended before the launch did
+  RVX_ERROR_NOT_READY = 7,       ///< the wait ended before the launch did, or there is no room for a launch
   RVX_ERROR_LAUNCH_FAULT = 8,    ///< the kernel trapped or aborted
   RVX_ERROR_LAUNCH_TIMEOUT = 9,  ///< the kernel was stopped at its time limit
   RVX_ERROR_LAUNCH_SKIPPED = 10, ///< the launch named by `after` did not succeed, so this one never ran
@@ -42,7 +42,7 @@ RVX_API rvxStatus rvxDriverGetVersion(int *version);
 
 // Devices
 
-/// How many devices RVX_DEVICE names. Starts none.
+/// How many devices RVX_DEVICE names. Starts none. The variable is followed until the first rvxGetDevice.
 RVX_API rvxStatus rvxGetDeviceCount(int *count);
 
 /// The device with this ordinal, started if this is its first use. It lives as long as the process.
@@ -70,6 +70,7 @@ typedef enum rvxDeviceAttribute {
   RVX_ATTRIBUTE_COUNTERS = 16,        ///< 1: launches fill in rvxCounters
   RVX_ATTRIBUTE_PROCESS_ID = 17,      ///< of the emulator that the KMD started; 0 if there is none just now
   RVX_ATTRIBUTE_SHARE_GROUP = 18,     ///< rvxMemShare works between devices that have the same value, unless it is 0
+  RVX_ATTRIBUTE_GLOBAL_MEMORY_BYTES = 19, ///< the total that rvxMemGetInfo gives
 } rvxDeviceAttribute;
 
 RVX_API rvxStatus rvxDeviceGetAttribute(uint64_t *value, rvxDeviceAttribute attribute, rvxDevice device);
@@ -81,6 +82,7 @@ typedef enum rvxDeviceString {
   RVX_STRING_DESCRIPTION = 3, ///< the path of the device's description file
   RVX_STRING_BACKEND = 4,     ///< "qemu" or "attach"
   RVX_STRING_NO_COUNTERS = 5, ///< why RVX_ATTRIBUTE_COUNTERS is 0; empty if it is 1
+  RVX_STRING_SYSROOT = 6,     ///< the folder of the vendor's C headers and libraries; may be empty
 } rvxDeviceString;
 
 /// The text stays valid as long as the process.
@@ -92,6 +94,27 @@ typedef struct rvxHartMemory {
 } rvxHartMemory;
 
 RVX_API rvxStatus rvxDeviceGetHartMemory(rvxHartMemory *memory, uint32_t cluster, uint32_t core, rvxDevice device);
+
+// Descriptions
+// These say what the description of the device with this ordinal holds, and do not start the device. All text stays
+// valid as long as the process.
+
+/// RVX_ERROR_NOT_SUPPORTED for what only a running device knows: CLUSTERS, CORES_PER_CLUSTER, ISA,
+/// MAX_ARGUMENT_BYTES, HOST_MAPPING, EQUAL_ADDRESSES, TIMER_HZ, COUNTERS, PROCESS_ID and SHARE_GROUP.
+RVX_API rvxStatus rvxDescriptionGetAttribute(uint64_t *value, rvxDeviceAttribute attribute, int ordinal);
+
+/// RVX_ERROR_NOT_SUPPORTED for RVX_STRING_BACKEND and RVX_STRING_NO_COUNTERS.
+RVX_API rvxStatus rvxDescriptionGetString(const char **text, rvxDeviceString which, int ordinal);
+
+typedef enum rvxDescriptionList {
+  RVX_LIST_ISA_EXTENSIONS = 0,       ///< sorted, the implied ones included: "d", "zicsr", "zve32f" and so on
+  RVX_LIST_BUILTIN_SOURCES = 1,      ///< the paths of the .c and .cl files whose functions kernels may call
+  RVX_LIST_BUILTIN_KERNEL_NAMES = 2, ///< the description's built-in kernels
+  RVX_LIST_BUILTIN_KERNEL_FILES = 3, ///< the path of the source of each of those, in the same order
+} rvxDescriptionList;
+
+RVX_API rvxStatus rvxDescriptionGetList(const char *const **items, size_t *count, rvxDescriptionList which,
+                                        int ordinal);
 
 // Memory
 
@@ -211,10 +234,19 @@ typedef struct rvxLaunchResult {
 } rvxLaunchResult;
 
 /// Queues a launch. A device runs its launches one at a time, in the order of these calls.
-/// Blocks only while the ring is full of launches that have yet to run.
+/// Blocks only while the device's queue is full of launches that have yet to run, or while a lost device is restarted.
 RVX_API rvxStatus rvxLaunch(rvxTicket *ticket, const rvxLaunchConfig *config, rvxContext context);
 
+/// As rvxLaunch, but where that would block, this queues nothing and returns RVX_ERROR_NOT_READY.
+RVX_API rvxStatus rvxTryLaunch(rvxTicket *ticket, const rvxLaunchConfig *config, rvxContext context);
+
 #define RVX_WAIT_FOREVER UINT64_MAX
+
+/// Waits up to `timeout_ns` until the device has room for a launch with this many bytes of arguments; otherwise
+/// RVX_ERROR_NOT_READY. Room comes as launches end, whether or not their results are taken. It is not reserved: another
+/// thread's launch or rvxModuleLoad may use it first, so call rvxTryLaunch next, and wait again if that refuses.
+/// Unless the timeout is 0, a lost device is restarted, however long that takes; RVX_ERROR_DEVICE_LOST if it cannot be.
+RVX_API rvxStatus rvxDeviceWaitForRoom(size_t argument_bytes, uint64_t timeout_ns, rvxDevice device);
 
 /// Waits up to `timeout_ns` for a launch and returns how it ended. With a timeout of 0 it makes no system call.
 /// Any status but RVX_ERROR_NOT_READY uses the ticket up. `result` may be NULL.

@@ -1,0 +1,223 @@
+// The KMD shim: a RISC-V accelerator behind a C API. It knows nothing of OpenCL.
+// Every function may be called from any thread. None exits, aborts or throws.
+#ifndef RVX_KMD_H
+#define RVX_KMD_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define RVX_API __attribute__((visibility("default")))
+
+typedef enum rvxStatus {
+  RVX_SUCCESS = 0,
+  RVX_ERROR_INVALID_VALUE = 1,
+  RVX_ERROR_NO_DEVICE = 2, ///< no such device, or it could not be started
+  RVX_ERROR_OUT_OF_MEMORY = 3,
+  RVX_ERROR_INVALID_MODULE = 4,
+  RVX_ERROR_NOT_FOUND = 5,
+  RVX_ERROR_NOT_SUPPORTED = 6,
+  RVX_ERROR_NOT_READY = 7,       ///< the wait ended before the launch did
+  RVX_ERROR_LAUNCH_FAULT = 8,    ///< the kernel trapped or aborted
+  RVX_ERROR_LAUNCH_TIMEOUT = 9,  ///< the kernel was stopped at its time limit
+  RVX_ERROR_LAUNCH_SKIPPED = 10, ///< the launch named by `after` did not succeed, so this one never ran
+  RVX_ERROR_DEVICE_LOST = 11,    ///< the device died with the launch pending; the next launch restarts it
+  RVX_ERROR_SYSTEM = 12,         ///< the host refused a resource
+} rvxStatus;
+
+typedef struct rvxDevice_st *rvxDevice;
+typedef struct rvxContext_st *rvxContext; ///< an address space on a device
+typedef struct rvxModule_st *rvxModule;
+typedef uint64_t rvxAddress; ///< an address as kernels see it; 0 is never valid
+typedef uint64_t rvxTicket;  ///< names a launch until its result is taken; 0 names none
+
+/// One line that says why this thread's last failing call failed. Valid until the thread's next call.
+RVX_API const char *rvxGetLastError(void);
+
+/// The version of this library, as major * 10000 + minor * 100 + patch.
+RVX_API rvxStatus rvxDriverGetVersion(int *version);
+
+// Devices
+
+/// How many devices RVX_DEVICE names. Starts none.
+RVX_API rvxStatus rvxGetDeviceCount(int *count);
+
+/// The device with this ordinal, started if this is its first use. It lives as long as the process.
+RVX_API rvxStatus rvxGetDevice(rvxDevice *device, int ordinal);
+
+RVX_API rvxStatus rvxDeviceGetName(char *name, size_t size, rvxDevice device);
+
+typedef enum rvxDeviceAttribute {
+  RVX_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 0,
+  RVX_ATTRIBUTE_MAX_BLOCK_DIM_X = 1,
+  RVX_ATTRIBUTE_MAX_BLOCK_DIM_Y = 2,
+  RVX_ATTRIBUTE_MAX_BLOCK_DIM_Z = 3,
+  RVX_ATTRIBUTE_CLUSTERS = 4,
+  RVX_ATTRIBUTE_CORES_PER_CLUSTER = 5,
+  RVX_ATTRIBUTE_VLEN = 6, ///< bits; 0 without a vector unit
+  RVX_ATTRIBUTE_ISA = 7,  ///< the `misa` register; RVX_STRING_ISA has the full string
+  RVX_ATTRIBUTE_VENDOR_ID = 8,
+  RVX_ATTRIBUTE_LOCAL_MEMORY_BYTES = 9, ///< for each hart
+  RVX_ATTRIBUTE_STACK_BYTES = 10,       ///< for each hart
+  RVX_ATTRIBUTE_MAX_ARGUMENT_BYTES = 11,
+  RVX_ATTRIBUTE_PAGING = 12,          ///< 1: kernels run in U-mode and see only their context's memory
+  RVX_ATTRIBUTE_HOST_MAPPING = 13,    ///< 1: rvxMemGetHostPointer works
+  RVX_ATTRIBUTE_EQUAL_ADDRESSES = 14, ///< 1: an allocation's host pointer is its device address
+  RVX_ATTRIBUTE_TIMER_HZ = 15,        ///< the rate of the `time` CSR
+  RVX_ATTRIBUTE_COUNTERS = 16,        ///< 1: launches fill in rvxCounters
+  RVX_ATTRIBUTE_PROCESS_ID = 17,      ///< of the emulator that the KMD started; 0 if there is none just now
+  RVX_ATTRIBUTE_SHARE_GROUP = 18,     ///< rvxMemShare works between devices that have the same value, unless it is 0
+} rvxDeviceAttribute;
+
+RVX_API rvxStatus rvxDeviceGetAttribute(uint64_t *value, rvxDeviceAttribute attribute, rvxDevice device);
+
+typedef enum rvxDeviceString {
+  RVX_STRING_VENDOR = 0,
+  RVX_STRING_ISA = 1,         ///< lower case, as -march takes it
+  RVX_STRING_ABI = 2,         ///< as -mabi takes it
+  RVX_STRING_DESCRIPTION = 3, ///< the path of the device's description file
+  RVX_STRING_BACKEND = 4,     ///< "qemu" or "attach"
+  RVX_STRING_NO_COUNTERS = 5, ///< why RVX_ATTRIBUTE_COUNTERS is 0; empty if it is 1
+} rvxDeviceString;
+
+/// The text stays valid as long as the process.
+RVX_API rvxStatus rvxDeviceGetString(const char **text, rvxDeviceString which, rvxDevice device);
+
+// Memory
+
+RVX_API rvxStatus rvxMemGetInfo(size_t *free_bytes, size_t *total_bytes, rvxDevice device);
+
+RVX_API rvxStatus rvxContextCreate(rvxContext *context, rvxDevice device);
+
+/// Frees the context's memory and modules too. None of its launches may be pending.
+RVX_API rvxStatus rvxContextDestroy(rvxContext context);
+
+enum rvxMemFlags {
+  RVX_MEM_READ_ONLY = 1, ///< kernels fault when they write to it; the host may write
+  RVX_MEM_SHAREABLE = 2, ///< may be passed to rvxMemShare
+};
+
+/// Zeroed memory, aligned to 128 bytes at least; with paging, to a page, and between unmapped pages.
+RVX_API rvxStatus rvxMemAlloc(rvxAddress *address, size_t size, unsigned flags, rvxContext context);
+
+/// Makes a shareable allocation of `owner` appear at the same address in `other`, which may be on another device.
+/// Freeing it in `owner` removes it from both.
+RVX_API rvxStatus rvxMemShare(rvxAddress address, rvxContext owner, rvxContext other);
+
+RVX_API rvxStatus rvxMemFree(rvxAddress address, rvxContext context);
+
+/// Where the host sees `address`, which may lie anywhere in an allocation.
+RVX_API rvxStatus rvxMemGetHostPointer(void **pointer, rvxAddress address, rvxContext context);
+
+/// Copies finish before they return, and are not ordered with launches. Each range lies within one allocation.
+RVX_API rvxStatus rvxMemcpyHtoD(rvxAddress to, const void *from, size_t size, rvxContext context);
+RVX_API rvxStatus rvxMemcpyDtoH(void *to, rvxAddress from, size_t size, rvxContext context);
+RVX_API rvxStatus rvxMemcpyDtoD(rvxAddress to, rvxAddress from, size_t size, rvxContext context);
+
+// Modules
+
+/// Loads a riscv64 shared object without undefined symbols. It stays resident until it is unloaded.
+RVX_API rvxStatus rvxModuleLoad(rvxModule *module, const void *elf, size_t size, rvxContext context);
+RVX_API rvxStatus rvxModuleUnload(rvxModule module);
+RVX_API rvxStatus rvxModuleGetSymbol(rvxAddress *address, const char *name, rvxModule module);
+
+/// The addresses that the module occupies. A pc minus `base` is an address in the ELF file's terms.
+RVX_API rvxStatus rvxModuleGetRange(rvxAddress *base, size_t *size, rvxModule module);
+
+typedef struct rvxInstructionCost {
+  uint64_t offset; ///< an address in the ELF file's terms
+  uint64_t slots;
+} rvxInstructionCost;
+
+/// The slots of each of the module's instructions that has run, over all launches so far, by rising offset.
+/// Sets `count` to how many there are, and fills in at most `capacity`. Needs RVX_ATTRIBUTE_COUNTERS.
+RVX_API rvxStatus rvxModuleGetCosts(rvxInstructionCost *costs, size_t capacity, size_t *count, rvxModule module);
+
+// Launches
+
+/// When a hart worked on a launch, on the host's CLOCK_MONOTONIC_RAW. Both are 0 if it took no part.
+typedef struct rvxHartTime {
+  uint64_t start_ns, end_ns;
+} rvxHartTime;
+
+typedef struct rvxLaunchConfig {
+  rvxAddress function; ///< an rvx_workgroup_function, called once for each work-group
+  uint32_t work_dim;
+  uint64_t num_groups[3];
+  uint64_t local_size[3];
+  uint64_t global_offset[3];
+  const void *arguments; ///< copied before rvxLaunch returns
+  size_t argument_bytes;
+  uint64_t timeout_ns; ///< how long the launch may run once it has started; 0 for no limit
+  rvxTicket after;     ///< skip this launch unless that one, whose result is not yet taken, succeeds; or 0
+  /// NULL, or an entry for each hart (cluster * cores per cluster + core). Keep it until the result is taken.
+  rvxHartTime *hart_times;
+} rvxLaunchConfig;
+
+typedef enum rvxFaultCause {
+  RVX_FAULT_NONE = 0,
+  RVX_FAULT_LOAD = 1,      ///< from unmapped memory
+  RVX_FAULT_STORE = 2,     ///< to unmapped memory
+  RVX_FAULT_READ_ONLY = 3, ///< a store to read-only memory
+  RVX_FAULT_FETCH = 4,     ///< a jump to memory that holds no code
+  RVX_FAULT_MISALIGNED = 5,
+  RVX_FAULT_ILLEGAL_INSTRUCTION = 6, ///< `detail[0]` holds its bits, if the hart tells them
+  RVX_FAULT_STACK_OVERFLOW = 7,
+  RVX_FAULT_BREAKPOINT = 8,
+  RVX_FAULT_ABORT = 9,    ///< RVX_ECALL_ABORT; `detail` holds its words
+  RVX_FAULT_TIMEOUT = 10, ///< `pc` is 0 if the device did not answer and was given up
+} rvxFaultCause;
+
+typedef struct rvxFault {
+  rvxFaultCause cause;
+  uint32_t cluster, core;
+  rvxAddress pc, return_address, address;
+  uint64_t group[3];
+  uint64_t detail[6];
+} rvxFault;
+
+/// What the harts ran from a launch's dispatch to its completion, idle polling left out.
+typedef struct rvxCounters {
+  uint64_t instructions, slots, bytes_loaded, bytes_stored;
+} rvxCounters;
+
+typedef struct rvxLaunchResult {
+  uint64_t start_ns, end_ns; ///< on the host's CLOCK_MONOTONIC_RAW
+  rvxFault fault;            ///< the first, if there were several
+  rvxCounters counters;
+} rvxLaunchResult;
+
+/// Queues a launch. A device runs its launches one at a time, in the order of these calls.
+/// Blocks only while the ring is full of launches that have yet to run.
+RVX_API rvxStatus rvxLaunch(rvxTicket *ticket, const rvxLaunchConfig *config, rvxContext context);
+
+#define RVX_WAIT_FOREVER UINT64_MAX
+
+/// Waits up to `timeout_ns` for a launch and returns how it ended. With a timeout of 0 it makes no system call.
+/// Any status but RVX_ERROR_NOT_READY uses the ticket up. `result` may be NULL.
+RVX_API rvxStatus rvxLaunchWait(rvxLaunchResult *result, rvxTicket ticket, uint64_t timeout_ns, rvxDevice device);
+
+/// Waits as rvxLaunchWait does, but leaves the ticket. RVX_SUCCESS once the launch has ended in any way, even if its
+/// result has been taken since; otherwise RVX_ERROR_NOT_READY.
+RVX_API rvxStatus rvxLaunchAwait(rvxTicket ticket, uint64_t timeout_ns, rvxDevice device);
+
+// Testing
+
+typedef enum rvxInjectedFault {
+  RVX_INJECT_DEVICE_DEATH = 0,  ///< the device is lost now; returns once its pending launches have failed
+  RVX_INJECT_DEVICE_FREEZE = 1, ///< the device stops running and answering (QEMU backend only)
+  RVX_INJECT_START_FAILURE = 2, ///< the next restart fails
+  RVX_INJECT_OUT_OF_MEMORY = 3, ///< the next rvxMemAlloc or rvxModuleLoad fails
+} rvxInjectedFault;
+
+/// Makes something go wrong on purpose, to test the code above the KMD.
+RVX_API rvxStatus rvxDeviceInjectFault(rvxInjectedFault fault, rvxDevice device);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
