@@ -2,10 +2,10 @@
 #include "rvx/description/description.h"
 #include "rvx/support/files.h"
 #include "rvx/support/layout.h"
-#include "spelling.h"
+#include "rvx/support/options.h"
+#include "rvx/support/text.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace rvx::description {
 namespace fs = std::filesystem;
@@ -54,15 +54,8 @@ Result<Device> load(std::string_view preset_or_file) {
 }
 
 Result<std::vector<Device>> load_list(std::string_view list) {
-  std::vector<std::string_view> names;
-  if (is_file(list))
-    names.push_back(std::exchange(list, {}));
-  while (!list.empty()) {
-    const std::string_view name = list.substr(0, list.find(','));
-    if (!trimmed(name).empty())
-      names.push_back(trimmed(name));
-    list.remove_prefix(std::min(list.size(), name.size() + 1));
-  }
+  // A file's name may have a comma in it.
+  std::vector<std::string_view> names = is_file(list) ? std::vector{list} : split_list(list);
   if (names.empty())
     names.emplace_back(default_preset);
   if (names.size() > most_devices)
@@ -79,9 +72,6 @@ Result<std::vector<Device>> load_list(std::string_view list) {
   return devices;
 }
 
-Result<std::vector<Device>> load_from_environment() {
-  const char *list = std::getenv("RVX_DEVICE");
-  return load_list(list ? list : "");
-}
+Result<std::vector<Device>> load_from_environment() { return load_list(options::device()); }
 
 } // namespace rvx::description

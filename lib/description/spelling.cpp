@@ -25,26 +25,6 @@ size_t edit_distance(std::string_view from, std::string_view to) {
 
 } // namespace
 
-std::string lower_case(std::string_view text) {
-  std::string result(text);
-  for (char &letter : result)
-    if (letter >= 'A' && letter <= 'Z')
-      letter += 'a' - 'A';
-  return result;
-}
-
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view blanks = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
-}
-
-std::string quote(std::string_view text) {
-  std::string shown(text.substr(0, longest_word));
-  std::ranges::replace_if(shown, [](unsigned char letter) { return letter < ' '; }, '?');
-  return "'" + shown + (text.size() > longest_word ? "...'" : "'");
-}
-
 std::string_view closest(std::string_view word, std::span<const std::string_view> choices) {
   const std::string lowered = lower_case(word.substr(0, longest_word));
   std::string_view best;

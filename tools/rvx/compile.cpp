@@ -3,6 +3,7 @@
 #include "rvx/compiler/limits.h"
 #include "rvx/compiler/target.h"
 #include "rvx/support/files.h"
+#include "rvx/support/options.h"
 #include "subcommand.h"
 
 #include <CLI/CLI.hpp>
@@ -11,6 +12,7 @@ namespace rvx::tool {
 namespace {
 namespace fs = std::filesystem;
 using namespace compiler;
+using VectorizeChoice = options::Choice<options::Vectorize>;
 
 struct Stage {
   std::string_view name; ///< for --emit
@@ -26,20 +28,20 @@ constexpr Stage stages[] = {
     {"object", "kernel.so.o", [](const KernelArtifacts &all) -> auto & { return all.object; }},
     {"so", "kernel.so", [](const KernelArtifacts &all) -> auto & { return all.code.elf; }}};
 
-const std::map<std::string, VectorizeMode> vectorize_modes{
-    {"auto", VectorizeMode::Auto}, {"loop", VectorizeMode::Loop}, {"off", VectorizeMode::Off}};
-
-// The variable is read here and not by the parser, which would check it for every subcommand.
-VectorizeMode vectorize_mode(std::string name) {
-  if (const char *variable = std::getenv("RVX_VECTORIZE"); name.empty())
-    name = variable && *variable ? CLI::detail::to_lower(variable) : "auto";
-  if (!vectorize_modes.contains(name))
-    throw std::runtime_error("RVX_VECTORIZE is '" + name + "'; it must be one of: auto, loop, off");
-  return vectorize_modes.at(name);
+VectorizeMode vectorize_mode() {
+  switch (options::vectorize()) {
+  case options::Vectorize::Auto:
+    return VectorizeMode::Auto;
+  case options::Vectorize::Loop:
+    return VectorizeMode::Loop;
+  case options::Vectorize::Off:
+    break;
+  }
+  return VectorizeMode::Off;
 }
 
 struct Settings {
-  std::string input, output, emit, kernel, options, vectorize;
+  std::string input, output, emit, kernel, options;
   std::vector<std::string> macros, include_folders;
   std::vector<uint64_t> local_size;
   bool remarks = false, check = false, debug = false;
@@ -82,7 +84,7 @@ Result<Program> read_program(const Target &target, const Settings &settings) {
 Result<KernelArtifacts> build(const Target &target, const Program &program, const KernelInfo &kernel,
                               const Settings &settings) {
   Variant variant{.local_size = kernel.required_local_size[0] != 0 ? kernel.required_local_size : Size3{64, 1, 1},
-                  .vectorize = vectorize_mode(settings.vectorize),
+                  .vectorize = vectorize_mode(),
                   .check = settings.check,
                   .debug = settings.debug};
   if (!settings.local_size.empty()) {
@@ -214,8 +216,13 @@ Action declare(CLI::App &command) {
   command.add_option("--options", settings.options, "As for clBuildProgram, such as --options=-cl-std=CL3.0");
   command.add_option("-D", settings.macros, "Define a macro")->allow_extra_args(false);
   command.add_option("-I", settings.include_folders, "Look for headers in a folder")->allow_extra_args(false);
-  command.add_option("--vectorize", settings.vectorize, "How to vectorise, in place of RVX_VECTORIZE")
-      ->check(CLI::IsMember(vectorize_modes));
+  command
+      .add_option_function<std::string>(
+          "--vectorize", [](const std::string &mode) { options::vectorize.set(mode); },
+          "How to vectorise, in place of RVX_VECTORIZE; " + VectorizeChoice::allowed())
+      ->check([](const std::string &mode) {
+        return VectorizeChoice::parse(mode) ? "" : "it must be " + VectorizeChoice::allowed();
+      });
   command.add_flag("--remarks", settings.remarks, "Say what the vectoriser did with each kernel, and why");
   command.add_flag("--check", settings.check, "Add exact bounds checks");
   command.add_flag("-g,--debug", settings.debug, "Do not optimise, and keep variables for a debugger");

@@ -2,7 +2,8 @@
 #include "rvx/description/description.h"
 #include "rvx/support/files.h"
 #include "rvx/support/layout.h"
-#include "search.h"
+#include "rvx/support/options.h"
+#include "rvx/support/programs.h"
 #include "subcommand.h"
 
 #include <CLI/CLI.hpp>
@@ -87,12 +88,12 @@ int debug(const Request &request) {
   if (socket.string().size() >= sizeof sockaddr_un::sun_path)
     return fail(socket.string() + " is too long for a socket; set TMPDIR to a shorter path");
   std::ofstream{starting}.flush();
-  setenv("RVX_DEBUG", "1", 1);
-  setenv("RVX_DEBUG_FOLDER", folder.path().c_str(), 1);
-  setenv("RVX_GDB_SOCKET", socket.c_str(), 1);
-  setenv("RVX_FIRMWARE_ELF", (layout::share() / "firmware/rvx-firmware.elf").c_str(), 1);
+  options::debug.set("1");
+  options::debug_folder.set(folder.path());
+  options::gdb_socket.set(socket);
+  options::firmware_elf.set(layout::share() / "firmware/rvx-firmware.elf");
   setenv("PYOPENCL_NO_CACHE", "1", 1); // its cached binaries have no variables in them
-  unsetenv("RVX_TIMEOUT");
+  options::timeout.unset();            // a launch may wait at a breakpoint for any length of time
   select_platform();
 
   signal(SIGCHLD, SIG_DFL);

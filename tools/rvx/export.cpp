@@ -2,7 +2,8 @@
 #include "program.h"
 #include "rvx/support/files.h"
 #include "rvx/support/layout.h"
-#include "search.h"
+#include "rvx/support/options.h"
+#include "rvx/support/programs.h"
 #include "subcommand.h"
 
 #include <CLI/CLI.hpp>
@@ -133,9 +134,9 @@ std::string why_nothing_was_captured(const Request &request, const fs::path &rec
 
 capture::Launch capture_launch(const Request &request, int &status) {
   const TemporaryFolder records;
-  setenv("RVX_EXPORT_FOLDER", records.path().c_str(), 1);
-  setenv("RVX_EXPORT_KERNEL", request.kernel.c_str(), 1);
-  setenv("RVX_EXPORT_LAUNCH", std::to_string(request.launch).c_str(), 1);
+  options::export_folder.set(records.path());
+  options::export_kernel.set(request.kernel);
+  options::export_launch.set(std::to_string(request.launch));
   select_platform();
   status = run_program(request.program);
   const fs::path result = records.path() / capture::result_folder;

@@ -1,3 +1,4 @@
+#include "rvx/support/options.h"
 #include "subcommand.h"
 
 #include <CLI/CLI.hpp>
@@ -31,7 +32,7 @@ int fail(const std::string &message) {
 void add_device_option(CLI::App &command) {
   command
       .add_option_function<std::string>(
-          "-d,--device", [](const std::string &device) { setenv("RVX_DEVICE", device.c_str(), 1); },
+          "-d,--device", [](const std::string &device) { options::device.set(device); },
           "A preset or a description file, in place of RVX_DEVICE")
       ->type_name("DEVICE");
 }
@@ -76,6 +77,8 @@ int run(int argc, char **argv) {
       std::cerr << app.help();
     return app.exit(error) == 0 ? 0 : exit_usage;
   }
+  if (const Result<> valid = options::validate(); !valid)
+    return fail(valid.error());
   return actions.at(app.get_subcommands().front())();
 }
 

@@ -1,6 +1,7 @@
 #include "profile.h"
 #include "program.h"
 #include "rvx/support/files.h"
+#include "rvx/support/options.h"
 #include "subcommand.h"
 
 #include <CLI/CLI.hpp>
@@ -26,7 +27,7 @@ int profile(const Request &request) {
       return fail(writable.error());
 
   const TemporaryFolder records;
-  setenv("RVX_PROFILE", records.path().c_str(), 1);
+  options::profile.set(records.path());
   select_platform();
   const int status = run_program(request.program);
 

@@ -1,5 +1,6 @@
 #include "endpoint.h"
 #include "program.h"
+#include "rvx/support/options.h"
 #include "subcommand.h"
 
 #include <CLI/CLI.hpp>
@@ -36,17 +37,16 @@ Result<> select_remote_devices(const std::vector<std::string> &remotes) {
     drivers += i == 0 ? "remote" : " remote";
   }
   if (!drivers.empty())
-    setenv("POCL_DEVICES", drivers.c_str(), 1);
+    options::pocl_devices.set(drivers);
   return {};
 }
 
 /// The driver creates a file at the first fault or difference, in the program or in any process that it starts.
 int run_and_watch_for_errors(const std::vector<std::string> &program, int error_status) {
-  const char *inherited = std::getenv("RVX_ERROR_FILE");
-  const std::string outer_file = inherited ? inherited : "";
+  const std::string outer_file = options::error_file();
   const TemporaryFolder folder;
   const std::filesystem::path file = folder.path() / "error";
-  setenv("RVX_ERROR_FILE", file.c_str(), 1);
+  options::error_file.set(file);
   const int status = run_program(program);
   if (!std::filesystem::exists(file))
     return status;
@@ -77,9 +77,9 @@ Action declare(CLI::App &command) {
       return fail(selected.error());
     select_platform();
     if (check)
-      setenv("RVX_CHECK", "1", 1);
+      options::check.set("1");
     if (verify)
-      setenv("RVX_VERIFY", "1", 1);
+      options::verify.set("1");
     return error_status ? run_and_watch_for_errors(program, *error_status) : become_program(program);
   };
 }

@@ -1,6 +1,7 @@
 #include "endpoint.h"
 #include "program.h"
 #include "rvx/support/layout.h"
+#include "rvx/support/options.h"
 #include "subcommand.h"
 
 #include <CLI/CLI.hpp>
@@ -24,7 +25,7 @@ int serve(const std::string &address, uint16_t port) {
             << (endpoint.is_loopback() ? "any user of this machine" : "ANYONE WHO CAN REACH THIS ADDRESS")
             << " can run code as you\n";
   select_platform();
-  unsetenv("POCL_DEVICES");
+  options::pocl_devices.unset();
   return become_program(
       {layout::libexec() / "pocld", "--address", endpoint.host(), "--port", std::to_string(endpoint.port())});
 }

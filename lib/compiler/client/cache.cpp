@@ -5,6 +5,8 @@
 #include "client/workers.h"
 #include "rvx/compiler/limits.h"
 #include "rvx/support/files.h"
+#include "rvx/support/log.h"
+#include "rvx/support/options.h"
 #include "wire/archive.h"
 #include "wire/digest.h"
 
@@ -36,15 +38,15 @@ std::vector<Product> products_of(Reply &reply) {
   return {};
 }
 
-std::string_view setting(const char *name) { return std::getenv(name) ? std::getenv(name) : ""; }
-
+/// Empty if the cache is off, or has nowhere to go.
 fs::path cache_root() {
-  if (setting("POCL_KERNEL_CACHE") == "0")
+  if (!options::kernel_cache())
     return {};
-  for (const char *name : {"POCL_CACHE_DIR", "XDG_CACHE_HOME"})
-    if (!setting(name).empty())
-      return fs::path(setting(name)) / "pocl-rvx";
-  return setting("HOME").empty() ? fs::path() : fs::path(setting("HOME")) / ".cache/pocl-rvx";
+  for (const fs::path folder : {options::cache_folder(), options::xdg_cache_home()})
+    if (!folder.empty())
+      return folder / "pocl-rvx";
+  const fs::path home = options::home();
+  return home.empty() ? fs::path() : home / ".cache/pocl-rvx";
 }
 
 /// Opening anything but a regular file could block.
@@ -84,6 +86,12 @@ CacheEntry::CacheEntry(const fs::path &group, std::string_view inputs) {
 std::optional<Reply> CacheEntry::load() const {
   if (folder_.empty())
     return std::nullopt;
+  std::optional<Reply> reply = read_and_check();
+  RVX_LOG(Debug, reply ? "found in the cache: " : "not in the cache: ", folder_.string());
+  return reply;
+}
+
+std::optional<Reply> CacheEntry::read_and_check() const {
   const std::optional<std::string> text = read_regular_file(folder_ / manifest_name);
   if (!text || text->size() < digest_length)
     return std::nullopt;

@@ -17,6 +17,9 @@ public:
   void store(Reply reply) const;
 
 private:
+  /// Nothing if a file is missing or damaged, or if a file that the source included has changed.
+  std::optional<Reply> read_and_check() const;
+
   std::string key_;
   std::filesystem::path folder_; ///< empty while the cache is off
 };

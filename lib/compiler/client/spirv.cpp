@@ -1,13 +1,13 @@
 #include "client/spirv.h"
 
 #include "rvx/compiler/limits.h"
+#include "rvx/support/options.h"
+#include "rvx/support/programs.h"
 #include "wire/messages.h"
 
 #include <cstring>
-#include <filesystem>
 #include <map>
 #include <sstream>
-#include <unistd.h>
 
 namespace rvx::compiler {
 namespace {
@@ -21,18 +21,15 @@ constexpr uint32_t memory_model = 14, type_bool = 20, type_int = 21, type_float 
 constexpr uint32_t spirv_magic = 0x07230203, decoration_spec_id = 1, addressing_physical64 = 2, memory_model_opencl = 2;
 constexpr size_t header_words = 5;
 
-std::string find_program(const std::string &name) {
-  std::error_code ignored;
-  const auto runnable = [&](const std::filesystem::path &path) {
-    return ::access(path.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(path, ignored);
-  };
-  if (name.find('/') != std::string::npos)
-    return runnable(name) ? std::filesystem::absolute(name, ignored).string() : "";
-  std::istringstream folders(std::string(std::getenv("PATH") ? std::getenv("PATH") : "") + ":/usr/bin");
+/// Empty if there is none. Relative folders in PATH do not count: building a program must not run whatever lies in the
+/// application's working folder.
+std::string find_tool(const std::string &name) {
+  std::string absolute_folders;
+  std::istringstream folders(options::path());
   for (std::string folder; std::getline(folders, folder, ':');)
-    if (const std::string path = folder + "/" + name; folder.starts_with('/') && runnable(path))
-      return path;
-  return "";
+    if (folder.starts_with('/'))
+      absolute_folders += folder + ":";
+  return find_program(name, absolute_folders + "/usr/bin").value_or("");
 }
 
 tl::unexpected<Error> malformed(const std::string &reason) {
@@ -159,16 +156,16 @@ Outcome<std::vector<SpecConstant>> scan(std::string_view spirv, std::span<const 
 } // namespace
 
 std::string find_spirv_translator() {
-  if (const char *chosen = std::getenv("RVX_LLVM_SPIRV"); chosen && *chosen)
-    return find_program(chosen);
+  if (const std::string chosen = options::llvm_spirv(); !chosen.empty())
+    return find_tool(chosen);
   // LLVM 19 reads the bitcode of earlier versions, but not that of later ones.
   for (const char *name : {"llvm-spirv-19", "llvm-spirv-15", "llvm-spirv"})
-    if (std::string path = find_program(name); !path.empty())
+    if (std::string path = find_tool(name); !path.empty())
       return path;
   return "";
 }
 
-std::string find_spirv_validator() { return find_program("spirv-val"); }
+std::string find_spirv_validator() { return find_tool("spirv-val"); }
 
 std::string spirv_versions() { return find_spirv_translator().empty() ? "" : "SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2"; }
 

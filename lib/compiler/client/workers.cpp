@@ -1,15 +1,16 @@
 #include "client/workers.h"
 
-#include "rvx/compiler/limits.h"
 #include "rvx/support/files.h"
 #include "rvx/support/layout.h"
+#include "rvx/support/log.h"
+#include "rvx/support/options.h"
+#include "rvx/support/programs.h"
 #include "rvx/support/unique_fd.h"
 #include "wire/archive.h"
 #include "wire/channel.h"
 
 #include <algorithm>
 #include <atomic>
-#include <charconv>
 #include <csignal>
 #include <fcntl.h>
 #include <memory>
@@ -101,10 +102,10 @@ public:
   Result<pid_t> spawn() {
     std::string path = worker_path(), mode = "--serve";
     char *const arguments[] = {path.data(), mode.data(), nullptr};
+    std::vector<std::string> variables = child_environment();
     std::vector<char *> environment;
-    for (char **entry = environ; entry && *entry; ++entry)
-      if (!std::string_view(*entry).starts_with("LD_PRELOAD="))
-        environment.push_back(*entry);
+    for (std::string &variable : variables)
+      environment.push_back(variable.data());
     environment.push_back(nullptr);
     pid_t pid = 0;
     errno = ::posix_spawn(&pid, path.c_str(), &actions_, &attributes_, arguments, environment.data());
@@ -134,15 +135,12 @@ Result<std::unique_ptr<Worker>> start_worker() {
   // It forks and exits at once, so that the application has no child that it does not know of.
   while (::waitpid(*pid, nullptr, 0) < 0 && errno == EINTR) {
   }
+  RVX_LOG(Info, "started the compiler, ", worker_path().string());
   return worker;
 }
 
-uint32_t limit_from_environment(const char *name, uint32_t fallback) {
-  const std::string_view text = std::getenv(name) ? std::getenv(name) : "";
-  uint32_t value = 0;
-  const auto [end, problem] = std::from_chars(text.begin(), text.end(), value);
-  return problem == std::errc() && end == text.end() && value > 0 ? std::min(value, 1U << 24) : fallback;
-}
+/// A larger limit is as good as none, and would overflow in the arithmetic on it.
+uint32_t clamp_limit(uint64_t limit) { return std::min<uint64_t>(limit, 1U << 24); }
 
 Error explain(const Silence &silence) {
   if (silence.timed_out)
@@ -172,9 +170,8 @@ std::string compiler_identity() {
 
 Reply ask_worker(Request &request) {
   std::error_code ignored;
-  request.conditions = {std::filesystem::current_path(ignored),
-                        limit_from_environment("RVX_COMPILE_TIMEOUT", limits::default_seconds),
-                        limit_from_environment("RVX_COMPILE_MEMORY", limits::default_mebibytes)};
+  request.conditions = {std::filesystem::current_path(ignored), clamp_limit(options::compile_timeout()),
+                        clamp_limit(options::compile_memory())};
   const std::string message = encode(request);
   const std::chrono::seconds patience(request.conditions.seconds * clock_seconds_per_processor_second);
 
