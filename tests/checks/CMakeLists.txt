@@ -1,0 +1,1 @@
+rvx_python_test(checks checks_test.py)
