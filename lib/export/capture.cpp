@@ -7,7 +7,8 @@
 namespace rvx::capture {
 namespace {
 
-/// Passes each field to `raw`, which reads or writes bytes. Only reading changes a length.
+/// Walks over a launch's fields for both saving and loading: `raw` either writes the bytes that it is given, or reads
+/// into them. A container goes as its length and then its elements, so loading resizes it on the way.
 template <typename Raw>
 struct Fields {
   Raw raw;

@@ -1,4 +1,5 @@
-// Runs on the device while a launch is captured, in the order of the exported main.c.
+// Runs on the device while a launch is captured. It runs the work-groups on one hart, in the order that the exported
+// main.c will use, so that results which depend on that order are captured as the exported program will get them.
 #include "rvx/export/serial_launch.h"
 
 void rvx_run_serially(const struct rvx_serial_launch *launch, const struct rvx_group_context *own) {

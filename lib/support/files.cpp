@@ -23,7 +23,8 @@ Result<> write_all(int fd, std::string_view content) {
 
 Result<std::string> read_all(int fd, size_t limit) {
   std::string content;
-  char block[16384];
+  constexpr size_t block_bytes = 16 << 10;
+  char block[block_bytes];
   for (ssize_t count; (count = ::read(fd, block, sizeof block)) != 0;) {
     if (count < 0 && errno != EINTR)
       return failure(last_error());

@@ -7,6 +7,7 @@ namespace rvx::layout {
 namespace fs = std::filesystem;
 namespace {
 
+/// The library or program that this code was linked into.
 fs::path own_binary() {
   Dl_info info{};
   link_map *map = nullptr;

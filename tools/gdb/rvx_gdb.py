@@ -11,10 +11,10 @@ FIRMWARE = os.environ["RVX_FIRMWARE_ELF"]
 
 SETTINGS = [
     "architecture riscv:rv64",
-    # With this, gdb steps by breakpoints, and so over the traps that the firmware answers.
+    # This makes gdb step by placing breakpoints. A hardware step would enter the firmware at each trap that it answers.
     "osabi GNU/Linux",
     "breakpoint pending on",
-    # A hart that is in the firmware cannot see a kernel's code.
+    # Read code from the files: a hart that is in the firmware has no mapping of a kernel's addresses.
     "trust-readonly-sections on",
     "print thread-events off",
     "print symbol-loading off",
@@ -37,7 +37,7 @@ def number(expression: str) -> int:
 
 
 class KernelLoader(gdb.Breakpoint):  # type: ignore[misc]
-    """Stands where the firmware is told of new code, and never stops there."""
+    """A hidden breakpoint in the firmware, hit whenever a module is loaded. It reads the symbols and lets it run on."""
 
     def __init__(self) -> None:
         super().__init__("sync_code", internal=True)
@@ -72,12 +72,13 @@ def attach() -> None:
     quietly(f"file {quoted(FIRMWARE)}")
     linked_vector = number("&trap_vector")
     quietly(f"target remote {os.environ['RVX_GDB_SOCKET']}")
+    # The firmware is position-independent, and mtvec shows where it was loaded.
     quietly(f"symbol-file -o {number('$mtvec') - linked_vector:#x} {quoted(FIRMWARE)}")
     # Otherwise a step ends on whichever hart next meets a breakpoint.
     quietly("set scheduler-locking step")
     try_to_set("suppress-cli-notifications off")
     KernelLoader().stop()
-    (FOLDER / "starting").unlink()
+    (FOLDER / "starting").unlink()  # lets the driver start the first launch
     print("The device is stopped before the program's first kernel. `break KERNEL` or `break program.cl:LINE`, then\n"
           "`continue`. In a kernel, global_id, local_id and group_id say which work-item this is.")
 

@@ -14,10 +14,15 @@ namespace fs = std::filesystem;
 using namespace compiler;
 using VectorizeChoice = options::Choice<options::Vectorize>;
 
+/// The local size along x of a kernel that has no reqd_work_group_size, unless --local-size is given.
+constexpr uint64_t default_local_size = 64;
+constexpr int largest_local_size = 1 << 16;
+
+/// A product that --emit can ask for.
 struct Stage {
-  std::string_view name; ///< for --emit
-  std::string_view file; ///< its usual name
-  const std::string &(*of_kernel)(const KernelArtifacts &) = nullptr;
+  std::string_view name;                                              ///< for --emit
+  std::string_view file;                                              ///< its usual name
+  const std::string &(*of_kernel)(const KernelArtifacts &) = nullptr; ///< null for a product of the whole program
 };
 
 constexpr Stage stages[] = {
@@ -55,6 +60,7 @@ Result<T> with_log(Outcome<T> outcome, const std::string &what) {
   return failure("cannot compile " + what);
 }
 
+/// A build option with its value in quotes, as clBuildProgram takes it.
 std::string option(const char *flag, const std::string &value) {
   std::string text = std::string(" ") + flag + " \"";
   for (const char c : value)
@@ -83,7 +89,8 @@ Result<Program> read_program(const Target &target, const Settings &settings) {
 
 Result<KernelArtifacts> build(const Target &target, const Program &program, const KernelInfo &kernel,
                               const Settings &settings) {
-  Variant variant{.local_size = kernel.required_local_size[0] != 0 ? kernel.required_local_size : Size3{64, 1, 1},
+  Variant variant{.local_size =
+                      kernel.required_local_size[0] != 0 ? kernel.required_local_size : Size3{default_local_size, 1, 1},
                   .vectorize = vectorize_mode(),
                   .check = settings.check,
                   .debug = settings.debug};
@@ -113,7 +120,7 @@ Result<std::vector<KernelInfo>> choose_kernels(const Program &program, const Set
   return failure(settings.input + (names.empty() ? " has no kernel" : ": give --kernel one of " + names));
 }
 
-/// By --emit, else by the output's name.
+/// The stage that --emit names, or else the one that the output's name suggests.
 const Stage &choose_stage(const Settings &settings) {
   const fs::path output = settings.output;
   if (const Stage *named = std::ranges::find(stages, settings.emit, &Stage::name); named != std::end(stages))
@@ -212,7 +219,7 @@ Action declare(CLI::App &command) {
       ->delimiter(',')
       ->expected(1, 3)
       ->allow_extra_args(false)
-      ->check(CLI::Range(1, 1 << 16));
+      ->check(CLI::Range(1, largest_local_size));
   command.add_option("--options", settings.options, "As for clBuildProgram, such as --options=-cl-std=CL3.0");
   command.add_option("-D", settings.macros, "Define a macro")->allow_extra_args(false);
   command.add_option("-I", settings.include_folders, "Look for headers in a folder")->allow_extra_args(false);

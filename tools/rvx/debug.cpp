@@ -26,6 +26,8 @@ struct Request {
   std::vector<std::string> gdb_arguments, program;
 };
 
+constexpr std::chrono::milliseconds poll_interval(20);
+
 volatile sig_atomic_t program_group = 0;
 
 /// The user's program. It has a process group of its own, so that Ctrl-C reaches only the debugger.
@@ -37,7 +39,7 @@ public:
     if (process_ == 0) {
       setpgid(0, 0);
       prctl(PR_SET_PDEATHSIG, SIGKILL);
-      signal(SIGTTOU, SIG_IGN);
+      signal(SIGTTOU, SIG_IGN); // it runs in the background, and must still be able to print
       if (!keeps_input)
         dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
       _exit(become_program(program));
@@ -46,8 +48,8 @@ public:
     program_group = process_;
   }
 
-  /// For the times when no debugger is running.
-  static void receive_signals() {
+  /// Passes Ctrl-C and the like on to the program. Used before gdb starts and after it ends.
+  static void forward_signals() {
     for (const int each : {SIGINT, SIGQUIT, SIGTERM, SIGHUP})
       signal(each, [](int received) { kill(-program_group, received); });
   }
@@ -55,7 +57,7 @@ public:
   /// Its exit status, once it has ended.
   std::optional<int> status(bool wait) {
     if (int raw = 0; !status_ && waitpid(process_, &raw, wait ? 0 : WNOHANG) == process_)
-      status_ = WIFSIGNALED(raw) ? 128 + WTERMSIG(raw) : WEXITSTATUS(raw);
+      status_ = shell_status(raw);
     return status_;
   }
 
@@ -87,25 +89,27 @@ int debug(const Request &request) {
   const fs::path socket = folder.path() / "gdb", starting = folder.path() / "starting";
   if (socket.string().size() >= sizeof sockaddr_un::sun_path)
     return fail(socket.string() + " is too long for a socket; set TMPDIR to a shorter path");
+  // The driver holds the first launch back while this file exists. Our gdb script removes it once it has attached.
   std::ofstream{starting}.flush();
   options::debug.set("1");
   options::debug_folder.set(folder.path());
   options::gdb_socket.set(socket);
   options::firmware_elf.set(layout::share() / "firmware/rvx-firmware.elf");
-  setenv("PYOPENCL_NO_CACHE", "1", 1); // its cached binaries have no variables in them
+  setenv("PYOPENCL_NO_CACHE", "1", 1); // PyOpenCL's cached binaries have no debug information
   options::timeout.unset();            // a launch may wait at a breakpoint for any length of time
   select_platform();
 
   signal(SIGCHLD, SIG_DFL);
   Debuggee program(request.program, request.batch && !isatty(STDIN_FILENO));
-  Debuggee::receive_signals();
+  Debuggee::forward_signals();
   std::cerr << "rvx: the debugger starts when the program is about to run its first kernel\n";
+  // The driver lists each kernel that it loads in the file `modules`.
   while (!fs::exists(folder.path() / "modules")) {
     if (const std::optional<int> status = program.status(false)) {
       fail("the program ended without running a kernel");
       return *status;
     }
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    std::this_thread::sleep_for(poll_interval);
   }
 
   std::vector<std::string> command{*gdb, "--quiet", "-x", layout::share() / "debug/rvx_gdb.py"};
@@ -113,7 +117,7 @@ int debug(const Request &request) {
     command.emplace_back("--batch");
   command.insert(command.end(), request.gdb_arguments.begin(), request.gdb_arguments.end());
   run_program(command);
-  Debuggee::receive_signals();
+  Debuggee::forward_signals();
   if (fs::remove(starting))
     return fail(request.gdb + " did not attach to the device; it needs Python and the RISC-V architecture");
   return program.status(true).value_or(exit_failure);

@@ -77,8 +77,8 @@ Result<> Endpoint::check_free() const {
 
 Result<> Endpoint::check_reachable() const {
   const UniqueFd probe(socket(address_.ss_family, SOCK_STREAM, 0));
-  const timeval patience{.tv_sec = 10};
-  setsockopt(probe.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+  constexpr timeval connect_timeout{.tv_sec = 10};
+  setsockopt(probe.get(), SOL_SOCKET, SO_SNDTIMEO, &connect_timeout, sizeof connect_timeout);
   const sockaddr_storage address = with_port(port_);
   if (connect(probe.get(), reinterpret_cast<const sockaddr *>(&address), length_) != 0)
     return failure("no server answers at " + text() + ": " + (errno == EINPROGRESS ? "timed out" : last_error()));

@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 namespace {
 
 constexpr uint64_t virt_ram_address = 0x80000000, page_bytes = 4096;
-/// For main, and for the frames of a kernel that recurses.
+/// Added to the stack that the compiler counted, for `main` and for a kernel that recurses.
 constexpr uint64_t spare_stack_bytes = 256 << 10;
 
 struct Request {
@@ -53,7 +53,7 @@ fs::path find_compiler(const description::Device &device) {
                            " has no riscv*-gcc, in itself or in its folder bin");
 }
 
-/// Only the kernel needs the device's extensions, and it is compiled already.
+/// Builds for RV64IMA, with floating point only for the ABI's sake. The kernel needs more, but is compiled already.
 std::vector<std::string> build_command(const description::Device &device, uint64_t address) {
   const std::string floats = device.isa.has("d") ? "fd" : device.isa.has("f") ? "f" : "";
   std::ostringstream load_address;
@@ -147,7 +147,7 @@ capture::Launch capture_launch(const Request &request, int &status) {
   return required(capture::load(result / capture::launch_file));
 }
 
-/// Arguments that overlap are one region, with commas between their names.
+/// Leaves the memory called `name` unchecked. Arguments that overlap share a region, whose name is like "a,b".
 void drop_checks(capture::Launch &launch, const std::string &name) {
   bool found = false;
   for (capture::Region &region : launch.regions)
@@ -160,10 +160,10 @@ void drop_checks(capture::Launch &launch, const std::string &name) {
 }
 
 bool reads_a_clock(const capture::Launch &launch) {
-  // `csrr` of cycle, time or instret.
-  constexpr uint32_t mask = 0xffcff07f, read_counter = 0xc0002073;
+  // `csrr` of cycle, time or instret. The mask leaves out the destination, and the two bits in which those CSRs differ.
+  constexpr uint32_t mask = 0xffcff07f, read_counter = 0xc0002073, instruction_alignment = 2;
   const std::string &code = launch.regions[launch.entry.region].before.bytes;
-  for (uint32_t at = 0, word = 0; at + sizeof word <= code.size(); at += 2)
+  for (uint32_t at = 0, word = 0; at + sizeof word <= code.size(); at += instruction_alignment)
     if (std::memcpy(&word, &code[at], sizeof word); (word & mask) == read_counter)
       return true;
   return false;
@@ -204,7 +204,7 @@ void build(const Request &request, capture::Launch &launch) {
 }
 
 int export_launch(const Request &request) {
-  // Before the run, which may be long.
+  // Find out now that the cross compiler is missing, and not after a long run.
   for (const description::Device &device : required(description::load_from_environment()))
     find_compiler(device);
   prepare_folder(request.output);

@@ -13,16 +13,18 @@ namespace fs = std::filesystem;
 namespace {
 
 constexpr uint64_t page_bytes = 4096;
+/// Characters of a region's name that go into the names of its symbols and files.
+constexpr size_t longest_name = 100;
 
 /// The user's text, made safe for a comment or a string in C.
-std::string plain(std::string text, std::string_view allowed = " ,.*") {
+std::string sanitized(std::string text, std::string_view allowed = " ,.*") {
   std::ranges::replace_if(
       text, [&](unsigned char c) { return !std::isalnum(c) && allowed.find(static_cast<char>(c)) == allowed.npos; },
       '_');
   return text;
 }
 
-std::string triple(const std::array<uint64_t, 3> &values) {
+std::string c_initializer(const std::array<uint64_t, 3> &values) {
   return "{" + std::to_string(values[0]) + ", " + std::to_string(values[1]) + ", " + std::to_string(values[2]) + "}";
 }
 
@@ -31,7 +33,7 @@ public:
   Sources(fs::path folder, const capture::Launch &launch) : folder_(std::move(folder)), launch_(launch) {
     std::set<std::string> taken;
     for (const capture::Region &region : launch.regions) {
-      std::string name = plain(region.name.substr(0, 100), "");
+      std::string name = sanitized(region.name.substr(0, longest_name), "");
       while (name.empty() || !taken.insert(name).second)
         name += "_" + std::to_string(names_.size());
       names_.push_back(name);
@@ -62,8 +64,8 @@ public:
 
   void write_main(const description::Device &device) const {
     std::ostringstream out;
-    out << "// A launch of the kernel `" << plain(launch_.kernel) << "` for " << device.isa.text << " (" << device.abi
-        << "), written by `rvx export`.\n#include \"runtime.h\"\n\n// In memory.S.\n"
+    out << "// A launch of the kernel `" << sanitized(launch_.kernel) << "` for " << device.isa.text << " ("
+        << device.abi << "), written by `rvx export`.\n#include \"runtime.h\"\n\n// In memory.S.\n"
         << "void workgroup_function(const void *arguments, const struct rvx_group_context *context, uint64_t x,\n"
         << "                        uint64_t y, uint64_t z);\nextern uint8_t local_memory[];\n";
     for (size_t i = 0; i < names_.size(); ++i)
@@ -75,9 +77,10 @@ public:
       out << std::hex << "{0x" << csr.number << ", 0x" << csr.value << "}, " << std::dec;
     out << "{0, 0}};\n\n";
     write_arguments(out);
-    out << "static const struct rvx_group_context context = {\n    .num_groups = " << triple(launch_.groups)
-        << ",\n    .local_size = " << triple(launch_.local_size) << ",\n    .global_offset = " << triple(launch_.offset)
-        << ",\n    .work_dim = " << launch_.dimensions << ",\n    .local_memory = (uint64_t)local_memory,\n};\n\n"
+    out << "static const struct rvx_group_context context = {\n    .num_groups = " << c_initializer(launch_.groups)
+        << ",\n    .local_size = " << c_initializer(launch_.local_size)
+        << ",\n    .global_offset = " << c_initializer(launch_.offset) << ",\n    .work_dim = " << launch_.dimensions
+        << ",\n    .local_memory = (uint64_t)local_memory,\n};\n\n"
         << "int main(void) {\n";
     if (device.vlen != 0)
       out << "  require_vlen(" << device.vlen << ");\n";
@@ -87,8 +90,8 @@ public:
         << "        workgroup_function(arguments, &context, x, y, z);\n\n  int right = 1;\n";
     for (size_t i = 0; i < names_.size(); ++i)
       if (const capture::Region &region = launch_.regions[i]; !region.after.bytes.empty())
-        out << "  right &= check(\"" << plain(region.name) << "\", memory_" << names_[i] << ", expected_" << names_[i]
-            << ", " << region.after.bytes.size() << ");\n";
+        out << "  right &= check(\"" << sanitized(region.name) << "\", memory_" << names_[i] << ", expected_"
+            << names_[i] << ", " << region.after.bytes.size() << ");\n";
     out << "  return right ? STATUS_PASS : STATUS_WRONG_RESULT;\n}\n";
     write_file(folder_ / "main.c", out.str());
   }
@@ -100,7 +103,7 @@ private:
 
   void write_content(std::ostream &out, const std::string &symbol, const std::string &file, uint64_t address,
                      const capture::Content &content) const {
-    // As far into a page as it was, so that it is as aligned as it was.
+    // Keep the offset within the page, so that the memory has the alignment that it had on the device.
     out << "  .balign " << page_bytes << "\n";
     if (address % page_bytes != 0)
       out << "  .skip " << address % page_bytes << "\n";
@@ -135,7 +138,7 @@ private:
       const char *separator = " // ";
       for (const capture::Argument &argument : launch_.arguments)
         if (argument.offset - at < sizeof word)
-          out << std::exchange(separator, ", then ") << plain(argument.declaration);
+          out << std::exchange(separator, ", then ") << sanitized(argument.declaration);
       out << "\n";
     }
     out << "};\n\n";

@@ -6,7 +6,7 @@
 namespace rvx::tool {
 namespace {
 
-/// All that follows "--".
+/// The words of the command line after "--".
 std::vector<std::string> &program_arguments() {
   static std::vector<std::string> arguments;
   return arguments;
@@ -38,7 +38,8 @@ void add_device_option(CLI::App &command) {
 }
 
 void add_program_arguments(CLI::App &command, std::vector<std::string> &program) {
-  // The values are taken from argv by main: the parser would reinterpret some, such as "[a,b]".
+  // CLI11 would reinterpret some arguments, such as "[a,b]". So `run` below hides all but the first from it, and the
+  // values come straight from argv.
   command
       .add_option_function<std::string>(
           "CMD",
@@ -71,7 +72,7 @@ int run(int argc, char **argv) {
     own.erase(dashes + (program_arguments().empty() ? 0 : 2), own.end());
   }
   try {
-    app.parse(std::vector(own.rbegin(), own.rend()));
+    app.parse(std::vector(own.rbegin(), own.rend())); // CLI11 takes a vector in reverse
   } catch (const CLI::ParseError &error) {
     if (argc == 1)
       std::cerr << app.help();

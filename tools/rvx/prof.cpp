@@ -21,7 +21,7 @@ Result<> write_output(const std::string &path, const std::string &content) {
 }
 
 int profile(const Request &request) {
-  // Before the run, which may be long.
+  // Find out now that a file cannot be written, and not after a long run.
   for (const std::string &path : {request.json, request.trace})
     if (const Result<> writable = write_output(path, ""); !writable)
       return fail(writable.error());

@@ -12,6 +12,8 @@ using nlohmann::ordered_json;
 
 constexpr int format_version = 1;
 constexpr size_t lines_in_table = 3;
+constexpr int launches_column_width = 10, cost_column_width = 14, percent_width = 7;
+constexpr double ns_per_us = 1e3, ns_per_ms = 1e6;
 
 /// Adds the records of one process to a profile.
 class Reader {
@@ -46,6 +48,7 @@ private:
     if (const std::string why = record.at("uncounted"); !why.empty())
       profile_.why_uncounted = why;
 
+    // Slots by line come as running totals for each compiled variant, so add what is new since its last record.
     auto &seen = lines_so_far_[record.at("code")];
     for (const auto &line : record.at("lines_so_far").items())
       if (const uint64_t total = line.value(); !line.key().empty() && total > seen[line.key()])
@@ -78,14 +81,16 @@ void print_notes(std::ostream &out, const KernelCost &kernel) {
     out << "  " << remark << "\n";
   const auto lines = kernel.hottest_lines();
   for (size_t i = 0; i < std::min(lines.size(), lines_in_table); ++i)
-    out << std::setw(7) << std::setprecision(1) << 100.0 * lines[i].second / std::max(kernel.slots, lines[i].second)
-        << "% of slots at " << lines[i].first << "\n";
+    out << std::setw(percent_width) << std::setprecision(1)
+        << 100.0 * lines[i].second / std::max(kernel.slots, lines[i].second) << "% of slots at " << lines[i].first
+        << "\n";
 }
 
 } // namespace
 
 std::vector<std::pair<std::string, uint64_t>> KernelCost::hottest_lines() const {
   std::vector<std::pair<std::string, uint64_t>> lines(slots_by_line.begin(), slots_by_line.end());
+  // The complement sorts an unsigned count in descending order.
   std::ranges::sort(lines, {}, [](const auto &line) { return std::pair(~line.second, line.first); });
   return lines;
 }
@@ -98,8 +103,9 @@ Profile Profile::read(const std::filesystem::path &folder, bool with_spans) {
       continue;
     Reader reader(profile, kernels, "process " + entry.path().stem().string(), with_spans);
     std::ifstream file(entry.path());
+    // The last line is incomplete if the process was killed while it wrote.
     for (std::string line; std::getline(file, line);)
-      if (const auto record = ordered_json::parse(line, nullptr, false); record.is_object()) // a kill may cut the last
+      if (const auto record = ordered_json::parse(line, nullptr, false); record.is_object())
         reader.add(record);
   }
   for (auto &[name, kernel] : kernels)
@@ -113,12 +119,12 @@ void Profile::print_table(std::ostream &out) const {
     out << "rvx: no kernel was launched\n";
     return;
   }
-  size_t width = 6;
+  size_t width = std::string_view("kernel").size();
   for (const KernelCost &kernel : kernels)
     width = std::max(width, kernel.name.size());
   const auto row = [&](const auto &name, const auto &launches, const auto &...costs) {
-    out << std::left << std::setw(width) << name << std::right << std::setw(10) << launches;
-    ((out << std::setw(14) << costs), ...);
+    out << std::left << std::setw(width) << name << std::right << std::setw(launches_column_width) << launches;
+    ((out << std::setw(cost_column_width) << costs), ...);
     out << "\n";
   };
   const auto counted = [&](uint64_t count) { return why_uncounted.empty() ? std::to_string(count) : "-"; };
@@ -126,7 +132,7 @@ void Profile::print_table(std::ostream &out) const {
   row("kernel", "launches", "instructions", "slots", "bytes loaded", "bytes stored", "device ms");
   for (const KernelCost &kernel : kernels)
     row(kernel.name, kernel.launches, counted(kernel.instructions), counted(kernel.slots), counted(kernel.bytes_loaded),
-        counted(kernel.bytes_stored), kernel.nanoseconds / 1e6);
+        counted(kernel.bytes_stored), kernel.nanoseconds / ns_per_ms);
   for (const KernelCost &kernel : kernels)
     print_notes(out, kernel);
   if (!not_fused.empty())
@@ -170,6 +176,7 @@ std::string Profile::to_trace() const {
   ordered_json events = ordered_json::array();
   std::map<std::string, size_t> processes;
   std::map<std::pair<size_t, std::string>, size_t> tracks;
+  // In this format, "ph" is the kind of event: M names a process or a track, and X is a span, in microseconds.
   const auto name_event = [&](const char *what, size_t process, size_t track, const std::string &name) {
     events.push_back({{"ph", "M"}, {"name", what}, {"pid", process}, {"tid", track}, {"args", {{"name", name}}}});
   };
@@ -186,8 +193,8 @@ std::string Profile::to_trace() const {
                       {"name", span.name},
                       {"pid", process->second},
                       {"tid", track->second},
-                      {"ts", (span.start_ns - origin) / 1e3},
-                      {"dur", (span.end_ns - span.start_ns) / 1e3}});
+                      {"ts", (span.start_ns - origin) / ns_per_us},
+                      {"dur", (span.end_ns - span.start_ns) / ns_per_us}});
   }
   return ordered_json{{"traceEvents", events}, {"displayTimeUnit", "ns"}, {"metadata", {{"version", format_version}}}}
              .dump() +

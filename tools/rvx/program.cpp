@@ -13,6 +13,9 @@ namespace rvx::tool {
 namespace fs = std::filesystem;
 namespace {
 
+// The exit statuses of a POSIX shell.
+constexpr int exit_cannot_run = 126, exit_not_found = 127, exit_signal_base = 128;
+
 volatile sig_atomic_t running_program = 0;
 
 void pass_signal_on(int signal) {
@@ -26,8 +29,9 @@ void select_platform() {
   const fs::path library = layout::root() / "lib/libpocl-rvx.so", vendors = layout::root() / "etc/OpenCL/vendors";
   std::error_code error;
   const bool only_ours = std::distance(fs::directory_iterator(vendors, error), fs::directory_iterator()) == 1;
-  // Every loader takes a folder of ICD files. In a tree that was moved, ours names the wrong path: ocl-icd then takes
-  // the library in its place, and the Khronos loader takes it from OCL_ICD_FILENAMES.
+  // Every ICD loader accepts a folder of ICD files, so that is the first choice. It will not do if the folder lists
+  // other platforms too, or if the tree was moved and our file names the old path. Then we name the library itself,
+  // which ocl-icd accepts in OCL_ICD_VENDORS and the Khronos loader in OCL_ICD_FILENAMES.
   if (only_ours && read_file(vendors / "pocl-rvx.icd") == library.string() + "\n") {
     setenv("OCL_ICD_VENDORS", vendors.c_str(), 1);
     unsetenv("OCL_ICD_FILENAMES");
@@ -37,19 +41,23 @@ void select_platform() {
   }
 }
 
+int shell_status(int wait_status) {
+  return WIFSIGNALED(wait_status) ? exit_signal_base + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
+
 int become_program(const std::vector<std::string> &program) {
   std::vector<char *> arguments;
   for (const std::string &argument : program)
     arguments.push_back(const_cast<char *>(argument.c_str()));
   arguments.push_back(nullptr);
   execvp(arguments[0], arguments.data());
-  const int status = errno == ENOENT ? 127 : 126;
+  const int status = errno == ENOENT ? exit_not_found : exit_cannot_run;
   fail("cannot run " + program[0] + ": " + last_error());
   return status;
 }
 
 int run_program(const std::vector<std::string> &program) {
-  signal(SIGCHLD, SIG_DFL);
+  signal(SIGCHLD, SIG_DFL); // if our parent left it ignored, waitpid would get no status
   const pid_t child = fork();
   if (child < 0)
     return fail("cannot run " + program[0] + ": " + last_error());
@@ -62,7 +70,7 @@ int run_program(const std::vector<std::string> &program) {
   struct sigaction pass_on{};
   pass_on.sa_flags = SA_SIGINFO | SA_RESTART;
   pass_on.sa_sigaction = [](int signal, siginfo_t *sender, void *) {
-    if (sender->si_code != SI_KERNEL) // a terminal's signals reach the program by themselves
+    if (sender->si_code != SI_KERNEL) // the terminal sends its signals to the program too
       pass_signal_on(signal);
   };
   constexpr int signals[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
@@ -73,7 +81,7 @@ int run_program(const std::vector<std::string> &program) {
   running_program = 0;
   for (const int each : signals)
     signal(each, SIG_DFL);
-  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+  return shell_status(status);
 }
 
 TemporaryFolder::TemporaryFolder() {

@@ -10,14 +10,18 @@ namespace rvx::tool {
 /// Points the ICD loader of later programs at this build or installation alone.
 void select_platform();
 
-/// Replaces this process by the program. Returns 126 or 127, as a shell would, if that fails.
+/// A status from waitpid as a shell reports it: the exit status, or 128 plus the signal that ended the process.
+int shell_status(int wait_status);
+
+/// Replaces this process by the program. If that fails, returns what a shell would: 127 if there is no such program,
+/// else 126.
 int become_program(const std::vector<std::string> &program);
 
 /// Runs the program to its end and returns its exit status, or 128 plus the signal that ended it. Ctrl-C and SIGTERM
 /// end the program and not this process, which can then still report and clean up.
 int run_program(const std::vector<std::string> &program);
 
-/// A private folder that goes with all that it holds.
+/// A private folder. The destructor removes it, with everything in it.
 class TemporaryFolder {
 public:
   TemporaryFolder();

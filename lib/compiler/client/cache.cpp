@@ -49,7 +49,7 @@ fs::path cache_root() {
   return home.empty() ? fs::path() : home / ".cache/pocl-rvx";
 }
 
-/// Opening anything but a regular file could block.
+/// Refuses any other kind of file, since opening a FIFO or a device could block.
 std::optional<std::string> read_regular_file(const fs::path &path) {
   std::error_code ignored;
   if (!fs::is_regular_file(path, ignored))
@@ -60,14 +60,14 @@ std::optional<std::string> read_regular_file(const fs::path &path) {
 
 bool is_unchanged(const Dependency &dependency) {
   std::error_code ignored;
-  if (dependency.digest.empty())
+  if (dependency.digest.empty()) // a place where a header was looked for and not found
     return !fs::exists(dependency.path, ignored);
   const std::optional<std::string> content = read_regular_file(dependency.path);
   return content && digest(*content) == dependency.digest;
 }
 
 bool write_file(const fs::path &path, std::string_view content) {
-  // Writing past this limit would raise SIGXFSZ in the application.
+  // Writing past `ulimit -f` would raise SIGXFSZ, which kills the application.
   rlimit largest{RLIM_INFINITY, RLIM_INFINITY};
   ::getrlimit(RLIMIT_FSIZE, &largest);
   return content.size() <= largest.rlim_cur && replace_file(path, content);

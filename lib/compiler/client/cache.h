@@ -9,8 +9,8 @@ namespace rvx::compiler {
 
 class CacheEntry {
 public:
-  /// `group` is a relative folder for people to find their way by. `inputs` is all that the product depends on, apart
-  /// from the compiler itself and the files in the reply's dependencies.
+  /// `group` is a sub-folder, which only helps people to browse the cache. The key is made from `inputs`: all that the
+  /// product depends on, apart from the compiler itself and the included files that the reply lists.
   CacheEntry(const std::filesystem::path &group, std::string_view inputs);
 
   std::optional<Reply> load() const;

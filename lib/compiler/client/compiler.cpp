@@ -13,6 +13,7 @@
 namespace rvx::compiler {
 namespace {
 
+/// The product from the cache, or else from a worker.
 template <typename Product>
 Outcome<Product> serve(Request &request, const CacheEntry &entry) {
   std::optional<Reply> reply = entry.load();
@@ -26,6 +27,7 @@ Outcome<Product> serve(Request &request, const CacheEntry &entry) {
   return tl::make_unexpected(std::get<Error>(std::move(reply->product)));
 }
 
+/// If the device has built-in functions of its own, this compiles them first, since every request carries them.
 Outcome<Request> make_request(const Target &target, Job job) {
   if (target.builtin_files.empty())
     return Request{target, {}, std::move(job)};
@@ -46,10 +48,11 @@ Outcome<Program> make_program(const Target &target, Job job) {
   return make<Program>("programs", target, std::move(job));
 }
 
-/// A kernel's name is the user's text, and may be too long for a file's or hold anything.
+/// A kernel's name is the user's text, so it may be too long for a file name or hold any character.
 std::filesystem::path kernel_folder(std::string_view name) {
-  std::string safe(name.substr(0, 100));
-  std::ranges::replace_if(safe, [](unsigned char c) { return c >= 128 || !std::isalnum(c); }, '_');
+  constexpr size_t longest_name = 100;
+  std::string safe(name.substr(0, longest_name));
+  std::ranges::replace_if(safe, [](unsigned char c) { return !isascii(c) || !std::isalnum(c); }, '_');
   return std::filesystem::path("kernels") / safe;
 }
 
@@ -61,6 +64,7 @@ Outcome<KernelArtifacts> make_variant(const Target &target, const Program &progr
   if (info.name != name || program.kind != ProgramKind::Executable)
     return refusal(Error::Kind::Failed, "the program has no kernel named '" + std::string(name) + "'");
   return make_request(target, KernelJob{"", info, variant, with_assembly}).and_then([&](Request request) {
+    // The program's key stands for its bitcode in the cache's key, so the bitcode is added only afterwards.
     const CacheEntry entry(kernel_folder(name), encode(program.key, request));
     std::get<KernelJob>(request.job).bitcode = program.bitcode;
     return serve<KernelArtifacts>(request, entry);

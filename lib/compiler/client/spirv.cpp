@@ -12,6 +12,7 @@
 namespace rvx::compiler {
 namespace {
 
+// Numbers from the SPIR-V specification.
 namespace op {
 constexpr uint32_t memory_model = 14, type_bool = 20, type_int = 21, type_float = 22, constant_false = 42,
                    constant = 43, constant_null = 46, spec_constant_true = 48, spec_constant_false = 49,
@@ -20,6 +21,12 @@ constexpr uint32_t memory_model = 14, type_bool = 20, type_int = 21, type_float 
 
 constexpr uint32_t spirv_magic = 0x07230203, decoration_spec_id = 1, addressing_physical64 = 2, memory_model_opencl = 2;
 constexpr size_t header_words = 5;
+
+// An instruction's first word has its length in words in the upper half, and its opcode in the lower.
+constexpr uint32_t length_shift = 16, opcode_mask = 0xffff;
+constexpr uint32_t opcode_of(uint32_t word) { return word & opcode_mask; }
+constexpr uint32_t length_of(uint32_t word) { return word >> length_shift; }
+constexpr uint32_t first_word(size_t length, uint32_t opcode) { return length << length_shift | opcode; }
 
 /// Empty if there is none. Relative folders in PATH do not count: building a program must not run whatever lies in the
 /// application's working folder.
@@ -43,7 +50,7 @@ public:
 
   /// False if the instruction is too short for its kind.
   bool take(std::span<uint32_t> instruction) {
-    const uint32_t opcode = instruction[0] & 0xffff;
+    const uint32_t opcode = opcode_of(instruction[0]);
     const std::span<uint32_t> operands = instruction.subspan(1);
     switch (opcode) {
     case op::memory_model:
@@ -85,11 +92,11 @@ public:
   void copy(std::span<const uint32_t> instruction, std::vector<uint32_t> &module) const {
     const size_t start = module.size();
     module.insert(module.end(), instruction.begin(), instruction.end());
-    if (instruction[0] != (3 << 16 | op::constant_null) || !scalars_.contains(instruction[1]))
+    if (instruction[0] != first_word(3, op::constant_null) || !scalars_.contains(instruction[1]))
       return;
     const Scalar &type = scalars_.at(instruction[1]);
     module.resize(module.size() + (type.is_bool ? 0 : type.bytes > sizeof(uint32_t) ? 2 : 1));
-    module[start] = (module.size() - start) << 16 | (type.is_bool ? op::constant_false : op::constant);
+    module[start] = first_word(module.size() - start, type.is_bool ? op::constant_false : op::constant);
   }
 
   Outcome<std::vector<SpecConstant>> finish() {
@@ -114,9 +121,10 @@ private:
   static void set_value(std::span<uint32_t> instruction, uint64_t value, uint32_t bytes) {
     if (bytes < sizeof value)
       value &= (uint64_t{1} << bytes * 8) - 1;
-    if ((instruction[0] & 0xffff) != op::spec_constant)
-      instruction[0] = (instruction[0] & ~0xffffU) | (value ? op::spec_constant_true : op::spec_constant_false);
-    for (size_t word = 3; word < instruction.size(); ++word, value >>= 32)
+    if (opcode_of(instruction[0]) != op::spec_constant)
+      instruction[0] = first_word(instruction.size(), value ? op::spec_constant_true : op::spec_constant_false);
+    constexpr size_t first_value_word = 3; // after the opcode, the type and the result's id
+    for (size_t word = first_value_word; word < instruction.size(); ++word, value >>= 32)
       instruction[word] = static_cast<uint32_t>(value);
   }
 
@@ -145,7 +153,7 @@ Outcome<std::vector<SpecConstant>> scan(std::string_view spirv, std::span<const 
   Scanner scanner(values);
   module.assign(words.begin(), words.begin() + header_words);
   for (size_t at = header_words, length = 0; at < words.size(); at += length) {
-    length = words[at] >> 16;
+    length = length_of(words[at]);
     if (length == 0 || length > words.size() - at || !scanner.take(std::span(words).subspan(at, length)))
       return malformed("the instruction at word " + std::to_string(at) + " is truncated");
     scanner.copy(std::span(words).subspan(at, length), module);

@@ -22,7 +22,8 @@
 namespace rvx::compiler {
 namespace {
 
-/// The process limits its own processor time. The clock's limit is for one that is stopped or blocked.
+/// A worker limits its own processor time. One that is stopped or blocked uses none, so the client also gives up after
+/// this many times as long on the wall clock.
 constexpr unsigned clock_seconds_per_processor_second = 10;
 
 std::filesystem::path worker_path() { return layout::libexec() / "rvx-compiler"; }
@@ -32,7 +33,7 @@ ino_t inode_of(int fd) {
   return ::fstat(fd, &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino : 0;
 }
 
-/// Our end of the socket to a process, which exits when the socket closes.
+/// Our end of the socket to a worker, a process of `rvx-compiler`. The worker exits when the socket closes.
 class Worker {
 public:
   explicit Worker(int socket) : socket_(socket), inode_(inode_of(socket)) {}
@@ -44,8 +45,8 @@ public:
   }
 
   int socket() const { return socket_; }
-  /// Not after a fork, which leaves the process to the parent; nor after a rebuild, or the cache would get the old
-  /// compiler's products under the new one's key.
+  /// False in a forked child, since the parent still talks to this worker. Also false once the compiler has been
+  /// rebuilt, since the cache would store the old compiler's products under the new one's key.
   bool usable() const { return owner_ == ::getpid() && still_open() && identity_ == compiler_identity(); }
 
 private:
@@ -58,8 +59,9 @@ private:
   std::string identity_ = compiler_identity();
 };
 
-// There is no lock, since a fork could leave it held for ever.
-std::atomic<Worker *> idle_workers[4];
+constexpr size_t most_idle_workers = 4;
+// Atomics and not a mutex: if another thread held a mutex during a fork, it would stay locked in the child for ever.
+std::atomic<Worker *> idle_workers[most_idle_workers];
 
 std::unique_ptr<Worker> take_idle_worker() {
   for (auto &slot : idle_workers)
@@ -68,6 +70,7 @@ std::unique_ptr<Worker> take_idle_worker() {
   return nullptr;
 }
 
+/// Puts the worker first and moves the others down. If every slot was taken, the last one is closed.
 void keep_idle(std::unique_ptr<Worker> worker) {
   for (auto &slot : idle_workers)
     if (worker)
@@ -89,7 +92,7 @@ public:
     posix_spawnattr_setsigmask(&attributes_, &signals);
     sigfillset(&signals);
     posix_spawnattr_setsigdefault(&attributes_, &signals);
-    // In a session of its own, a Ctrl-C that the application handles does not fail a build.
+    // A session of its own keeps Ctrl-C from it. The application may handle that signal and expect its build to go on.
     posix_spawnattr_setflags(&attributes_, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSID);
   }
   Spawner(const Spawner &) = delete;
@@ -124,7 +127,7 @@ Result<std::unique_ptr<Worker>> start_worker() {
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
     return failure(last_error());
   const UniqueFd ours(ends[0]), theirs(ends[1]);
-  // An application without standard streams must not find the socket in their place.
+  // If the application has closed stdin, stdout or stderr, the socket may have got that number. Move it above them.
   const int socket = ::fcntl(ours.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
   if (socket < 0)
     return failure(last_error());
@@ -132,7 +135,7 @@ Result<std::unique_ptr<Worker>> start_worker() {
   const Result<pid_t> pid = Spawner(theirs.get()).spawn();
   if (!pid)
     return failure(pid.error());
-  // It forks and exits at once, so that the application has no child that it does not know of.
+  // That process forks the real worker and exits at once. So the application's wait() never meets a child of ours.
   while (::waitpid(*pid, nullptr, 0) < 0 && errno == EINTR) {
   }
   RVX_LOG(Info, "started the compiler, ", worker_path().string());
@@ -140,7 +143,9 @@ Result<std::unique_ptr<Worker>> start_worker() {
 }
 
 /// A larger limit is as good as none, and would overflow in the arithmetic on it.
-uint32_t clamp_limit(uint64_t limit) { return std::min<uint64_t>(limit, 1U << 24); }
+constexpr uint64_t largest_limit = 1 << 24;
+
+uint32_t clamp_limit(uint64_t limit) { return std::min(limit, largest_limit); }
 
 Error explain(const Silence &silence) {
   if (silence.timed_out)
@@ -173,7 +178,7 @@ Reply ask_worker(Request &request) {
   request.conditions = {std::filesystem::current_path(ignored), clamp_limit(options::compile_timeout()),
                         clamp_limit(options::compile_memory())};
   const std::string message = encode(request);
-  const std::chrono::seconds patience(request.conditions.seconds * clock_seconds_per_processor_second);
+  const std::chrono::seconds timeout(request.conditions.seconds * clock_seconds_per_processor_second);
 
   for (;;) {
     std::unique_ptr<Worker> worker = take_idle_worker();
@@ -185,11 +190,12 @@ Reply ask_worker(Request &request) {
             refusal(Error::Kind::Failed, "cannot start " + worker_path().string() + ": " + started.error()).value()};
       worker = std::move(*started);
     }
-    const Deadline deadline = std::chrono::steady_clock::now() + patience;
+    const Deadline deadline = std::chrono::steady_clock::now() + timeout;
     send_message(worker->socket(), message, deadline);
+    // A worker sends two messages: that it has taken the request, and then the reply.
     Result<std::string, Silence> answer = receive_message(worker->socket(), deadline);
     if (!answer && !fresh)
-      continue; // It had retired or been killed before it saw this request.
+      continue; // This idle worker had exited before it saw the request, so try another.
     if (answer)
       answer = receive_message(worker->socket(), deadline);
     if (!answer)

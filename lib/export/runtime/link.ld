@@ -1,4 +1,4 @@
-/* build.sh defines load_address. */
+/* build.sh defines load_address. In FLAGS, 5 is read and execute, and 6 is read and write. */
 ENTRY(_start)
 
 PHDRS {
@@ -14,7 +14,7 @@ SECTIONS {
   .data : ALIGN(4096) { *(.tohost) *(.data .data.* .sdata .sdata.* .sbss .sbss.* .bss .bss.*) } :data
 
   /* Kernels tell address spaces apart by position: private memory is what lies below the top of the stack, and local
-     memory what lies above its start. So all that they can reach stands between the two. */
+     memory what lies above its start. So global memory must lie between the two. */
   .stack (NOLOAD) : { *(.stack) } :NONE
   .kernel : { *(.kernel) } :kernel
   .memory : { *(.memory) *(.expected) } :memory

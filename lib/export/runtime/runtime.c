@@ -20,7 +20,8 @@ static void print(const char *text) {
 
 static void print_number(const char *before, uint64_t number, unsigned base) {
   print(before);
-  char digits[21], *first = &digits[20];
+  enum { MOST_DIGITS = 20 }; // of 2^64 in decimal
+  char digits[MOST_DIGITS + 1], *first = &digits[MOST_DIGITS];
   *first = '\0';
   do
     *--first = "0123456789abcdef"[number % base];
@@ -29,7 +30,7 @@ static void print_number(const char *before, uint64_t number, unsigned base) {
 }
 
 _Noreturn void finish(enum status status) {
-  // On a machine without the board's devices, their traps end the program too.
+  // If this machine lacks the devices in board.h, using them traps. Make that halt, and not report again for ever.
   __asm__ volatile("csrw mtvec, %0" : : "r"(halt));
   print(status == STATUS_PASS ? "PASS\n" : "FAIL\n");
   tohost = status << 1 | 1;
@@ -38,7 +39,7 @@ _Noreturn void finish(enum status status) {
 }
 
 void require_vlen(uint64_t bits) {
-  const uint64_t actual = 8 * READ_CSR(0xc22); // vlenb
+  const uint64_t actual = 8 * READ_CSR(0xc22); // vlenb, by number since this file is built without V
   if (actual == bits)
     return;
   print_number("the kernel needs VLEN ", bits, 10);
@@ -64,13 +65,15 @@ int check(const char *name, const uint8_t *actual, const uint8_t *expected, uint
   return 0;
 }
 
+/// Emulates a read of one of the description's CSRs, and steps over it. Returns 0 for any other instruction.
 static int answer_csr_read(uint64_t *registers, const uint16_t *pc) {
-  // CSRRS, CSRRC or their immediate forms, with no bit to change.
-  enum { READ_MASK = 0xfa07f, READ = 0x02073 };
+  // A plain read is CSRRS, CSRRC or one of their immediate forms, with a source of zero.
+  enum { READ_MASK = 0xfa07f, READ = 0x02073, CSR_SHIFT = 20, DESTINATION_SHIFT = 7, REGISTER_MASK = 31 };
+  // In two halves, since an instruction need be aligned to only 2 bytes.
   const uint32_t instruction = pc[0] | (uint32_t)pc[1] << 16;
   for (const struct csr *csr = described_csrs; csr->number; ++csr)
-    if ((instruction & READ_MASK) == READ && instruction >> 20 == csr->number) {
-      registers[instruction >> 7 & 31] = csr->value;
+    if ((instruction & READ_MASK) == READ && instruction >> CSR_SHIFT == csr->number) {
+      registers[instruction >> DESTINATION_SHIFT & REGISTER_MASK] = csr->value;
       __asm__ volatile("csrw mepc, %0" : : "r"(pc + 2));
       return 1;
     }

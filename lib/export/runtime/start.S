@@ -1,8 +1,10 @@
 // From reset to main, in M-mode, and the trap vector.
 #include "board.h"
 
+// The bits of mstatus that turn the floating-point and vector units on.
 #define MSTATUS_FS_VS 0x6600
 #define FRAME_BYTES (32 * 8)
+#define TRAP_STACK_BYTES 1024
 
   .section .text.start, "ax"
   .globl _start
@@ -50,7 +52,7 @@ trap_vector:
 
   .data
   .balign 16
-  .skip 1024
+  .skip TRAP_STACK_BYTES
 trap_stack_top:
 
 // The host interface of Spike and of many RTL test benches.

@@ -12,13 +12,14 @@ namespace rvx::capture {
 
 /// The driver adds a line to this file for each launch, with the kernel's name, until it has captured one.
 inline constexpr const char *launches_file = "launches";
-/// The first process to create this folder captures its launch, and leaves one of the two files in it.
+/// The first process to create this folder captures its launch, and leaves either the launch or the reason for
+/// refusing it there.
 inline constexpr const char *result_folder = "result", *launch_file = "launch", *refusal_file = "refusal";
 
 /// A 64-bit word that holds an address in one of the regions.
 struct Pointer {
-  uint64_t at = 0;
-  uint64_t region = 0, offset = 0;
+  uint64_t at = 0;                 ///< the word's own offset
+  uint64_t region = 0, offset = 0; ///< where it points: an index into Launch::regions, and an offset there
 };
 
 struct Content {
@@ -42,7 +43,7 @@ struct Argument {
 
 struct Launch {
   std::string kernel;
-  std::string description; ///< the path of the device's
+  std::string description; ///< the path of the device's description file
   std::string elf;         ///< kernel.so
   Pointer entry;
   uint64_t dimensions = 0;
