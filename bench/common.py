@@ -96,7 +96,7 @@ def profile(command: Command, **variables: str) -> dict[str, dict[str, Any]]:
 
 
 def compile_c(source: Path, folder: Path) -> Path:
-    run([need("clang-19", "clang-19"), "-O2", source, "-lOpenCL", "-o", folder / source.stem])
+    run([need("clang-22", "clang-22"), "-O2", source, "-lOpenCL", "-o", folder / source.stem])
     return folder / source.stem
 
 

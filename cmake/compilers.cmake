@@ -1,8 +1,8 @@
-# Clang 19 is needed for the device anyway, and it compiles LLVM's headers faster than GCC does.
-find_program(RVX_CLANG clang-19)
-find_program(RVX_CLANGXX clang++-19)
+# Clang 22 is needed for the device anyway, and it compiles LLVM's headers faster than GCC does.
+find_program(RVX_CLANG clang-22)
+find_program(RVX_CLANGXX clang++-22)
 if(NOT RVX_CLANG OR NOT RVX_CLANGXX)
-  message(FATAL_ERROR "clang-19 is missing. Run scripts/setup, or install the package clang-19.")
+  message(FATAL_ERROR "clang-22 is missing. Run scripts/setup, or install the package clang-22.")
 endif()
 if(NOT CMAKE_C_COMPILER AND NOT CMAKE_CXX_COMPILER)
   set(CMAKE_C_COMPILER "${RVX_CLANG}")

@@ -13,7 +13,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_C_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
-add_link_options(-fuse-ld=lld-19)
+add_link_options(-fuse-ld=lld-22)
 
 set(RVX_BIN_DIR "${PROJECT_BINARY_DIR}/bin")
 set(RVX_LIB_DIR "${PROJECT_BINARY_DIR}/lib")

@@ -31,7 +31,7 @@ endfunction()
 
 function(rvx_prepare_pocl_source)
   set(patches "")
-  foreach(kind upstream hooks remote .)
+  foreach(kind upstream hooks remote)
     file(GLOB series CONFIGURE_DEPENDS "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/patches/${kind}/*.patch")
     list(APPEND patches ${series})
   endforeach()

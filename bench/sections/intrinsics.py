@@ -15,7 +15,7 @@ register blocking and reuse of rows. They run on the same device and inputs, as 
 
 def measure() -> Report:
     with scratch() as folder:
-        run([need("clang-19", "clang-19"), "--target=riscv64-unknown-elf", "-march=rv64gcv_zvl256b", "-ffreestanding",
+        run([need("clang-22", "clang-22"), "--target=riscv64-unknown-elf", "-march=rv64gcv_zvl256b", "-ffreestanding",
              "-O2", "-emit-llvm", "-c", BENCH / "intrinsics/kernels.c", "-o", folder / "kernels.bc"])
         written = profile_once(BENCH / "intrinsics/launch.py", "loop", str(folder / "kernels.bc"), *KERNELS)
     compiled = profile_once(WORKLOADS, "auto", *KERNELS)

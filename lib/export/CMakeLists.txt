@@ -11,7 +11,7 @@ configure_file(../../protocol/rvx_protocol.h "${folder}/runtime/rvx_protocol.h" 
 add_custom_command(
   OUTPUT "${folder}/serial_launch.so"
   COMMAND "${RVX_CLANG}" --target=riscv64-unknown-linux-gnu -march=rv64ima -mabi=lp64 -mno-relax -O2 -Wall -Wextra
-          -Werror -ffreestanding -nostdlib -fPIC -shared -fuse-ld=lld-19 -Wl,-z,defs -I include -I ../../protocol
+          -Werror -ffreestanding -nostdlib -fPIC -shared -fuse-ld=lld-22 -Wl,-z,defs -I include -I ../../protocol
           serial_launch.c -o "${folder}/serial_launch.so"
   DEPENDS serial_launch.c include/rvx/export/serial_launch.h ../../protocol/rvx_protocol.h
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"

@@ -16,7 +16,7 @@ ONLY_IN_THE_HEADER = re.compile(r".*(_depth_r|_depth_w|fetch_(and|or|xor|min).*_
 
 def declared_symbols(standard):
     names = (LIBRARY / "extensions.txt").read_text().split() + (LIBRARY / "features.txt").read_text().split()
-    command = ["clang-19", "--target=spir64", "-x", "cl", f"-cl-std={standard}", "-cl-no-stdinc", "-fsyntax-only",
+    command = ["clang-22", "--target=spir64", "-x", "cl", f"-cl-std={standard}", "-cl-no-stdinc", "-fsyntax-only",
                "-Xclang", "-cl-ext=-all," + ",".join("+" + name for name in names), "-Xclang", "-ast-dump=json", "-"]
     # The base header claims further extensions for every SPIR target.
     source = ("#undef __SPIR__\n" + "".join(f"#ifndef {name}\n#define {name} 1\n#endif\n" for name in names
@@ -39,7 +39,7 @@ class Completeness(unittest.TestCase):
                 self.assertEqual(missing, [])
 
     def test_csr_built_ins_are_global_symbols(self):
-        symbols = subprocess.run(["llvm-nm-19", "-g", "--defined-only", "-j", LIBRARY / "system.bc"],
+        symbols = subprocess.run(["llvm-nm-22", "-g", "--defined-only", "-j", LIBRARY / "system.bc"],
                                  stdout=subprocess.PIPE, text=True, check=True).stdout.split()
         self.assertLessEqual({"get_cluster_id", "get_core_id", "get_cycle_counter", "get_time_counter"}, set(symbols))
 

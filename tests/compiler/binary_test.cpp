@@ -31,6 +31,13 @@ TEST_F(Binary, OfVersionOneBuildsForAnyDevice) {
   }
 }
 
+// LLVM 19 wrote the call with the kernel's calling convention, which later versions take for a broken module.
+TEST_F(Binary, FromLlvm19MayHaveAKernelThatCallsAKernel) {
+  const Program program = load_binary(target, sample("llvm19_kernel_calls_kernel.bin")).value();
+  EXPECT_EQ(program.kernels.size(), 2U);
+  EXPECT_TRUE(succeeds(build_kernel(target, program, "outer", {})));
+}
+
 TEST_F(Binary, IsRefusedAfterAnyDamage) {
   const std::string binary = sample("version1.bin");
   for (size_t at = 0; at < binary.size(); ++at) {

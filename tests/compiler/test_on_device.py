@@ -49,6 +49,28 @@ class Source(unittest.TestCase):
             }""")
         self.assertEqual(run(program.outer, (4,), np.arange(4, dtype=np.int32)).tolist(), [41, 31, 21, 11])
 
+    def test_an_unsigned_index_may_step_back(self):
+        program = from_source("""
+            kernel void k(global int *x, ulong back) {
+              global int *row = x + 2;
+              row[-1] = 5;
+              row[back] = 7;
+              x[0] = row[-1];
+            }""")
+        self.assertEqual(run(program.k, (1,), np.zeros(4, np.int32), np.uint64(2 ** 64 - 1)).tolist(), [7, 7, 0, 0])
+
+    def test_c_functions_with_two_results(self):
+        program = from_source("""
+            kernel void k(global float *x) {
+              float number = x[get_global_id(0)], whole, sine, cosine;
+              x[get_global_id(0)] = __builtin_modff(number, &whole);
+              x[get_global_id(0) + 3] = whole;
+              __builtin_sincosf(number, &sine, &cosine);
+              x[get_global_id(0) + 6] = __builtin_atan2f(sine, cosine);
+            }""", "-cl-std=CL1.2")
+        result = run(program.k, (3,), np.array([-2.25, 1, np.inf] + [0] * 6, np.float32))
+        np.testing.assert_allclose(result, [-0.25, 0, 0, -2, 1, np.inf, -2.25, 1, np.nan], rtol=1e-6)
+
     def test_a_program_may_use_the_names_of_the_c_library(self):
         program = from_source("""
             typedef struct { float v[300]; } Big;
@@ -105,7 +127,7 @@ class Source(unittest.TestCase):
         self.assertEqual(run(program.count, (2,), np.zeros(2, np.float32)).tolist(), [46, 46])
 
     def test_cpp_for_riscv_runs(self):
-        command = ["clang-19", "--target=riscv64", "-O1", "-g", "-fno-rtti", "-fno-exceptions", "-emit-llvm", "-c"]
+        command = ["clang-22", "--target=riscv64", "-O1", "-g", "-fno-rtti", "-fno-exceptions", "-emit-llvm", "-c"]
         program = from_binary(subprocess.check_output(command + [DATA / "closure.cpp", "-o", "-"]))
         data = run(program.scale, (4,), np.arange(4, dtype=np.float32), np.float32(2), np.int16(-10))
         self.assertEqual(data.tolist(), [-7, -5, -3, -1])

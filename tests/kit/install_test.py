@@ -45,10 +45,10 @@ class Install(InstalledTestCase):
 
         (self.home / "user.c").write_text(KMD_USER)
         (self.home / "CMakeLists.txt").write_text(CMAKE_PROJECT)
-        self.as_user(["cmake", "-G", "Ninja", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}"], CC="clang-19")
+        self.as_user(["cmake", "-G", "Ninja", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}"], CC="clang-22")
         self.as_user(["cmake", "--build", "build"])
         self.assertIn("rv64gcv", self.as_user(["build/user"]))
-        self.as_user(["sh", "-c", 'eval "clang-19 user.c $(pkg-config --cflags --libs pocl-rvx)"'],
+        self.as_user(["sh", "-c", 'eval "clang-22 user.c $(pkg-config --cflags --libs pocl-rvx)"'],
                      PKG_CONFIG_PATH=str(prefix / "lib/pkgconfig"))
         self.assertIn("rv64gcv", self.as_user(["./a.out"], LD_LIBRARY_PATH=str(prefix / "lib")))
 
@@ -56,7 +56,7 @@ class Install(InstalledTestCase):
         self.succeed(["cpack", "--config", BUILD / "CPackConfig.cmake", "-B", self.home / "out"])
         [package] = (self.home / "out").glob("pocl-rvx_*.deb")
         depends = set(re.findall(r"(?:^|[,|] )([^ ,\n]+)", self.succeed(["dpkg-deb", "-f", package, "Depends"]).stdout))
-        self.assertLessEqual({"libllvm19", "libclang-cpp19", "libhwloc15", "ocl-icd-libopencl1", "qemu-system-misc"},
+        self.assertLessEqual({"libllvm22", "libclang-cpp22", "libhwloc15", "ocl-icd-libopencl1", "qemu-system-misc"},
                              depends)
         self.assertNotIn("pocl-rvx", depends)
         self.assert_package_works(package)

@@ -6,7 +6,7 @@ function(test_module name source)
   add_custom_command(
     OUTPUT "${kernel_dir}/${name}.so"
     COMMAND "${RVX_CLANG}" --target=riscv64-linux-gnu -march=rv64ima -mabi=lp64 -O2 -fPIC -ffreestanding -nostdlib -shared
-            -fuse-ld=lld-19 -Wall -Werror -I "${PROJECT_SOURCE_DIR}/protocol" ${ARGN}
+            -fuse-ld=lld-22 -Wall -Werror -I "${PROJECT_SOURCE_DIR}/protocol" ${ARGN}
             "${CMAKE_CURRENT_SOURCE_DIR}/kernels/${source}" -o "${kernel_dir}/${name}.so"
     DEPENDS kernels/${source} "${PROJECT_SOURCE_DIR}/protocol/rvx_protocol.h"
     VERBATIM)

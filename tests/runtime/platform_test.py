@@ -90,7 +90,7 @@ class Platform(TestCase):
                          RVX_VECTORIZE=mode)
             cached = {path.name: path for path in Path(cache).rglob("*")}
             self.assertLessEqual({"program.bc", "parallel.bc", "kernel.so.o", "kernel.so"}, set(cached))
-            code = self.succeed(["llvm-objdump-19", "-d", cached["kernel.so"]]).stdout
+            code = self.succeed(["llvm-objdump-22", "-d", cached["kernel.so"]]).stdout
             found = re.search(r"\bvl(e|\dre)32\.v", code) and re.search(r"\bvs(e32|\dr)\.v", code)
             self.assertEqual(bool(found), expected)
 

@@ -62,12 +62,12 @@ def compile_program(folder: str, name: str) -> Path:
     helpers = [BINARY / "tests" / f"{helper}.o" for helper in ("bswap", "cl_half", "misc")]
     for helper in helpers:
         if not helper.exists():
-            subprocess.run(["clang-19", *flags, "-c", SOURCE / f"poclu/{helper.stem}.c", "-o", helper], check=True)
+            subprocess.run(["clang-22", *flags, "-c", SOURCE / f"poclu/{helper.stem}.c", "-o", helper], check=True)
     flags += ["-include", str(PRELUDE)]
     if folder != "runtime":
         flags.append(f'-DSRCDIR="{source.parent}"')
-    compiler = "clang-19" if source.suffix == ".c" else "clang++-19"
-    subprocess.run([compiler, *flags, source, *helpers, "-fuse-ld=lld-19", "-lOpenCL", "-lm", "-o", program], check=True)
+    compiler = "clang-22" if source.suffix == ".c" else "clang++-22"
+    subprocess.run([compiler, *flags, source, *helpers, "-fuse-ld=lld-22", "-lOpenCL", "-lm", "-o", program], check=True)
     return program
 
 

@@ -133,7 +133,7 @@ TEST(Accesses, WholeRecordsAreSegments) {
   for (const std::string field : {"0", "1", "2"})
     body += "%at" + field + " = getelementptr inbounds i32, ptr addrspace(1) %record, i64 " + field +
             "\n store i32 %x, ptr addrspace(1) %at" + field + "\n";
-  EXPECT_TRUE(vectorized(body + "ret void", {16, 1, 1}).has("llvm.riscv.vsseg3"));
+  EXPECT_TRUE(vectorized(body + "ret void", {16, 1, 1}).has("llvm.riscv.seg3.store"));
 }
 
 TEST(Defects, LeaveTheKernelWithoutLanes) {

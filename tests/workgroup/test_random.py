@@ -21,10 +21,10 @@ os.environ.setdefault("RVX_TIMEOUT", "60")
 
 def bitcode_of(source):
     """As another compiler would hand it over: in SSA form, and with no word on where its loops end."""
-    clang = ["clang-19", "--target=spir64", "-x", "cl", "-cl-std=CL3.0", "-w", "-O0", "-Xclang", "-disable-O0-optnone",
+    clang = ["clang-22", "--target=spir64", "-x", "cl", "-cl-std=CL3.0", "-w", "-O0", "-Xclang", "-disable-O0-optnone",
              "-emit-llvm", "-c", "-", "-o", "-"]
     unoptimised = subprocess.check_output(clang, input=source.encode())
-    return subprocess.check_output(["opt-19", "-passes=sroa"], input=unoptimised)
+    return subprocess.check_output(["opt-22", "-passes=sroa"], input=unoptimised)
 
 
 class RandomKernels(unittest.TestCase):

@@ -13,7 +13,7 @@ class Targets(rvx_testing.TestCase):
     def instructions(self, kernel, *options, source=WORKLOADS):
         folder = self.folder()
         self.succeed([COMPILER, source, kernel, folder, "--local", "64", *options])
-        listing = self.succeed(["llvm-objdump-19", "-d", "-M", "no-aliases", folder / "kernel.so"]).stdout
+        listing = self.succeed(["llvm-objdump-22", "-d", "-M", "no-aliases", folder / "kernel.so"]).stdout
         return set(re.findall(r"^ *[0-9a-f]+: [0-9a-f ]+\t(\S+)", listing, re.MULTILINE))
 
     def test_loop_mode_has_vector_loads_and_stores(self):
@@ -45,7 +45,7 @@ class Targets(rvx_testing.TestCase):
     def test_debug_code_describes_variables_and_ids(self):
         folder = self.folder()
         self.succeed([COMPILER, WORKLOADS, "gemm_tiled", folder, "--local", "16,16", "--debug", "--options", "-g"])
-        dwarf = self.succeed(["llvm-dwarfdump-19", folder / "kernel.so"]).stdout
+        dwarf = self.succeed(["llvm-dwarfdump-22", folder / "kernel.so"]).stdout
         located = set(re.findall(r'DW_AT_location.*\n.*DW_AT_name\s*\("(\w+)"\)', dwarf))
         self.assertLessEqual({"n", "sum", "t", "tile_a", "global_id", "local_id", "group_id"}, located)
 

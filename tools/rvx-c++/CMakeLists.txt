@@ -1,5 +1,5 @@
 find_library(RVX_CLANG_LIBRARY clang-cpp HINTS "${RVX_LLVM_PREFIX}/lib" NO_DEFAULT_PATH)
-rvx_require(RVX_CLANG_LIBRARY libclang-cpp19-dev)
+rvx_require(RVX_CLANG_LIBRARY libclang-cpp22-dev)
 
 add_executable(rvx-c++ command_line.cpp main.cpp)
 rvx_own_code(rvx-c++)

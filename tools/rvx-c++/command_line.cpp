@@ -1,7 +1,7 @@
 #include "command_line.h"
 
-#include <clang/Driver/Options.h>
 #include <clang/Driver/Types.h>
+#include <clang/Options/Options.h>
 #include <llvm/Option/ArgList.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/Error.h>
@@ -11,7 +11,7 @@
 namespace rvx::driver {
 namespace {
 
-using namespace clang::driver::options;
+using namespace clang::options;
 namespace types = clang::driver::types;
 using llvm::opt::Arg;
 using llvm::opt::InputArgList;
@@ -128,8 +128,8 @@ Result<CommandLine> parse_command_line(std::span<const char *const> arguments) {
           llvm::cl::ExpansionContext(allocator, llvm::cl::TokenizeGNUCommandLine).expandResponseFiles(expanded))
     return failure(toString(std::move(error)));
   unsigned missing_index = 0, missing_count = 0;
-  const InputArgList list = clang::driver::getDriverOptTable().ParseArgs(expanded, missing_index, missing_count,
-                                                                         llvm::opt::Visibility(ClangOption));
+  const InputArgList list =
+      clang::getDriverOptTable().ParseArgs(expanded, missing_index, missing_count, llvm::opt::Visibility(ClangOption));
   CommandLine command;
   // Clang explains a wrong command line best.
   if (missing_count != 0 || list.hasArg(OPT_UNKNOWN) ||

@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char *clang_name = "clang++-19";
+constexpr const char *clang_name = "clang++-22";
 constexpr const char *device_headers = "/usr/riscv64-linux-gnu/include";
 
 Arguments operator+(Arguments first, const Arguments &second) {
@@ -199,7 +199,7 @@ private:
 Result<> run(std::span<const char *const> arguments) {
   const llvm::ErrorOr<std::string> clang = llvm::sys::findProgramByName(clang_name);
   if (!clang)
-    return failure(std::string("error: ") + clang_name + " is not on PATH: install the package clang-19\n");
+    return failure(std::string("error: ") + clang_name + " is not on PATH: install the package clang-22\n");
   return parse_command_line(arguments)
       .map_error([](const std::string &error) { return "error: " + error + "\n"; })
       .and_then([&](CommandLine command) {

@@ -1,4 +1,2 @@
-rvx_compiler_stage(rvx_check_report report.cpp)
-
 rvx_compiler_stage(rvx_check accesses.cpp bounds.cpp probe.cpp)
-target_link_libraries(rvx_check PUBLIC rvx_check_report rvx_workgroup PRIVATE rvx_kernel_host)
+target_link_libraries(rvx_check PUBLIC rvx_workgroup PRIVATE rvx_kernel_host)

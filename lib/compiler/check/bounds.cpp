@@ -1,8 +1,8 @@
 #include "check/bounds.h"
 
 #include "check/accesses.h"
-#include "check/report.h"
 #include "workgroup/locals.h"
+#include "workgroup/report.h"
 #include "workgroup/work_item.h"
 
 #include <llvm/ADT/StringExtras.h>

@@ -5,6 +5,7 @@
 #include "rvx_protocol.h"
 #include "workgroup/work_item.h"
 
+#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
@@ -31,13 +32,9 @@ SmallVector<unsigned> undefined_lanes(Value &value) {
   const auto *type = dyn_cast<FixedVectorType>(value.getType());
   if (!type || type->getElementType()->isPointerTy() || type->getScalarSizeInBits() % 8 != 0)
     return lanes;
-  for (unsigned lane = 0; lane < type->getNumElements(); ++lane) {
-    const auto *shuffle = dyn_cast<ShuffleVectorInst>(&value);
-    const auto *constant = dyn_cast<Constant>(&value);
-    if ((shuffle && shuffle->getMaskValue(lane) == PoisonMaskElem) ||
-        (constant && isa_and_present<UndefValue>(constant->getAggregateElement(lane))))
+  for (unsigned lane = 0; lane < type->getNumElements(); ++lane)
+    if (isa_and_present<UndefValue>(findScalarElement(&value, lane)))
       lanes.push_back(lane);
-  }
   return lanes;
 }
 

@@ -166,7 +166,7 @@ Outcome<std::vector<SpecConstant>> scan(std::string_view spirv, std::span<const 
 std::string find_spirv_translator() {
   if (const std::string chosen = options::llvm_spirv(); !chosen.empty())
     return find_tool(chosen);
-  // LLVM 19 reads the bitcode of earlier versions, but not that of later ones.
+  // LLVM 22 reads the bitcode of earlier versions, but not that of later ones.
   for (const char *name : {"llvm-spirv-19", "llvm-spirv-15", "llvm-spirv"})
     if (std::string path = find_tool(name); !path.empty())
       return path;

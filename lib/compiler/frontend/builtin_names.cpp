@@ -1,8 +1,9 @@
 // SPIR-V has no signed types and no `const` or `volatile` pointees, and translators differ in what they make up for
 // them. So a built-in's name may be none of the library's, though the library has that very function.
 #include "frontend/stages.h"
-#include "pipeline/calls.h"
-#include "pipeline/library.h"
+#include "ir/calls.h"
+#include "lower/library.h"
+#include "workgroup/builtins.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Demangle/Demangle.h>

@@ -6,6 +6,7 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
 #include <clang/AST/Mangle.h>
+#include <clang/Basic/OpenCLOptions.h>
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/MultiplexConsumer.h>
@@ -82,7 +83,7 @@ public:
 private:
   void handle(clang::FunctionDecl &function) {
     clang::ASTContext &ast = function.getASTContext();
-    const bool is_kernel = function.hasAttr<clang::OpenCLKernelAttr>();
+    const bool is_kernel = function.hasAttr<clang::DeviceKernelAttr>();
     // C99's `inline` defines no symbol. Clang still gives us the body of most such functions, but not of these.
     if (function.isInlined() && (is_kernel || exported_ || function.hasAttr<clang::NoInlineAttr>()) &&
         !function.isInlineDefinitionExternallyVisible()) {
@@ -138,6 +139,11 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> file_system(Session &session, st
 
 } // namespace
 
+bool clang_rejects_pragma(llvm::StringRef extension) {
+  static const clang::OpenCLOptions known;
+  return extension.starts_with("cl_") && known.isKnown(extension) && !known.isWithPragma(extension);
+}
+
 Outcome<ModulePointer> run_clang(Session &session, const std::vector<std::string> &arguments,
                                  std::span<const Header> memory_files, std::vector<ExportedFunction> *exported) {
   // The module is left unoptimised. -O2 only asks for lifetime markers, alias information and inline bodies.
@@ -147,6 +153,7 @@ Outcome<ModulePointer> run_clang(Session &session, const std::vector<std::string
                                   "-nostdsysteminc",
                                   "-nobuiltininc",
                                   "-fno-builtin",
+                                  "-no-pointer-tbaa", // programs in use read a pointer through another pointer type
                                   "-ffp-contract=on",
                                   "-dwarf-version=5",
                                   "-fdebug-compilation-dir=.",
@@ -159,15 +166,16 @@ Outcome<ModulePointer> run_clang(Session &session, const std::vector<std::string
   BoundedLog log(session.log);
   clang::CompilerInstance compiler;
   {
-    auto settings = llvm::makeIntrusiveRefCnt<clang::DiagnosticOptions>();
-    clang::DiagnosticsEngine engine(new clang::DiagnosticIDs, settings,
-                                    new clang::TextDiagnosticPrinter(log, settings.get()));
+    clang::DiagnosticOptions settings;
+    clang::DiagnosticsEngine engine(clang::DiagnosticIDs::create(), settings,
+                                    new clang::TextDiagnosticPrinter(log, settings));
     if (!clang::CompilerInvocation::CreateFromArgs(compiler.getInvocation(), words, engine))
       return session.fail("", Error::Kind::InvalidOptions);
   }
-  compiler.createDiagnostics(new clang::TextDiagnosticPrinter(log, &compiler.getDiagnosticOpts()));
+  compiler.setVirtualFileSystem(file_system(session, memory_files));
+  compiler.createDiagnostics(new clang::TextDiagnosticPrinter(log, compiler.getDiagnosticOpts()));
   compiler.setVerboseOutputStream(log);
-  compiler.createFileManager(file_system(session, memory_files));
+  compiler.createFileManager();
 
   EmitModule action(session.context, exported);
   ModulePointer module = compiler.ExecuteAction(action) ? action.takeModule() : nullptr;

@@ -2,10 +2,11 @@
 // source.
 #include "frontend/stages.h"
 #include "frontend/unusual.h"
-#include "pipeline/calls.h"
-#include "pipeline/globals.h"
-#include "pipeline/library.h"
+#include "ir/calls.h"
+#include "lower/globals.h"
+#include "lower/library.h"
 #include "rvx/compiler/limits.h"
+#include "workgroup/builtins.h"
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>

@@ -1,7 +1,7 @@
 // Kernels in a riscv64 module, which has one address space and no calling convention for them.
 #include "frontend/stages.h"
-#include "pipeline/calls.h"
-#include "pipeline/locals.h"
+#include "ir/calls.h"
+#include "ir/variable_layout.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DebugInfoMetadata.h>

@@ -1,5 +1,5 @@
 #include "frontend/stages.h"
-#include "pipeline/calls.h"
+#include "ir/calls.h"
 #include "wire/digest.h"
 
 #include <llvm/IR/DiagnosticInfo.h>

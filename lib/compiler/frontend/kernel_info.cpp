@@ -1,7 +1,7 @@
 // A kernel's arguments and attributes, from its type and the metadata that SPIR defines.
 #include "frontend/stages.h"
-#include "pipeline/calls.h"
-#include "pipeline/locals.h"
+#include "ir/calls.h"
+#include "ir/variable_layout.h"
 #include "rvx/compiler/limits.h"
 
 #include <llvm/ADT/StringExtras.h>

@@ -1,7 +1,8 @@
 // Reading, writing, normalising and linking modules.
 #include "frontend/stages.h"
-#include "pipeline/calls.h"
-#include "pipeline/opaque_types.h"
+#include "ir/calls.h"
+#include "ir/variable_layout.h"
+#include "lower/opaque_types.h"
 
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
@@ -19,7 +20,6 @@ namespace rvx::compiler {
 using namespace llvm;
 namespace {
 
-constexpr unsigned local_space = 3;
 constexpr const char *spir_triple = "spir64-unknown-unknown";
 constexpr const char *spir_layout =
     "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-G1";
@@ -47,19 +47,16 @@ DIExpression *without_address_space(DIExpression *expression) {
 
 void normalize_locations(Module &module) {
   for (Function &function : module)
-    for (Instruction &instruction : instructions(function)) {
+    for (Instruction &instruction : instructions(function))
       for (DbgVariableRecord &record : filterDbgVars(instruction.getDbgRecordRange()))
         record.setExpression(without_address_space(record.getExpression()));
-      if (auto *call = dyn_cast<DbgVariableIntrinsic>(&instruction))
-        call->setExpression(without_address_space(call->getExpression()));
-    }
   SmallPtrSet<Metadata *, 8> locals;
   for (GlobalVariable &variable : module.globals()) {
     SmallVector<DIGlobalVariableExpression *, 1> descriptions;
     variable.getDebugInfo(descriptions);
     for (DIGlobalVariableExpression *description : descriptions)
       description->replaceOperandWith(1, without_address_space(description->getExpression()));
-    if (variable.getAddressSpace() == local_space)
+    if (variable.getAddressSpace() == address_space::local)
       locals.insert(descriptions.begin(), descriptions.end());
   }
   // A `local` variable is described anew once it has its place, and an entry without one would hide that.
@@ -83,9 +80,24 @@ void normalize_function(Function &function, const AttributeMask &unwanted) {
     function.addFnAttr(Attribute::InlineHint);
     function.setLinkage(is_kernel(function) ? GlobalValue::WeakODRLinkage : GlobalValue::LinkOnceODRLinkage);
   }
-  for (Instruction &instruction : instructions(function))
+  for (Instruction &instruction : instructions(function)) {
     if (auto *call = dyn_cast<CallBase>(&instruction))
       call->removeFnAttrs(unwanted);
+    // Clang promises that an unsigned index never moves a pointer backwards. But ids are unsigned, and kernels count on
+    // `row[get_local_id(0) - 1]` reaching the element before `row`.
+    if (auto *step = dyn_cast<GetElementPtrInst>(&instruction))
+      step->setNoWrapFlags(step->getNoWrapFlags().withoutNoUnsignedWrap());
+  }
+}
+
+/// Clang writes a null pointer as a cast of the generic one, which LLVM does not fold. Ours is zero in every space.
+void fold_null_pointers(Module &module) {
+  Constant *generic_null = Constant::getNullValue(PointerType::get(module.getContext(), address_space::generic));
+  for (const unsigned space :
+       {address_space::own, address_space::global, address_space::constant, address_space::local}) {
+    Type *type = PointerType::get(module.getContext(), space);
+    ConstantExpr::getAddrSpaceCast(generic_null, type)->replaceAllUsesWith(Constant::getNullValue(type));
+  }
 }
 
 /// A block's literal holds the address of its code, but only enqueue_kernel, which the device lacks, would call that.
@@ -115,7 +127,7 @@ void give_unit_own_copy(Function &function) {
 } // namespace
 
 void normalize(Module &module) {
-  module.setTargetTriple(spir_triple);
+  module.setTargetTriple(Triple(spir_triple));
   module.setDataLayout(spir_layout);
   lower_opaque_types(module);
   for (const char *name : {"llvm.used", "llvm.compiler.used", "llvm.global.annotations", "llvm.global_dtors"})
@@ -129,6 +141,7 @@ void normalize(Module &module) {
     normalize_function(function, unwanted);
   normalize_locations(module);
   forget_block_addresses(module);
+  fold_null_pointers(module);
 
   for (NamedMDNode &metadata : make_early_inc_range(module.named_metadata()))
     if (metadata.getName() != "llvm.dbg.cu")
@@ -151,9 +164,9 @@ bool needs_uniform_groups(const Function &function) {
 }
 
 Outcome<ModulePointer> read_module(Session &session, StringRef bitcode) {
-  Expected<ModulePointer> module = parseBitcodeFile(MemoryBufferRef(bitcode, "program"), session.context);
-  if (!module)
-    return session.fail("cannot read the bitcode: " + toString(module.takeError()), Error::Kind::InvalidBinary);
+  Expected<ModulePointer> module = getLazyBitcodeModule(MemoryBufferRef(bitcode, "program"), session.context);
+  if (llvm::Error error = module ? finish_loading(**module) : module.takeError())
+    return session.fail("cannot read the bitcode: " + toString(std::move(error)), Error::Kind::InvalidBinary);
   std::string problems;
   raw_string_ostream stream(problems);
   bool broken_debug_info = false;
@@ -196,7 +209,7 @@ Outcome<void> link_device_builtins(Session &session, Module &program) {
   if (session.builtins.bitcode.empty())
     return {};
   return read_module(session, session.builtins.bitcode).and_then([&](ModulePointer builtins) -> Outcome<void> {
-    if (llvm::Error error = program.materializeAll())
+    if (llvm::Error error = finish_loading(program))
       return session.fail(std::move(error));
     if (Linker::linkModules(program, std::move(builtins), Linker::LinkOnlyNeeded))
       return session.fail("");

@@ -3,8 +3,6 @@
 #include "rvx/support/layout.h"
 
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicInst.h>
 
 namespace rvx::compiler {
 namespace {
@@ -39,9 +37,10 @@ Language language_for(const Session &session, const Options &options) {
     if (options.standard >= "CL2.0" || feature.starts_with("__opencl_c_ext_"))
       names.push_back(feature);
   for (const std::string &name : names) {
-    language.switches += ",+" + name;
+    if (!clang_rejects_pragma(name))
+      language.switches += ",+" + name;
     language.prelude += define(name);
-    // This tells Clang of those it does not know, so that enabling one draws no warning.
+    // This tells Clang of those that are not switched on, so that enabling one draws no warning.
     if (name.starts_with("cl_"))
       language.prelude +=
           "#pragma OPENCL EXTENSION " + name + " : begin\n#pragma OPENCL EXTENSION " + name + " : end\n";
@@ -70,22 +69,6 @@ void erase_all(std::string &text, std::string_view unwanted) {
   llvm::SmallVector<llvm::StringRef> parts;
   llvm::StringRef(text).split(parts, unwanted);
   text = llvm::join(parts, "");
-}
-
-/// Clang would fold `(int)1e20f` to poison, so it is asked for saturating casts. They become plain ones again here,
-/// and define_conversions gives them their value.
-void restore_float_casts(llvm::Function &function) {
-  for (llvm::Instruction &instruction : llvm::make_early_inc_range(instructions(function))) {
-    auto *call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
-    const bool is_signed = call && call->getIntrinsicID() == llvm::Intrinsic::fptosi_sat;
-    if (!call || (!is_signed && call->getIntrinsicID() != llvm::Intrinsic::fptoui_sat))
-      continue;
-    auto *plain = llvm::CastInst::Create(is_signed ? llvm::Instruction::FPToSI : llvm::Instruction::FPToUI,
-                                         call->getArgOperand(0), call->getType(), "", call->getIterator());
-    plain->setDebugLoc(call->getDebugLoc());
-    call->replaceAllUsesWith(plain);
-    call->eraseFromParent();
-  }
 }
 
 } // namespace
@@ -121,7 +104,8 @@ Outcome<ModulePointer> compile_opencl(Session &session, const SourceUnit &unit, 
                                      folder};
   // Older compilers only warn of these, and programs in use depend on that.
   if (std::ranges::find(options.clang, "-Werror") == options.clang.end())
-    arguments.insert(arguments.end(), {"-Wno-error=int-conversion", "-Wno-error=implicit-int"});
+    arguments.insert(arguments.end(),
+                     {"-Wno-error=int-conversion", "-Wno-error=implicit-int", "-Wno-error=incompatible-pointer-types"});
   arguments.insert(arguments.end(), options.clang.begin(), options.clang.end());
   arguments.insert(arguments.end(), {"-I", ".", "-x", "cl", main});
   for (const std::string &argument : options.clang)
@@ -131,7 +115,7 @@ Outcome<ModulePointer> compile_opencl(Session &session, const SourceUnit &unit, 
   erase_all(module ? session.log : module.error().log, memory_folder);
   if (!module)
     return module;
-  llvm::for_each(**module, restore_float_casts);
+  simplify_clang_output(**module);
   normalize(**module);
   record_options(**module, options);
   return module;

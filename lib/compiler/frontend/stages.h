@@ -30,8 +30,14 @@ struct ExportedFunction {
 Outcome<ModulePointer> run_clang(Session &session, const std::vector<std::string> &arguments,
                                  std::span<const Header> memory_files, std::vector<ExportedFunction> *exported);
 
+/// Whether Clang knows the extension, and warns of the pragma that enables it because none is needed.
+bool clang_rejects_pragma(llvm::StringRef extension);
+
 Outcome<ModulePointer> compile_opencl(Session &session, const SourceUnit &unit, const Options &options,
                                       std::vector<ExportedFunction> *exported = nullptr);
+
+/// For OpenCL C: gives each kernel its own code, where Clang has made it a stub, and makes float casts plain.
+void simplify_clang_output(llvm::Module &module);
 
 Outcome<ModulePointer> translate_spirv(Session &session, const SpirvJob &job);
 

@@ -7,8 +7,4 @@ rvx_compiler_stage(rvx_vectorize
   prepare/long_loops.cpp prepare/merge_rows.cpp prepare/private_memory.cpp
   prepare/skew_rows.cpp prepare/split_vectors.cpp prepare/unmerge_accesses.cpp prepare/waiting.cpp
   candidate.cpp chunk.cpp plan.cpp vectorize.cpp)
-target_link_libraries(rvx_vectorize PUBLIC rvx_primitives)
-# Parsing LLVM's headers is most of the time that these files take to build.
-target_precompile_headers(rvx_vectorize PRIVATE
-  <llvm/Analysis/LoopInfo.h> <llvm/Analysis/ValueTracking.h> <llvm/IR/Dominators.h> <llvm/IR/IRBuilder.h>
-  <llvm/IR/IntrinsicInst.h> <llvm/IR/Module.h> <llvm/IR/PatternMatch.h>)
+target_link_libraries(rvx_vectorize PUBLIC rvx_ir)

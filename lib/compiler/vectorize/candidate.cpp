@@ -1,10 +1,10 @@
 #include "vectorize/candidate.h"
 
+#include "ir/primitives.h"
+#include "ir/waiting.h"
 #include "vectorize/analysis/barriers.h"
 #include "vectorize/emit/chunk_function.h"
 #include "vectorize/prepare/prepare.h"
-#include "workgroup/primitives.h"
-#include "workgroup/waiting.h"
 
 #include <llvm/IR/Verifier.h>
 #include <llvm/Support/FormatVariadic.h>

@@ -1,6 +1,6 @@
 #include "vectorize/plan.h"
 
-#include "workgroup/primitives.h"
+#include "ir/primitives.h"
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Support/FormatVariadic.h>

@@ -1,5 +1,5 @@
 add_executable(rvx-compiler by_hand.cpp execute.cpp guard.cpp main.cpp)
-target_link_libraries(rvx-compiler PRIVATE rvx_frontend rvx_backend rvx_summary rvx_merge)
+target_link_libraries(rvx-compiler PRIVATE rvx_frontend rvx_pipeline rvx_compiler_fusion)
 target_compile_options(rvx-compiler PRIVATE -O0)
 rvx_own_code(rvx-compiler)
 set_target_properties(rvx-compiler PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${RVX_LIBEXEC_DIR}")

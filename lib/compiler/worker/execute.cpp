@@ -1,9 +1,9 @@
 #include "worker/execute.h"
 
 #include "frontend/frontend.h"
-#include "merge/merge.h"
+#include "fusion/merge.h"
+#include "fusion/summary.h"
 #include "pipeline/pipeline.h"
-#include "summary/summary.h"
 
 namespace rvx::compiler {
 namespace {

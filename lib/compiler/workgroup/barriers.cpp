@@ -6,9 +6,9 @@
 // - For a loop to be marked parallel: the kernel has no data race. Volatile and atomic accesses, fences, calls and
 //   private memory that work-items use by turns are left unmarked, and LLVM ignores the mark in a loop that has any.
 //   backend/own_order.cpp keeps the order within one work-item.
-#include "check/report.h"
 #include "workgroup/loops.h"
 #include "workgroup/regions.h"
+#include "workgroup/report.h"
 #include "workgroup/scheduling.h"
 #include "workgroup/uniformity.h"
 #include "workgroup/work_item.h"

@@ -276,6 +276,10 @@ bool is_work_item_builtin(StringRef symbol) {
   return builtins().contains(name) || Fold::parse(name);
 }
 
+bool is_group_builtin(StringRef symbol) {
+  return is_work_item_builtin(symbol) || symbol == "__rvx_abort" || symbol == "__rvx_read_csr";
+}
+
 bool is_sub_group_function(StringRef symbol) {
   return split_symbol(symbol).first.starts_with("sub_group_") && is_work_item_builtin(symbol);
 }

@@ -15,7 +15,10 @@ struct Target;
 /// Whether lower_builtin defines the function that has this (mangled) name.
 bool is_work_item_builtin(llvm::StringRef symbol);
 
-/// Whether it is one of those, and depends on which work-items of a sub-group call it together.
+/// Whether the work-group stage or the code generator defines this function, and not the kernel library.
+bool is_group_builtin(llvm::StringRef symbol);
+
+/// Whether it is a work-item built-in, and depends on which work-items of a sub-group call it together.
 bool is_sub_group_function(llvm::StringRef symbol);
 
 /// Replaces a call of such a function with primitives. False if its types are not those of the built-in.

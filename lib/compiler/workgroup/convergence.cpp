@@ -10,8 +10,8 @@
 // such as one from SPIR-V, a loop is the blocks that lead back to its header.
 #include "workgroup/convergence.h"
 
+#include "ir/flow.h"
 #include "workgroup/builtins.h"
-#include "workgroup/flow.h"
 #include "workgroup/inlining.h"
 
 #include <llvm/ADT/MapVector.h>

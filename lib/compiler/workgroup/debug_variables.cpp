@@ -18,7 +18,7 @@ AllocaInst *declare(IRBuilderBase &builder, DIBuilder &debug, StringRef name, Ty
   AllocaInst *slot = builder.CreateAlloca(type, nullptr, name);
   debug.insertDeclare(slot, debug.createAutoVariable(scope, name, scope->getFile(), scope->getLine(), description),
                       debug.createExpression(expression), DILocation::get(builder.getContext(), 0, 0, scope),
-                      &*builder.GetInsertPoint());
+                      builder.GetInsertPoint());
   return slot;
 }
 

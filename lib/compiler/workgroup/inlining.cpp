@@ -2,8 +2,8 @@
 // so that LLVM's inliner never tells a barrier that it leaves a `restrict` parameter's memory alone.
 #include "workgroup/inlining.h"
 
+#include "ir/primitives.h"
 #include "workgroup/builtins.h"
-#include "workgroup/primitives.h"
 
 #include <llvm/ADT/SCCIterator.h>
 #include <llvm/Analysis/CallGraph.h>

@@ -2,7 +2,7 @@
 // function names them. They get addresses only after barrier lowering, so a scratch array is one for the whole group.
 #include "workgroup/locals.h"
 
-#include "pipeline/locals.h"
+#include "ir/variable_layout.h"
 #include "rvx_protocol.h"
 #include "workgroup/debug_variables.h"
 #include "workgroup/work_item.h"

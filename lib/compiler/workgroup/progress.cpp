@@ -2,8 +2,8 @@
 // not wait costs time and nothing else. A loop in a recursive function gets none.
 #include "workgroup/progress.h"
 
+#include "ir/waiting.h"
 #include "workgroup/inlining.h"
-#include "workgroup/waiting.h"
 #include "workgroup/work_item.h"
 
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>

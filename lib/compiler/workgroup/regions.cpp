@@ -67,7 +67,7 @@ void isolate_stops(Function &function, ArrayRef<CallInst *> stops) {
   Instruction *jump = BranchInst::Create(&start, entry);
   for (Instruction &instruction : make_early_inc_range(instructions(function)))
     if (auto *memory = dyn_cast<AllocaInst>(&instruction))
-      memory->moveBefore(jump);
+      memory->moveBefore(jump->getIterator());
   for (CallInst *stop : stops) {
     stop->getParent()->splitBasicBlock(stop, "stop");
     stop->getParent()->splitBasicBlock(stop->getNextNode(), "resume");
@@ -120,7 +120,7 @@ bool Regions::holds_data_across_stops(AllocaInst &memory) const {
     return true;
   DenseMap<BasicBlock *, Instruction *> births;
   for (Instruction *marker : uses.lifetime_markers)
-    if (cast<IntrinsicInst>(marker)->getIntrinsicID() == Intrinsic::lifetime_start && marker->getOperand(1) == &memory)
+    if (cast<IntrinsicInst>(marker)->getIntrinsicID() == Intrinsic::lifetime_start)
       births.try_emplace(marker->getParent(), marker);
   SmallVector<BasicBlock *> accessed, needed_after;
   for (Instruction *access : uses.accesses) {

@@ -5,8 +5,8 @@
 // which region when; this carries each work-item's values and private memory from one region to the next.
 #pragma once
 
-#include "workgroup/flow.h"
-#include "workgroup/primitives.h"
+#include "ir/flow.h"
+#include "ir/primitives.h"
 
 #include <llvm/ADT/BitVector.h>
 #include <llvm/ADT/SmallPtrSet.h>

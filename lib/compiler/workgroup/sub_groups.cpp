@@ -6,11 +6,11 @@
 // - The item function has the form that primitives.h describes, and the conditions of regions.cpp hold.
 // - Each sub-group function is in the loops that the source has it in, which convergence.cpp sees to.
 // - No work-item holds a lock at a sub-group function while another of its sub-group waits for that lock.
-#include "check/report.h"
 #include "workgroup/locals.h"
 #include "workgroup/loops.h"
 #include "workgroup/progress.h"
 #include "workgroup/regions.h"
+#include "workgroup/report.h"
 #include "workgroup/scheduling.h"
 
 #include <llvm/ADT/PostOrderIterator.h>

@@ -3,7 +3,7 @@
 // depends on, through operands or through branches, is uniform too. So no load is, but those of what never changes.
 #include "workgroup/uniformity.h"
 
-#include "workgroup/primitives.h"
+#include "ir/primitives.h"
 
 #include <llvm/Analysis/PostDominators.h>
 #include <llvm/IR/InstIterator.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "workgroup/flow.h"
+#include "ir/flow.h"
 
 #include <llvm/IR/Instructions.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "ir/primitives.h"
 #include "rvx/compiler/types.h"
-#include "workgroup/primitives.h"
 
 namespace rvx::compiler {
 

@@ -1,7 +1,7 @@
 # The built-ins, as small spir64 modules: a kernel's build loads only those that it calls.
 
 set(flags --target=spir64 -O1 -emit-llvm -nostdlibinc -fomit-frame-pointer -fno-strict-aliasing -fno-ident
-          -ffp-contract=off -fno-math-errno -fwrapv -Xclang -no-enable-noundef-analysis)
+          -ffp-contract=off -fno-math-errno -fwrapv -fwrapv-pointer -Xclang -no-enable-noundef-analysis)
 set(cxx_flags -std=c++20 -fno-exceptions -fno-operator-names -Xclang -fnative-half-type
               -Xclang -fnative-half-arguments-and-returns -Wall -Wextra -Werror -Wno-atomic-alignment
               -Wno-bitwise-instead-of-logical -Wno-bitwise-conditional-parentheses -Wno-missing-field-initializers
@@ -57,8 +57,8 @@ rvx_builtins(gamma_double gamma.c ${sleef_flags} -DDOUBLE_PRECISION)
 
 rvx_bitcode("${RVX_SHARE_DIR}/runtime.bc" runtime.cpp -fno-builtin ${inline_everything})
 
-find_program(RVX_LLVM_NM llvm-nm-19)
-rvx_require(RVX_LLVM_NM llvm-19)
+find_program(RVX_LLVM_NM llvm-nm-22)
+rvx_require(RVX_LLVM_NM llvm-22)
 set(index "${RVX_SHARE_DIR}/kernel/index.txt")
 list(TRANSFORM modules PREPEND "${RVX_SHARE_DIR}/kernel/" OUTPUT_VARIABLE module_paths)
 add_custom_command(OUTPUT "${index}"

@@ -84,7 +84,7 @@ void trap_outside_entry(Function &entry) {
     if (call == calls.end())
       return;
     Function &function = *(*call)->getFunction();
-    IRBuilder<>(*call).CreateIntrinsic(Intrinsic::trap, {}, {});
+    IRBuilder<>(*call).CreateIntrinsic(Intrinsic::trap, {});
     changeToUnreachable(*call);
     removeUnreachableBlocks(function);
   }

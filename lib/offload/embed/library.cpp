@@ -13,7 +13,7 @@ namespace {
 /// The C function for an intrinsic that RISC-V has no instruction for, without its suffix; else empty.
 StringRef c_name(const Function &function) {
   static constexpr StringLiteral names[] = {
-      "sin",   "cos", "tan",  "asin",  "acos", "atan",  "sinh",  "cosh",   "tanh",   "exp",     "exp2",
+      "sin",   "cos", "tan",  "asin",  "acos", "atan",  "atan2", "sinh",   "cosh",   "tanh",    "exp",      "exp2",
       "exp10", "log", "log2", "log10", "pow",  "ldexp", "lrint", "llrint", "lround", "llround", "nearbyint"};
   if (!function.isIntrinsic() || function.arg_empty())
     return {};

@@ -6,7 +6,7 @@
 // from the barrier never comes there, so in a valid program it keeps all or none.
 #include "vectorize/analysis/barriers.h"
 
-#include "workgroup/primitives.h"
+#include "ir/primitives.h"
 
 using namespace llvm;
 

@@ -1,7 +1,7 @@
 #include "vectorize/analysis/cost.h"
 
+#include "ir/primitives.h"
 #include "vectorize/analysis/fields.h"
-#include "workgroup/primitives.h"
 
 #include <llvm/IR/IntrinsicInst.h>
 

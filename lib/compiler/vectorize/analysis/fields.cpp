@@ -4,7 +4,7 @@
 // the first of them past nothing that may write. Stores move down to the last past no other access to mutable memory.
 #include "vectorize/analysis/fields.h"
 
-#include "workgroup/primitives.h"
+#include "ir/primitives.h"
 
 #include <map>
 

@@ -1,7 +1,7 @@
 #include "vectorize/analysis/cost.h"
 
+#include "ir/primitives.h"
 #include "vectorize/prepare/prepare.h"
-#include "workgroup/primitives.h"
 
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/ProfDataUtils.h>

@@ -7,7 +7,7 @@
 // Everything else runs once for each active lane.
 #include "vectorize/analysis/operations.h"
 
-#include "workgroup/primitives.h"
+#include "ir/primitives.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
@@ -82,7 +82,7 @@ Form call_form(const CallInst &call, const Shapes &shapes) {
   if (!isTriviallyVectorizable(id))
     return Form::Serial;
   for (unsigned index = 0; index < call.arg_size(); ++index)
-    if (isVectorIntrinsicWithScalarOpAtArg(id, index) && !shapes.is_uniform(call.getArgOperand(index)))
+    if (isVectorIntrinsicWithScalarOpAtArg(id, index, nullptr) && !shapes.is_uniform(call.getArgOperand(index)))
       return Form::Serial;
   return Form::Vector;
 }

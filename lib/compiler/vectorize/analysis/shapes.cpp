@@ -9,7 +9,7 @@
 // Whatever else could break a line, such as a wrap or a carry, makes it guarded or varying.
 #include "vectorize/analysis/shapes.h"
 
-#include "workgroup/primitives.h"
+#include "ir/primitives.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/GetElementPtrTypeIterator.h>

@@ -13,12 +13,12 @@ using namespace llvm;
 namespace rvx::compiler::lanes {
 namespace {
 
-constexpr unsigned llvm_group = 2; // the register group that LLVM 19 aims for
+constexpr unsigned llvm_group = 2; // the register group that LLVM's loop vectoriser aims for
 constexpr double next_round = 3;
 
 bool is_contiguous(const SCEV *address, uint64_t size, const Loop &loop, ScalarEvolution &evolution) {
   // LLVM checks at run time that a 32-bit index does not wrap.
-  SmallPtrSet<const SCEVPredicate *, 4> assumed;
+  SmallVector<const SCEVPredicate *> assumed;
   const SCEVAddRecExpr *walk = evolution.convertSCEVToAddRecWithPredicates(address, &loop, assumed);
   return walk && walk->getStepRecurrence(evolution) == evolution.getConstant(APInt(64, size));
 }
@@ -71,7 +71,7 @@ std::optional<Walk> walk_of(Loop &loop, ScalarEvolution &evolution, const Machin
       } else if (is_slow(instruction)) {
         ++per_element;
       } else if (type->isSized() && !type->isIntegerTy(1) && !isa<PHINode>(instruction)) {
-        SmallPtrSet<const SCEVPredicate *, 4> assumed;
+        SmallVector<const SCEVPredicate *> assumed;
         if (!evolution.isSCEVable(type) ||
             !evolution.convertSCEVToAddRecWithPredicates(evolution.getSCEV(&instruction), &loop, assumed))
           bits += layout.getTypeSizeInBits(type);

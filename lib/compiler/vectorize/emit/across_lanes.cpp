@@ -5,7 +5,7 @@
 // sub-group is 8 lanes that start at a multiple of 8.
 #include "vectorize/emit/lane_builder.h"
 
-#include "workgroup/primitives.h"
+#include "ir/primitives.h"
 
 #include <llvm/IR/IntrinsicsRISCV.h>
 
@@ -81,7 +81,7 @@ Value *LaneBuilder::spill(Value *vector, bool active_only) {
   }
   if (type->isPtrOrPtrVectorTy())
     stored = CreatePtrToInt(stored, widen(getInt64Ty()));
-  CreateMaskedCompressStore(stored, memory, mask_)->addParamAttr(1, Attribute::getWithAlignment(Context, Align(8)));
+  CreateMaskedCompressStore(stored, memory, Align(8), mask_);
   return memory;
 }
 
@@ -132,10 +132,14 @@ Value *LaneBuilder::emit_serial(Instruction &instruction) {
   CreateBr(body);
   SetInsertPoint(body);
   PHINode *turn = CreatePHI(getInt64Ty(), 2);
-  // The phi is incomplete until the loop is closed, and the folder must not look through it before that.
+  // The builder simplifies what it makes, and for that it may look at the phi's values and at the branches that bring
+  // them. So the loop is closed first, without the builder's help, and filled afterwards.
   turn->addIncoming(getInt64(0), before);
   Value *next = Insert(BinaryOperator::CreateNUWAdd(turn, getInt64(1)));
   turn->addIncoming(next, body);
+  Instruction *is_unfinished = Insert(new ICmpInst(ICmpInst::ICMP_NE, next, total));
+  BranchInst *repeat = CreateCondBr(is_unfinished, body, after);
+  SetInsertPoint(is_unfinished);
   Value *lane =
       active_lanes ? CreateZExt(CreateLoad(getInt8Ty(), CreatePtrAdd(active_lanes, turn)), getInt64Ty()) : turn;
 
@@ -165,7 +169,6 @@ Value *LaneBuilder::emit_serial(Instruction &instruction) {
       CreateAlignedStore(CreateZExtOrBitCast(part(copy, path), addressable(leaf)), place(results.back(), leaf, lane),
                          alignment(leaf));
     });
-  BranchInst *repeat = CreateCondBr(CreateICmpNE(next, total), body, after);
   unroll(*repeat, isa<CallInst>(copy) || rare_ ? 1 : is_masked() ? 4 : 16);
 
   keep_scalar(*repeat);

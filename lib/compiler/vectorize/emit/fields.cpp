@@ -15,14 +15,14 @@ namespace {
 using Method = FieldGroup::Method;
 
 // By the number of fields, from 2.
-constexpr Intrinsic::ID segment_loads[] = {Intrinsic::riscv_vlseg2_mask, Intrinsic::riscv_vlseg3_mask,
-                                           Intrinsic::riscv_vlseg4_mask, Intrinsic::riscv_vlseg5_mask,
-                                           Intrinsic::riscv_vlseg6_mask, Intrinsic::riscv_vlseg7_mask,
-                                           Intrinsic::riscv_vlseg8_mask};
-constexpr Intrinsic::ID segment_stores[] = {Intrinsic::riscv_vsseg2_mask, Intrinsic::riscv_vsseg3_mask,
-                                            Intrinsic::riscv_vsseg4_mask, Intrinsic::riscv_vsseg5_mask,
-                                            Intrinsic::riscv_vsseg6_mask, Intrinsic::riscv_vsseg7_mask,
-                                            Intrinsic::riscv_vsseg8_mask};
+constexpr Intrinsic::ID segment_loads[] = {Intrinsic::riscv_seg2_load_mask, Intrinsic::riscv_seg3_load_mask,
+                                           Intrinsic::riscv_seg4_load_mask, Intrinsic::riscv_seg5_load_mask,
+                                           Intrinsic::riscv_seg6_load_mask, Intrinsic::riscv_seg7_load_mask,
+                                           Intrinsic::riscv_seg8_load_mask};
+constexpr Intrinsic::ID segment_stores[] = {Intrinsic::riscv_seg2_store_mask, Intrinsic::riscv_seg3_store_mask,
+                                            Intrinsic::riscv_seg4_store_mask, Intrinsic::riscv_seg5_store_mask,
+                                            Intrinsic::riscv_seg6_store_mask, Intrinsic::riscv_seg7_store_mask,
+                                            Intrinsic::riscv_seg8_store_mask};
 
 Constant *mask_of(LLVMContext &context, unsigned size, function_ref<bool(unsigned)> is_set) {
   SmallVector<Constant *> bits;
@@ -82,17 +82,14 @@ void LaneBuilder::move_segments(const FieldGroup &group, Value *address, Fields 
   Type *field_type = widen(getIntNTy(group.field_bits));
   const bool is_store = isa<StoreInst>(group.anchor);
   SmallVector<Value *> arguments;
-  for (Value *value : values)
-    arguments.push_back(in_register(is_store ? value : PoisonValue::get(field_type)));
-  append_range(arguments, ArrayRef<Value *>{CreateAddrSpaceCast(address, getPtrTy()), in_register(mask_),
-                                            getInt64(shapes.chunk().items())});
-  constexpr unsigned inactive_lanes_agnostic = 3;
-  if (!is_store)
-    arguments.push_back(getInt64(inactive_lanes_agnostic));
+  if (is_store)
+    append_range(arguments, values);
+  append_range(arguments,
+               ArrayRef<Value *>{CreateAddrSpaceCast(address, getPtrTy()), mask_, getInt64(shapes.chunk().items())});
   Value *call = CreateIntrinsic((is_store ? segment_stores : segment_loads)[values.size() - 2],
-                                {arguments.front()->getType(), getInt64Ty()}, arguments);
+                                {field_type, getPtrTy(), getInt64Ty()}, arguments);
   for (unsigned field = 0; field < values.size() && !is_store; ++field)
-    values[field] = CreateExtractVector(field_type, CreateExtractValue(call, field), getInt64(0));
+    values[field] = CreateExtractValue(call, field);
 }
 
 void LaneBuilder::load_records(const FieldGroup &group, Value *address, Fields &values) {

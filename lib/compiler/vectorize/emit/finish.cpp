@@ -52,7 +52,7 @@ void hide_starts_of_walks(Function &function) {
 void restore_reductions(Function &function) {
   using namespace PatternMatch;
   for (Instruction &test : make_early_inc_range(instructions(function))) {
-    ICmpInst::Predicate predicate{};
+    CmpPredicate predicate;
     Value *mask = nullptr;
     const APInt *bits = nullptr;
     if (!match(&test, m_ICmp(predicate, m_BitCast(m_Value(mask)), m_APInt(bits))) || !ICmpInst::isEquality(predicate) ||

@@ -4,7 +4,7 @@
 // effect and cannot trap. A division is masked, unless its divisor is a constant other than -1.
 #include "vectorize/emit/lane_builder.h"
 
-#include "workgroup/primitives.h"
+#include "ir/primitives.h"
 
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/InlineAsm.h>
@@ -328,7 +328,7 @@ Value *LaneBuilder::emit_vector_call(CallInst &call) {
   const Intrinsic::ID id = call.getIntrinsicID();
   SmallVector<Value *> arguments;
   for (const auto &[index, argument] : enumerate(call.args()))
-    arguments.push_back(isVectorIntrinsicWithScalarOpAtArg(id, index) ? scalar(argument) : vector(argument));
+    arguments.push_back(isVectorIntrinsicWithScalarOpAtArg(id, index, nullptr) ? scalar(argument) : vector(argument));
   return CreateIntrinsic(widen(call.getType()), id, arguments, isa<FPMathOperator>(call) ? &call : nullptr);
 }
 

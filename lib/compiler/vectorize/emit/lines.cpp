@@ -8,7 +8,7 @@
 // - The only division is by a uniform divisor, which some active work-item divides by as well.
 #include "vectorize/emit/lane_builder.h"
 
-#include "workgroup/primitives.h"
+#include "ir/primitives.h"
 
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>

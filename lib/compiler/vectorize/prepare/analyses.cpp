@@ -1,9 +1,10 @@
 #include "vectorize/prepare/analyses.h"
 
+#include "ir/primitives.h"
 #include "vectorize/prepare/prepare.h"
-#include "workgroup/primitives.h"
 
 #include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/CycleAnalysis.h>
 #include <llvm/Analysis/LazyValueInfo.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
@@ -20,6 +21,7 @@ namespace rvx::compiler::lanes {
 void register_analyses(FunctionAnalysisManager &manager) {
   manager.registerPass([] { return PassInstrumentationAnalysis(); });
   manager.registerPass([] { return AssumptionAnalysis(); });
+  manager.registerPass([] { return CycleAnalysis(); });
   manager.registerPass([] { return DominatorTreeAnalysis(); });
   manager.registerPass([] { return LazyValueAnalysis(); });
   manager.registerPass([] { return LoopAnalysis(); });

@@ -107,7 +107,7 @@ void delay(const Stretch &stretch, Value *apart) {
       either->addIncoming(map[&value], in_order);
     }
   for (StoreInst *store : stretch.stores)
-    store->moveBefore(delayed->getTerminator());
+    store->moveBefore(delayed->getTerminator()->getIterator());
 
   before->getTerminator()->eraseFromParent();
   IRBuilder<>(before).CreateCondBr(apart, delayed, in_order,

@@ -3,9 +3,9 @@
 // Legal when: the function is in loop-simplify and LCSSA form, and the loop has no barrier or sub-group function and
 // does not wait for another work-item, so that it may run to its end while the others stand still. The copy does what
 // the loop does, so the tests that choose between the two affect only speed.
+#include "ir/primitives.h"
 #include "vectorize/analysis/walks.h"
 #include "vectorize/prepare/prepare.h"
-#include "workgroup/primitives.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/InstSimplifyFolder.h>
@@ -139,7 +139,7 @@ using Builder = IRBuilder<InstSimplifyFolder>;
 Value *is_long(Builder &builder, const Loop &loop, ScalarEvolution &evolution, const Alone::Length &length) {
   const SCEV *repeats = evolution.getBackedgeTakenCount(&loop);
   Instruction *place = &*builder.GetInsertPoint();
-  SCEVExpander expander(evolution, place->getDataLayout(), "repeats");
+  SCEVExpander expander(evolution, "repeats");
   if (isa<SCEVCouldNotCompute>(repeats) || repeats->getType()->getIntegerBitWidth() < 16 ||
       !expander.isSafeToExpandAt(repeats, place))
     return builder.getFalse();
@@ -178,7 +178,7 @@ SmallVector<Function *, 2> let_run_alone(BasicBlock &header, const Alone &when) 
   if (!can_move(loop))
     return {};
   BasicBlock *before = loop.getLoopPreheader();
-  Instruction &first = *header.getFirstNonPHI();
+  Instruction &first = *header.getFirstNonPHIIt();
   const DebugLoc line = first.getDebugLoc() ? first.getDebugLoc() : header.getTerminator()->getDebugLoc();
 
   Builder builder(function.getContext(), InstSimplifyFolder(function.getDataLayout()));

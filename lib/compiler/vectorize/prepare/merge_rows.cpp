@@ -7,10 +7,10 @@
 //   Any other access has the same address and value in all rows, so doing it once is one valid order of the work-items.
 // - All rows take the same path. A branch may depend on the row only through scalar comparisons that can be computed
 //   at the start without a fault. If the rows disagree on one, they run one after the other, so there is no barrier.
+#include "ir/primitives.h"
 #include "vectorize/prepare/analyses.h"
 #include "vectorize/prepare/prepare.h"
 #include "vectorize/prepare/skew_rows.h"
-#include "workgroup/primitives.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -175,7 +175,7 @@ private:
         for (Instruction *original : run) {
           Instruction *copy = is_row_id(*original) ? offset_id(*original, ConstantInt::get(original->getType(), row))
                                                    : copies.emplace_back(original->clone(), row).first;
-          copy->insertBefore(&before);
+          copy->insertBefore(before.getIterator());
           maps[row][original] = copy;
         }
       run.clear();

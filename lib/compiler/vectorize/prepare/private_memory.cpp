@@ -157,7 +157,7 @@ void expand(MemIntrinsic &move, uint64_t unit) {
       move_one(builder.getInt64(index));
   } else {
     Instruction *if_any = SplitBlockAndInsertIfThen(builder.CreateIsNotNull(count), &move, false);
-    const auto [body, index] = SplitBlockAndInsertSimpleForLoop(count, if_any);
+    const auto [body, index] = SplitBlockAndInsertSimpleForLoop(count, if_any->getIterator());
     builder.SetInsertPoint(body);
     builder.SetCurrentDebugLocation(move.getDebugLoc());
     move_one(index);

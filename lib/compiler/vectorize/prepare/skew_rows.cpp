@@ -80,7 +80,7 @@ private:
   bool find_counter() {
     counter_ = loop_.getCanonicalInductionVariable();
     const auto *branch = cast<BranchInst>(loop_.getLoopLatch()->getTerminator());
-    ICmpInst::Predicate predicate{};
+    CmpPredicate predicate;
     return counter_ &&
            match(branch->getCondition(),
                  m_c_ICmp(predicate, m_Specific(counter_->getIncomingValueForBlock(loop_.getLoopLatch())),

@@ -142,7 +142,7 @@ bool split_vectors(Function &function, bool keep_elementwise, unsigned max_integ
   run_pass(scalarizer, function);
 
   for (auto [member, marker] : absent) {
-    member->insertBefore(isa<PHINode>(member) ? &marker->getParent()->front() : marker);
+    member->insertBefore(isa<PHINode>(member) ? marker->getParent()->begin() : marker->getIterator());
     marker->eraseFromParent();
   }
   remove_dead_code(function);

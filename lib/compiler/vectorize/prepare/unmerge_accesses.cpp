@@ -4,9 +4,9 @@
 // Legal when: each work-item runs exactly one of the copies, at the address that it would have chosen. So a select must
 // have a scalar condition, which is frozen before it is branched on. An access moves up into the predecessors of a phi
 // only if the phi is no loop's, and nothing before the access in its block has side effects or reads mutable memory.
+#include "ir/primitives.h"
 #include "vectorize/prepare/analyses.h"
 #include "vectorize/prepare/prepare.h"
-#include "workgroup/primitives.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/LoopInfo.h>
@@ -89,7 +89,7 @@ private:
     originals.push_back(&access);
     for (Instruction *original : originals) {
       map[original] = copy = original->clone();
-      copy->insertBefore(before);
+      copy->insertBefore(before->getIterator());
       own_.insert(copy);
       for (Use &use : copy->operands())
         if (Value *replacement = map.lookup(use.get()))

@@ -4,8 +4,8 @@
 // after the other, as work-items may, and each ends without the help of another.
 #include "vectorize/prepare/prepare.h"
 
-#include "workgroup/primitives.h"
-#include "workgroup/waiting.h"
+#include "ir/primitives.h"
+#include "ir/waiting.h"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
@@ -25,7 +25,7 @@ SmallVector<Function *> outline_retry_loops(Function &function) {
       for (BasicBlock *block : loop->blocks())
         for (Instruction &instruction : make_early_inc_range(*block))
           if (primitive_of(instruction))
-            instruction.moveBefore(loop->getLoopPreheader()->getTerminator());
+            instruction.moveBefore(loop->getLoopPreheader()->getTerminator()->getIterator());
     }
   SmallVector<Function *> outlined;
   for (const auto &region : regions)

@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Fits the math library's polynomials, and prints coefficients.h. Needs python3-mpmath.
 
-    lib/kernel/device/math/fit.py | clang-format-19 --assume-filename=lib/x.h > lib/kernel/device/math/coefficients.h
+    lib/kernel/device/math/fit.py | clang-format-22 --assume-filename=lib/x.h > lib/kernel/device/math/coefficients.h
 """
 
 from dataclasses import dataclass

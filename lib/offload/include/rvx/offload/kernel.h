@@ -36,8 +36,7 @@ template <typename Closure>
 #ifdef __RVX_DEVICE__
 [[gnu::used]] // host code that launches may be dead in this compile
 #endif
-const void *
-image_of() {
+const void *image_of() {
   Bits<Closure> shape;
   // The host checks the entry, for its warnings, and generates no code for it.
   return __rvx_offload_image(__builtin_sycl_unique_stable_name(Closure), __PRETTY_FUNCTION__, &shape,

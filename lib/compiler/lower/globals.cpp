@@ -1,0 +1,153 @@
+#include "lower/globals.h"
+
+#include "ir/reach.h"
+#include "rvx/compiler/types.h"
+
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/ReplaceConstant.h>
+
+namespace rvx::compiler {
+using namespace llvm;
+namespace {
+
+bool holds_data(const GlobalVariable &variable) {
+  return variable.hasInitializer() && variable.getAddressSpace() != address_space::local &&
+         !variable.getName().starts_with("llvm.") && variable.getSection() != "llvm.metadata";
+}
+
+/// Writes first values: the bytes from a copy among the kernel's constants, then the addresses one by one.
+class Initializer {
+public:
+  explicit Initializer(IRBuilder<> &builder) : builder_(builder), module_(*builder.GetInsertBlock()->getModule()) {}
+
+  void write(GlobalVariable &variable) {
+    const DataLayout &data = module_.getDataLayout();
+    const uint64_t bytes = data.getTypeAllocSize(variable.getValueType());
+    const Align alignment = data.getPreferredAlign(&variable);
+    addresses_.clear();
+    Constant *plain = without_addresses(variable.getInitializer(), 0);
+    if (plain->isNullValue() || isa<UndefValue>(plain)) {
+      builder_.CreateMemSet(&variable, builder_.getInt8(0), bytes, alignment);
+    } else {
+      auto *image = new GlobalVariable(module_, plain->getType(), true, GlobalValue::PrivateLinkage, plain,
+                                       "first_value", nullptr, GlobalValue::NotThreadLocal, address_space::constant);
+      image->setAlignment(alignment);
+      builder_.CreateMemCpy(&variable, alignment, image, alignment, bytes);
+    }
+    for (const auto &[offset, address] : addresses_)
+      builder_.CreateAlignedStore(address, builder_.CreateConstGEP1_64(builder_.getInt8Ty(), &variable, offset),
+                                  commonAlignment(alignment, offset));
+  }
+
+private:
+  Constant *without_addresses(Constant *value, uint64_t offset) {
+    if (globals_in(*value).empty())
+      return value;
+    Type *type = value->getType();
+    if (!isa<ConstantStruct, ConstantArray>(value)) {
+      addresses_.emplace_back(offset, value);
+      return Constant::getNullValue(type);
+    }
+    const DataLayout &data = module_.getDataLayout();
+    auto *record = dyn_cast<StructType>(type);
+    SmallVector<Constant *> parts;
+    for (unsigned i = 0; i < value->getNumOperands(); ++i) {
+      Constant *part = value->getAggregateElement(i);
+      const uint64_t within = record ? data.getStructLayout(record)->getElementOffset(i).getFixedValue()
+                                     : i * data.getTypeAllocSize(part->getType()).getFixedValue();
+      parts.push_back(without_addresses(part, offset + within));
+    }
+    return record ? ConstantStruct::get(record, parts) : ConstantArray::get(cast<ArrayType>(type), parts);
+  }
+
+  IRBuilder<> &builder_;
+  Module &module_;
+  std::vector<std::pair<uint64_t, Constant *>> addresses_;
+};
+
+Function &declare_buffer_getter(Module &module) {
+  auto *getter = cast<Function>(
+      module.getOrInsertFunction("__rvx_program_globals", PointerType::get(module.getContext(), address_space::global))
+          .getCallee());
+  getter->setDoesNotAccessMemory();
+  getter->setDoesNotThrow();
+  getter->setWillReturn();
+  return *getter;
+}
+
+} // namespace
+
+VariableLayout lay_out_globals(Module &program) {
+  DenseMap<GlobalVariable *, SmallVector<GlobalVariable *>> neighbours;
+  SetVector<GlobalVariable *> shared;
+  for (GlobalVariable &variable : program.globals()) {
+    if (!holds_data(variable))
+      continue;
+    if (!variable.isConstant())
+      shared.insert(&variable);
+    for (GlobalValue *global : globals_in(*variable.getInitializer()))
+      if (auto *pointee = dyn_cast<GlobalVariable>(global); pointee && holds_data(*pointee)) {
+        neighbours[&variable].push_back(pointee);
+        neighbours[pointee].push_back(&variable);
+      }
+  }
+  for (size_t next = 0; next < shared.size(); ++next)
+    for (GlobalVariable *neighbour : neighbours[shared[next]])
+      shared.insert(neighbour);
+
+  VariableLayout layout;
+  for (GlobalVariable &variable : program.globals())
+    if (shared.contains(&variable))
+      layout.append(variable);
+  return layout;
+}
+
+Function &add_globals_initializer(Module &program, const VariableLayout &layout) {
+  LLVMContext &context = program.getContext();
+  Function *kernel = Function::Create(FunctionType::get(Type::getVoidTy(context), false), GlobalValue::ExternalLinkage,
+                                      globals_initializer, program);
+  kernel->setCallingConv(CallingConv::SPIR_KERNEL);
+  kernel->setDoesNotThrow();
+  IRBuilder<> builder(BasicBlock::Create(context, "", kernel));
+  Initializer initializer(builder);
+  for (GlobalVariable *variable : make_first_range(layout.offsets))
+    initializer.write(*variable);
+  builder.CreateRetVoid();
+  return *kernel;
+}
+
+llvm::Error lower_globals(Function &kernel, const VariableLayout &layout) {
+  if (layout.offsets.empty())
+    return llvm::Error::success();
+  SmallVector<Constant *> variables;
+  for (GlobalVariable *variable : make_first_range(layout.offsets)) {
+    variable->setInitializer(PoisonValue::get(variable->getValueType()));
+    variables.push_back(variable);
+  }
+  // This reads the functions of a lazy module, whose uses are not there before.
+  if (llvm::Error error = reachable_from(&kernel).takeError())
+    return error;
+  convertUsersOfConstantsToInstructions(variables);
+
+  Function &getter = declare_buffer_getter(*kernel.getParent());
+  for (const auto &[variable, offset] : layout.offsets) {
+    DenseMap<Function *, Value *> addresses;
+    for (Use &use : make_early_inc_range(variable->uses())) {
+      auto *user = dyn_cast<Instruction>(use.getUser());
+      if (!user)
+        continue;
+      Value *&address = addresses[user->getFunction()];
+      if (!address) {
+        BasicBlock &entry = user->getFunction()->getEntryBlock();
+        IRBuilder<> builder(&entry, entry.getFirstNonPHIOrDbgOrAlloca());
+        address = builder.CreateAddrSpaceCast(
+            builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), builder.CreateCall(&getter), offset),
+            variable->getType());
+      }
+      use.set(address);
+    }
+  }
+  return llvm::Error::success();
+}
+
+} // namespace rvx::compiler

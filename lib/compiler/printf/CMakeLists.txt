@@ -1,2 +1,0 @@
-rvx_compiler_stage(rvx_compiler_printf lower_printf.cpp)
-target_link_libraries(rvx_compiler_printf PRIVATE rvx_kernel_host)
