@@ -20,7 +20,8 @@ set(RVX_LIB_DIR "${PROJECT_BINARY_DIR}/lib")
 set(RVX_PRIVATE_LIB_DIR "${RVX_LIB_DIR}/pocl-rvx")
 set(RVX_LIBEXEC_DIR "${PROJECT_BINARY_DIR}/libexec/pocl-rvx")
 set(RVX_SHARE_DIR "${PROJECT_BINARY_DIR}/share/pocl-rvx")
-file(MAKE_DIRECTORY "${RVX_BIN_DIR}" "${RVX_PRIVATE_LIB_DIR}" "${RVX_LIBEXEC_DIR}" "${RVX_SHARE_DIR}")
+set(RVX_CXX_SHARE_DIR "${RVX_SHARE_DIR}/c++")
+file(MAKE_DIRECTORY "${RVX_BIN_DIR}" "${RVX_PRIVATE_LIB_DIR}" "${RVX_LIBEXEC_DIR}" "${RVX_CXX_SHARE_DIR}")
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 set(CMAKE_INSTALL_RPATH "$ORIGIN" "$ORIGIN/.." "$ORIGIN/../lib" "$ORIGIN/../../lib")
 
@@ -45,4 +46,18 @@ function(rvx_library target)
   add_library(${target} STATIC ${ARGN})
   target_include_directories(${target} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}/include")
   rvx_own_code(${target})
+endfunction()
+
+# rvx_cxx_files(FOLDER...): copies folders of the current source folder to where rvx-c++ looks. It puts `include` on
+# every include path, and `overlay` ahead of the user's own folders.
+function(rvx_cxx_files)
+  list(TRANSFORM ARGN APPEND "/*" OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ${patterns})
+  foreach(file IN LISTS files)
+    add_custom_command(OUTPUT "${RVX_CXX_SHARE_DIR}/${file}" DEPENDS "${file}" VERBATIM
+      COMMAND "${CMAKE_COMMAND}" -E copy "${CMAKE_CURRENT_SOURCE_DIR}/${file}" "${RVX_CXX_SHARE_DIR}/${file}")
+  endforeach()
+  list(TRANSFORM files PREPEND "${RVX_CXX_SHARE_DIR}/")
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME part)
+  add_custom_target(rvx_${part}_files ALL DEPENDS ${files})
 endfunction()

@@ -1,19 +1,3 @@
-# rvx-c++ puts `include` on every include path, and `overlay` ahead of the user's own folders.
-set(RVX_CXX_SHARE_DIR "${RVX_SHARE_DIR}/c++" CACHE INTERNAL "")
-
-# rvx_cxx_files(FOLDER...): copies folders of the current source folder to where rvx-c++ looks.
-function(rvx_cxx_files)
-  list(TRANSFORM ARGN APPEND "/*" OUTPUT_VARIABLE patterns)
-  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ${patterns})
-  foreach(file IN LISTS files)
-    add_custom_command(OUTPUT "${RVX_CXX_SHARE_DIR}/${file}" DEPENDS "${file}" VERBATIM
-      COMMAND "${CMAKE_COMMAND}" -E copy "${CMAKE_CURRENT_SOURCE_DIR}/${file}" "${RVX_CXX_SHARE_DIR}/${file}")
-  endforeach()
-  list(TRANSFORM files PREPEND "${RVX_CXX_SHARE_DIR}/")
-  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME part)
-  add_custom_target(rvx_${part}_files ALL DEPENDS ${files})
-endfunction()
-
 rvx_cxx_files(include)
 
 add_custom_command(OUTPUT "${RVX_CXX_SHARE_DIR}/c_library.bc" DEPENDS device/c_library.cpp image.h VERBATIM
@@ -22,7 +6,6 @@ add_custom_command(OUTPUT "${RVX_CXX_SHARE_DIR}/c_library.bc" DEPENDS device/c_l
           -Wall -Wextra -Werror -emit-llvm -I "${CMAKE_CURRENT_SOURCE_DIR}"
           -c "${CMAKE_CURRENT_SOURCE_DIR}/device/c_library.cpp" -o "${RVX_CXX_SHARE_DIR}/c_library.bc")
 add_custom_target(rvx_offload_c_library ALL DEPENDS "${RVX_CXX_SHARE_DIR}/c_library.bc")
-file(MAKE_DIRECTORY "${RVX_CXX_SHARE_DIR}")
 
 add_library(rvx-offload SHARED runtime/kernel.cpp runtime/memory.cpp runtime/platform.cpp runtime/session.cpp)
 rvx_own_code(rvx-offload)
