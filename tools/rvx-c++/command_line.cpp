@@ -131,7 +131,7 @@ Result<CommandLine> parse_command_line(std::span<const char *const> arguments) {
   const InputArgList list =
       clang::getDriverOptTable().ParseArgs(expanded, missing_index, missing_count, llvm::opt::Visibility(ClangOption));
   CommandLine command;
-  // Clang explains a wrong command line best.
+  // Pass a wrong command line on unchanged, since Clang explains it best.
   if (missing_count != 0 || list.hasArg(OPT_UNKNOWN) ||
       list.hasArg(OPT_E, OPT_M, OPT_MM, OPT_fsyntax_only, OPT__precompile, OPT__analyze, OPT_emit_ast,
                   OPT__HASH_HASH_HASH, OPT__version, OPT_help))

@@ -26,7 +26,8 @@ Arguments operator+(Arguments first, const Arguments &second) {
   return first;
 }
 
-/// For both compiles. Stable names for lambdas come with SYCL's host mode, whose macros would mislead libraries.
+/// For both compiles. Clang gives lambdas stable names only in SYCL's host mode, so that is turned on. Its macros are
+/// undefined again, or libraries would take this for a SYCL compiler.
 Arguments offload_flags() {
   const fs::path files = layout::share() / "c++";
   return {"--start-no-unused-arguments",
@@ -115,7 +116,7 @@ class Compiler {
 public:
   Compiler(std::string clang, CommandLine command) : clang_(std::move(clang)), command_(std::move(command)) {}
 
-  /// An error is empty if Clang has explained it.
+  /// The error's text is empty if Clang has already printed its own.
   Result<> run(const Arguments &original) {
     const Arguments link = command_.links ? link_flags() : Arguments();
     if (command_.sources.empty())
@@ -177,7 +178,7 @@ private:
            "host's processor with #ifndef __RVX_DEVICE__\n";
   }
 
-  /// The source may be read twice.
+  /// Saves standard input in a file, since the source may be compiled twice.
   Result<> keep_standard_input(Source &source) {
     if (source.path != "-")
       return {};
@@ -185,7 +186,8 @@ private:
       source.path = copy;
       command_.host.insert(command_.host.end(), {"-iquote", "."});
       command_.device.insert(command_.device.end(), {"-iquote", "."});
-      return read_all(STDIN_FILENO, size_t{1} << 30)
+      constexpr size_t largest_source = size_t{1} << 30;
+      return read_all(STDIN_FILENO, largest_source)
           .and_then([&](const std::string &text) { return replace_file(copy, text); })
           .map_error([](const std::string &error) { return "error: " + error + "\n"; });
     });

@@ -1,5 +1,5 @@
-// Kokkos 3 has atomics on values of any size only in code that it takes for the host's. The device runs that code, with
-// the locks of rvx/kokkos/versions/setup_3.h.
+// Kokkos 3 defines atomics on values of any size only when it compiles for the host. So the device uses that code too,
+// with the locks of rvx/kokkos/versions/setup_3.h.
 #pragma clang system_header
 #include <Kokkos_Macros.hpp>
 

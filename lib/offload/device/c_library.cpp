@@ -14,7 +14,7 @@ void __rvx_offload_takes_locks();
 void work_group_barrier(unsigned fences) asm("_Z7barrierj");
 }
 
-// `length` and `codes` spell the built-in's mangled name.
+// Declares an OpenCL built-in by its mangled name: `length` is that of `name`, and `codes` are its parameters' types.
 #define BUILTIN(result, name, length, codes, ...) result builtin_##name(__VA_ARGS__) asm("_Z" #length #name codes)
 #define UNARY(name, length)                                                                                            \
   BUILTIN(float, name, length, "f", float);                                                                            \
@@ -107,7 +107,7 @@ static char *append(char *to, const char *end, const char *text) {
   return to;
 }
 
-/// The message is the three texts together.
+/// Ends the launch, with the three texts joined as its message.
 [[noreturn]] static void fail(const char *first, const char *second = "", const char *third = "") {
   char *const message = __rvx_offload_shared()->abort_message;
   const char *const end = message + sizeof(rvx::offload::SharedState::abort_message) - 1;

@@ -82,7 +82,7 @@ Result<> embed_from(Module &device, const Sites &host_sites, const Folders &libr
     closures.push_back({&site, twin.entry, device.getDataLayout().getTypeAllocSize(twin.shape), twin.alignment});
     entries.push_back(twin.entry);
   }
-  // The first round folds what it can of math intrinsics, and leaves only the calls that the library has to meet.
+  // Simplify before linking the C library too: that folds many math intrinsics, so fewer of its functions are needed.
   simplify(device, entries);
   if (const Result<> linked = link_c_library(device); !linked)
     return linked;

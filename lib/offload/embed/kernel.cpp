@@ -75,8 +75,8 @@ bool has_other_uses(const Value &address, const SmallPtrSetImpl<const Value *> &
   });
 }
 
-/// Only the entry can be given the shared state. Calls are left elsewhere only in recursive and virtual functions,
-/// which then trap where they would have aborted.
+/// The shared state is a kernel argument, so only the entry can reach it. After inlining, other functions ask for it
+/// only if they are recursive or virtual. Those trap where they would have aborted with a message.
 void trap_outside_entry(Function &entry) {
   for (;;) {
     const SmallVector<CallBase *> calls = calls_of(*entry.getParent(), shared_state_getter);
@@ -171,8 +171,9 @@ bool take_lock_markers(Module &module) {
   return !calls.empty();
 }
 
-/// A long body hides the cost of a mask, and a second copy of it would only double the time to compile it.
-void answer_size_question(Module &module) {
+/// Replaces device::is_small_kernel() with its answer. A small kernel gets a second copy of its body that needs no
+/// mask. In a large one the mask costs little, and the copy would only double the time to compile it.
+void resolve_is_small_kernel(Module &module) {
   constexpr unsigned most_instructions = 800; // with all copies
   const bool is_small = module.getInstructionCount() <= most_instructions;
   for (CallBase *call : calls_of(module, size_question)) {
@@ -194,7 +195,7 @@ std::string make_image(Function &entry, uint64_t closure_bytes, Align closure_al
   ImageHeader header;
   header.exchange_bytes = take_exchange_bytes(module);
   const bool takes_locks = take_lock_markers(module);
-  answer_size_question(module);
+  resolve_is_small_kernel(module);
   trap_outside_entry(entry);
   copy_if_written(*entry.getArg(0), closure_bytes, closure_alignment);
   const std::vector<Parameter> parameters = choose_parameters(entry, closure_bytes);

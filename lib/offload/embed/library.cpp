@@ -22,7 +22,7 @@ StringRef c_name(const Function &function) {
   return is_contained(names, name) && (type->isFloatTy() || type->isDoubleTy()) ? name : StringRef();
 }
 
-/// C++ programs write pow(x, 2), and count on their compiler.
+/// Turns pow(x, 2) into x * x, as C++ programmers expect their compiler to.
 void multiply_for_squares(Module &module) {
   for (const StringRef name : {"llvm.pow.f32", "llvm.pow.f64"})
     for (CallBase *call : calls_of(module, name))
@@ -32,7 +32,8 @@ void multiply_for_squares(Module &module) {
       }
 }
 
-/// OpenCL's built-ins are inlined and vectorised, where an intrinsic would end as a call for each lane.
+/// Turns math intrinsics into calls of our C library, and so of OpenCL's built-ins, which are inlined and vectorised.
+/// An intrinsic would become one library call for each lane.
 void call_c_for_intrinsics(Module &module) {
   for (Function &function : make_early_inc_range(module))
     if (const StringRef name = c_name(function); !name.empty()) {

@@ -24,7 +24,7 @@ bool is_builtin(const Function &function) {
 
 std::string quoted(const GlobalValue &global) { return "'" + demangle(global.getName()) + "'"; }
 
-/// Empty if the device can have it.
+/// Why a kernel cannot use this function or variable; empty if it can.
 std::string objection_to(const GlobalValue &global) {
   if (const auto *variable = dyn_cast<GlobalVariable>(&global))
     return variable->isConstant() && variable->hasInitializer()

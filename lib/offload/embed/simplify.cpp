@@ -9,7 +9,8 @@ namespace rvx::offload {
 using namespace llvm;
 namespace {
 
-/// High enough for any loop body with the accessors and nested lambdas in it, and short of exponential growth.
+/// High enough to inline a loop's body with its accessors and nested lambdas, yet low enough to stop exponential
+/// growth.
 constexpr StringLiteral inline_threshold = "20000";
 
 void keep_only(Module &module, ArrayRef<Function *> entries) {

@@ -11,8 +11,8 @@ enum SiteOperand : unsigned { NameOperand, DescriptionOperand, ShapeOperand, Ent
 /// The description is "... image_of() [Closure = TYPE]".
 std::string closure_in(StringRef description) { return description.split("Closure = ").second.drop_back().str(); }
 
-/// The ":line:column" of each lambda in a type's name. Stable names only count lambdas, so one that a single side has
-/// would shift those after it.
+/// The ":line:column" of each lambda in a type's name. Clang's stable names number the lambdas in order, so a lambda
+/// that exists in only one of the two compiles would make us pair the wrong ones. Comparing positions catches that.
 SmallVector<StringRef> lambda_positions(StringRef type) {
   SmallVector<StringRef> positions;
   while (!(type = type.split("(lambda at ").second).empty()) {
@@ -45,7 +45,7 @@ std::vector<std::pair<uint64_t, char>> fields_of(const Site &site) {
   return fields;
 }
 
-/// Empty if there is none.
+/// How the device's closure differs from the host's; empty if it does not.
 std::string difference(const Site &host, const Site *device) {
   if (!device || lambda_positions(host.closure) != lambda_positions(device->closure))
     return "the host launches a kernel that the compile for the device does not have under the same name";

@@ -13,7 +13,7 @@ namespace rvx::offload {
 
 inline constexpr llvm::StringLiteral image_marker = "__rvx_offload_image";
 
-/// A call of the image marker: see rvx/offload/kernel.h.
+/// One kernel: a call of __rvx_offload_image, which rvx/offload/kernel.h explains.
 struct Site {
   llvm::CallBase *call = nullptr;
   std::string closure;         ///< its type, for messages

@@ -76,7 +76,8 @@ std::string Session::last_report() {
 void *Session::allocate(size_t bytes) {
   if (bytes == 0 || bytes > info.max_allocation_bytes)
     return nullptr;
-  void *memory = api().clSVMAlloc(context(), CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER, bytes, 128);
+  constexpr cl_uint alignment = 128; // that of OpenCL's largest type
+  void *memory = api().clSVMAlloc(context(), CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER, bytes, alignment);
   if (memory)
     allocations_[static_cast<char *>(memory)] = bytes;
   return memory;
@@ -110,7 +111,7 @@ char *Session::workspace(size_t bytes) {
 }
 
 void Session::track(cl_event event, bool is_launch) {
-  // This bounds the memory of a program that never fences, and leaves the device plenty to do.
+  // A program that never fences would collect events for ever. Waiting for the older half leaves the device busy.
   constexpr size_t most_commands = 4096;
   commands_.push_back({Owned<cl_event>(event), is_launch});
   if (commands_.size() > most_commands)

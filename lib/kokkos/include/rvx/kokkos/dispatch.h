@@ -111,7 +111,8 @@ struct Body {
   }
 };
 
-/// A task of rvx/offload/partials.h. `Values` is the version's way to a functor and to the operations on its values.
+/// A task, as rvx/offload/partials.h defines one. `Values` hides how each version of Kokkos gives access to a functor
+/// and to the operations on its values.
 template <typename Policy, typename Values>
 struct Task : Values {
   using Values::Values;
@@ -193,7 +194,7 @@ private:
   Policy policy_;
 };
 
-/// Kokkos's own hooks, which explicit template arguments pick over those in forward.h.
+/// Calls Kokkos's own hooks. Explicit template arguments make overload resolution pass over ours in forward.h.
 template <typename Policy, typename Functor>
 struct Tools::Impl::RvxHooks {
   template <typename... Arguments>

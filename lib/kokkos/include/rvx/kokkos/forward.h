@@ -37,8 +37,9 @@ using IfOnRvx = std::enable_if_t<std::is_same<typename Policy::execution_space, 
 
 #include RVX_KOKKOS_FORWARD
 
-// Kokkos shows a label to its tools' hooks, and to no backend. A callback would displace the user's tool and add a
-// fence to every launch, so these more specialised overloads take the label and pass the call on.
+// Kokkos passes a loop's label only to its hooks for profiling tools, and not to the backend. Registering as a tool
+// would displace the user's own, and add a fence to every launch. So we overload the hooks for our execution space:
+// these save the label, and then call Kokkos's.
 namespace Kokkos::Tools::Impl {
 
 template <typename Policy, typename Functor>
@@ -70,7 +71,8 @@ auto begin_parallel_reduce(rvx::kokkos::Hooked<Policy<Traits...>> &policy, Funct
 
 } // namespace Kokkos::Tools::Impl
 
-// Until the end of Kokkos_Core_fwd.hpp, where the overlay's copy of it undefines them.
+// Kokkos_Core_fwd.hpp is about to name the default spaces, and these macros make it name ours. The overlay's
+// Kokkos_Core_fwd.hpp undefines them straight afterwards.
 #define RVX_KOKKOS_RENAMING
 #define OpenMPTarget Rvx
 #define SharedSpace HostSharedSpace

@@ -1,4 +1,4 @@
-// The ranges inside a team. Thread ranges are dealt out among its threads; a vector range is a loop in one thread.
+// The ranges inside a team. A thread range is shared among its threads; a vector range is a loop in one thread.
 #pragma once
 
 #include <rvx/kokkos/team_policy.h>

@@ -10,7 +10,7 @@
 
 #define KOKKOS_ENABLE_RVX
 
-// Kokkos picks its default space from a closed list; forward.h stands in for this one.
+// Kokkos picks its default space from a fixed list. We ask for OpenMPTarget, which forward.h renames to Rvx.
 #define KOKKOS_ENABLE_DEFAULT_DEVICE_TYPE_OPENMPTARGET
 
 // SIMD types must be the same on both sides, and atomics must be real.

@@ -68,7 +68,7 @@ public:
 
   static const char *name() { return "Rvx"; }
 
-  /// Every work-item of a running group may be under way.
+  /// Each hart runs one group, and all of a group's work-items may be in progress at once.
   static int concurrency() { return int(rvx::offload::device_info().harts * rvx::offload::max_group_items); }
 
   static constexpr bool in_parallel() { return rvx::offload::device::is_device; }

@@ -51,7 +51,7 @@ public:
     reducer.reference() = joined;
   }
 
-  /// The sum over lower ranks, on top of what `*shared_total` held before the team's sum was added to it.
+  /// Adds the team's sum to `*shared_total`. Returns what that held before, plus the values of the lower ranks.
   template <typename T>
   T team_scan(const T &value, T *shared_total = nullptr) const {
     T prefix = value, total{}, start{};
@@ -90,7 +90,7 @@ class TeamPolicyInternal<rvx::kokkos::Rvx, Properties...> : public PolicyTraits<
     bool is_auto = false;
   };
 
-  /// A group of eight registers of doubles, at the default vector length.
+  /// As many doubles as fill a group of eight vector registers, at the default VLEN of 256.
   static constexpr int preferred_team_size = 32;
   static constexpr int largest_team_size = 256;
 
@@ -139,7 +139,8 @@ public:
   /// Some local memory is kept for the values that a team's threads exchange.
   static int scratch_size_max(int level) {
     const size_t local = rvx::offload::device_info().local_bytes;
-    return int(level == 0 ? local - std::min<size_t>(local / 4, 32 << 10) : 32 << 20);
+    constexpr size_t most_exchange_bytes = 32 << 10, most_global_bytes = 32 << 20;
+    return int(level == 0 ? local - std::min(local / 4, most_exchange_bytes) : most_global_bytes);
   }
   size_t team_scratch_size(int level) const { return team_scratch_[level]; }
   size_t thread_scratch_size(int level) const { return thread_scratch_[level]; }

@@ -1,4 +1,4 @@
-// What gives each running thread a resource of its own, or spares it the need: UniqueToken and ScatterView's defaults.
+// UniqueToken, which gives each running thread an index of its own, and the defaults of ScatterView.
 #pragma once
 
 #include <Kokkos_UniqueToken.hpp>
@@ -17,7 +17,7 @@ inline int claim_flag(int *flags, int count, size_t stride) {
   return index;
 }
 
-/// Flags in device memory. Not a View, whose kernels every program would then carry.
+/// Flags in device memory. They are not a View, since every program would then carry the kernels that initialise one.
 class Tokens {
   using Record = Kokkos::Impl::SharedAllocationRecord<RvxSpace, void>;
 

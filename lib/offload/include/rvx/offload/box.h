@@ -26,7 +26,8 @@ struct Box {
     return points;
   }
 
-  /// Sets the dimensions from `First` on to those of their point number `number`. The box must not be empty.
+  /// Turns `number`, which counts the points of the dimensions from `First` on, into those dimensions' indices. The box
+  /// must not be empty.
   template <int First>
   void locate(uint64_t number, Point<Rank> &point) const {
     if constexpr (First == Rank - 1) {

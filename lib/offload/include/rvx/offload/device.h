@@ -26,13 +26,14 @@ void barrier() noexcept asm("__rvx_offload_barrier");
 bool try_lock(const void *address) noexcept asm("__rvx_offload_try_lock");
 void unlock(const void *address) noexcept asm("__rvx_offload_unlock");
 
-/// Says that this work-item may spin until another goes on. Its kernel is then not vectorised.
+/// Declares that this work-item may spin until another one makes progress. Its kernel is then not vectorised.
 void may_wait() noexcept asm("__rvx_offload_takes_locks");
 
 /// A constant, set by rvx-c++: whether the kernel is short enough to be worth a second copy of its body.
 [[gnu::const]] bool is_small_kernel() noexcept asm("__rvx_offload_is_small");
 
-/// Tells rvx-c++ that each thread of a team needs room to pass on this constant number of bytes.
+/// Tells rvx-c++ to reserve this many bytes of local memory for each thread of a team, through which the threads
+/// exchange values. The number must be a constant.
 void reserve_exchange(size_t bytes) noexcept asm("__rvx_offload_reserve_exchange");
 
 #else

@@ -6,8 +6,8 @@
 namespace rvx::offload {
 namespace detail {
 
-/// How a launch's work-items map to a box. In the first two, an index is the global id itself, which the compiler knows
-/// to fit an int in most launches: so accesses stay contiguous for it whatever integer type the body takes.
+/// How a launch's work-items map to a box. With Exact and Padded, an index is the global id itself. In most launches
+/// the compiler knows that this fits an int, so it can use unit-stride accesses whatever integer type the body takes.
 enum class Fit {
   Exact,   ///< whole groups fill the box
   Padded,  ///< groups at its far edges stick out
@@ -42,22 +42,25 @@ struct ForEach {
   }
 };
 
-/// A group's size in one dimension. There are few to choose from, since each is compiled apart: powers of four, and
-/// the nearby sizes that divide round numbers.
+/// A group's size in one dimension. The kernel is compiled again for each size, so we choose among few: a power of
+/// four, or, if that saves a partly filled group, half of it or its decimal neighbour (250 for 256, 1000 for 1024).
 inline size_t group_extent(uint64_t extent, size_t limit) {
   size_t size = 1;
   while (size < extent && size * 4 <= limit)
     size *= 4;
-  if (size >= 256)
+  constexpr size_t smallest_adjusted = 256;
+  if (size >= smallest_adjusted)
     for (const size_t divisor : {size, size / 2, size * 125 / 128})
       if (extent % divisor == 0)
         return divisor;
   return size;
 }
 
+/// A grid with at least one work-item for each point, in the largest groups that still keep every hart busy.
 template <int Rank>
 Grid cover(const Box<Rank> &box) {
-  size_t items = 16;
+  constexpr size_t smallest_group = 16;
+  size_t items = smallest_group;
   while (items * 4 * balanced_groups() <= box.volume() && items < max_group_items)
     items *= 4;
   if (items > device_info().max_group_items)

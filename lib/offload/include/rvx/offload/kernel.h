@@ -9,12 +9,14 @@
 #error "rvx/offload needs the compiler rvx-c++"
 #endif
 
-/// rvx-c++ pairs the calls in the two compiles by `name`, compares `shape`, and gives the host the image of `entry`.
+/// A marker, which rvx-c++ replaces. It compiles each source for the host and for the device, pairs the calls in the
+/// two by `name`, and checks that the closure at `shape` has the same layout in both. On the host, the call then gives
+/// the kernel's image, which is the device's code for `entry`.
 extern "C" const void *__rvx_offload_image(const char *name, const char *description, void *shape, void (*entry)());
 
 namespace rvx::offload {
 
-/// The bytes of a T, which stay valid while the original lives.
+/// A bytewise copy of a T, on which no constructor or destructor runs. It is valid only while the original lives.
 template <typename T>
 union Bits {
   T value;
@@ -34,11 +36,11 @@ void entry(const Closure *closure, char *local_memory) {
 
 template <typename Closure>
 #ifdef __RVX_DEVICE__
-[[gnu::used]] // host code that launches may be dead in this compile
+[[gnu::used]] // the host code that calls this may be dropped from the device's compile
 #endif
 const void *image_of() {
   Bits<Closure> shape;
-  // The host checks the entry, for its warnings, and generates no code for it.
+  // Naming the entry on the host too gives the user its warnings there. The host generates no code for it.
   return __rvx_offload_image(__builtin_sycl_unique_stable_name(Closure), __PRETTY_FUNCTION__, &shape,
                              device::is_device ? reinterpret_cast<void (*)()>(&entry<Closure>) : nullptr);
 }
@@ -47,7 +49,10 @@ constexpr uint64_t divide_up(uint64_t value, uint64_t divisor) { return value / 
 constexpr uint64_t round_up(uint64_t value, uint64_t step) { return divide_up(value, step) * step; }
 
 /// Enough groups that harts which finish early find more to do.
-inline size_t balanced_groups() { return 4 * device_info().harts; }
+inline size_t balanced_groups() {
+  constexpr size_t groups_per_hart = 4;
+  return groups_per_hart * device_info().harts;
+}
 
 } // namespace detail
 

@@ -34,7 +34,7 @@ struct LeagueMemory {
             local_memory + stride(0)};
   }
 
-  /// At most `wanted`: fewer if their global scratch would be large.
+  /// How many groups one launch may have: `wanted`, or fewer if their scratch in global memory would be too large.
   size_t groups_at_once(size_t wanted) const {
     constexpr size_t budget = 32 << 20;
     wanted = std::min(wanted, size_t(league.teams));
@@ -62,7 +62,7 @@ struct ForEachTeam {
   void operator()(char *local_memory) const { body.value(memory.team(first + int(device::group_id(0)), local_memory)); }
 };
 
-/// Each group plays several teams in turn, so that there are few values to join.
+/// Each work-group runs several teams in turn, so that there are few partial values to join.
 template <typename Task>
 struct AccumulateTeams {
   LeagueMemory memory;
@@ -73,7 +73,7 @@ struct AccumulateTeams {
     Accumulator<Task> partial(task.value, partials + device::global_id(0) * task.value.count());
     for (size_t team = device::group_id(0); team < size_t(memory.league.teams); team += device::group_count(0)) {
       task.value(memory.team(int(team), local_memory), partial.get());
-      device::barrier(); // the next team has the same scratch
+      device::barrier(); // the next team reuses this one's scratch memory
     }
     partial.store();
   }

@@ -18,7 +18,7 @@ namespace rvx::offload::detail {
 template <typename Task>
 inline constexpr bool is_small = !Task::is_array && sizeof(typename Task::value_type) <= 128;
 
-/// A value that starts as the identity and is in `home` after store().
+/// One work-item's partial value. It starts as the identity, and store() leaves it at `home`.
 template <typename Task>
 class Accumulator {
   using Value = typename Task::value_type;
@@ -72,7 +72,8 @@ private:
   bool is_direct_;
 };
 
-/// One work-item joins the partial values by halves, which rounds well and gives the same bits in every run.
+/// One work-item joins the partial values pairwise, as a tree. That keeps rounding errors small, and gives the same
+/// bits in every run.
 template <typename Task>
 struct Join {
   typename Task::value_type *partials;

@@ -14,8 +14,8 @@ struct Tiling {
   uint64_t span = 0, rows = 0, all_rows = 0;
 };
 
-/// The work-items of a group walk its tile side by side, each with a partial value of its own. With int for `Index`
-/// the compiler knows that a body which takes an int sees consecutive ones.
+/// The work-items of a group step through its tile side by side, each with a partial value of its own. `Index` is int
+/// where the range allows: if the body takes an int, the compiler then knows that the indices are consecutive.
 template <typename Index, int Rank, typename Task>
 struct Accumulate {
   Box<Rank> box;
@@ -23,7 +23,7 @@ struct Accumulate {
   typename Task::value_type *partials;
   Bits<Task> task;
 
-  void walk_row(Point<Rank> &point, typename Task::value_type *value) const {
+  void accumulate_row(Point<Rank> &point, typename Task::value_type *value) const {
     const auto lanes = Index(device::local_size(0)), lane = Index(device::local_id(0));
     const int64_t first = box.begin[0] + int64_t(device::group_id(0) * tiling.span);
     const auto last = Index(std::min(first + int64_t(tiling.span), box.end[0]));
@@ -45,12 +45,12 @@ struct Accumulate {
     Accumulator<Task> partial(task.value, partials + slot * task.value.count());
     Point<Rank> point;
     if constexpr (Rank == 1) {
-      walk_row(point, partial.get());
+      accumulate_row(point, partial.get());
     } else {
       const uint64_t first = device::group_id(1) * tiling.rows;
       for (uint64_t row = first; row < std::min(first + tiling.rows, tiling.all_rows); ++row) {
         box.template locate<1>(row, point);
-        walk_row(point, partial.get());
+        accumulate_row(point, partial.get());
       }
     }
     partial.store();
@@ -61,9 +61,11 @@ template <typename Index, int Rank, typename Task>
 void reduce_with(const std::string &label, const Box<Rank> &box, const Task &task, typename Task::value_type *result) {
   using Closure = Accumulate<Index, Rank, Task>;
   const uint64_t width = box.extent(0), rows = box.volume(1);
-  size_t lanes = !is_small<Task> ? 1 : width < 64 || box.volume() < 1024 ? 8 : 64;
+  constexpr size_t few_lanes = 8, many_lanes = 64, points_for_many_lanes = 1024;
+  const bool is_short = width < many_lanes || box.volume() < points_for_many_lanes;
+  size_t lanes = !is_small<Task> ? 1 : is_short ? few_lanes : many_lanes;
   lanes = std::min(lanes, max_group_items_of(kernel_of<Closure>()));
-  // Each work-item's value has to be joined, which a few points do not repay.
+  // Each work-item adds a partial value to join, so give it enough points to be worth that.
   constexpr uint64_t points_per_item = 8;
   const uint64_t groups = std::min<uint64_t>(balanced_groups(), divide_up(box.volume(), lanes * points_per_item));
 

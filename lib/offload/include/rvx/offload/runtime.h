@@ -54,7 +54,7 @@ class Kernel;
 /// Builds a kernel from the image that rvx-c++ embedded. It lives until the process ends.
 Kernel &load_kernel(const void *image);
 size_t max_group_items_of(const Kernel &kernel);
-/// The largest value that the kernel's teams exchange.
+/// The size of the largest value that the threads of the kernel's teams exchange.
 size_t exchange_bytes_of(const Kernel &kernel);
 
 struct Grid {
@@ -67,8 +67,8 @@ struct Grid {
 /// Returns once `closure` is copied. Profiles and fault reports call the launch `label`.
 void enqueue(Kernel &kernel, const void *closure, const Grid &grid, const std::string &label);
 
-/// Device memory for a few launches that belong together. Other threads enqueue nothing while it exists, and the
-/// queue's order keeps its next user from these launches.
+/// Temporary device memory for a few launches that belong together. While it exists, other threads cannot enqueue. It
+/// may be destroyed before the launches end: the queue is in order, so the memory's next user runs after them.
 class Workspace {
 public:
   explicit Workspace(size_t bytes);

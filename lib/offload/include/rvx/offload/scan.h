@@ -42,8 +42,9 @@ struct Scan {
 
 } // namespace detail
 
-/// Enqueues `task(index, value, is_final)`: for each index at most once to learn what it adds, and then once with the
-/// join of all before it. `total` may be null; if it is in host memory, it is there when this returns.
+/// Enqueues `task(index, value, is_final)`. For each index it is called at most once without `is_final`, to learn what
+/// the index adds, and then once with `is_final` and the join of all earlier indices in `value`. `total` may be null;
+/// if it is in host memory, it is there when this returns.
 template <typename Task>
 void scan(const std::string &label, const Box<1> &range, const Task &task, typename Task::value_type *total) {
   constexpr uint64_t shortest_part = 256;

@@ -19,7 +19,7 @@ struct Team {
   static int size() { return int(device::local_size(0)); }
   static void barrier() { device::barrier(); }
 
-  /// Deals the indices out in turn, so that neighbouring threads touch neighbouring memory.
+  /// Gives the indices to the threads round-robin, so that neighbouring threads touch neighbouring memory.
   template <typename Index, typename Body>
   static void for_each(Index begin, Index end, const Body &body) {
     if (device::is_small_kernel()) // a copy of the body that runs without a mask
@@ -31,7 +31,8 @@ struct Team {
     });
   }
 
-  /// The same, but every thread takes part in every round.
+  /// The same, but every thread calls `body` in every round, so it may hold a barrier. Its second argument says whether
+  /// the index is in the range.
   template <typename Index, typename Body>
   static void in_rounds(Index begin, Index end, const Body &body) {
     using Wide = decltype(begin + 0);

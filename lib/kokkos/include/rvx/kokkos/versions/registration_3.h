@@ -16,7 +16,7 @@ struct Initializer final : Kokkos::Impl::ExecSpaceInitializerBase {
   void print_configuration(std::ostream &out, bool verbose) override { Rvx::print_configuration(out, verbose); }
 };
 
-// Spaces start in the order of their keys, and the host's are 100.
+// Kokkos initialises spaces in the order of these keys. The host's start with 100, and must come first.
 inline const int registration = Kokkos::Impl::initialize_space_factory<Initializer>("150_Rvx");
 
 } // namespace rvx::kokkos

@@ -17,7 +17,7 @@ template <typename Space>
 struct ForSpace;
 template <>
 struct ForSpace<Rvx> {
-  using type = scalar; // the lanes are iterations
+  using type = scalar; // the vector lanes already run different iterations
 };
 } // namespace Impl
 } // namespace Experimental::simd_abi
@@ -57,7 +57,7 @@ inline void fence_with_tools(const std::string &name, bool is_global) {
                                           offload::fence);
 }
 
-// Spaces start in the order of their keys, and the host's are 100.
+// Kokkos initialises spaces in the order of these keys. The host's start with 100, and must come first.
 inline const int registration = Kokkos::Impl::initialize_space_factory<Rvx>("150_Rvx");
 
 } // namespace rvx::kokkos
