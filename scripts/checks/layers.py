@@ -42,12 +42,11 @@ class Row:
     def holds(self, file: Path) -> bool:
         return any(holds(path, file) for path in self.paths)
 
-    def permits(self, used: Used) -> bool:
-        for allowed in self.may_use:
-            if allowed == used or isinstance(allowed, Path) and isinstance(used, Path) and holds(allowed, used):
-                self.has_used.add(allowed)
-                return True
-        return False
+    def permits(self, names: list[Used]) -> bool:
+        """`names` are all that the thing which is used goes by."""
+        matching = set(self.may_use) & set(names)
+        self.has_used |= matching
+        return bool(matching)
 
 
 def read_rows(page: str) -> list[Row]:
@@ -78,8 +77,13 @@ def resolve(includer: Path, name: str, is_quoted: bool, sources: set[Path], publ
     for library, starts in LIBRARIES.items():
         if name.startswith(starts):
             return library
-    # PoCL's private headers have plain names, such as "devices.h".
-    return "PoCL" if is_quoted and name.endswith(".h") else None
+    if not is_quoted:
+        return "PoCL" if name.endswith((".cc", ".cpp")) else None  # its passes are compiled by including their sources
+    # CMake may have added another folder to the search. A bare name counts only within the includer's own part, since
+    # PoCL's private headers have plain names too, such as "common.h".
+    part = Path(*includer.parts[:2 if includer.parts[0] in ("lib", "tools") else 1])
+    found = [file for file in sources if file.match(name) and ("/" in name or file.is_relative_to(part))]
+    return min(found, key=lambda file: (not file.is_relative_to(part), file)) if found else "PoCL"
 
 
 def check(root: Path) -> Iterator[str]:
@@ -108,7 +112,8 @@ def check(root: Path) -> Iterator[str]:
                 continue
             # A row that holds both ends says nothing about what goes on inside it.
             users = [row for row in own if row not in theirs]
-            if not any(row.permits(used) for row in [*reversed(users), *for_all]):
+            names: list[Used] = [used, *(path for row in theirs for path in row.paths)]
+            if not any(row.permits(names) for row in [*reversed(users), *for_all]):
                 what = theirs[-1] if theirs else used
                 yield f"{source}:{line}: {own[-1]} may not use {what} ({include[2]}); see {PAGE}"
             if users and (targets := [row for row in theirs if row not in own]):

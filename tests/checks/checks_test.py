@@ -28,7 +28,8 @@ TREE = {
     "tools/app/CMakeLists.txt": "add_executable(app app.cpp)\ntarget_link_libraries(app PRIVATE engine)\n",
     "tools/app/app.cpp": '#include <rvx/engine.h>\n#include <vector>\n// getenv\nauto text = "environ";\n',
     "tools/app/script.py": 'os.environ["RVX_LOG"]\n',
-    "lib/engine/CMakeLists.txt": "rvx_library(engine main.cpp)\n",
+    "lib/engine/CMakeLists.txt": "rvx_library(engine main.cpp)\nadd_library(engine_${part} STATIC)\n"
+                                 "foreach(own engine engine_back)\n  rvx_own_code(${own})\nendforeach()\n",
     "lib/engine/main.cpp": '#include "front/front.h"\n',
     "lib/engine/include/rvx/engine.h": "",
     "lib/engine/front/front.h": '#include "back/back.h"\n#include "rvx/engine.h"\n',
@@ -58,6 +59,7 @@ class ChecksTest(rvx_testing.TestCase):
         for file, include, words in (
                 ("tools/app/app.cpp", '"../../lib/engine/back/back.h"', ":5: tools/app may not use lib/engine/back"),
                 ("lib/engine/back/back.h", '"rvx/engine.h"', ":3: lib/engine/back may not use lib/engine/include"),
+                ("tools/app/app.cpp", '"back/back.h"', ":5: tools/app may not use lib/engine/back"),
                 ("lib/engine/main.cpp", "<llvm/IR/Module.h>", ":2: lib/engine/front may not use LLVM"),
                 ("lib/engine/main.cpp", '"devices.h"', ":2: lib/engine/front may not use PoCL")):
             self.assertIn(file + words, self.problems("layers", {file: f"#include {include}\n"}))
@@ -84,7 +86,7 @@ class ChecksTest(rvx_testing.TestCase):
     def test_changing_the_target_of_another_file(self):
         for text in ("target_link_libraries(app PRIVATE engine)", "add_dependencies(app engine)",
                      "foreach(user app)\n  target_compile_options(${user} PRIVATE -O0)\nendforeach()"):
-            self.assertIn("changes the target", self.problems("cmake_targets", {"lib/engine/CMakeLists.txt": text}))
+            self.assertIn("the target app;", self.problems("cmake_targets", {"lib/engine/CMakeLists.txt": text}))
 
     def test_a_broken_link(self):
         for text, words in (("[x](gone.md)", "docs/b.md:8: there is no docs/gone.md"),
