@@ -1,26 +1,27 @@
-# All but the C API, for the tests of single parts.
-add_library(rvx_kmd_parts STATIC
-  context.cpp described_device.cpp device.cpp driver.cpp host.cpp
-  backend/attach.cpp backend/doorbell.cpp backend/hart_placement.cpp backend/hidden_process.cpp backend/qemu.cpp
-  backend/qemu_command.cpp
-  launch/fault.cpp launch/link.cpp launch/queue.cpp launch/ring.cpp
-  memory/extent_allocator.cpp memory/host_addresses.cpp memory/page_table.cpp memory/physical_memory.cpp
-  memory/quarantine.cpp memory/window.cpp memory/workspace.cpp
-  module/elf_image.cpp module/module.cpp)
-target_include_directories(rvx_kmd_parts PUBLIC . include)
-target_link_libraries(rvx_kmd_parts PUBLIC rvx_description rvx_protocol Threads::Threads PRIVATE PkgConfig::hwloc)
-rvx_own_code(rvx_kmd_parts)
+# Three layers. `api` and `ring` both use `common`, and neither has the other's headers on its include path: they meet
+# only in the table of rvx/backend.h.
 
-add_library(rvx_kmd SHARED api.cpp)
+add_library(rvx_kmd_common STATIC common/described_device.cpp common/device_list.cpp common/error.cpp)
+target_include_directories(rvx_kmd_common PUBLIC common include)
+target_link_libraries(rvx_kmd_common PUBLIC rvx_description rvx_support Threads::Threads PRIVATE PkgConfig::hwloc)
+rvx_own_code(rvx_kmd_common)
+
+add_subdirectory(ring)
+
+add_library(rvx_kmd SHARED api/api.cpp api/backend.cpp api/buffer.cpp api/context.cpp api/device.cpp
+                           api/launch_failure.cpp api/open_devices.cpp)
 target_include_directories(rvx_kmd PUBLIC include)
-target_link_libraries(rvx_kmd PRIVATE rvx_kmd_parts)
+target_link_libraries(rvx_kmd PRIVATE rvx_kmd_common $<LINK_ONLY:rvx_kmd_ring> ${CMAKE_DL_LIBS})
 math(EXPR version "${PROJECT_VERSION_MAJOR} * 10000 + ${PROJECT_VERSION_MINOR} * 100 + ${PROJECT_VERSION_PATCH}")
-target_compile_definitions(rvx_kmd PRIVATE RVX_VERSION_NUMBER=${version})
-# Its threads run until the process ends, so dlclose must not unmap it; and the keeper process cannot bind lazily.
-target_link_options(rvx_kmd PRIVATE -Wl,-z,nodelete -Wl,-z,now -Wl,--exclude-libs,ALL)
+set_property(SOURCE api/api.cpp PROPERTY COMPILE_DEFINITIONS RVX_VERSION_NUMBER=${version})
+# Its threads run until the process ends, so dlclose must not unmap it; and the supervisor process cannot bind lazily.
+target_link_options(rvx_kmd PRIVATE -Wl,-z,nodelete -Wl,-z,now)
+set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+target_link_options(rvx_kmd PRIVATE "-Wl,--version-script=${exports}")
+set_property(TARGET rvx_kmd PROPERTY LINK_DEPENDS "${exports}")
 set_target_properties(rvx_kmd PROPERTIES OUTPUT_NAME rvx-kmd SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${RVX_LIB_DIR}")
 rvx_own_code(rvx_kmd)
-add_dependencies(rvx_kmd rvx_firmware)
+add_dependencies(rvx_kmd rvx_firmware rvx_qemu_counter)
 
 install(TARGETS rvx_kmd LIBRARY DESTINATION lib)
-install(FILES include/rvx/kmd.h ../protocol/rvx_protocol.h DESTINATION include/rvx)
+install(FILES include/rvx/backend.h include/rvx/kmd.h ../protocol/rvx_protocol.h DESTINATION include/rvx)

@@ -17,7 +17,8 @@
 /// The dispatch loop has found no more work-groups.
 #define RVX_ECALL_DONE 0
 
-/// A CSR that no hart has. The firmware answers it as it does mhartid, whose read does not trap in M-mode.
+/// A CSR that no hart has, and for which the firmware gives the same answer as for mhartid. Without paging a kernel
+/// runs in M-mode, where a read of mhartid would not trap, so the loader makes it read this one.
 #define RVX_CSR_HART_ID_ALIAS 0xfff
 
 /// The firmware tells a cost counter where it is with the hint `slti zero, zero, MARK`, at the target of a jump.
@@ -114,7 +115,7 @@ struct rvx_control {
   uint64_t harts_online RVX_CACHE_LINE;
   uint64_t panic_cause, panic_pc; ///< a trap in the firmware itself, if `panic_pc` is not 0
   struct rvx_identity identity;
-  /// The mapping epoch that each hart's TLB is as new as, or UINT64_MAX while the hart runs no kernel.
+  /// The mapping epoch at each hart's last TLB flush, or UINT64_MAX while the hart runs no kernel.
   struct {
     uint64_t epoch;
   } RVX_CACHE_LINE tlb[RVX_MAX_HARTS];
@@ -132,7 +133,7 @@ enum rvx_command_kind {
 
 enum rvx_launch_flags {
   RVX_LAUNCH_SKIP = 1,       ///< complete as RVX_OUTCOME_SKIPPED
-  RVX_LAUNCH_EVERY_HART = 2, ///< keep the first chunks for one hart each, however late it wakes
+  RVX_LAUNCH_EVERY_HART = 2, ///< reserve one chunk for each hart, so that it takes part however late it wakes
   RVX_LAUNCH_TIME_HARTS = 4, ///< fill in rvx_rings.hart_times
 };
 
@@ -212,11 +213,16 @@ enum rvx_pte_bits {
   RVX_PTE_ON_DEMAND = 256,
 };
 
+#define RVX_PAGE_SHIFT 12
 #define RVX_PTE_LEVELS 4
+#define RVX_PTE_INDEX_BITS 9         // of an address, for each level
+#define RVX_PTE_PAGE_NUMBER_SHIFT 10 // where an entry holds its physical page number
 #define RVX_SATP_SV48 (UINT64_C(9) << 60)
 
-static inline uint64_t rvx_pte_index(uint64_t address, int level) { return (address >> (12 + 9 * level)) & 511; }
-static inline uint64_t rvx_pte_physical(uint64_t entry) { return entry >> 10 << 12; }
+static inline uint64_t rvx_pte_index(uint64_t address, int level) {
+  return (address >> (RVX_PAGE_SHIFT + RVX_PTE_INDEX_BITS * level)) & ((1 << RVX_PTE_INDEX_BITS) - 1);
+}
+static inline uint64_t rvx_pte_physical(uint64_t entry) { return entry >> RVX_PTE_PAGE_NUMBER_SHIFT << RVX_PAGE_SHIFT; }
 
 #endif
 #endif

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <climits>
 
 namespace rvx::description {
 namespace {
@@ -170,6 +171,25 @@ void read_attachment(const Table &table, Device &device) {
     section->refuse("offset", "'offset' is not at the start of a page; write a multiple of 4096");
 }
 
+/// `qemu` and `attach` only confirm what the section [attach] says already, by being there or not.
+void read_backend(const Table &table, Device &device) {
+  if (!table.has("backend"))
+    return;
+  const std::string written = *table.text("backend", PATH_MAX);
+  const std::string name = lower_case(written);
+  if (name == "qemu" && device.attach)
+    table.refuse("backend", "the backend \"qemu\" starts its own device; write \"attach\", or remove [attach]");
+  if (name == "attach" && !device.attach)
+    table.refuse("backend", "the backend \"attach\" needs a section [attach] with 'memory' and 'doorbell'; add one");
+  if (name == "qemu" || name == "attach")
+    return;
+  // Other bare words are kept for backends that later releases build in.
+  if (name.find('/') == std::string::npos && name.find(".so") == std::string::npos)
+    table.refuse("backend", "unknown backend " + quote(written) +
+                                "; write \"qemu\", \"attach\" or the path of a library, such as \"./libmine.so\"");
+  device.backend_library = device.path.parent_path() / written;
+}
+
 Device read_device(std::string_view text, const std::filesystem::path &path) {
   const toml::table root = parse_toml(text);
   check_version(root);
@@ -177,7 +197,7 @@ Device read_device(std::string_view text, const std::filesystem::path &path) {
                            "cores",        "isa",          "abi",    "vlen",         "global_memory",
                            "local_memory", "stack_memory", "paging", "host_mapping", "sysroot",
                            "toolchain",    "builtins",     "kernel", "csr",          "max_work_group_size",
-                           "attach"},
+                           "backend",      "attach"},
                     path.parent_path());
   table.require("version", std::to_string(format_version));
   table.number("version", 1, format_version);
@@ -194,6 +214,7 @@ Device read_device(std::string_view text, const std::filesystem::path &path) {
   read_builtins(table, device);
   read_csrs(table, device);
   read_attachment(table, device);
+  read_backend(table, device);
   return device;
 }
 

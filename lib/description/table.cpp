@@ -71,15 +71,16 @@ void Table::refuse(std::string_view key, const std::string &message) const {
   refuse_at(has(key) ? *table_.get(key) : table_, message);
 }
 
-std::optional<std::string> Table::text(std::string_view key) const {
+std::optional<std::string> Table::text(std::string_view key, size_t most_bytes) const {
   const toml::node *node = table_.get(key);
   if (!node)
     return {};
   if (!node->is_string())
     wrong_type(key, *node, "text in quotes");
   const std::string_view value = trimmed(node->as_string()->get());
-  if (value.empty() || value.size() > 200 || std::ranges::any_of(value, [](unsigned char c) { return c < ' '; }))
-    refuse(key, quote(key) + " cannot be " + quote(value) + "; write one line of 1 to 200 bytes");
+  if (value.empty() || value.size() > most_bytes || std::ranges::any_of(value, [](unsigned char c) { return c < ' '; }))
+    refuse(key, quote(key) + " cannot be " + quote(value) + "; write one line of 1 to " + std::to_string(most_bytes) +
+                    " bytes");
   return std::string(value);
 }
 

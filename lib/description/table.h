@@ -30,7 +30,7 @@ public:
   void require(std::string_view key, std::string_view example) const;
   [[noreturn]] void refuse(std::string_view key, const std::string &message) const;
 
-  std::optional<std::string> text(std::string_view key) const;
+  std::optional<std::string> text(std::string_view key, size_t most_bytes = 200) const;
   std::optional<bool> flag(std::string_view key) const;
   std::optional<uint64_t> number(std::string_view key, uint64_t least, uint64_t most) const;
   std::optional<uint64_t> size(std::string_view key, uint64_t least, uint64_t most) const;

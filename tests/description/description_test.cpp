@@ -70,6 +70,19 @@ TEST(Description, TakesWhatEditorsAndPeopleWrite) {
   EXPECT_EQ(device->stack_bytes, mib);
 }
 
+TEST(Description, NamesItsBackend) {
+  const auto library_of = [](const std::string &lines) {
+    return parse_after_version("isa = 'rv64gc'\n" + lines).value().backend_library;
+  };
+  const std::string attach = "\n[attach]\nmemory = 'm'\ndoorbell = 'd'";
+  EXPECT_EQ(library_of(""), "");
+  EXPECT_EQ(library_of("backend = ' QEMU '"), "");
+  EXPECT_EQ(library_of("backend = 'Attach'" + attach), "");
+  EXPECT_EQ(library_of("backend = 'libMine.so.1'"), sample.parent_path() / "libMine.so.1");
+  EXPECT_EQ(library_of("backend = ' out/qemu '"), sample.parent_path() / "out/qemu");
+  EXPECT_EQ(library_of("backend = '/opt/my card/lib.so'" + attach), "/opt/my card/lib.so");
+}
+
 TEST(Size, HasManySpellings) {
   for (const char *text :
        {"512M", "512 MiB", "512MB", " 512 mb ", "512Mi", "0.5G", "524288k", "536870912", "536870912 B"})
@@ -129,6 +142,10 @@ TEST(Description, NamesTheLineAndTheCure) {
       {isa + "[[csr]]\nnumber = 0x300\nvalue = 1", "4: .*not free for vendors; choose"},
       {isa + "[[csr]]\nnumber = 0xcc0", "3: 'value' is missing"},
       {isa + "csr = [{number = 0xcc0, value = 1},\n{number = 0xcc0, value = 2}]", "4: .*listed twice"},
+      {isa + "backend = 'qmeu'", "3: unknown backend 'qmeu'; write .qemu., .attach. or the path"},
+      {isa + "backend = 1", "3: 'backend' has the wrong type"},
+      {isa + "backend = 'attach'", "3: .*needs a section .attach."},
+      {isa + "backend = 'qemu'\n[attach]\nmemory = 'm'\ndoorbell = 'd'", "3: .*remove .attach."},
       {isa + "[attach]\nmemory = 'm'\ndoorbell = 'd'\noffset = 5", "6: .*multiple of 4096"}};
   for (const auto &[lines, pattern] : mistakes) {
     const auto device = parse_after_version(lines);

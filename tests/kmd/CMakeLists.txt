@@ -1,4 +1,4 @@
-set(kernel_dir "${CMAKE_CURRENT_BINARY_DIR}/kernels")
+set(kernel_dir "${RVX_SHARE_DIR}/kmd-suite")
 file(MAKE_DIRECTORY "${kernel_dir}")
 add_custom_target(kmd_test_modules)
 
@@ -11,6 +11,7 @@ function(test_module name source)
     DEPENDS kernels/${source} "${PROJECT_SOURCE_DIR}/protocol/rvx_protocol.h"
     VERBATIM)
   target_sources(kmd_test_modules PRIVATE "${kernel_dir}/${name}.so")
+  install(FILES "${kernel_dir}/${name}.so" DESTINATION share/pocl-rvx/kmd-suite)
 endfunction()
 test_module(kernels kernels.c)
 test_module(other_kernels kernels.c -DANSWER=43)
@@ -20,12 +21,14 @@ test_module(costs costs.S)
 
 add_library(kmd_harness INTERFACE)
 target_include_directories(kmd_harness INTERFACE .)
-target_compile_definitions(kmd_harness INTERFACE RVX_KERNEL_DIR="${kernel_dir}")
-target_link_libraries(kmd_harness INTERFACE rvx_kmd Threads::Threads)
+target_link_libraries(kmd_harness INTERFACE rvx_kmd rvx_support Threads::Threads)
 add_dependencies(kmd_harness kmd_test_modules)
 
 rvx_test(kmd_suite SOURCES device_test.cpp fault_test.cpp launch_test.cpp memory_test.cpp
          LIBRARIES kmd_harness rvx_description)
+# Installed, so that whoever writes a backend can run it.
+set_target_properties(kmd_suite PROPERTIES OUTPUT_NAME rvx-kmd-suite RUNTIME_OUTPUT_DIRECTORY "${RVX_BIN_DIR}")
+install(TARGETS kmd_suite RUNTIME DESTINATION bin)
 
 # The same suite on other devices. With two, it shares memory between them.
 function(suite_on name)
@@ -65,7 +68,7 @@ endif()
 rvx_test(kmd_counters SOURCES counter_test.cpp LIBRARIES kmd_harness)
 set_property(TEST kmd_counters APPEND PROPERTY ENVIRONMENT RVX_PROFILE=on)
 
-rvx_test(kmd_parts SOURCES parts_test.cpp LIBRARIES rvx_kmd_parts)
+rvx_test(kmd_parts SOURCES parts_test.cpp LIBRARIES rvx_kmd_ring)
 target_compile_definitions(kmd_parts PRIVATE RVX_KERNEL_DIR="${kernel_dir}")
 add_dependencies(kmd_parts kmd_test_modules)
 
@@ -77,9 +80,15 @@ endforeach()
 rvx_python_test(kmd_process process_test.py)
 rvx_python_test(kmd_attach attach_test.py)
 
+add_library(kmd_faulty_backend MODULE faulty_backend.c)
+target_link_libraries(kmd_faulty_backend PRIVATE rvx_kmd)
+rvx_own_code(kmd_faulty_backend)
+rvx_python_test(kmd_backend backend_test.py)
+rvx_python_test(kmd_installed installed_test.py "${CMAKE_C_COMPILER}")
+
 # Built by its test, since only that needs libFuzzer.
-add_executable(kmd_elf_fuzzer EXCLUDE_FROM_ALL elf_fuzzer.cpp "${PROJECT_SOURCE_DIR}/kmd/module/elf_image.cpp")
-target_include_directories(kmd_elf_fuzzer PRIVATE $<TARGET_PROPERTY:rvx_kmd_parts,INTERFACE_INCLUDE_DIRECTORIES>)
+add_executable(kmd_elf_fuzzer EXCLUDE_FROM_ALL elf_fuzzer.cpp "${PROJECT_SOURCE_DIR}/kmd/ring/module/elf_image.cpp")
+target_include_directories(kmd_elf_fuzzer PRIVATE $<TARGET_PROPERTY:rvx_kmd_ring,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_options(kmd_elf_fuzzer PRIVATE -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -g)
 target_link_options(kmd_elf_fuzzer PRIVATE -fsanitize=fuzzer,address,undefined)
 file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/corpus")

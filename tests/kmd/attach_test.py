@@ -1,4 +1,4 @@
-"""The attach backend, on a QEMU that is started as docs/porting.md shows."""
+"""The attach transport, on a QEMU that is started as docs/porting.md shows."""
 import os
 import re
 import shutil
@@ -6,7 +6,7 @@ import struct
 import subprocess
 import unittest
 
-from scenarios import BUILD, PATIENCE, PROGRAMS, ScenarioTest
+from scenarios import BUILD, PATIENCE, ScenarioTest
 
 BUNDLED = BUILD / "libexec/pocl-rvx/qemu/usr/bin/qemu-system-riscv64"
 QEMU = BUNDLED if BUNDLED.exists() else shutil.which("qemu-system-riscv64")
@@ -43,8 +43,8 @@ class Attach(ScenarioTest):
     def test_the_suite_passes(self):
         self.boot()
         self.describe()
-        subprocess.run([PROGRAMS / "kmd_suite", "--gtest_brief=1", "--gtest_filter=-Slow*"], env=self.environment,
-                       check=True)
+        subprocess.run([BUILD / "bin/rvx-kmd-suite", "--gtest_brief=1", "--gtest_filter=-Slow*"],
+                       env=self.environment, check=True)
 
     def test_one_process_at_a_time_and_the_next_cleans_up(self):
         self.boot()

@@ -4,6 +4,7 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   using namespace rvx::kmd;
+  using namespace rvx::kmd::ring;
   try {
     const ElfImage image(std::as_bytes(std::span(data, size)));
     if (image.bytes() > 1 << 20)

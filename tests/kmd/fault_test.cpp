@@ -63,6 +63,7 @@ TEST_F(Faults, ReadableGuardReadsAsZeroAndTakesNoWrite) {
 }
 
 TEST_F(Faults, MirrorReachesOnlyItsOwnMemory) {
+  NEEDS(MIRRORS);
   const rvxAddress mirrored = allocate(), other = allocate();
   const size_t free_before = free_bytes();
   rvxContext mirror = nullptr;
@@ -172,6 +173,7 @@ TEST_F(Faults, TimeLimitStopsEndlessShortGroups) {
 using Recovery = Suite;
 
 TEST_F(Recovery, FromALostDeviceKeepsBuffersAndModules) {
+  NEEDS(FAULT_INJECTION);
   const rvxAddress flag = allocate(), out = allocate();
   run({"show_data", {out}});
   const rvxTicket finished = start({"nothing"}), running = start_holding({"hold", {flag}});
@@ -186,6 +188,7 @@ TEST_F(Recovery, FromALostDeviceKeepsBuffersAndModules) {
 }
 
 TEST_F(Recovery, IsTriedAgainAfterAFailedRestart) {
+  NEEDS(FAULT_INJECTION);
   check(rvxDeviceInjectFault(RVX_INJECT_DEVICE_DEATH, device));
   check(rvxDeviceInjectFault(RVX_INJECT_START_FAILURE, device));
   const rvxLaunchConfig launch = config({"nothing"});
@@ -195,6 +198,7 @@ TEST_F(Recovery, IsTriedAgainAfterAFailedRestart) {
 }
 
 TEST_F(Recovery, IsLeftToACallThatMayBlock) {
+  NEEDS(FAULT_INJECTION);
   check(rvxDeviceInjectFault(RVX_INJECT_DEVICE_DEATH, device));
   check(rvxDeviceInjectFault(RVX_INJECT_START_FAILURE, device));
   const rvxLaunchConfig launch = config({"nothing"});
@@ -240,6 +244,7 @@ TEST_F(SlowFaults, TimeLimitLeavesOutTimeInTheQueue) {
 }
 
 TEST_F(SlowFaults, TimeLimitCatchesAStoppedEmulator) {
+  NEEDS(FAULT_INJECTION);
   NEEDS(PROCESS_ID);
   check(rvxDeviceInjectFault(RVX_INJECT_DEVICE_FREEZE, device));
   const rvxTicket limited = start({"hold", {allocate()}, {1, 1, 1}, 10 * millisecond}),

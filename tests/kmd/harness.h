@@ -2,6 +2,8 @@
 #pragma once
 
 #include "rvx/kmd.h"
+#include "rvx/support/files.h"
+#include "rvx/support/layout.h"
 
 #include <array>
 #include <cstdio>
@@ -46,13 +48,10 @@ inline size_t free_bytes() {
 }
 
 inline std::string read_module(const std::string &name) {
-  std::string bytes(mib, '\0');
-  FILE *file = std::fopen((RVX_KERNEL_DIR "/" + name + ".so").c_str(), "rbe");
-  if (!file)
-    throw std::runtime_error("the test module " + name + " is not built");
-  bytes.resize(std::fread(bytes.data(), 1, bytes.size(), file));
-  std::fclose(file);
-  return bytes;
+  const auto bytes = rvx::read_file(rvx::layout::share() / "kmd-suite" / (name + ".so"));
+  if (!bytes)
+    throw std::runtime_error(bytes.error());
+  return *bytes;
 }
 
 using Words = std::vector<uint64_t>;

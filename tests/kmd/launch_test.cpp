@@ -9,7 +9,17 @@
 namespace harness {
 namespace {
 
-using Launches = Suite;
+class Launches : public Suite {
+protected:
+  /// Launches until the device refuses, and returns why it did.
+  rvxStatus fill_queue(const rvxLaunchConfig &settings, std::vector<rvxTicket> &tickets) const {
+    constexpr size_t longest_queue = 100000;
+    for (rvxTicket ticket = 0; tickets.size() <= longest_queue; tickets.push_back(ticket))
+      if (const rvxStatus status = rvxTryLaunch(&ticket, &settings, context))
+        return status;
+    return RVX_SUCCESS;
+  }
+};
 
 uint64_t now_ns() {
   timespec time{};
@@ -116,6 +126,7 @@ TEST_F(Launches, ReadClocksThatAdvance) {
 }
 
 TEST_F(Launches, StartWithRoundingToNearest) {
+  NEEDS_EXTENSION('f');
   const rvxAddress out = allocate();
   run({"show_float_state", {out}});
   EXPECT_EQ(read(out), 1U) << "only the inexact flag";
@@ -144,7 +155,7 @@ TEST_F(Launches, RunInOrderThoughNoResultIsTaken) {
   const rvxAddress counter = allocate();
   std::vector<rvxTicket> tickets;
   for (uint64_t i = 0; i < count; ++i) {
-    Launch launch{"increment_in_turn", {counter, i}};
+    Launch launch{"increment_in_order", {counter, i}};
     launch.words.resize(i % 7 == 0 ? 1000 : 2);
     tickets.push_back(start(launch));
   }
@@ -162,10 +173,7 @@ TEST_F(Launches, AreRefusedWithoutBlockingWhileThereIsNoRoom) {
     const rvxLaunchConfig settings = config(launch);
     std::vector<rvxTicket> tickets{start_holding({"hold", {flag}})};
     rvxTicket ticket = 0;
-    rvxStatus status = RVX_SUCCESS;
-    while ((status = rvxTryLaunch(&ticket, &settings, context)) == RVX_SUCCESS)
-      tickets.push_back(ticket);
-    EXPECT_EQ(status, RVX_ERROR_NOT_READY);
+    EXPECT_EQ(fill_queue(settings, tickets), RVX_ERROR_NOT_READY);
     EXPECT_EQ(rvxDeviceWaitForRoom(8 * words, 0, device), RVX_ERROR_NOT_READY);
     EXPECT_EQ(rvxDeviceWaitForRoom(8 * words, 2 * millisecond, device), RVX_ERROR_NOT_READY);
 
@@ -178,6 +186,22 @@ TEST_F(Launches, AreRefusedWithoutBlockingWhileThereIsNoRoom) {
     EXPECT_EQ(read(counter), tickets.size() - 1);
   }
   EXPECT_EQ(rvxDeviceWaitForRoom(8 * most_words + 1, 0, device), RVX_ERROR_INVALID_VALUE);
+}
+
+TEST_F(Launches, ThatFillTheQueueDoNotHoldUpAModule) {
+  const rvxAddress flag = allocate(), out = allocate();
+  // The new module is likely to get the memory of this one, which has run.
+  const Session other;
+  other.run({"show_answer", {other.allocate()}});
+  check(rvxModuleUnload(other.module));
+  std::vector<rvxTicket> tickets{start_holding({"hold", {flag}})};
+  EXPECT_EQ(fill_queue(config({"nothing"}), tickets), RVX_ERROR_NOT_READY);
+  load("other_kernels");
+  write(flag, 1);
+  run({"show_answer", {out}});
+  EXPECT_EQ(read(out), 43U);
+  for (const rvxTicket ticket : tickets)
+    check(wait(ticket).status);
 }
 
 TEST_F(Launches, GiveEachResultOnce) {
@@ -195,16 +219,16 @@ TEST_F(Launches, GiveEachResultOnce) {
   EXPECT_EQ(rvxLaunchAwait(ticket, 0, device), RVX_SUCCESS);
 }
 
-TEST_F(Launches, WakeEachSleeperWhenItsOwnLaunchEnds) {
+TEST_F(Launches, WakeEachWaiterWhenItsOwnLaunchEnds) {
   const rvxAddress flags = allocate();
-  std::vector<std::thread> sleepers;
+  std::vector<std::thread> waiters;
   for (uint64_t i = 0; i < 4; ++i)
-    sleepers.emplace_back(
+    waiters.emplace_back(
         [this, ticket = start({"hold", {flags + 16 * i}})] { EXPECT_EQ(wait(ticket).status, RVX_SUCCESS); });
   for (uint64_t i = 0; i < 4; ++i) {
     usleep(3000);
     write(flags + 16 * i, 1);
-    sleepers[i].join();
+    waiters[i].join();
   }
 }
 

@@ -25,6 +25,17 @@ TEST_F(Memory, IsCopiedWithinBounds) {
   EXPECT_EQ(rvxMemFree(first, context), RVX_ERROR_INVALID_VALUE);
 }
 
+TEST_F(Memory, IsCopiedInBulkAndOverItself) {
+  Words words(40000);
+  std::iota(words.begin(), words.end(), 1);
+  const size_t bytes = 8 * words.size();
+  const rvxAddress first = allocate(bytes + 8), second = allocate(bytes);
+  check(rvxMemcpyHtoD(first, words.data(), bytes, context));
+  check(rvxMemcpyDtoD(first + 8, first, bytes, context));
+  run({"copy", {second, first + 8}, {words.size(), 1, 1}});
+  EXPECT_EQ(read(second, words.size()), words);
+}
+
 TEST_F(Memory, IsMappedOnTheHostIfTheDeviceSaysSo) {
   const rvxAddress buffer = allocate();
   void *pointer = nullptr;
@@ -120,6 +131,7 @@ TEST_F(Memory, OfTheMachineIsOutOfReach) {
 }
 
 TEST_F(Memory, HoldsNoLeftoversOfAnotherContext) {
+  NEEDS_EXTENSION('d');
   NEEDS(PAGING);
   constexpr uint64_t secret = 0x5ec2e75ec2e7;
   const uint64_t vectors = attribute(RVX_ATTRIBUTE_VLEN);
@@ -141,9 +153,11 @@ TEST_F(Memory, HoldsNoLeftoversOfAnotherContext) {
   run(leave);
   EXPECT_EQ(finds(other), 0U);
 
-  run(leave);
-  check(rvxDeviceInjectFault(RVX_INJECT_DEVICE_DEATH, device));
-  EXPECT_EQ(finds(other), 0U);
+  if (attribute(RVX_ATTRIBUTE_FAULT_INJECTION)) {
+    run(leave);
+    check(rvxDeviceInjectFault(RVX_INJECT_DEVICE_DEATH, device));
+    EXPECT_EQ(finds(other), 0U);
+  }
 }
 
 TEST_F(Memory, ThatIsMappedOnDemandServesVectorAccesses) {
@@ -180,7 +194,22 @@ TEST_F(Memory, IsFreedAndAllocatedWhileAnotherLaunchRuns) {
   EXPECT_EQ(wait(ticket).status, RVX_SUCCESS);
 }
 
+TEST_F(Memory, ThatABorrowerFreesStaysWithItsOwner) {
+  NEEDS(SHARING);
+  const Session other;
+  const rvxAddress shared = allocate(page, RVX_MEM_SHAREABLE);
+  const size_t free_before = free_bytes();
+  check(rvxMemShare(shared, context, other.context));
+  other.run({"store", {shared, 5}});
+  check(rvxMemFree(shared, other.context));
+  EXPECT_EQ(free_bytes(), free_before);
+  EXPECT_THROW(other.read(shared), std::runtime_error);
+  run({"increment", {shared}});
+  EXPECT_EQ(read(shared), 6U);
+}
+
 TEST_F(Memory, IsSharedUntilItsOwnerFreesIt) {
+  NEEDS(SHARING);
   int devices = 0;
   check(rvxGetDeviceCount(&devices));
   const Session other("kernels", devices - 1);
@@ -204,6 +233,9 @@ TEST_F(Memory, IsSharedUntilItsOwnerFreesIt) {
 using SlowMemory = Suite;
 
 TEST_F(SlowMemory, HoldsAHundredThousandBuffers) {
+  NEEDS(PAGING);
+  if (free_bytes() < 100000 * page)
+    GTEST_SKIP() << "the device has too little memory";
   std::vector<rvxAddress> buffers;
   for (int i = 0; i < 100000; ++i)
     buffers.push_back(allocate(64));

@@ -10,7 +10,7 @@
 #include <random>
 #include <sys/mman.h>
 
-namespace rvx::kmd {
+namespace rvx::kmd::ring {
 namespace {
 
 uint64_t longest_free_run(const std::vector<bool> &used) {
@@ -60,8 +60,8 @@ TEST(ExtentAllocator, AgreesWithABitmap) {
 TEST(PhysicalMemory, GoesBackToTheHostWhenFreed) {
   const UniqueFd file(memfd_create("test", MFD_CLOEXEC));
   ASSERT_EQ(ftruncate(file.get(), 64 * page_bytes), 0);
-  const Window window(file.get(), {0, 64 * page_bytes});
-  PhysicalMemory memory(window, 0x80000000, page_bytes);
+  const Aperture aperture(file.get(), {0, 64 * page_bytes});
+  PhysicalMemory memory(aperture, 0x80000000, page_bytes);
   const auto holds_data = [&] { return lseek(file.get(), 0, SEEK_DATA) >= 0; };
   {
     const Pages pages = memory.allocate_contiguous(63 * page_bytes);
@@ -159,9 +159,9 @@ private:
     ASSERT_EQ(ring_.pending_serial(expected.ticket), expected.serial > ring_.retired() ? expected.serial : 0);
     if (expected.serial > ring_.retired())
       return;
-    const Ring::Ending ending = ring_.take(expected.ticket);
-    ASSERT_EQ(ending.status, expected.status);
-    ASSERT_EQ(ending.result.fault.pc, ending.status == RVX_ERROR_LAUNCH_FAULT ? expected.function : 0);
+    const Ring::Completion completion = ring_.take(expected.ticket);
+    ASSERT_EQ(completion.status, expected.status);
+    ASSERT_EQ(completion.result.fault.pc, completion.status == RVX_ERROR_LAUNCH_FAULT ? expected.function : 0);
     ASSERT_THROW(ring_.take(expected.ticket), Error);
     open_.pop_back();
     ++results_taken;
@@ -219,4 +219,4 @@ TEST(ElfImage, StaysInBoundsOrRefusesWhenBytesChange) {
 }
 
 } // namespace
-} // namespace rvx::kmd
+} // namespace rvx::kmd::ring

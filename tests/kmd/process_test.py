@@ -1,11 +1,10 @@
-"""The QEMU backend as a guest in someone else's process."""
+"""The QEMU transport as a guest in someone else's process."""
 import os
 import pathlib
 import resource
 import shutil
 import signal
 import socket
-import subprocess
 import unittest
 
 from scenarios import BUILD, PATIENCE, ScenarioTest, is_running
@@ -29,13 +28,13 @@ class HostProcess(ScenarioTest):
         self.assertEqual(process.wait(), 0)
         self.assertFalse(os.path.exists(f"/proc/{emulator}"))
 
-    def test_sigkill_takes_the_emulator_and_its_keeper_along(self):
+    def test_sigkill_takes_the_emulator_and_its_supervisor_along(self):
         process, emulator = self.start("endless")
-        keeper = int(pathlib.Path(f"/proc/{emulator}/stat").read_text().rpartition(") ")[2].split()[1])
+        supervisor = int(pathlib.Path(f"/proc/{emulator}/stat").read_text().rpartition(") ")[2].split()[1])
         os.kill(emulator, signal.SIGSTOP)
         process.kill()
         self.expect_end(process, emulator, -signal.SIGKILL)
-        self.eventually(lambda: not is_running(keeper))
+        self.eventually(lambda: not is_running(supervisor))
 
     def test_exec_ends_the_emulator(self):
         process, emulator = self.start("exec-in-flight")
@@ -125,16 +124,6 @@ class Refusals(ScenarioTest):
 
     def test_files_may_not_be_as_large_as_the_memory(self):
         self.assertIn("ulimit -f", self.refusal(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (99, 99))))
-
-
-class Firmware(unittest.TestCase):
-    def test_has_no_compressed_instruction(self):
-        listing = subprocess.check_output(
-            ["riscv64-unknown-elf-objdump", "-d", BUILD / "share/pocl-rvx/firmware/rvx-firmware.elf"], text=True)
-        words = [line.split("\t")[1].strip() for line in listing[listing.index("<reset>:"):].splitlines()
-                 if line.count("\t") >= 2]
-        self.assertGreater(len(words), 500)
-        self.assertEqual([word for word in words if len(word) != 8], [])
 
 
 if __name__ == "__main__":

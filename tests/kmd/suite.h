@@ -1,4 +1,5 @@
 // The suite that every backend and every kind of device has to pass. RVX_DEVICE says which one it runs on.
+// It is installed as rvx-kmd-suite. A test skips if the device does not offer what it needs.
 #pragma once
 
 #include "harness.h"
@@ -24,5 +25,9 @@ protected:
 #define NEEDS(which)                                                                                                   \
   if (attribute(RVX_ATTRIBUTE_##which) == 0)                                                                           \
   GTEST_SKIP() << "the device has no " #which
+
+#define NEEDS_EXTENSION(letter)                                                                                        \
+  if ((attribute(RVX_ATTRIBUTE_ISA) >> ((letter) - 'a') & 1) == 0)                                                     \
+  GTEST_SKIP() << "the device lacks the extension " #letter
 
 } // namespace harness

@@ -16,6 +16,8 @@
 namespace rvx::counter {
 namespace {
 
+constexpr uint64_t shortest_instruction = 2;
+
 struct Instruction {
   uint64_t pc;
   uint32_t bits;
@@ -60,7 +62,7 @@ private:
 
 void add(uint64_t &word, uint64_t amount) { __atomic_fetch_add(&word, amount, __ATOMIC_RELAXED); }
 
-class alignas(64) Hart {
+class RVX_CACHE_LINE Hart {
 public:
   void find_registers() {
     GlibArray *list = qemu_plugin_get_registers();
@@ -90,7 +92,7 @@ public:
     if (tally.runs == 0)
       blocks_run_.push_back(&block);
     else if (block.depends_on_vector_state && tally.state != state_)
-      settle(block);
+      price(block);
     tally.state = state_;
     ++tally.runs;
     state_is_stale_ |= block.changes_vector_state;
@@ -107,7 +109,8 @@ public:
       publish();
   }
 
-  /// An interrupt or a page fault comes whenever it will, so it is left out; the faulting instruction runs again.
+  /// The last block was counted whole, so this takes back the instructions that the trap kept from running. Interrupts
+  /// and page faults differ from run to run, so their handling is not counted; a faulting instruction runs again.
   void trap() {
     constexpr uint64_t load_page_fault = 13, store_page_fault = 15;
     const uint64_t cause = read(mcause_), pc = read(mepc_);
@@ -139,10 +142,10 @@ private:
     total_.bytes_loaded += runs * cost.bytes_loaded;
     total_.bytes_stored += runs * cost.bytes_stored;
     if (const auto &profile = memory.launch().profile; instruction.pc - profile.code < profile.code_bytes)
-      add(memory.words(profile.slots)[(instruction.pc - profile.code) / 2], runs * cost.slots);
+      add(memory.words(profile.slots)[(instruction.pc - profile.code) / shortest_instruction], runs * cost.slots);
   }
 
-  void settle(const Block &block) {
+  void price(const Block &block) {
     Tally &tally = tallies_[block.index];
     for (const Instruction &instruction : block.instructions)
       charge(instruction, tally.state, tally.runs);
@@ -151,7 +154,7 @@ private:
 
   void publish() {
     for (const Block *block : blocks_run_)
-      settle(*block);
+      price(*block);
     blocks_run_.clear();
     rvx_counters &counters = memory.counters();
     add(counters.instructions, total_.instructions);
@@ -177,9 +180,9 @@ std::atomic<size_t> blocks_made;
 
 /// 0 unless the instruction is one of the firmware's marks.
 uint32_t mark_of(const Instruction &instruction) {
-  constexpr uint32_t slti_zero_zero = 0x02013, without_immediate = 0xfffff;
+  constexpr uint32_t slti_zero_zero = 0x02013, without_immediate = 0xfffff, immediate_shift = 20;
   const bool is_mark = (instruction.bits & without_immediate) == slti_zero_zero && memory.is_firmware(instruction.pc);
-  return is_mark ? instruction.bits >> 20 : 0;
+  return is_mark ? instruction.bits >> immediate_shift : 0;
 }
 
 void on_block(unsigned hart, void *block) { harts[hart].run(*static_cast<Block *>(block)); }

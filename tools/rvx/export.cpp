@@ -1,5 +1,6 @@
 #include "export_sources.h"
 #include "program.h"
+#include "rvx/qemu/command.h"
 #include "rvx/support/files.h"
 #include "rvx/support/layout.h"
 #include "rvx/support/options.h"
@@ -15,13 +16,15 @@ namespace rvx::tool {
 namespace fs = std::filesystem;
 namespace {
 
-constexpr uint64_t virt_ram_address = 0x80000000, page_bytes = 4096;
+constexpr uint64_t page_bytes = 4096;
+/// The RAM that QEMU gets beyond what the program needs.
+constexpr uint64_t spare_memory_bytes = 128 << 20;
 /// Added to the stack that the compiler counted, for `main` and for a kernel that recurses.
 constexpr uint64_t spare_stack_bytes = 256 << 10;
 
 struct Request {
   std::string kernel, stack;
-  uint64_t launch = 1, address = virt_ram_address;
+  uint64_t launch = 1, address = qemu::ram_address;
   fs::path output = "rvx-export";
   std::vector<std::string> ignored, program;
 };
@@ -65,29 +68,6 @@ std::vector<std::string> build_command(const description::Device &device, uint64
                                  "-fno-pie", "-nostdlib", "-static", "-Wl,--build-id=none", load_address.str(), "-T",
                                  "link.ld", "start.S", "main.c", "runtime.c", "memory.S", "-o", "launch.elf"});
   return command;
-}
-
-/// The switches for what the device has beyond V and QEMU's `rv64`. QEMU 7.2 lacks many of them.
-std::string extra_extensions(const description::Device &device) {
-  static const std::set<std::string_view> implied{"zicsr", "zifencei", "zicntr", "zihpm", "zmmul", "zaamo", "zalrsc",
-                                                  "zca",   "zcd",      "zba",    "zbb",   "zbc",   "zbs"};
-  std::string switches;
-  for (const std::string &name : device.isa.extensions)
-    if (name.size() > 1 && !implied.contains(name) && !name.starts_with("zve") && !name.starts_with("zvl"))
-      switches += "," + name + "=true";
-
-  return switches;
-}
-
-std::vector<std::string> qemu_command(const description::Device &device, uint64_t bytes) {
-  std::string cpu = "rv64" + extra_extensions(device);
-  if (device.isa.has_vectors())
-    cpu += ",v=true,vext_spec=v1.0,vlen=" + std::to_string(device.vlen);
-  constexpr uint64_t spare_mebibytes = 128;
-  return {
-      "-machine", "virt",    "-cpu",        cpu,        "-m",   std::to_string((bytes >> 20) + spare_mebibytes) + "M",
-      "-bios",    "none",    "-nodefaults", "-display", "none", "-serial",
-      "stdio",    "-kernel", "launch.elf"};
 }
 
 std::string quoted_for_shell(const std::vector<std::string> &words) {
@@ -190,17 +170,14 @@ void build(const Request &request, capture::Launch &launch) {
     throw std::runtime_error(command[0] + " could not build the program; " + (folder / "build.sh").string() +
                              " tries again");
   const uint64_t bytes = fs::file_size("launch.elf") + launch.stack_bytes + launch.local_bytes +
-                         (std::max(request.address, virt_ram_address) - virt_ram_address);
-  std::vector<std::string> qemu = qemu_command(device, bytes);
-  if (request.address != virt_ram_address) { // without a BIOS, -kernel starts at the start of RAM
-    qemu.resize(qemu.size() - 2);
-    qemu.insert(qemu.end(), {"-device", "loader,file=launch.elf,cpu-num=0"});
-  }
-  const fs::path bundled = layout::libexec() / "qemu/usr/bin/qemu-system-riscv64";
-  const bool use_bundled = !extra_extensions(device).empty() && fs::exists(bundled);
+                         (std::max(request.address, qemu::ram_address) - qemu::ram_address);
+  const qemu::Machine machine{.cpu = qemu::Cpu::Superset,
+                              .memory_bytes = bytes + spare_memory_bytes,
+                              .boot = qemu::ProgramBoot{"launch.elf", request.address}};
+  const bool use_bundled = qemu::needs_extra_extensions(device) && fs::exists(qemu::bundled_program());
   write_script(folder / "run.sh", "Runs launch.elf under QEMU, which ends with 0 if the results are right.",
-               "qemu=" + quoted_for_shell({use_bundled ? bundled.string() : "qemu-system-riscv64"}) +
-                   "\nexec \"${RVX_QEMU:-$qemu}\" " + quoted_for_shell(qemu));
+               "qemu=" + quoted_for_shell({use_bundled ? qemu::bundled_program().string() : qemu::program_name}) +
+                   "\nexec \"${RVX_QEMU:-$qemu}\" " + quoted_for_shell(required(qemu::arguments(device, machine))));
 }
 
 int export_launch(const Request &request) {

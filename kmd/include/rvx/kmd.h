@@ -71,6 +71,9 @@ typedef enum rvxDeviceAttribute {
   RVX_ATTRIBUTE_PROCESS_ID = 17,      ///< of the emulator that the KMD started; 0 if there is none just now
   RVX_ATTRIBUTE_SHARE_GROUP = 18,     ///< rvxMemShare works between devices that have the same value, unless it is 0
   RVX_ATTRIBUTE_GLOBAL_MEMORY_BYTES = 19, ///< the total that rvxMemGetInfo gives
+  RVX_ATTRIBUTE_SHARING = 20,             ///< 1: rvxMemShare works between contexts of this device
+  RVX_ATTRIBUTE_MIRRORS = 21,             ///< 1: rvxContextCreateMirror and rvxMemMirror work
+  RVX_ATTRIBUTE_FAULT_INJECTION = 22,     ///< 1: rvxDeviceInjectFault can do more than fail an allocation
 } rvxDeviceAttribute;
 
 RVX_API rvxStatus rvxDeviceGetAttribute(uint64_t *value, rvxDeviceAttribute attribute, rvxDevice device);
@@ -80,7 +83,7 @@ typedef enum rvxDeviceString {
   RVX_STRING_ISA = 1,         ///< lower case, as -march takes it
   RVX_STRING_ABI = 2,         ///< as -mabi takes it
   RVX_STRING_DESCRIPTION = 3, ///< the path of the device's description file
-  RVX_STRING_BACKEND = 4,     ///< "qemu" or "attach"
+  RVX_STRING_BACKEND = 4,     ///< "qemu", "attach", or the name that a backend's library gives
   RVX_STRING_NO_COUNTERS = 5, ///< why RVX_ATTRIBUTE_COUNTERS is 0; empty if it is 1
   RVX_STRING_SYSROOT = 6,     ///< the folder of the vendor's C headers and libraries; may be empty
 } rvxDeviceString;
@@ -99,8 +102,8 @@ RVX_API rvxStatus rvxDeviceGetHartMemory(rvxHartMemory *memory, uint32_t cluster
 // These say what the description of the device with this ordinal holds, and do not start the device. All text stays
 // valid as long as the process.
 
-/// RVX_ERROR_NOT_SUPPORTED for what only a running device knows: CLUSTERS, CORES_PER_CLUSTER, ISA,
-/// MAX_ARGUMENT_BYTES, HOST_MAPPING, EQUAL_ADDRESSES, TIMER_HZ, COUNTERS, PROCESS_ID and SHARE_GROUP.
+/// Knows the largest work-group, VLEN, VENDOR_ID, PAGING and the sizes of the three memories. The other attributes need
+/// a running device, and give RVX_ERROR_NOT_SUPPORTED.
 RVX_API rvxStatus rvxDescriptionGetAttribute(uint64_t *value, rvxDeviceAttribute attribute, int ordinal);
 
 /// RVX_ERROR_NOT_SUPPORTED for RVX_STRING_BACKEND and RVX_STRING_NO_COUNTERS.
@@ -163,6 +166,7 @@ RVX_API rvxStatus rvxMemcpyDtoD(rvxAddress to, rvxAddress from, size_t size, rvx
 // Modules
 
 /// Loads a riscv64 shared object without undefined symbols. It stays resident until it is unloaded.
+/// It does not wait for launches, but it restarts a lost device.
 RVX_API rvxStatus rvxModuleLoad(rvxModule *module, const void *elf, size_t size, rvxContext context);
 RVX_API rvxStatus rvxModuleUnload(rvxModule module);
 RVX_API rvxStatus rvxModuleGetSymbol(rvxAddress *address, const char *name, rvxModule module);
@@ -244,7 +248,7 @@ RVX_API rvxStatus rvxTryLaunch(rvxTicket *ticket, const rvxLaunchConfig *config,
 
 /// Waits up to `timeout_ns` until the device has room for a launch with this many bytes of arguments; otherwise
 /// RVX_ERROR_NOT_READY. Room comes as launches end, whether or not their results are taken. It is not reserved: another
-/// thread's launch or rvxModuleLoad may use it first, so call rvxTryLaunch next, and wait again if that refuses.
+/// thread's launch or module may use it first, so call rvxTryLaunch next, and wait again if that refuses.
 /// Unless the timeout is 0, a lost device is restarted, however long that takes; RVX_ERROR_DEVICE_LOST if it cannot be.
 RVX_API rvxStatus rvxDeviceWaitForRoom(size_t argument_bytes, uint64_t timeout_ns, rvxDevice device);
 

@@ -25,8 +25,8 @@ KERNEL(copy) { WORDS(word[0])[x] = WORDS(word[1])[x]; }
 
 KERNEL(increment) { add(word[0], 1); }
 
-// out, expected: counts only if it is this launch's turn.
-KERNEL(increment_in_turn) {
+// out, expected: counts only if all earlier launches have.
+KERNEL(increment_in_order) {
   if (*WORDS(word[0]) == word[1])
     add(word[0], 1);
 }

@@ -68,7 +68,8 @@ struct Device {
   std::vector<std::filesystem::path> builtin_sources; ///< .c and .cl files whose functions kernels may call
   std::vector<BuiltinKernel> builtin_kernels;
   std::vector<Csr> csrs;
-  std::optional<Attachment> attach; ///< without it, the KMD starts QEMU
+  std::filesystem::path backend_library; ///< empty for the built-in backend
+  std::optional<Attachment> attach;      ///< without it, the built-in backend starts QEMU
 };
 
 /// Errors are one line: "FILE:LINE: what is wrong; what to do".

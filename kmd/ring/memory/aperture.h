@@ -1,0 +1,54 @@
+#pragma once
+
+#include "memory/extent_allocator.h"
+#include "rvx_protocol.h"
+
+#include <cstddef>
+#include <memory>
+
+namespace rvx::kmd::ring {
+
+inline constexpr uint64_t page_bytes = RVX_PAGE_BYTES, mib = 1 << 20;
+
+constexpr uint64_t round_up(uint64_t value, uint64_t unit) { return (value + unit - 1) / unit * unit; }
+
+struct Unmap {
+  size_t bytes = 0;
+  void operator()(std::byte *start) const;
+};
+
+/// A range of the host's address space.
+using Mapping = std::unique_ptr<std::byte, Unmap>;
+
+/// Address space that nothing may touch yet.
+Mapping reserve_addresses(size_t bytes);
+
+/// A device's memory as the host sees it: a part of a file that starts with the firmware. Offsets count from there.
+class Aperture {
+public:
+  /// `fd` must outlive the aperture.
+  Aperture(int fd, Extent in_file);
+
+  uint64_t bytes() const { return in_file_.bytes; }
+
+  template <typename T = std::byte>
+  T *at(uint64_t offset) const {
+    return reinterpret_cast<T *>(whole_.get() + offset);
+  }
+
+  /// Shows `extent` a second time, over reserved addresses.
+  void map(Extent extent, std::byte *where) const;
+
+  /// Gives the memory back to the host, after which it reads as zero. False if the file cannot do that.
+  bool discard(Extent extent) const;
+
+  /// Makes the memory read as zero, by whichever means.
+  void clear(Extent extent) const;
+
+private:
+  int fd_;
+  Extent in_file_;
+  Mapping whole_;
+};
+
+} // namespace rvx::kmd::ring

@@ -1,0 +1,81 @@
+#include "module/module.h"
+
+namespace rvx::kmd::ring {
+namespace {
+
+constexpr uint32_t csr_mhartid = 0xf14;
+constexpr uint64_t shortest_instruction = 2;
+
+/// An allocation is aligned only to a page, so a larger alignment needs room to move the image up.
+uint64_t bytes_to_allocate(const ElfImage &image) {
+  return round_up(image.bytes(), page_bytes) + std::max(image.alignment(), page_bytes) - page_bytes;
+}
+
+} // namespace
+
+Module::Module(Context &context, const ElfImage &image)
+    : Buffer(context, bytes_to_allocate(image), RVX_MEM_READ_ONLY), bytes_(round_up(image.bytes(), page_bytes)),
+      symbols_(image.symbols()) {
+  align(image.alignment());
+  // A kernel that asks where it runs should see the whole device, however short its groups are.
+  Context::CodeOptions options{.bytes = bytes_, .needs_every_hart = install(image)};
+  sync_code();
+  if (context.device().has_counters() && code_.bytes != 0) {
+    slots_ = context.device().memory().allocate_contiguous(code_.bytes / shortest_instruction * sizeof(uint64_t));
+    options.profile = {address() + code_.offset, code_.bytes, slots_->physical()};
+  }
+  if (options.needs_every_hart || slots_)
+    context.set_code_options(address(), options);
+}
+
+Module::~Module() { context().forget_code_options(address()); }
+
+bool Module::install(const ElfImage &image) {
+  image.load(host(), address());
+  const uint32_t trapping_hart_id = context().device().description().paging ? csr_mhartid : RVX_CSR_HART_ID_ALIAS;
+  bool reads_hart_id = false;
+  for (const ElfImage::Segment &segment : image.segments()) {
+    if (!segment.executable)
+      continue;
+    reads_hart_id |=
+        redirect_csr_reads({host() + segment.offset, segment.content.size()}, csr_mhartid, trapping_hart_id);
+    if (code_.bytes == 0)
+      code_.offset = segment.offset / sizeof(uint64_t) * sizeof(uint64_t);
+    code_.bytes = round_up(segment.offset + segment.bytes, sizeof(uint64_t)) - code_.offset;
+  }
+  context().protect(address(), bytes_, [&](uint64_t offset) {
+    return (image.is_writable(offset) ? pte_writable : pte_readable) |
+           (image.is_executable(offset) ? pte_executable : 0);
+  });
+  return reads_hart_id;
+}
+
+void Module::sync_code() {
+  const Pages &pages = allocation().pages();
+  uint64_t extent_address = allocation().address();
+  for (const Extent extent : pages.extents()) {
+    const uint64_t start = std::max(extent_address, address() + code_.offset);
+    const uint64_t end = std::min(extent_address + extent.bytes, address() + code_.end());
+    if (start < end)
+      context().device().queue().sync_code(pages.memory().physical(extent.offset + start - extent_address),
+                                           end - start);
+    extent_address += extent.bytes;
+  }
+}
+
+uint64_t Module::symbol(std::string_view name) const {
+  const auto found = symbols_.find(name);
+  if (found == symbols_.end())
+    throw Error(RVX_ERROR_NOT_FOUND, "the module exports no symbol '" + std::string(name) + "'");
+  return address() + found->second;
+}
+
+std::vector<rvxInstructionCost> Module::costs() const {
+  std::vector<rvxInstructionCost> costs;
+  for (uint64_t i = 0; slots_ && i < code_.bytes / shortest_instruction; ++i)
+    if (const uint64_t slots = load(reinterpret_cast<const uint64_t *>(slots_->host())[i]))
+      costs.push_back({code_.offset + i * shortest_instruction, slots});
+  return costs;
+}
+
+} // namespace rvx::kmd::ring

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "buffer.h"
+#include "module/elf_image.h"
+
+namespace rvx::kmd::ring {
+
+/// A shared object in a context's memory. Its address() is the ELF file's address 0.
+class Module final : public Buffer {
+public:
+  Module(Context &context, const ElfImage &image);
+  ~Module() override;
+
+  uint64_t bytes() const { return bytes_; }
+  uint64_t symbol(std::string_view name) const;
+
+  /// Only on a device that counts costs.
+  std::vector<rvxInstructionCost> costs() const;
+
+  void share(Context &other) const override { other.map_read_only(context(), address(), bytes_); }
+
+private:
+  /// Returns whether the code reads the hart's id.
+  bool install(const ElfImage &image);
+  void sync_code();
+
+  const uint64_t bytes_;
+  const std::map<std::string, uint64_t, std::less<>> symbols_;
+  Extent code_;                ///< all that is executable, from address()
+  std::optional<Pages> slots_; ///< for the cost counter
+};
+
+} // namespace rvx::kmd::ring

@@ -1,0 +1,100 @@
+#include "transport/attach.h"
+
+#include "error.h"
+#include "rvx/support/log.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <termios.h>
+
+namespace rvx::kmd::ring {
+namespace {
+
+[[noreturn]] void cannot(const std::string &action, const std::filesystem::path &path) {
+  throw_errno("cannot " + action + " " + path.string() + " (start the device first)", RVX_ERROR_NO_DEVICE);
+}
+
+UniqueFd open_memory(const std::filesystem::path &path) {
+  UniqueFd file(open(path.c_str(), O_RDWR | O_CLOEXEC));
+  if (!file)
+    cannot("open the memory file", path);
+  if (flock(file.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    throw Error(RVX_ERROR_NO_DEVICE, "another process is attached to " + path.string() + "; wait until it has ended");
+  return file;
+}
+
+Extent usable_part(int fd, const description::Attachment &attachment) {
+  struct stat status{};
+  fstat(fd, &status);
+  const auto file_bytes = static_cast<uint64_t>(status.st_size);
+  if (!S_ISREG(status.st_mode) && attachment.size == 0)
+    throw Error(RVX_ERROR_NO_DEVICE,
+                attachment.memory.string() + " does not tell its size; give `size` under [attach]");
+  if (S_ISREG(status.st_mode) && file_bytes < attachment.offset + std::max(attachment.size, page_bytes))
+    throw Error(RVX_ERROR_NO_DEVICE, attachment.memory.string() + " has only " + std::to_string(file_bytes) +
+                                         " bytes; correct `offset` and `size` under [attach]");
+  const uint64_t bytes = attachment.size != 0 ? attachment.size : file_bytes - attachment.offset;
+  return {attachment.offset, bytes / page_bytes * page_bytes};
+}
+
+UniqueFd connect_socket(const std::filesystem::path &path) {
+  // Through a descriptor, since a socket address holds only a short path.
+  const UniqueFd place(open(path.c_str(), O_PATH | O_CLOEXEC));
+  sockaddr_un address{.sun_family = AF_UNIX};
+  ("/proc/self/fd/" + std::to_string(place.get())).copy(address.sun_path, sizeof address.sun_path - 1);
+  UniqueFd stream(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  if (!place || !stream || connect(stream.get(), reinterpret_cast<sockaddr *>(&address), sizeof address) != 0)
+    cannot("connect to the doorbell", path);
+  return stream;
+}
+
+UniqueFd open_character_device(const std::filesystem::path &path) {
+  UniqueFd device(open(path.c_str(), O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK));
+  if (!device)
+    cannot("open the doorbell", path);
+  if (termios mode{}; tcgetattr(device.get(), &mode) == 0) {
+    cfmakeraw(&mode);
+    tcsetattr(device.get(), TCSANOW, &mode);
+  }
+  return device;
+}
+
+class AttachTransport final : public Transport {
+public:
+  explicit AttachTransport(const description::Attachment &attachment)
+      : doorbell_(attachment.doorbell), memory_(open_memory(attachment.memory)),
+        aperture_(memory_.get(), usable_part(memory_.get(), attachment)) {}
+
+  const char *name() const override { return "attach"; }
+  const Aperture &aperture() const override { return aperture_; }
+  void disconnect() override {}
+  std::string why_no_counters() const override { return "an attached device has no cost counter"; }
+
+  std::shared_ptr<Doorbell> connect() override {
+    struct stat status{};
+    if (stat(doorbell_.c_str(), &status) != 0)
+      cannot("find the doorbell", doorbell_);
+    if (!S_ISSOCK(status.st_mode) && !S_ISCHR(status.st_mode))
+      throw Error(RVX_ERROR_NO_DEVICE,
+                  "the doorbell " + doorbell_.string() + " is neither a socket nor a character device");
+    RVX_LOG(Info, "attaching to the doorbell ", doorbell_.string());
+    return std::make_shared<Doorbell>(S_ISSOCK(status.st_mode) ? connect_socket(doorbell_)
+                                                               : open_character_device(doorbell_));
+  }
+
+private:
+  std::filesystem::path doorbell_;
+  UniqueFd memory_;
+  Aperture aperture_;
+};
+
+} // namespace
+
+std::unique_ptr<Transport> make_attach_transport(const description::Attachment &attachment) {
+  return std::make_unique<AttachTransport>(attachment);
+}
+
+} // namespace rvx::kmd::ring

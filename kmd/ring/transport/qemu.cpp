@@ -1,0 +1,183 @@
+#include "transport/qemu.h"
+
+#include "error.h"
+#include "host.h"
+#include "rvx/qemu/command.h"
+#include "rvx/support/layout.h"
+#include "rvx/support/log.h"
+#include "transport/hidden_process.h"
+#include "transport/qemu_ram.h"
+
+#include <algorithm>
+#include <cstring>
+#include <fcntl.h>
+#include <sys/socket.h>
+
+namespace rvx::kmd::ring {
+namespace {
+
+constexpr uint64_t boot_timeout = 60 * second;
+constexpr int boot_poll_ms = 1000;
+constexpr size_t longest_complaint = 600;
+
+/// The descriptors that QEMU is started with, after the standard three.
+constexpr int memory_fd = 3, doorbell_fd = 4;
+
+template <typename T>
+T or_no_device(Result<T> result, const std::string &advice = "") {
+  if (!result)
+    throw Error(RVX_ERROR_NO_DEVICE, result.error() + advice);
+  return std::move(*result);
+}
+
+std::string joined(const std::vector<std::string> &words) {
+  std::string line;
+  for (const std::string &word : words)
+    line += (line.empty() ? "" : " ") + word;
+  return line;
+}
+
+std::string as_one_line(int log) {
+  char text[longest_complaint];
+  std::string line(text, std::max<ssize_t>(0, pread(log, text, sizeof text, 0)));
+  line.erase(line.find_last_not_of('\n') + 1);
+  std::ranges::replace(line, '\n', ' ');
+  return line;
+}
+
+class QemuTransport final : public Transport {
+public:
+  QemuTransport(const description::Device &device, int ordinal)
+      : device_(device), ram_(QemuRam::of(device, ordinal)), program_(or_no_device(qemu::choose_program())),
+        aperture_(ram_->file.get(), ram_->parts[ordinal]),
+        firmware_(or_no_device(read_file(layout::share() / "firmware/rvx-firmware.bin", QemuRam::part_alignment),
+                               "; build or install pocl-rvx again")) {
+    boot_ = {.memory_fd = memory_fd, .doorbell_fd = doorbell_fd, .firmware_offset = ram_->parts[ordinal].offset};
+    if (const std::string socket = options::gdb_socket(); !socket.empty())
+      boot_.gdb_socket =
+          std::filesystem::absolute(socket).string() + (ordinal == 0 ? "" : "." + std::to_string(ordinal));
+    if (!options::profile().empty())
+      boot_.plugin = layout::private_libraries() / "librvx-qemu-counter.so";
+    else
+      why_no_counters_ = "RVX_PROFILE is not set";
+  }
+
+  const char *name() const override { return "qemu"; }
+  const Aperture &aperture() const override { return aperture_; }
+  std::string why_no_counters() const override { return why_no_counters_; }
+  int process_id() const override { return process_id_; }
+  bool wants_tlb_ticks() const override { return boot_.gdb_socket.empty(); }
+  unsigned share_group() const override { return device_.paging ? 1 : 0; }
+
+  std::shared_ptr<Doorbell> connect() override {
+    // Asking QEMU for its version takes as long as an attempt that fails, and the first attempt mostly succeeds.
+    for (;;) {
+      const UniqueFd log = make_memory_file("rvx-qemu-log");
+      if (auto doorbell = boot(log.get()))
+        return doorbell;
+      const std::string complaint = as_one_line(log.get());
+      RVX_LOG(Info, "QEMU did not start: ", complaint);
+      if (!adapt_to(complaint))
+        throw Error(RVX_ERROR_NO_DEVICE,
+                    program_.string() + " did not start the device" +
+                        (complaint.empty() ? "; check that it is QEMU 7.2 or later" : ": " + complaint));
+    }
+  }
+
+  void disconnect() override {
+    process_id_ = 0;
+    placement_.reset();
+    process_.reset();
+  }
+
+  HartPlacement *placement() override {
+    if (process_ && !placement_)
+      placement_.emplace(process_id_, device_.clusters * device_.cores);
+    return placement_ ? &*placement_ : nullptr;
+  }
+
+private:
+  std::vector<std::string> command() const {
+    const qemu::Machine machine{cpu_, ram_->bytes, is_strict_, halves_vector_length_, boot_};
+    auto words = or_no_device(qemu::arguments(device_, machine));
+    words.insert(words.begin(), program_);
+    RVX_LOG(Info, "starting ", joined(words));
+    return words;
+  }
+
+  /// Null if QEMU ended before the firmware rang.
+  std::shared_ptr<Doorbell> boot(int log) {
+    // Word by word, since a thread that waited for the lost device may still be polling the control block.
+    for (size_t offset = 0; offset < firmware_.size(); offset += sizeof(uint64_t)) {
+      uint64_t word = 0;
+      std::memcpy(&word, firmware_.data() + offset, std::min(sizeof word, firmware_.size() - offset));
+      store(*aperture_.at<uint64_t>(offset), word);
+    }
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+      throw_errno("cannot create the doorbell");
+    const UniqueFd far_end(ends[1]);
+    auto doorbell = std::make_shared<Doorbell>(UniqueFd(ends[0]));
+    const UniqueFd nothing(open("/dev/null", O_RDWR | O_CLOEXEC));
+    process_.emplace(HiddenProcess::Options{
+        command(), {nothing.get(), nothing.get(), log, ram_->file.get(), far_end.get()}, boot_.gdb_socket, [doorbell] {
+          doorbell->hang_up();
+        }});
+    process_id_ = process_->id();
+
+    Doorbell::Event event = Doorbell::Event::None;
+    for (const uint64_t deadline = now_ns() + boot_timeout; event == Doorbell::Event::None && now_ns() < deadline;)
+      event = doorbell->wait(boot_poll_ms);
+    if (event == Doorbell::Event::Interrupt)
+      return doorbell;
+    disconnect();
+    return nullptr;
+  }
+
+  /// Returns whether there is anything else to try.
+  bool adapt_to(const std::string &complaint) {
+    const auto mentions = [&](const char *word) { return complaint.find(word) != std::string::npos; };
+    if (cpu_ == qemu::Cpu::Exact && (mentions("rv64i") || mentions("acpi"))) {
+      cpu_ = qemu::Cpu::ExactForQemu7;
+      halves_vector_length_ = false;
+      return true;
+    }
+    if (halves_vector_length_ && mentions("rvv_vl_half_avl")) {
+      halves_vector_length_ = false;
+      return true;
+    }
+    if (!boot_.plugin.empty() && mentions("plugin")) {
+      std::error_code ignored;
+      why_no_counters_ = std::filesystem::exists(boot_.plugin, ignored)
+                             ? program_.string() + " is too old to count costs; run scripts/setup to get QEMU 10, or "
+                                                   "set RVX_QEMU to one"
+                             : boot_.plugin.string() + " is missing; build or install pocl-rvx again";
+      boot_.plugin.clear();
+      return true;
+    }
+    return false;
+  }
+
+  const description::Device &device_;
+  std::shared_ptr<const QemuRam> ram_;
+  const std::filesystem::path program_;
+  const bool is_strict_ = options::qemu_strict();
+  // What this QEMU is taken to support. adapt_to() lowers these when it complains.
+  qemu::Cpu cpu_ = qemu::Cpu::Exact;
+  bool halves_vector_length_ = is_strict_;
+  qemu::FirmwareBoot boot_;
+  Aperture aperture_;
+  std::string firmware_;
+  std::string why_no_counters_;
+  std::optional<HiddenProcess> process_;
+  std::optional<HartPlacement> placement_;
+  std::atomic<int> process_id_ = 0;
+};
+
+} // namespace
+
+std::unique_ptr<Transport> make_qemu_transport(const description::Device &device, int ordinal) {
+  return std::make_unique<QemuTransport>(device, ordinal);
+}
+
+} // namespace rvx::kmd::ring

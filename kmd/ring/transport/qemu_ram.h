@@ -1,0 +1,28 @@
+#pragma once
+
+#include "memory/aperture.h"
+#include "rvx/description/description.h"
+#include "rvx/support/unique_fd.h"
+
+namespace rvx::kmd::ring {
+
+/// The RAM of one or more QEMUs: a sparse file that belongs to this process, so that it outlives them. Each device has
+/// its own part, and sees the others' too, which is how they share allocations.
+struct QemuRam {
+  static constexpr uint64_t part_alignment = 2 * mib;
+
+  /// The RAM in which `parts[ordinal]` is this device's.
+  static std::shared_ptr<const QemuRam> of(const description::Device &device, int ordinal);
+
+  /// One part of each of these sizes.
+  explicit QemuRam(const std::vector<uint64_t> &part_bytes);
+
+  UniqueFd file;
+  uint64_t bytes = 0;
+  std::vector<Extent> parts;
+};
+
+/// An empty file without a name, which is none of the standard streams.
+UniqueFd make_memory_file(const char *label);
+
+} // namespace rvx::kmd::ring
