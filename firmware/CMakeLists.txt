@@ -4,18 +4,36 @@ set(RVX_FIRMWARE_PLATFORM "${CMAKE_CURRENT_SOURCE_DIR}/platform_virt.c" CACHE FI
 find_program(RVX_RISCV_OBJCOPY riscv64-unknown-elf-objcopy)
 rvx_require(RVX_RISCV_OBJCOPY binutils-riscv64-unknown-elf)
 
-set(sources start.S switch.S dispatch.S main.c launch.c team.c interrupts.c timer.c memory.c trap.c
-            "${RVX_FIRMWARE_PLATFORM}")
+# In order of use: a file uses only those before it, and tests/kmd/firmware_test.py refuses a cycle.
+set(sources "${RVX_FIRMWARE_PLATFORM}" dispatch.S state.c ipi.c memory.c stop.c timer.c helpers.c interrupts.c trap.c
+            switch.S launch.c main.c start.S)
+# Without relaxation and jump tables the code holds no absolute address, so it runs wherever it is loaded.
+set(flags -march=rv64ima_zicsr_zifencei -mabi=lp64 -mcmodel=medany -mno-relax -fno-jump-tables -O2 -g -std=gnu17
+          -ffreestanding -nostdlib -Wall -Wextra -Werror "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=")
+file(GLOB headers CONFIGURE_DEPENDS *.h ../protocol/*.h)
+set(objects "")
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  if(source STREQUAL RVX_FIRMWARE_PLATFORM)
+    set(name platform) # a port's file may have the name of one of ours
+  endif()
+  set(object "${CMAKE_CURRENT_BINARY_DIR}/${name}.o")
+  list(APPEND objects "${object}")
+  add_custom_command(
+    OUTPUT "${object}"
+    COMMAND "${RVX_RISCV_GCC}" ${flags} -I . -I ../protocol -c "${source}" -o "${object}"
+    DEPENDS "${source}" ${headers}
+    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+    VERBATIM)
+endforeach()
+
 set(image "${RVX_SHARE_DIR}/firmware/rvx-firmware")
 file(MAKE_DIRECTORY "${RVX_SHARE_DIR}/firmware")
-# Without relaxation and jump tables the code holds no absolute address, so it runs wherever it is loaded.
 add_custom_command(
   OUTPUT "${image}.elf" "${image}.bin"
-  COMMAND "${RVX_RISCV_GCC}" -march=rv64ima_zicsr_zifencei -mabi=lp64 -mcmodel=medany -mno-relax -fno-jump-tables -O2 -g
-          -std=gnu17 -ffreestanding -nostdlib -Wall -Wextra -Werror "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/="
-          -I . -I ../protocol -T firmware.ld -Wl,--no-relax ${sources} -o "${image}.elf"
+  COMMAND "${RVX_RISCV_GCC}" ${flags} -T firmware.ld -Wl,--no-relax ${objects} -o "${image}.elf"
   COMMAND "${RVX_RISCV_OBJCOPY}" -O binary "${image}.elf" "${image}.bin"
-  DEPENDS ${sources} firmware.ld firmware.h offsets.h platform.h riscv.h ../protocol/rvx_protocol.h
+  DEPENDS ${objects} firmware.ld
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
   COMMENT "Building the firmware"
   VERBATIM)

@@ -1,12 +1,17 @@
-// Sleeping, waking, and what interrupts mean. They are taken as traps only while a kernel runs.
-#include "firmware.h"
+#include "interrupts.h"
+
+#include "helpers.h"
+#include "ipi.h"
+#include "platform.h"
+#include "stop.h"
+#include "timer.h"
 
 enum { POLLS_PER_CLOCK_READ = 64 };
 
 static void answer_doorbell(void) {
   platform_clear_doorbell();
   fence();
-  if (job.number > control.completed && LOAD(control.stop_through) >= job.number)
+  if (running.number > control.completed && LOAD(control.stop_through) >= running.number)
     stop_launch();
   else
     interrupt_busy_harts(); // the host may be waiting for their TLBs
@@ -18,8 +23,8 @@ void serve_interrupts(unsigned index) {
     platform_clear_interrupt(index);
   if (pending & INTERRUPT_EXTERNAL)
     answer_doorbell();
-  if (pending & INTERRUPT_TIMER)
-    serve_timer();
+  if ((pending & INTERRUPT_TIMER) && serve_timer())
+    check_solo_launch();
   fence();
   follow_tlb_ticks(index);
 }
@@ -50,17 +55,4 @@ bool wait_for_change(unsigned index, const uint64_t *word, uint64_t old, uint64_
   }
   STORE(*asleep, 0);
   return false;
-}
-
-void wake(unsigned index) {
-  if (LOAD(harts[index].asleep) && __atomic_exchange_n(&harts[index].asleep, 0, __ATOMIC_ACQ_REL))
-    platform_interrupt_hart(index);
-}
-
-void interrupt_busy_harts(void) {
-  fence();
-  const unsigned self = platform_hart_index();
-  for (unsigned index = 0; index < control.configuration.harts; ++index)
-    if (index != self && LOAD(control.tlb[index].epoch) != UINT64_MAX)
-      platform_interrupt_hart(index);
 }

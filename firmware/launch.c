@@ -1,6 +1,12 @@
-// One launch: setting it up, and a hart's part in it.
-#include "firmware.h"
+#include "launch.h"
+
+#include "helpers.h"
+#include "interrupts.h"
+#include "memory.h"
 #include "offsets.h"
+#include "stop.h"
+#include "switch.h"
+#include "timer.h"
 
 #include <stddef.h>
 
@@ -10,31 +16,18 @@ _Static_assert(offsetof(struct rvx_dispatch_hart, group[0]) == DISPATCH_GROUP_X,
 _Static_assert(offsetof(struct rvx_dispatch_hart, group[1]) == DISPATCH_GROUP_Y, "offsets.h");
 _Static_assert(offsetof(struct rvx_dispatch_hart, group[2]) == DISPATCH_GROUP_Z, "offsets.h");
 
-struct job job RVX_CACHE_LINE;
+/// Tells a cost counter where the hart is. The jumps make the hint a translation block of its own.
+#define MARK(number) __asm__ volatile("j 1f\n1: slti zero, zero, %0\nj 2f\n2:" : : "i"(number) : "memory")
 
-// A run of launches from one context.
+// Under an emulator a hart that polls takes a core from the host's threads, so it soon sleeps instead.
+enum { HELPER_POLL_MICROSECONDS = 20, FINISH_POLL_MICROSECONDS = 50 };
+
+// The context of the last launch. The epoch grows whenever that changes, which tells each hart to drop what it holds.
 static struct {
-  uint64_t number, context;
-} turn;
+  uint64_t epoch, id;
+} last_context;
 
-void end_turn(void) { turn.context = 0; }
-
-void stop_launch(void) {
-  STORE(job.stopping, 1);
-  interrupt_busy_harts();
-}
-
-bool take_blame(unsigned index, enum rvx_outcome outcome) {
-  harts[index].turn = 0; // its registers may be in any state
-  if (__atomic_exchange_n(&job.blamed, 1, __ATOMIC_ACQ_REL))
-    return false;
-  struct rvx_completion *completion = &rings.completions[job.number % RVX_RING_SLOTS];
-  completion->outcome = outcome;
-  for (volatile uint64_t *word = (uint64_t *)&completion->trap; word < (uint64_t *)(&completion->trap + 1); ++word)
-    *word = 0;
-  completion->trap.hart = index;
-  return true;
-}
+void forget_context(void) { last_context.id = 0; }
 
 static void enter_context(unsigned index, const struct rvx_launch *launch) {
   // A trap from a kernel leaves both fields as they are set here.
@@ -50,17 +43,18 @@ static void enter_context(unsigned index, const struct rvx_launch *launch) {
   if (control.identity.vlen != 0)
     clear_vector_registers();
   clear_integer_registers();
-  harts[index].turn = turn.number;
+  harts[index].context_epoch = last_context.epoch;
 }
 
-/// Says that the hart is busy before it looks at the epoch, so that the host sees the one or the hart the other.
+/// The hart marks itself busy before it reads the mapping epoch. So if the host unmaps memory at this moment, either
+/// the host sees a busy hart and waits for its flush, or the hart sees the new epoch and flushes now.
 static void prepare_hart(unsigned index, const struct rvx_launch *launch) {
-  STORE(control.tlb[index].epoch, harts[index].epoch);
+  STORE(control.tlb[index].epoch, harts[index].mapping_epoch);
   fence();
-  const bool new_turn = harts[index].turn != turn.number;
-  if (new_turn)
+  const bool new_context = harts[index].context_epoch != last_context.epoch;
+  if (new_context)
     enter_context(index, launch);
-  if (new_turn || harts[index].epoch != LOAD(control.mapping_epoch))
+  if (new_context || harts[index].mapping_epoch != LOAD(control.mapping_epoch))
     refresh_mappings(index);
 }
 
@@ -77,7 +71,7 @@ static void run_groups(unsigned index, const struct rvx_launch *launch, uint64_t
   context->local_memory = configuration->hart[index].local_memory;
   // Rounding to nearest. With the inexact flag already set, an emulator can use the host's floating point.
   if (control.identity.misa & MISA_F)
-    CSR_WRITE(0x003, FFLAGS_INEXACT); // fcsr
+    CSR_WRITE(CSR_FCSR, FFLAGS_INEXACT);
 
   struct rvx_dispatch_area *area = (struct rvx_dispatch_area *)configuration->dispatch.address;
   CSR_WRITE(mepc, configuration->dispatcher);
@@ -86,16 +80,16 @@ static void run_groups(unsigned index, const struct rvx_launch *launch, uint64_t
                configuration->hart[index].stack_top);
 }
 
-void take_part(unsigned index, const struct rvx_command *command) {
+static void run_on_hart(unsigned index, const struct rvx_command *command) {
   const struct rvx_launch *launch = &command->launch;
-  struct rvx_time_span *span = &rings.hart_times[job.number % RVX_RING_SLOTS][index];
+  struct rvx_time_span *span = &rings.hart_times[running.number % RVX_RING_SLOTS][index];
   const bool timed = command->flags & RVX_LAUNCH_TIME_HARTS;
   prepare_hart(index, launch);
   const uint64_t first_group = index == 0 || (command->flags & RVX_LAUNCH_EVERY_HART)
                                    ? index * launch->chunk
                                    : __atomic_fetch_add(&dispatch_area()->next_group, launch->chunk, __ATOMIC_RELAXED);
-  if (first_group < launch->groups && LOAD(job.stopping)) {
-    take_blame(index, RVX_OUTCOME_STOPPED);
+  if (first_group < launch->groups && LOAD(running.stopping)) {
+    claim_trap_record(index, RVX_OUTCOME_STOPPED);
   } else if (first_group < launch->groups) {
     if (timed)
       span->start = now();
@@ -106,13 +100,19 @@ void take_part(unsigned index, const struct rvx_command *command) {
       span->end = now();
   }
   MARK(RVX_MARK_PUBLISH);
-  STORE(control.tlb[index].epoch, UINT64_MAX);
+  STORE(control.tlb[index].epoch, HART_IDLE);
 }
 
 static bool is_skipped(const struct rvx_command *command) {
   const uint64_t after = command->launch.after;
   return (command->flags & RVX_LAUNCH_SKIP) ||
          (after != 0 && rings.completions[after % RVX_RING_SLOTS].outcome != RVX_OUTCOME_SUCCESS);
+}
+
+static void wait_for_helpers(void) {
+  for (uint64_t barrier = close_to_helpers(); has_helpers(barrier); barrier = LOAD(helper_words.barrier))
+    wait_for_change(0, &helper_words.barrier, barrier, &harts[0].asleep, FINISH_POLL_MICROSECONDS);
+  fence_acquire();
 }
 
 void run_launch(uint64_t number) {
@@ -122,15 +122,16 @@ void run_launch(uint64_t number) {
     rings.completions[number % RVX_RING_SLOTS].outcome = RVX_OUTCOME_SKIPPED;
     return;
   }
-  if (launch->context != turn.context) {
+  if (launch->context != last_context.id) {
     wipe_shared_memory();
-    turn.context = launch->context;
-    ++turn.number;
+    last_context.id = launch->context;
+    ++last_context.epoch;
   }
-  start_tlb_ticks(harts[0].turn != turn.number || harts[0].epoch != LOAD(control.mapping_epoch));
+  start_tlb_ticks(harts[0].context_epoch != last_context.epoch ||
+                  harts[0].mapping_epoch != LOAD(control.mapping_epoch));
 
   MARK(RVX_MARK_COUNT);
-  job = (struct job){.number = number, .stopping = LOAD(control.stop_through) >= number};
+  running = (struct running_launch){.number = number, .stopping = LOAD(control.stop_through) >= number};
   const uint64_t *from = &rings.arguments[launch->argument_offset / 8], *end = from + launch->argument_bytes / 8;
   for (volatile uint64_t *to = (uint64_t *)control.configuration.arguments.physical; from != end;)
     *to++ = *from++;
@@ -141,8 +142,22 @@ void run_launch(uint64_t number) {
   MARK(RVX_MARK_WAIT);
 
   if (helpers != 0)
-    gather_team(command, helpers);
-  take_part(0, command);
-  if (helpers != 0)
-    dismiss_team(command);
+    open_to_helpers(command, helpers);
+  run_on_hart(0, command);
+  if (helpers != 0) {
+    wait_for_helpers();
+    remember_duration(launch);
+  }
+}
+
+_Noreturn void help_with_launches(unsigned index) {
+  for (uint64_t request = 0;;) {
+    wait_for_change(index, &helper_words.request, request, &harts[index].asleep, HELPER_POLL_MICROSECONDS);
+    request = LOAD(helper_words.request);
+    if (!join_launch(index, request))
+      continue;
+    fence_acquire();
+    run_on_hart(index, &rings.commands[running.number % RVX_RING_SLOTS]);
+    leave_launch();
+  }
 }

@@ -1,14 +1,14 @@
-// Boot, and the leader's loop over the command ring.
-#include "firmware.h"
+// Boot, and hart 0's loop over the command ring.
+#include "interrupts.h"
+#include "ipi.h"
+#include "launch.h"
+#include "memory.h"
+#include "platform.h"
+#include "state.h"
+#include "switch.h"
 
-// The long poll keeps the leader awake for a host that waits for each launch before it sends the next.
+// The long poll keeps hart 0 awake for a host that waits for each launch before it sends the next.
 enum { LONG_POLL_MICROSECONDS = 200, SHORT_POLL_MICROSECONDS = 10, MISSES_PER_LONG_POLL = 8 };
-
-extern const struct rvx_header _start;
-
-struct rvx_control control;
-struct rvx_rings rings __attribute__((section(".uninitialized.rings")));
-struct hart harts[RVX_MAX_HARTS];
 
 static void open_hart_to_kernels(void) {
   enum { PMP_ALL_ACCESS_NAPOT = 0x1f, COUNT_CYCLE_TIME_INSTRET = 7 };
@@ -21,17 +21,18 @@ static void open_hart_to_kernels(void) {
   CSR_SET(mstatus, MSTATUS_FS | MSTATUS_VS);
 }
 
-static void identify(struct rvx_identity *identity) {
-  identity->physical_base = (uint64_t)&_start;
+static void identify(struct rvx_identity *identity, const struct rvx_header *header) {
+  identity->physical_base = (uint64_t)header;
   identity->misa = CSR_READ(misa);
-  identity->vlen = 8 * CSR_READ(0xc22); // vlenb
+  identity->vlen = 8 * CSR_READ(CSR_VLENB);
   identity->timer_hz = platform_timer_hz();
   CSR_WRITE(satp, RVX_SATP_SV48);
   identity->has_sv48 = CSR_READ(satp) == RVX_SATP_SV48;
   CSR_WRITE(satp, 0);
 }
 
-/// Stores each word back in place: a machine may notice only its own harts' stores to code.
+/// Stores each word back in place, because QEMU notices new code only when one of its own harts writes it.
+/// `rvx debug` sets a breakpoint on this function by its name.
 static void sync_code(uint64_t physical, uint64_t bytes) {
   for (uint64_t *word = (uint64_t *)physical; word < (uint64_t *)(physical + bytes); ++word)
     __asm__ volatile("amoor.d zero, zero, %0" : "+A"(*word));
@@ -39,7 +40,7 @@ static void sync_code(uint64_t physical, uint64_t bytes) {
 
 static void configure(void) {
   forget_touched_pages();
-  end_turn();
+  forget_context();
 }
 
 static void run_command(uint64_t number) {
@@ -58,7 +59,8 @@ static void run_command(uint64_t number) {
   completion->time.end = now();
 }
 
-/// Polls for long only while that pays: under an emulator it may keep the very thread that it waits for off a core.
+/// Under an emulator, polling may keep the host thread that we wait for off its core. So once a poll has ended without
+/// a command, most of the next ones are short.
 static void wait_for_command(uint64_t number) {
   static unsigned misses;
   const uint64_t microseconds = misses % MISSES_PER_LONG_POLL == 0 ? LONG_POLL_MICROSECONDS : SHORT_POLL_MICROSECONDS;
@@ -79,13 +81,14 @@ static _Noreturn void serve_commands(void) {
   }
 }
 
-_Noreturn void boot(unsigned index) {
+/// Each hart comes here from start.S.
+_Noreturn void boot(unsigned index, const struct rvx_header *header) {
   open_hart_to_kernels();
-  STORE(control.tlb[index].epoch, UINT64_MAX);
+  STORE(control.tlb[index].epoch, HART_IDLE);
   STORE(harts[index].asleep, 1);
   fence();
   if (index == 0) {
-    identify(&control.identity);
+    identify(&control.identity, header);
     platform_set_timer(UINT64_MAX);
     platform_open_doorbell();
   }
@@ -108,15 +111,4 @@ _Noreturn void boot(unsigned index) {
   if (index == 0)
     serve_commands();
   help_with_launches(index);
-}
-
-_Noreturn void panic(void) {
-  control.panic_cause = CSR_READ(mcause);
-  fence_release();
-  STORE(control.panic_pc, CSR_READ(mepc) | 1);
-  fence();
-  platform_interrupt_host();
-  CSR_WRITE(mie, 0);
-  for (;;)
-    wait_for_interrupt();
 }

@@ -1,12 +1,19 @@
-// Page tables as the firmware uses them, and the memory that all contexts take turns in.
-#include "firmware.h"
+#include "memory.h"
+
+#include "state.h"
 
 static uint64_t touched_count;
 
+/// In a valid address, all bits above those that the page table translates equal the highest of them.
+static bool is_canonical(uint64_t address) {
+  enum { UNUSED_BITS = 64 - RVX_PAGE_SHIFT - RVX_PTE_LEVELS * RVX_PTE_INDEX_BITS };
+  return (uint64_t)((int64_t)(address << UNUSED_BITS) >> UNUSED_BITS) == address;
+}
+
 uint64_t *find_pte(uint64_t address) {
-  if (!control.configuration.paging || (uint64_t)((int64_t)(address << 16) >> 16) != address)
+  if (!control.configuration.paging || !is_canonical(address))
     return 0;
-  uint64_t *table = (uint64_t *)(CSR_READ(satp) << 20 >> 8);
+  uint64_t *table = (uint64_t *)((CSR_READ(satp) & SATP_PAGE_NUMBER_MASK) << RVX_PAGE_SHIFT);
   for (int level = RVX_PTE_LEVELS - 1; level > 0; --level) {
     const uint64_t entry = LOAD(table[rvx_pte_index(address, level)]);
     if (!(entry & RVX_PTE_VALID))
@@ -55,6 +62,6 @@ void refresh_mappings(unsigned index) {
   if (control.configuration.paging)
     flush_tlb();
   flush_instructions();
-  harts[index].epoch = epoch;
+  harts[index].mapping_epoch = epoch;
   STORE(control.tlb[index].epoch, epoch);
 }

@@ -12,11 +12,11 @@
 #define UART_INTERRUPT_ENABLE (*(volatile uint8_t *)0x10000001)
 #define UART_LINE_STATUS (*(volatile uint8_t *)0x10000005)
 
-enum { UART_IRQ = 10, UART_DATA_READY = 1 };
+enum { UART_IRQ = 10, UART_DATA_READY = 1, TIMER_HZ = 10000000 };
 
 unsigned platform_hart_index(void) { return CSR_READ(mhartid); }
 
-uint64_t platform_timer_hz(void) { return 10000000; }
+uint64_t platform_timer_hz(void) { return TIMER_HZ; }
 
 void platform_open_doorbell(void) {
   PLIC_PRIORITY[UART_IRQ] = 1;

@@ -4,16 +4,24 @@
 
 #include <stdint.h>
 
+// Two steps, so that a macro which stands for a number can name a CSR.
+#define TEXT_OF(tokens) #tokens
+#define CSR_NAME(csr) TEXT_OF(csr)
+
+// By number, because the assembler knows their names only with the extensions that the firmware is built without.
+#define CSR_FCSR 0x003
+#define CSR_VLENB 0xc22
+
 /// Gives 0 for a CSR that the hart lacks, while the boot's trap vector is in place.
 #define CSR_READ(csr)                                                                                                  \
   ({                                                                                                                   \
     uint64_t value_ = 0;                                                                                               \
-    __asm__ volatile("csrr %0, " #csr : "+r"(value_));                                                                 \
+    __asm__ volatile("csrr %0, " CSR_NAME(csr) : "+r"(value_));                                                        \
     value_;                                                                                                            \
   })
-#define CSR_WRITE(csr, value) __asm__ volatile("csrw " #csr ", %z0" : : "rJ"((uint64_t)(value)) : "memory")
-#define CSR_SET(csr, bits) __asm__ volatile("csrs " #csr ", %0" : : "r"((uint64_t)(bits)) : "memory")
-#define CSR_CLEAR(csr, bits) __asm__ volatile("csrc " #csr ", %0" : : "r"((uint64_t)(bits)) : "memory")
+#define CSR_WRITE(csr, value) __asm__ volatile("csrw " CSR_NAME(csr) ", %z0" : : "rJ"((uint64_t)(value)) : "memory")
+#define CSR_SET(csr, bits) __asm__ volatile("csrs " CSR_NAME(csr) ", %0" : : "r"((uint64_t)(bits)) : "memory")
+#define CSR_CLEAR(csr, bits) __asm__ volatile("csrc " CSR_NAME(csr) ", %0" : : "r"((uint64_t)(bits)) : "memory")
 
 // For words that the host or another hart also uses.
 #define LOAD(word) (*(volatile __typeof__(word) *)&(word))
@@ -36,6 +44,8 @@ enum {
 
 enum { INTERRUPT_SOFTWARE = 1 << 3, INTERRUPT_TIMER = 1 << 7, INTERRUPT_EXTERNAL = 1 << 11 };
 enum { CAUSE_ILLEGAL_INSTRUCTION = 2, CAUSE_LOAD_PAGE_FAULT = 13, CAUSE_STORE_PAGE_FAULT = 15 };
+#define CAUSE_INTERRUPT (UINT64_C(1) << 63)
+#define SATP_PAGE_NUMBER_MASK ((UINT64_C(1) << 44) - 1)
 enum { REGISTER_RA = 1, REGISTER_SP = 2, REGISTER_A0 = 10 };
 enum { MISA_F = 1 << ('f' - 'a') };
 enum { FFLAGS_INEXACT = 1 };

@@ -23,6 +23,7 @@ reset:
   slli t0, t0, FIRMWARE_STACK_SHIFT
   lla sp, stacks
   add sp, sp, t0
+  lla a1, _start
   tail boot
 park:
   wfi

@@ -2,7 +2,8 @@
 #include "offsets.h"
 #include "rvx_protocol.h"
 
-#define SAVED_BYTES 112
+#define SAVED_BYTES 112 // ra and s0 to s11, rounded up to 16 bytes
+#define FIRST_ECALL_CAUSE 8 // one for each of the four privilege levels
 
   .macro callee_saved operation
   \operation ra, 96(sp)
@@ -35,10 +36,10 @@ trap_vector:
   csrrw sp, mscratch, sp
   beqz sp, firmware_trapped
   sd t0, 8 * 5 - TRAP_FRAME_BYTES(sp)
-  // The end of the dispatch loop is the common trap, and needs no frame. Causes 8 to 11 are the ecalls.
+  // The end of the dispatch loop is the common trap, and needs no frame. It is an ecall with 0 in a7.
   csrr t0, mcause
   andi t0, t0, ~3
-  addi t0, t0, -8
+  addi t0, t0, -FIRST_ECALL_CAUSE
   or t0, t0, a7
   bnez t0, save_frame
 #if RVX_ECALL_DONE != 0

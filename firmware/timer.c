@@ -1,5 +1,8 @@
-// The leader's timer. Setting it is slow under an emulator, so neither of its two uses does that for each launch.
-#include "firmware.h"
+#include "timer.h"
+
+#include "ipi.h"
+#include "platform.h"
+#include "state.h"
 
 enum { ALARM_MICROSECONDS = 1000, LONGEST_TLB_TICK_FACTOR = 1024 };
 
@@ -19,9 +22,9 @@ void set_alarm(void) {
   set_timer();
 }
 
-void start_tlb_ticks(bool from_the_start) {
+void start_tlb_ticks(bool restart) {
   if (control.configuration.tlb_tick == 0 ||
-      (tlb_deadline != 0 && (!from_the_start || tlb_interval == control.configuration.tlb_tick)))
+      (tlb_deadline != 0 && (!restart || tlb_interval == control.configuration.tlb_tick)))
     return;
   tlb_interval = control.configuration.tlb_tick;
   tlb_deadline = now() + tlb_interval;
@@ -37,19 +40,19 @@ static void tick_tlbs(uint64_t time) {
   interrupt_busy_harts();
 }
 
-void serve_timer(void) {
+bool serve_timer(void) {
   const uint64_t time = now();
   if (tlb_deadline != 0 && time >= tlb_deadline)
     tick_tlbs(time);
-  if (alarm_deadline != 0 && time >= alarm_deadline) {
+  const bool alarm = alarm_deadline != 0 && time >= alarm_deadline;
+  if (alarm)
     alarm_deadline = 0;
-    check_lone_launch(time);
-  }
   set_timer();
+  return alarm;
 }
 
 void follow_tlb_ticks(unsigned index) {
-  if (harts[index].tlb_ticks == LOAD(tlb_ticks) || control.tlb[index].epoch == UINT64_MAX)
+  if (harts[index].tlb_ticks == LOAD(tlb_ticks) || control.tlb[index].epoch == HART_IDLE)
     return;
   harts[index].tlb_ticks = LOAD(tlb_ticks);
   flush_tlb();

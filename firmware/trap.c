@@ -1,5 +1,11 @@
-// Traps from kernels: those that the firmware answers, and those that end the launch.
-#include "firmware.h"
+// What the trap vector of switch.S calls. The firmware answers some traps of a kernel; the others end the launch.
+#include "interrupts.h"
+#include "memory.h"
+#include "platform.h"
+#include "stop.h"
+
+/// A kernel reads its cluster from this bit of mhartid up, and its core below.
+enum { CLUSTER_SHIFT = 16 };
 
 static uint16_t read_code(uint64_t address) {
   const uint64_t *entry = find_pte(address);
@@ -11,7 +17,7 @@ static uint16_t read_code(uint64_t address) {
 static bool find_csr(unsigned index, uint64_t number, uint64_t *value) {
   const struct rvx_configuration *configuration = &control.configuration;
   if (number == CSR_MHARTID || number == RVX_CSR_HART_ID_ALIAS) {
-    *value = (index / configuration->cores_per_cluster) << 16 | index % configuration->cores_per_cluster;
+    *value = (index / configuration->cores_per_cluster) << CLUSTER_SHIFT | index % configuration->cores_per_cluster;
     return true;
   }
   for (unsigned i = 0; i < configuration->csr_count; ++i)
@@ -24,19 +30,20 @@ static bool find_csr(unsigned index, uint64_t number, uint64_t *value) {
 
 static bool answer_csr_read(unsigned index, uint64_t *registers) {
   // CSRRS, CSRRC or their immediate forms, with no bit to change.
-  enum { READ_MASK = 0xfa07f, READ = 0x02073 };
+  enum { READ_MASK = 0xfa07f, READ = 0x02073, CSR_SHIFT = 20, RD_SHIFT = 7, RD_MASK = 31 };
   const uint64_t pc = CSR_READ(mepc);
   const uint32_t instruction = read_code(pc) | (uint32_t)read_code(pc + 2) << 16;
-  if ((instruction & READ_MASK) != READ || !find_csr(index, instruction >> 20, &registers[instruction >> 7 & 31]))
+  if ((instruction & READ_MASK) != READ ||
+      !find_csr(index, instruction >> CSR_SHIFT, &registers[instruction >> RD_SHIFT & RD_MASK]))
     return false;
   CSR_WRITE(mepc, pc + 4);
   return true;
 }
 
 static void record(unsigned index, const uint64_t *registers, enum rvx_outcome outcome) {
-  if (!take_blame(index, outcome))
+  if (!claim_trap_record(index, outcome))
     return;
-  struct rvx_trap *trap = &rings.completions[job.number % RVX_RING_SLOTS].trap;
+  struct rvx_trap *trap = &running_completion()->trap;
   trap->mcause = CSR_READ(mcause);
   trap->mtval = CSR_READ(mtval);
   trap->pc = CSR_READ(mepc);
@@ -55,11 +62,11 @@ static void record(unsigned index, const uint64_t *registers, enum rvx_outcome o
 bool handle_trap(uint64_t *registers) {
   const unsigned index = platform_hart_index();
   const uint64_t cause = CSR_READ(mcause);
-  if ((int64_t)cause < 0) {
+  if (cause & CAUSE_INTERRUPT) {
     serve_interrupts(index);
-    if (harts[index].epoch != LOAD(control.mapping_epoch))
+    if (harts[index].mapping_epoch != LOAD(control.mapping_epoch))
       refresh_mappings(index);
-    if (!LOAD(job.stopping))
+    if (!LOAD(running.stopping))
       return true;
     record(index, registers, RVX_OUTCOME_STOPPED);
     return false;
@@ -70,4 +77,16 @@ bool handle_trap(uint64_t *registers) {
     return true;
   record(index, registers, RVX_OUTCOME_TRAP);
   return false;
+}
+
+/// A trap in the firmware itself. Tells the host, and stops this hart for good.
+_Noreturn void panic(void) {
+  control.panic_cause = CSR_READ(mcause);
+  fence_release();
+  STORE(control.panic_pc, CSR_READ(mepc) | 1); // an odd value, so that a pc of 0 shows too
+  fence();
+  platform_interrupt_host();
+  CSR_WRITE(mie, 0);
+  for (;;)
+    wait_for_interrupt();
 }

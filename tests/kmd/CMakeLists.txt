@@ -79,6 +79,7 @@ foreach(program scenario measure)
 endforeach()
 rvx_python_test(kmd_process process_test.py)
 rvx_python_test(kmd_attach attach_test.py)
+rvx_python_test(kmd_firmware firmware_test.py)
 
 add_library(kmd_faulty_backend MODULE faulty_backend.c)
 target_link_libraries(kmd_faulty_backend PRIVATE rvx_kmd)
