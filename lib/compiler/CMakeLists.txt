@@ -26,6 +26,6 @@ function(rvx_compiler_stage target)
   endif()
 endfunction()
 
-foreach(part wire client local_size ir codegen workgroup lower check vectorize optimize pipeline frontend fusion worker)
+foreach(part wire client local_size ir codegen workgroup lower check vectorize optimize frontend fusion pipeline worker)
   add_subdirectory(${part})
 endforeach()

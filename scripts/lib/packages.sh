@@ -14,5 +14,5 @@ alternative_packages=("llvm-spirv-19 llvm-spirv-15")
 
 test_packages=(
   clang-format-22 clang-tidy-22 clblast-tests clpeak dpkg-dev file flake8 gdb-multiarch git libclang-rt-22-dev
-  libtrilinos-kokkos-dev mypy oclgrind piglit pocl-opencl-icd python3-mako shellcheck
+  libtrilinos-kokkos-dev llvm-22-tools mypy oclgrind piglit pocl-opencl-icd python3-mako shellcheck
 )

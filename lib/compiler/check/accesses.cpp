@@ -42,4 +42,15 @@ Value *strip_offsets(Value *pointer) {
 
 bool is_private(Value *pointer) { return isa<AllocaInst, Argument>(strip_offsets(pointer)); }
 
+void print_shared_accesses(raw_ostream &out, Function &function) {
+  out << function.getName() << ":\n";
+  for (const MemoryAccess &access : find_shared_accesses(function)) {
+    out << (access.writes ? "  writes " : "  reads ");
+    access.bytes->printAsOperand(out, false);
+    out << " bytes at ";
+    access.pointer->printAsOperand(out, false);
+    out << ", aligned to " << access.alignment.value() << '\n';
+  }
+}
+
 } // namespace rvx::compiler

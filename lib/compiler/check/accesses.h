@@ -16,6 +16,8 @@ struct MemoryAccess {
 /// All but those that are plainly to private memory. A copy is two accesses.
 llvm::SmallVector<MemoryAccess> find_shared_accesses(llvm::Function &function);
 
+void print_shared_accesses(llvm::raw_ostream &out, llvm::Function &function);
+
 /// The pointer from which this one is derived by offsets and casts.
 llvm::Value *strip_offsets(llvm::Value *pointer);
 

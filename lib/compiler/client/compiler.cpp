@@ -5,6 +5,7 @@
 #include "client/spirv.h"
 #include "client/workers.h"
 #include "rvx/compiler/limits.h"
+#include "rvx/support/options.h"
 #include "wire/archive.h"
 
 #include <algorithm>
@@ -16,7 +17,8 @@ namespace {
 /// The product from the cache, or else from a worker.
 template <typename Product>
 Outcome<Product> serve(Request &request, const CacheEntry &entry) {
-  std::optional<Reply> reply = entry.load();
+  // No pass runs for what comes from the cache, so there would be nothing to print.
+  std::optional<Reply> reply = options::print_after().empty() ? entry.load() : std::nullopt;
   if (!reply) {
     reply = ask_worker(request);
     if (reply->cacheable && std::holds_alternative<Product>(reply->product))

@@ -5,6 +5,7 @@
 #include "rvx/support/log.h"
 #include "rvx/support/options.h"
 #include "rvx/support/programs.h"
+#include "rvx/support/text.h"
 #include "rvx/support/unique_fd.h"
 #include "wire/archive.h"
 #include "wire/channel.h"
@@ -177,6 +178,9 @@ Reply ask_worker(Request &request) {
   std::error_code ignored;
   request.conditions = {std::filesystem::current_path(ignored), clamp_limit(options::compile_timeout()),
                         clamp_limit(options::compile_memory())};
+  for (const std::string passes = options::print_after(); const std::string_view name : split_list(passes))
+    request.conditions.print_after.emplace_back(name);
+  request.conditions.verify_ir = options::verify_ir();
   const std::string message = encode(request);
   const std::chrono::seconds timeout(request.conditions.seconds * clock_seconds_per_processor_second);
 
@@ -204,6 +208,7 @@ Reply ask_worker(Request &request) {
     if (!reply)
       return {refusal(Error::Kind::Failed, worker_path().string() + " belongs to another build of pocl-rvx").value()};
     keep_idle(std::move(worker));
+    std::ignore = write_all(STDERR_FILENO, std::exchange(reply->printed, {}));
     return std::move(*reply);
   }
 }

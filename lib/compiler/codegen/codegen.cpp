@@ -1,7 +1,7 @@
 #include "codegen/codegen.h"
 
+#include "attributes.h"
 #include "codegen/elf.h"
-#include "optimize/optimizer.h"
 #include "rvx/support/files.h"
 #include "rvx/support/layout.h"
 
@@ -19,12 +19,10 @@
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
-#include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/TargetParser/RISCVTargetParser.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 using namespace llvm;
 
@@ -64,24 +62,6 @@ void expand_wide_integers() {
     cl::getRegisteredOptions().lookup(name)->addOccurrence(0, name, "64");
 }
 
-/// LLVM would call a library to check a signed product of more than 64 bits. One of twice the width shows the overflow.
-void expand_checked_products(Function &function) {
-  for (Instruction &instruction : make_early_inc_range(instructions(function))) {
-    auto *call = dyn_cast<WithOverflowInst>(&instruction);
-    if (!call || call->getIntrinsicID() != Intrinsic::smul_with_overflow ||
-        call->getLHS()->getType()->getScalarSizeInBits() <= 64)
-      continue;
-    IRBuilder<> builder(call);
-    Type *type = call->getLHS()->getType(), *wide = type->getWithNewBitWidth(2 * type->getScalarSizeInBits());
-    Value *left = builder.CreateSExt(call->getLHS(), wide), *right = builder.CreateSExt(call->getRHS(), wide);
-    Value *exact = builder.CreateMul(left, right), *product = builder.CreateTrunc(exact, type);
-    Value *overflows = builder.CreateICmpNE(builder.CreateSExt(product, wide), exact);
-    Value *result = builder.CreateInsertValue(PoisonValue::get(call->getType()), product, 0);
-    call->replaceAllUsesWith(builder.CreateInsertValue(result, overflows, 1));
-    call->eraseFromParent();
-  }
-}
-
 llvm::Error missing_function(StringRef symbol) {
   if (symbol.starts_with("__") && symbol.contains("tf"))
     return createStringError("the kernel computes in long double, which OpenCL C does not have. A literal such as 1.0L "
@@ -89,23 +69,6 @@ llvm::Error missing_function(StringRef symbol) {
   if (symbol.starts_with("__") && symbol.contains("df"))
     return createStringError("the kernel computes in double precision, which this device does not have");
   return createStringError("the kernel needs '" + demangle(symbol) + "', which is not defined for this device");
-}
-
-/// LLVM's loop vectoriser masks a loop's tail by 64-bit counts, which it cannot compile without 64-bit elements.
-void narrow_tail_masks(Function &function) {
-  for (Instruction &instruction : make_early_inc_range(instructions(function))) {
-    auto *mask = dyn_cast<IntrinsicInst>(&instruction);
-    if (!mask || mask->getIntrinsicID() != Intrinsic::get_active_lane_mask ||
-        !mask->getArgOperand(0)->getType()->isIntegerTy(64))
-      continue;
-    IRBuilder<> builder(mask);
-    Value *left = builder.CreateBinaryIntrinsic(Intrinsic::usub_sat, mask->getArgOperand(1), mask->getArgOperand(0));
-    left = builder.CreateBinaryIntrinsic(Intrinsic::umin, left, builder.getInt64(UINT32_MAX));
-    mask->replaceAllUsesWith(
-        builder.CreateIntrinsic(mask->getType(), mask->getIntrinsicID(),
-                                {builder.getInt32(0), builder.CreateTrunc(left, builder.getInt32Ty())}));
-    mask->eraseFromParent();
-  }
 }
 
 /// A debugger's `break KERNEL` should stop at the kernel's first statement, which lies inside the loops over
@@ -125,11 +88,13 @@ struct ExtendPrologue : MachineFunctionPass {
   }
 };
 
-} // namespace
+struct MachineCode {
+  std::string bytes;
+  uint64_t stack_bytes = 0; ///< all frames together, which is enough for any calls but recursive ones
+};
 
+/// An object file, or its assembly text. It changes `module`.
 Expected<MachineCode> generate_code(Module &module, const Machine &machine, CodeGenFileType type) {
-  if (!machine.llvm->getTargetFeatureString().contains("+zve64x"))
-    for_each(module, narrow_tail_masks);
   LLVMContext &context = module.getContext();
   std::string log;
   const scope_exit restore(
@@ -137,7 +102,6 @@ Expected<MachineCode> generate_code(Module &module, const Machine &machine, Code
   context.setDiagnosticHandler(std::make_unique<ErrorCollector>(log));
 
   expand_wide_integers();
-  for_each(module, expand_checked_products);
   // As addPassesToEmitFile does, but keeping the machine functions for their frames.
   TargetMachine &target = *machine.llvm;
   SmallString<0> bytes;
@@ -152,7 +116,7 @@ Expected<MachineCode> generate_code(Module &module, const Machine &machine, Code
     TargetPassConfig *configuration = target.createPassConfig(passes);
     configuration->setDisableVerify(true);
     // The scheduler moves loads up, and then whole groups of vector registers are spilled.
-    if (any_of(module, [](const Function &function) { return function.hasFnAttribute("rvx-lanes"); }))
+    if (any_of(module, [](const Function &function) { return function.hasFnAttribute(lanes_attribute); }))
       configuration->disablePass(&MachineSchedulerID);
     auto *functions = new MachineModuleInfoWrapperPass(&target);
     passes.add(configuration);
@@ -176,7 +140,9 @@ Expected<MachineCode> generate_code(Module &module, const Machine &machine, Code
   return code;
 }
 
-Expected<MachineCode> generate_helpers(StringRef object, LLVMContext &context, const Machine &machine) {
+/// The object file of the run-time helpers, such as memcpy, that `object` calls; empty if it calls none.
+Expected<MachineCode> generate_helpers(StringRef object, LLVMContext &context, const Machine &machine,
+                                       PassRunner &passes) {
   auto needed = undefined_symbols(object);
   if (!needed)
     return needed.takeError();
@@ -200,8 +166,9 @@ Expected<MachineCode> generate_helpers(StringRef object, LLVMContext &context, c
         value.setLinkage(is_needed ? GlobalValue::ExternalLinkage : GlobalValue::InternalLinkage);
         value.setVisibility(is_needed ? GlobalValue::HiddenVisibility : GlobalValue::DefaultVisibility);
       }
-    machine.retarget(**module);
-    optimize_work_group(**module, machine, machine.vlen != 0);
+    passes.run(**module, "prepare-helpers");
+    if (passes.has_failed())
+      return passes.take_error();
     auto code = generate_code(**module, machine, CodeGenFileType::ObjectFile);
     if (!code)
       return code;
@@ -212,6 +179,31 @@ Expected<MachineCode> generate_helpers(StringRef object, LLVMContext &context, c
       return code;
     append_range(*needed, *more);
   }
+}
+
+} // namespace
+
+llvm::Error compile_and_link(Module &module, const Machine &machine, PassRunner &passes, bool with_assembly,
+                             KernelArtifacts &artifacts) {
+  if (with_assembly) {
+    auto assembly = generate_code(*CloneModule(module), machine, CodeGenFileType::AssemblyFile);
+    if (!assembly)
+      return assembly.takeError();
+    artifacts.assembly = std::move(assembly->bytes);
+  }
+  auto object = generate_code(module, machine, CodeGenFileType::ObjectFile);
+  if (!object)
+    return object.takeError();
+  auto helpers = generate_helpers(object->bytes, module.getContext(), machine, passes);
+  if (!helpers)
+    return helpers.takeError();
+  auto elf = link_objects({object->bytes, helpers->bytes});
+  if (!elf)
+    return elf.takeError();
+  artifacts.object = std::move(object->bytes);
+  artifacts.code.elf = std::move(*elf);
+  artifacts.code.stack_bytes = object->stack_bytes + helpers->stack_bytes;
+  return read_line_table(artifacts.code);
 }
 
 } // namespace rvx::compiler

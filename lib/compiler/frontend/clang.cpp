@@ -1,6 +1,5 @@
 // The one file that sees Clang's headers.
 #include "frontend/stages.h"
-#include "workgroup/convergence.h"
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/ASTContext.h>
@@ -181,7 +180,6 @@ Outcome<ModulePointer> run_clang(Session &session, const std::vector<std::string
   ModulePointer module = compiler.ExecuteAction(action) ? action.takeModule() : nullptr;
   if (!module)
     return session.fail(session.log.size() < longest_log ? "" : "the source has errors, and the log was cut short");
-  note_loop_statements(*module);
   for (const std::string &symbol : action.made_weak)
     if (llvm::Function *function = module->getFunction(symbol); function && !function->isDeclaration())
       function->setLinkage(llvm::GlobalValue::AvailableExternallyLinkage);

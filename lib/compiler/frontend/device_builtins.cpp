@@ -27,10 +27,9 @@ Outcome<ModulePointer> compile_c(Session &session, const std::string &file, std:
     arguments.insert(arguments.end(),
                      {"-isystem", target.sysroot + "/include", "-isystem", target.sysroot + "/usr/include"});
   arguments.insert(arguments.end(), {"-x", "c", file});
-  Outcome<ModulePointer> module = run_clang(session, arguments, {}, &exported);
-  if (module)
-    normalize(**module);
-  return module;
+  return run_clang(session, arguments, {}, &exported).and_then([&](ModulePointer module) {
+    return session.run(*module, "import-c").map([&] { return std::move(module); });
+  });
 }
 
 Outcome<ModulePointer> compile_file(Session &session, const std::string &file,

@@ -1,5 +1,6 @@
 // What is checked and worked out once a program is linked, so that no kernel of it fails later for a reason in the
 // source.
+#include "attributes.h"
 #include "frontend/stages.h"
 #include "frontend/unusual.h"
 #include "ir/calls.h"

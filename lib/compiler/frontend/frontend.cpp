@@ -1,5 +1,4 @@
 #include "frontend/stages.h"
-#include "ir/calls.h"
 #include "wire/digest.h"
 
 #include <llvm/IR/DiagnosticInfo.h>
@@ -24,8 +23,8 @@ void log_diagnostic(const llvm::DiagnosticInfo *diagnostic, void *data) {
 
 /// `bitcode` is the module's, where the caller has it already.
 Outcome<Program> finish(Session &session, llvm::Module &module, ProgramKind kind, std::string bitcode = {}) {
-  if (llvm::Error error = adapt_calls(module))
-    return session.fail(std::move(error));
+  if (Outcome<void> adapted = session.run(module, "adapt-calls"); !adapted)
+    return tl::make_unexpected(adapted.error());
   Program program{.kind = kind, .bitcode = bitcode.empty() ? write_module(module) : std::move(bitcode)};
   program.key = digest(program.bitcode);
   if (kind == ProgramKind::Executable)
@@ -45,8 +44,16 @@ Outcome<Program> finish_new(Session &session, ModulePointer module, ProgramKind 
 
 } // namespace
 
-Session::Session(Target target, DeviceBuiltins builtins) : target(std::move(target)), builtins(std::move(builtins)) {
+Session::Session(Target target, DeviceBuiltins builtins, PassRunner &passes)
+    : target(std::move(target)), builtins(std::move(builtins)), passes(passes) {
   context.setDiagnosticHandlerCallBack(log_diagnostic, this);
+}
+
+Outcome<void> Session::run(llvm::Module &module, const llvm::Twine &pipeline, Error::Kind kind) {
+  passes.run(module, pipeline);
+  if (llvm::Error error = passes.take_error())
+    return fail(std::move(error), kind);
+  return {};
 }
 
 tl::unexpected<Error> Session::fail(const std::string &reason, Error::Kind kind) const {
@@ -75,10 +82,10 @@ Outcome<Program> make_program(Session &session, const SourceJob &job) {
 Outcome<Program> make_program(Session &session, const SpirvJob &job) {
   return parse_options(job.options, OptionStage::Compile).and_then([&](const Options &options) {
     return translate_spirv(session, job).and_then([&](ModulePointer module) {
-      normalize(*module);
-      reconcile_builtin_names(*module);
-      record_options(*module, options);
-      return finish_new(session, std::move(module), job.kind);
+      return session.run(*module, "import-foreign").and_then([&] {
+        record_options(*module, options);
+        return finish_new(session, std::move(module), job.kind);
+      });
     });
   });
 }
@@ -95,12 +102,9 @@ Outcome<Program> make_program(Session &session, const BitcodeJob &job) {
     if (triple.getArch() != llvm::Triple::spir64 && !triple.isRISCV64())
       return session.fail("the bitcode is for '" + triple.str() + "', and not for spir64 or riscv64",
                           Error::Kind::InvalidBinary);
-    if (triple.isRISCV64())
-      if (llvm::Error error = adopt_riscv_kernels(*module))
-        return session.fail(std::move(error), Error::Kind::InvalidBinary);
-    normalize(*module);
-    reconcile_builtin_names(*module);
-    return finish_new(session, std::move(module), job.kind);
+    return session.run(*module, "import-foreign", Error::Kind::InvalidBinary).and_then([&] {
+      return finish_new(session, std::move(module), job.kind);
+    });
   });
 }
 

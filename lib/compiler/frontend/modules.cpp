@@ -1,8 +1,8 @@
 // Reading, writing, normalising and linking modules.
+#include "attributes.h"
 #include "frontend/stages.h"
 #include "ir/calls.h"
 #include "ir/variable_layout.h"
-#include "lower/opaque_types.h"
 
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
@@ -129,7 +129,6 @@ void give_unit_own_copy(Function &function) {
 void normalize(Module &module) {
   module.setTargetTriple(Triple(spir_triple));
   module.setDataLayout(spir_layout);
-  lower_opaque_types(module);
   for (const char *name : {"llvm.used", "llvm.compiler.used", "llvm.global.annotations", "llvm.global_dtors"})
     if (GlobalVariable *list = module.getNamedGlobal(name); list && list->use_empty())
       list->eraseFromParent();

@@ -115,10 +115,10 @@ Outcome<ModulePointer> compile_opencl(Session &session, const SourceUnit &unit, 
   erase_all(module ? session.log : module.error().log, memory_folder);
   if (!module)
     return module;
-  simplify_clang_output(**module);
-  normalize(**module);
-  record_options(**module, options);
-  return module;
+  return session.run(**module, "import-opencl").map([&] {
+    record_options(**module, options);
+    return std::move(*module);
+  });
 }
 
 } // namespace rvx::compiler

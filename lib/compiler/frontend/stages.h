@@ -50,10 +50,8 @@ llvm::Error adopt_riscv_kernels(llvm::Module &module);
 /// Gives a module from any producer the form that pipeline.h describes, in which any two can be linked.
 void normalize(llvm::Module &module);
 
-/// Attributes of functions, by which options that matter when a kernel is launched survive in a program binary.
-inline constexpr const char *opt_disable_attribute = "rvx-opt-disable";
-inline constexpr const char *uniform_groups_attribute = "uniform-work-group-size"; ///< Clang sets it too, before 2.0
-
+/// Keeps the options that matter when a kernel is launched, as attributes of functions, so that a program binary has
+/// them.
 void record_options(llvm::Module &module, const Options &options);
 bool needs_uniform_groups(const llvm::Function &function);
 

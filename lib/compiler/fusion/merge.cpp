@@ -5,13 +5,8 @@
 // only while one runs, so what a part says of aliasing is removed. Nor may poison pass between parts (arithmetic.cpp).
 #include "fusion/merge.h"
 
-#include "frontend/stages.h"
-#include "fusion/arithmetic.h"
-#include "fusion/open_kernel.h"
-#include "fusion/sweep.h"
+#include "attributes.h"
 #include "ir/variable_layout.h"
-#include "pipeline/pipeline.h"
-#include "workgroup/item_function.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/DIBuilder.h>
@@ -44,62 +39,6 @@ void number_files(Module &module, size_t part) {
   for_each(finder.subprograms(), rename);
 }
 
-std::vector<uint32_t> take_numbers(std::vector<std::string> &files) {
-  std::vector<uint32_t> parts;
-  for (std::string &file : files) {
-    const auto [number, name] = StringRef(file).split(part_separator);
-    if (!number.getAsInteger(10, parts.emplace_back()))
-      file = name.str();
-  }
-  return parts;
-}
-
-bool shares_loop(const fusion::Recipe &recipe, size_t part) {
-  return recipe.parts[part].joins_sweep || (part + 1 < recipe.parts.size() && recipe.parts[part + 1].joins_sweep);
-}
-
-/// What is known of the actual arguments takes its place.
-void forget_aliasing(Function &kernel) {
-  for (llvm::Argument &argument : kernel.args())
-    argument.removeAttr(Attribute::NoAlias);
-  for (Function &function : *kernel.getParent())
-    for (Instruction &instruction : instructions(function)) {
-      instruction.setAAMetadata(AAMDNodes());
-      instruction.setMetadata(LLVMContext::MD_invariant_load, nullptr);
-      instruction.setMetadata(LLVMContext::MD_invariant_group, nullptr);
-    }
-}
-
-Outcome<void> add_part(Session &session, Module &merged, const MergeJob &job, size_t part) {
-  Outcome<OpenKernel> opened = open_kernel(session, job.kernels[part]);
-  if (!opened)
-    return tl::make_unexpected(opened.error());
-  auto &[module, kernel, machine] = *opened;
-  expose_structure(*kernel, machine);
-  if (shares_loop(job.recipe, part)) {
-    PHINode *counter = find_sweep(*kernel);
-    if (!counter)
-      return session.fail(createStringError("the kernel '" + kernel->getName() + "' is not one loop"));
-    kernel = make_iteration(*kernel, *counter);
-  }
-  kernel->setName(part_name(part));
-  kernel->setLinkage(GlobalValue::ExternalLinkage);
-  kernel->setCallingConv(CallingConv::C);
-  forget_aliasing(*kernel);
-  for_each(*module, freeze_conversions);
-  if (part > 0)
-    for_each(*module, wrap_loaded_values);
-  if (part + 1 < job.kernels.size())
-    for_each(*module, wrap_stored_values);
-  for (GlobalVariable &variable : module->globals())
-    if (!variable.isDeclaration())
-      variable.setLinkage(GlobalValue::InternalLinkage);
-  number_files(*module, part);
-  if (Linker::linkModules(merged, std::move(module)))
-    return session.fail("");
-  return {};
-}
-
 /// Inlined code keeps its lines only if the function that it goes into has debug information too.
 DILocation *add_subprogram(Function &kernel) {
   DIBuilder builder(*kernel.getParent());
@@ -123,7 +62,7 @@ Function *declare_kernel(Module &module, const fusion::Recipe &recipe) {
     attributes.push_back(own.hasAttribute(Attribute::ByVal) ? own : AttributeSet());
   }
   Function *kernel = Function::Create(FunctionType::get(Type::getVoidTy(module.getContext()), types, false),
-                                      GlobalValue::ExternalLinkage, "rvx.merged", module);
+                                      GlobalValue::ExternalLinkage, merged_kernel_symbol, module);
   kernel->setAttributes(AttributeList::get(module.getContext(), {}, {}, attributes));
   for (auto [parameter, argument] : zip(recipe.parameters, kernel->args()))
     if (parameter.is_scratch)
@@ -204,24 +143,43 @@ KernelInfo describe(Function &kernel, const MergeJob &job) {
 
 } // namespace
 
-Outcome<MergedKernel> make_merged_kernel(Session &session, const MergeJob &job) {
-  Module module("merged", session.context);
-  normalize(module);
-  for (size_t part = 0; part < job.kernels.size(); ++part)
-    if (Outcome<void> added = add_part(session, module, job, part); !added)
-      return tl::make_unexpected(added.error());
-  Function *kernel = declare_kernel(module, job.recipe);
-  define_kernel(*kernel, job.recipe);
+std::vector<uint32_t> take_part_numbers(std::vector<std::string> &files) {
+  std::vector<uint32_t> parts;
+  for (std::string &file : files) {
+    const auto [number, name] = StringRef(file).split(part_separator);
+    if (!number.getAsInteger(10, parts.emplace_back()))
+      file = name.str();
+  }
+  return parts;
+}
 
-  MergedKernel merged{describe(*kernel, job)};
-  Expected<KernelArtifacts> artifacts = generate_kernel(*kernel, merged.info, session.target, job.variant, false);
-  if (!artifacts)
-    return session.fail(artifacts.takeError());
-  if (session.llvm_objected)
-    return session.fail("");
-  merged.code = std::move(artifacts->code);
-  merged.part_of_file = take_numbers(merged.code.files);
-  return merged;
+bool shares_loop(const fusion::Recipe &recipe, size_t part) {
+  return recipe.parts[part].joins_sweep || (part + 1 < recipe.parts.size() && recipe.parts[part + 1].joins_sweep);
+}
+
+void forget_aliasing(Function &kernel) {
+  for (llvm::Argument &argument : kernel.args())
+    argument.removeAttr(Attribute::NoAlias);
+  for (Function &function : *kernel.getParent())
+    for (Instruction &instruction : instructions(function)) {
+      instruction.setAAMetadata(AAMDNodes());
+      instruction.setMetadata(LLVMContext::MD_invariant_load, nullptr);
+      instruction.setMetadata(LLVMContext::MD_invariant_group, nullptr);
+    }
+}
+
+bool link_part(Module &merged, std::unique_ptr<Module> module, Function &kernel, size_t part) {
+  kernel.setName(part_name(part));
+  kernel.setLinkage(GlobalValue::ExternalLinkage);
+  kernel.setCallingConv(CallingConv::C);
+  number_files(*module, part);
+  return !Linker::linkModules(merged, std::move(module));
+}
+
+KernelInfo merge_parts(Module &merged, const MergeJob &job) {
+  Function *kernel = declare_kernel(merged, job.recipe);
+  define_kernel(*kernel, job.recipe);
+  return describe(*kernel, job);
 }
 
 } // namespace rvx::compiler

@@ -1,11 +1,27 @@
+// One kernel that runs a recipe's parts one after the other in each work-item.
 #pragma once
 
-#include "frontend/frontend.h"
 #include "rvx/compiler/fusion.h"
+
+#include <llvm/IR/Module.h>
 
 namespace rvx::compiler {
 
-/// Builds one kernel that runs the recipe's parts one after the other in each work-item.
-Outcome<MergedKernel> make_merged_kernel(Session &session, const MergeJob &job);
+inline constexpr const char *merged_kernel_symbol = "rvx.merged";
+
+/// Whether the part is a sweep that runs in one loop with a neighbour.
+bool shares_loop(const fusion::Recipe &recipe, size_t part);
+
+/// Removes what a part says of aliasing. What is known of the launches' actual arguments takes its place.
+void forget_aliasing(llvm::Function &kernel);
+
+/// Adds a kernel that has been through prepare-part. If that fails, the context's diagnostics say why.
+bool link_part(llvm::Module &merged, std::unique_ptr<llvm::Module> module, llvm::Function &kernel, size_t part);
+
+/// Defines the merged kernel, once all parts are linked.
+KernelInfo merge_parts(llvm::Module &merged, const MergeJob &job);
+
+/// The merged kernel's line table has the number of a part before each file's name. This takes them off.
+std::vector<uint32_t> take_part_numbers(std::vector<std::string> &files);
 
 } // namespace rvx::compiler

@@ -5,7 +5,7 @@
 // stay within its own tables and arrays.
 #include "fusion/summary.h"
 
-#include "fusion/open_kernel.h"
+#include "attributes.h"
 #include "fusion/sweep.h"
 #include "fusion/terms.h"
 #include "ir/calls.h"
@@ -25,30 +25,10 @@ using namespace llvm;
 namespace rvx::compiler {
 namespace {
 
-constexpr uint64_t max_instructions = 100'000;
 /// Dependence tests take time in proportion to the product of two kernels' accesses.
 constexpr size_t max_accesses = 96;
-constexpr StringLiteral library_metadata = "rvx.library";
 
-/// Marks the tables and arrays of built-in functions, which have no debug information, before they are inlined.
-void mark_library_variables(Function &kernel) {
-  if (!kernel.getSubprogram())
-    return;
-  MDNode *mark = MDNode::get(kernel.getContext(), {});
-  for (Function &function : *kernel.getParent()) {
-    if (function.getSubprogram())
-      continue;
-    for (Instruction &instruction : instructions(function)) {
-      if (isa<AllocaInst>(instruction))
-        instruction.setMetadata(library_metadata, mark);
-      for (Value *operand : instruction.operands())
-        if (auto *table = dyn_cast<GlobalVariable>(getUnderlyingObject(operand)); table && table->isConstant())
-          table->setMetadata(library_metadata, mark);
-    }
-  }
-}
-
-bool is_the_librarys(const Value &origin) {
+bool belongs_to_library(const Value &origin) {
   if (const auto *memory = dyn_cast<AllocaInst>(&origin))
     return memory->hasMetadata(library_metadata);
   const auto *table = dyn_cast<GlobalVariable>(&origin);
@@ -168,7 +148,7 @@ private:
       return access;
     };
     for (Value *origin : origins) {
-      if (isa<UndefValue>(origin) || is_the_librarys(*origin))
+      if (isa<UndefValue>(origin) || belongs_to_library(*origin))
         continue;
       if (const std::optional<uint64_t> size = variable_bytes(*origin, writes)) {
         if (!is_plainly_inside(*pointer, bytes, *size) || instruction.isAtomic()) {
@@ -231,29 +211,34 @@ Expected<bool> may_skip_barriers(Function &kernel, const KernelInfo &info, const
 
 } // namespace
 
-Outcome<fusion::Summary> make_summary(Session &session, const SummaryJob &job) {
-  const KernelInfo &info = job.kernel.info;
-  if (info.uses_printf)
-    return fusion::Summary{.obstacle = "it calls printf, whose order would change"};
-  if (!info.optimize)
-    return fusion::Summary{.obstacle = "it was built with -cl-opt-disable"};
-  const Outcome<OpenKernel> opened = open_kernel(session, job.kernel);
-  if (!opened)
-    return tl::make_unexpected(opened.error());
+void mark_library_variables(Function &kernel) {
+  if (!kernel.getSubprogram())
+    return;
+  MDNode *mark = MDNode::get(kernel.getContext(), {});
+  for (Function &function : *kernel.getParent()) {
+    if (function.getSubprogram())
+      continue;
+    for (Instruction &instruction : instructions(function)) {
+      if (isa<AllocaInst>(instruction))
+        instruction.setMetadata(library_metadata, mark);
+      for (Value *operand : instruction.operands())
+        if (auto *table = dyn_cast<GlobalVariable>(getUnderlyingObject(operand)); table && table->isConstant())
+          table->setMetadata(library_metadata, mark);
+    }
+  }
+}
 
-  Function &kernel = *opened->function;
-  mark_library_variables(kernel);
-  expose_structure(kernel, opened->machine);
+Expected<fusion::Summary> summarize(Function &kernel, const KernelInfo &info, const Target &target) {
   fusion::Summary summary{.instructions = kernel.getInstructionCount()};
   PHINode *counter = find_sweep(kernel);
-  inline_all(kernel, max_instructions, SlowPaths::Inline);
+  inline_all(kernel, max_analysed_instructions, SlowPaths::Inline);
   EliminateUnreachableBlocks(kernel);
   AccessFinder(kernel, info, summary).run(counter);
   if (!summary.obstacle.empty())
     return fusion::Summary{.obstacle = summary.obstacle};
-  Expected<bool> skips = may_skip_barriers(kernel, info, session.target);
+  Expected<bool> skips = may_skip_barriers(kernel, info, target);
   if (!skips)
-    return session.fail(skips.takeError());
+    return skips.takeError();
   summary.may_skip_barriers = *skips;
   return summary;
 }

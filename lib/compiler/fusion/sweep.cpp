@@ -4,9 +4,7 @@
 #include "fusion/sweep.h"
 
 #include "ir/calls.h"
-#include "optimize/optimizer.h"
 #include "workgroup/builtins.h"
-#include "workgroup/inlining.h"
 
 #include <llvm/Analysis/InstructionSimplify.h>
 #include <llvm/Analysis/LoopInfo.h>
@@ -21,7 +19,6 @@ using namespace llvm;
 namespace rvx::compiler {
 namespace {
 
-constexpr uint64_t max_instructions = 100'000;
 constexpr unsigned max_step_depth = 6;
 
 const Function *builtin_called(const Instruction &instruction) {
@@ -74,10 +71,7 @@ bool suits_a_sweep(const Instruction &instruction, const Loop &loop) {
 
 } // namespace
 
-void expose_structure(Function &kernel, const Machine &machine) {
-  inline_all(kernel, max_instructions);
-  EliminateUnreachableBlocks(kernel);
-  promote_variables(*kernel.getParent(), machine);
+void fold_instructions(Function &kernel) {
   const SimplifyQuery query = SimplifyQuery(kernel.getDataLayout()).getWithoutUndef();
   for (Instruction &instruction : instructions(kernel))
     if (Value *simpler = simplifyInstruction(&instruction, query))
@@ -106,7 +100,11 @@ PHINode *find_sweep(Function &kernel) {
              : nullptr;
 }
 
-Function *make_iteration(Function &kernel, PHINode &counter) {
+llvm::Error split_sweep(Function &kernel) {
+  PHINode *found = find_sweep(kernel);
+  if (!found)
+    return createStringError("the kernel '" + kernel.getName() + "' is not one loop");
+  PHINode &counter = *found;
   const DominatorTree tree(kernel);
   const LoopInfo loops(tree);
   const Loop &loop = **loops.begin();
@@ -133,7 +131,7 @@ Function *make_iteration(Function &kernel, PHINode &counter) {
       ReplaceInstWithInst(block.getTerminator(),
                           ReturnInst::Create(builder.getContext(), builder.getInt1(&block == latch)));
   kernel.eraseFromParent();
-  return iteration;
+  return llvm::Error::success();
 }
 
 } // namespace rvx::compiler

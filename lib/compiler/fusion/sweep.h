@@ -5,20 +5,19 @@
 // Sweeps that count alike can share one loop, and only then can values pass between them in registers.
 #pragma once
 
-#include "codegen/machine.h"
-
 #include <llvm/IR/Instructions.h>
+#include <llvm/Support/Error.h>
 
 namespace rvx::compiler {
 
-/// Inlines calls and puts variables in registers, leaving the loops and branches as the source has them.
-void expose_structure(llvm::Function &kernel, const Machine &machine);
+/// Uses the simplest form of each value, and leaves the loops and branches as the source has them.
+void fold_instructions(llvm::Function &kernel);
 
-/// The counter of a kernel whose structure is exposed; null if it is not a sweep.
+/// The counter of a kernel whose calls are inlined and whose variables are in registers; null if it is not a sweep.
 llvm::PHINode *find_sweep(llvm::Function &kernel);
 
 /// Replaces a sweep by `i1 (its arguments, i64 n)`, which runs iteration n and tells whether there was one.
 /// The counter and its step must not be negative or wrap.
-llvm::Function *make_iteration(llvm::Function &kernel, llvm::PHINode &counter);
+llvm::Error split_sweep(llvm::Function &kernel);
 
 } // namespace rvx::compiler

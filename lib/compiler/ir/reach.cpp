@@ -80,6 +80,15 @@ Error keep_only_reachable(Module &module, ArrayRef<GlobalValue *> roots) {
   return Error::success();
 }
 
+void internalize_others(Function &kernel) {
+  for (GlobalValue &value : kernel.getParent()->global_values())
+    if (&value != &kernel && !value.isDeclaration() && !value.hasAppendingLinkage()) {
+      value.setLinkage(GlobalValue::InternalLinkage);
+      if (auto *object = dyn_cast<GlobalObject>(&value))
+        object->setComdat(nullptr);
+    }
+}
+
 GlobalSet globals_in(Constant &constant) {
   Collector collector;
   collector.add(&constant);

@@ -26,6 +26,9 @@ llvm::Error finish_loading(llvm::Module &module);
 /// Deletes all that `roots` do not reach, and finishes the loading of a lazy module.
 llvm::Error keep_only_reachable(llvm::Module &module, llvm::ArrayRef<llvm::GlobalValue *> roots);
 
+/// Gives every other definition of the module internal linkage.
+void internalize_others(llvm::Function &kernel);
+
 /// The functions, variables and aliases that `constant` is made of, without looking into those.
 GlobalSet globals_in(llvm::Constant &constant);
 

@@ -294,4 +294,10 @@ bool may_wait(Function &function) {
   return waits(&function) || any_of(called_by(instructions(function)), waits);
 }
 
+void print_waiting(raw_ostream &out, Function &function) {
+  out << function.getName() << (may_wait(function) ? ": may wait\n" : ": never waits\n");
+  for (const auto &[from, to] : waiting_edges(function))
+    out << "  on the edge from %" << from->getName() << " to %" << to->getName() << '\n';
+}
+
 } // namespace rvx::compiler

@@ -8,6 +8,7 @@ namespace llvm {
 class BasicBlock;
 class Function;
 class Loop;
+class raw_ostream;
 } // namespace llvm
 
 namespace rvx::compiler {
@@ -20,6 +21,8 @@ llvm::SmallSetVector<BackEdge, 4> waiting_edges(llvm::Function &function);
 
 /// Whether `function`, or one that it calls, has such a loop or polls in a recursion.
 bool may_wait(llvm::Function &function);
+
+void print_waiting(llvm::raw_ostream &out, llvm::Function &function);
 
 /// Whether the loop repeats only when its one compare-and-swap finds that the value it last saw has changed.
 /// Such a loop waits for nobody, unlike one that expects a value of its own choice.

@@ -1,6 +1,6 @@
 #include "lower/globals.h"
 
-#include "ir/reach.h"
+#include "ir/calls.h"
 #include "rvx/compiler/types.h"
 
 #include <llvm/IR/IRBuilder.h>
@@ -75,6 +75,19 @@ Function &declare_buffer_getter(Module &module) {
   return *getter;
 }
 
+void add_globals_initializer(Module &program, const VariableLayout &layout) {
+  LLVMContext &context = program.getContext();
+  Function *kernel = Function::Create(FunctionType::get(Type::getVoidTy(context), false), GlobalValue::ExternalLinkage,
+                                      globals_initializer, program);
+  kernel->setCallingConv(CallingConv::SPIR_KERNEL);
+  kernel->setDoesNotThrow();
+  IRBuilder<> builder(BasicBlock::Create(context, "", kernel));
+  Initializer initializer(builder);
+  for (GlobalVariable *variable : make_first_range(layout.offsets))
+    initializer.write(*variable);
+  builder.CreateRetVoid();
+}
+
 } // namespace
 
 VariableLayout lay_out_globals(Module &program) {
@@ -102,21 +115,13 @@ VariableLayout lay_out_globals(Module &program) {
   return layout;
 }
 
-Function &add_globals_initializer(Module &program, const VariableLayout &layout) {
-  LLVMContext &context = program.getContext();
-  Function *kernel = Function::Create(FunctionType::get(Type::getVoidTy(context), false), GlobalValue::ExternalLinkage,
-                                      globals_initializer, program);
-  kernel->setCallingConv(CallingConv::SPIR_KERNEL);
-  kernel->setDoesNotThrow();
-  IRBuilder<> builder(BasicBlock::Create(context, "", kernel));
-  Initializer initializer(builder);
-  for (GlobalVariable *variable : make_first_range(layout.offsets))
-    initializer.write(*variable);
-  builder.CreateRetVoid();
-  return *kernel;
-}
-
-llvm::Error lower_globals(Function &kernel, const VariableLayout &layout) {
+llvm::Error lower_globals(Module &program, StringRef kernel_name) {
+  const VariableLayout layout = lay_out_globals(program);
+  if (kernel_name == globals_initializer)
+    add_globals_initializer(program, layout);
+  Function *kernel = program.getFunction(kernel_name);
+  if (!kernel || !is_kernel(*kernel))
+    return createStringError("the program has no kernel named '" + kernel_name + "'");
   if (layout.offsets.empty())
     return llvm::Error::success();
   SmallVector<Constant *> variables;
@@ -125,11 +130,11 @@ llvm::Error lower_globals(Function &kernel, const VariableLayout &layout) {
     variables.push_back(variable);
   }
   // This reads the functions of a lazy module, whose uses are not there before.
-  if (llvm::Error error = reachable_from(&kernel).takeError())
+  if (llvm::Error error = reachable_from(kernel).takeError())
     return error;
   convertUsersOfConstantsToInstructions(variables);
 
-  Function &getter = declare_buffer_getter(*kernel.getParent());
+  Function &getter = declare_buffer_getter(program);
   for (const auto &[variable, offset] : layout.offsets) {
     DenseMap<Function *, Value *> addresses;
     for (Use &use : make_early_inc_range(variable->uses())) {

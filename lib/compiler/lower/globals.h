@@ -11,10 +11,8 @@ namespace rvx::compiler {
 /// It looks at no function, so every kernel of a program gets the same answer.
 VariableLayout lay_out_globals(llvm::Module &program);
 
-/// Adds the kernel named globals_initializer, which gives the variables their first values.
-llvm::Function &add_globals_initializer(llvm::Module &program, const VariableLayout &layout);
-
-/// Replaces the variables with offsets from `__rvx_program_globals()` in all that `kernel` reaches.
-llvm::Error lower_globals(llvm::Function &kernel, const VariableLayout &layout);
+/// Replaces the variables with offsets from `__rvx_program_globals()` in all that the named kernel reaches. If the name
+/// is globals_initializer, it first adds that kernel, which gives the variables their first values.
+llvm::Error lower_globals(llvm::Module &program, llvm::StringRef kernel_name);
 
 } // namespace rvx::compiler

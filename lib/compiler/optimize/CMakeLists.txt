@@ -1,2 +1,2 @@
-rvx_compiler_stage(rvx_optimize aliasing.cpp optimizer.cpp own_order.cpp)
-target_link_libraries(rvx_optimize PUBLIC rvx_codegen rvx_workgroup rvx_vectorize)
+rvx_compiler_stage(rvx_optimize aliasing.cpp lines.cpp optimizer.cpp own_order.cpp)
+target_link_libraries(rvx_optimize PUBLIC rvx_workgroup)

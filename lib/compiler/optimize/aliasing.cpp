@@ -99,4 +99,8 @@ void forget_aliasing_across_stops(Function &item) {
       instruction.setAAMetadata(AAMDNodes());
 }
 
+void print_constant_reads(raw_ostream &out, Function &item) {
+  out << item.getName() << ": constant loads " << (reads_constants_first(item) ? "may" : "may not") << " be hoisted\n";
+}
+
 } // namespace rvx::compiler

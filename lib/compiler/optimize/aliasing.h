@@ -33,6 +33,7 @@ private:
 
 /// Whether `item` reads `constant` arguments, and never after a write to global memory or an atomic operation.
 bool reads_constants_first(llvm::Function &item);
+void print_constant_reads(llvm::raw_ostream &out, llvm::Function &item);
 
 /// Removes the alias information that holds only for one work-item alone, if the work-items of `item` meet.
 void forget_aliasing_across_stops(llvm::Function &item);

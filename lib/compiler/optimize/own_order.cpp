@@ -69,7 +69,7 @@ bool may_be_reordered(Loop &loop, const LoopInfo &loops, ScalarEvolution &evolut
 
 } // namespace
 
-PreservedAnalyses KeepOwnOrder::run(Function &function, FunctionAnalysisManager &analyses) {
+bool keep_own_order(Function &function, FunctionAnalysisManager &analyses) {
   const LoopInfo &loops = analyses.getResult<LoopAnalysis>(function);
   bool changed = false;
   for (Loop *loop : loops.getLoopsInPreorder())
@@ -80,7 +80,7 @@ PreservedAnalyses KeepOwnOrder::run(Function &function, FunctionAnalysisManager 
                                                      {"llvm.loop.parallel_accesses"}, {}));
       changed = true;
     }
-  return changed ? PreservedAnalyses::allInSet<CFGAnalyses>() : PreservedAnalyses::all();
+  return changed;
 }
 
 } // namespace rvx::compiler

@@ -6,8 +6,6 @@ namespace rvx::compiler {
 
 /// Takes back the claim that a loop is parallel wherever LLVM's loop vectoriser could use it to change the order of one
 /// iteration's accesses. It must run just before that vectoriser.
-struct KeepOwnOrder : llvm::PassInfoMixin<KeepOwnOrder> {
-  llvm::PreservedAnalyses run(llvm::Function &function, llvm::FunctionAnalysisManager &analyses);
-};
+bool keep_own_order(llvm::Function &function, llvm::FunctionAnalysisManager &analyses);
 
 } // namespace rvx::compiler

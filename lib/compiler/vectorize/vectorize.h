@@ -1,6 +1,7 @@
 // The work-item vectoriser: from an item function to a chunk function (see workgroup/primitives.h).
 #pragma once
 
+#include "attributes.h"
 #include "rvx/compiler/types.h"
 
 #include <functional>
@@ -10,10 +11,6 @@ class Function;
 }
 
 namespace rvx::compiler {
-
-/// The attribute of a chunk function, and its value if some of its loops are left for LLVM's loop vectoriser.
-inline constexpr const char *lanes_attribute = "rvx-lanes";
-inline constexpr const char *wants_loop_vectorizer = "and-loops";
 
 /// Turns like operations on neighbouring elements of one work-item into vector operations, as LLVM's SLP pass does.
 using CombineScalars = std::function<void(llvm::Function &)>;

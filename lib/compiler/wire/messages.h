@@ -55,6 +55,8 @@ struct Conditions {
   std::string directory; ///< where relative paths start
   uint32_t seconds = 0;
   uint32_t mebibytes = 0;
+  std::vector<std::string> print_after; ///< names of passes
+  bool verify_ir = false;
 };
 
 struct Request {
@@ -74,6 +76,7 @@ struct Reply {
   std::variant<Error, DeviceBuiltins, Program, KernelArtifacts, fusion::Summary, MergedKernel> product;
   std::vector<Dependency> dependencies;
   bool cacheable = true;
+  std::string printed; ///< for Conditions::print_after
 };
 
 inline tl::unexpected<Error> refusal(Error::Kind kind, const std::string &reason) {

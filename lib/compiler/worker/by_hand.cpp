@@ -1,58 +1,17 @@
 // One kernel through every stage in this process, with no cache and no guard: easy to run under a debugger.
-#include "rvx/support/files.h"
-#include "worker/execute.h"
+#include "worker/by_hand.h"
 
+#include "pipeline/jobs.h"
+#include "rvx/support/files.h"
+#include "worker/settings.h"
+
+#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cinttypes>
 #include <cstdio>
 
 namespace rvx::compiler {
 namespace {
-
-constexpr const char *usage = R"(usage: rvx-compiler FILE KERNEL FOLDER [OPTION...]
-The compiler's own process, for those who work on it. Others use `rvx compile`.
-Builds KERNEL of FILE (.cl or .bc), and writes the product of each stage to FOLDER.
-  --local X,Y,Z  --options TEXT  --vectorize auto|loop|off  --check  --debug  --isa ISA  --abi ABI  --vlen BITS
-)";
-
-struct Settings {
-  Target target{.local_memory_bytes = 1 << 20, .stack_bytes = 64 << 20, .max_buffer_bytes = 1 << 30};
-  Variant variant;
-  std::string options;
-
-  bool set(std::string_view name, const char *value) {
-    auto &[x, y, z] = variant.local_size;
-    const std::string_view text = value;
-    if (name == "--local")
-      return std::sscanf(value, "%" SCNu64 ",%" SCNu64 ",%" SCNu64, &x, &y, &z) >= 1;
-    if (name == "--vlen")
-      return std::sscanf(value, "%u", &target.vlen) == 1;
-    if (name == "--vectorize") {
-      variant.vectorize = text == "off"    ? VectorizeMode::Off
-                          : text == "loop" ? VectorizeMode::Loop
-                                           : VectorizeMode::Auto;
-      return variant.vectorize != VectorizeMode::Auto || text == "auto";
-    }
-    std::string *field = name == "--options" ? &options
-                         : name == "--isa"   ? &target.isa
-                         : name == "--abi"   ? &target.abi
-                                             : nullptr;
-    if (field)
-      *field = text;
-    return field != nullptr;
-  }
-
-  bool parse(std::span<char *> words) {
-    for (size_t at = 0; at < words.size(); ++at) {
-      const std::string_view name = words[at];
-      if (name == "--check" || name == "--debug")
-        (name == "--check" ? variant.check : variant.debug) = true;
-      else if (++at == words.size() || !set(name, words[at]))
-        return false;
-    }
-    return true;
-  }
-};
 
 template <typename Product>
 Result<Product> product_of(Reply reply) {
@@ -73,15 +32,15 @@ Result<> build(const std::filesystem::path &file, const std::string &name, const
   const auto info = std::ranges::find(program->kernels, name, &KernelInfo::name);
   const KernelJob job{program->bitcode, info == program->kernels.end() ? KernelInfo{name} : *info, settings.variant,
                       true};
-  std::string extracted;
-  const Result<KernelArtifacts> built = product_of<KernelArtifacts>(execute({settings.target, {}, job}, &extracted));
+  const Reply reply = execute({settings.target, {}, job, {.print_after = {"lower"}}});
+  const Result<KernelArtifacts> built = product_of<KernelArtifacts>(reply);
 
   const KernelArtifacts made = built.value_or(KernelArtifacts());
   std::error_code ignored;
   std::filesystem::create_directories(folder, ignored);
   for (const auto &[product, bytes] :
        std::initializer_list<std::pair<const char *, std::string_view>>{{"program.bc", program->bitcode},
-                                                                        {"extracted.ll", extracted},
+                                                                        {"extracted.ll", reply.printed},
                                                                         {"parallel.bc", made.parallel_bitcode},
                                                                         {"kernel.s", made.assembly},
                                                                         {"kernel.so.o", made.object},
@@ -97,13 +56,16 @@ Result<> build(const std::filesystem::path &file, const std::string &name, const
 
 } // namespace
 
-int run_by_hand(std::span<char *> arguments) {
+int run_by_hand(int count, char **arguments) {
+  CLI::App app("The compiler's own process, for those who work on it. Others use `rvx compile`.", "rvx-compiler");
+  std::string file, kernel, folder;
+  app.add_option("FILE", file, "OpenCL C, or bitcode in a .bc file")->required();
+  app.add_option("KERNEL", kernel, "The kernel to build")->required();
+  app.add_option("FOLDER", folder, "Where the product of each stage is written")->required();
   Settings settings;
-  if (arguments.size() < 3 || !settings.parse(arguments.subspan(3))) {
-    std::fputs(usage, stderr);
-    return 2;
-  }
-  const Result<> built = build(arguments[0], arguments[1], arguments[2], settings);
+  if (const std::optional<int> status = settings.parse(app, count, arguments))
+    return *status;
+  const Result<> built = build(file, kernel, folder, settings);
   if (!built)
     std::fprintf(stderr, "%s\n", built.error().c_str());
   return built ? 0 : 1;

@@ -1,8 +1,9 @@
 // rvx-compiler: the process in which LLVM runs. With --serve it answers the requests that come on its standard input, a
 // socket, one after another, so that LLVM is loaded once for many builds.
+#include "pipeline/jobs.h"
 #include "wire/archive.h"
 #include "wire/channel.h"
-#include "worker/execute.h"
+#include "worker/by_hand.h"
 #include "worker/guard.h"
 
 #include <poll.h>
@@ -51,13 +52,8 @@ bool serve_one() {
 } // namespace
 } // namespace rvx::compiler
 
-/// Sanitized builds only. LLVM's library is not instrumented, and the guard handles crashes.
-extern "C" [[gnu::used]] const char *__asan_default_options() {
-  return "allow_user_poisoning=0:detect_container_overflow=0:detect_leaks=0:handle_segv=0";
-}
-
 int main(int count, char **arguments) {
   if (count == 2 && arguments[1] == std::string_view("--serve"))
     rvx::compiler::serve();
-  return rvx::compiler::run_by_hand({arguments + 1, arguments + count});
+  return rvx::compiler::run_by_hand(count, arguments);
 }

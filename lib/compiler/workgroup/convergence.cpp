@@ -10,6 +10,7 @@
 // such as one from SPIR-V, a loop is the blocks that lead back to its header.
 #include "workgroup/convergence.h"
 
+#include "attributes.h"
 #include "ir/flow.h"
 #include "workgroup/builtins.h"
 #include "workgroup/inlining.h"
@@ -31,12 +32,6 @@ namespace {
 
 using namespace PatternMatch;
 
-/// On a function that is as Clang made it, with its blocks in the order of the source.
-constexpr StringLiteral source_order_attribute = "rvx-source-order";
-
-// On the terminator of the block that starts a `for` or `while`, of the one that follows it, and of one with a label.
-constexpr StringLiteral loop_start = "rvx.loop.start", loop_end = "rvx.loop.end", label = "rvx.label";
-
 bool is_marked(const BasicBlock &block, StringRef mark) { return block.getTerminator()->hasMetadata(mark); }
 
 /// Empty for most blocks. Clang's own names have a dot in them, but for those of the entry, the return and the
@@ -50,12 +45,12 @@ StringRef mark_for(const BasicBlock &block) {
     return "";
   return StringSwitch<StringRef>(name)
       .StartsWith("for.cond.cleanup", "")
-      .StartsWith("for.cond", loop_start)
-      .StartsWith("while.cond", loop_start)
-      .StartsWith("while.body", loop_start)
-      .StartsWith("for.end", loop_end)
-      .StartsWith("while.end", loop_end)
-      .Default(name.empty() || name.contains('.') ? "" : label);
+      .StartsWith("for.cond", loop_start_metadata)
+      .StartsWith("while.cond", loop_start_metadata)
+      .StartsWith("while.body", loop_start_metadata)
+      .StartsWith("for.end", loop_end_metadata)
+      .StartsWith("while.end", loop_end_metadata)
+      .Default(name.empty() || name.contains('.') ? "" : label_metadata);
 }
 
 bool precedes(const DILocation *a, const DILocation *b) {
@@ -103,15 +98,15 @@ private:
     if (!function.hasFnAttribute(source_order_attribute))
       return nullptr;
     BasicBlock *last = &*find_if(reverse(function), [&](const BasicBlock &block) { return loop.contains(&block); });
-    if (!is_marked(*loop.getHeader(), loop_start))
+    if (!is_marked(*loop.getHeader(), loop_start_metadata))
       return last;
     const Loop::LocRange text = loop.getLocRange();
     SmallVector<BasicBlock *> inner_starts;
     for (BasicBlock &block : make_range(std::next(last->getIterator()), function.end())) {
       const auto leads_here = [&](BasicBlock *start) { return dominators.dominates(start, &block); };
-      if (!leads_here(loop.getHeader()) || is_marked(block, label) || calls_after(text, block))
+      if (!leads_here(loop.getHeader()) || is_marked(block, label_metadata) || calls_after(text, block))
         break;
-      if (is_marked(block, loop_end)) {
+      if (is_marked(block, loop_end_metadata)) {
         // It ends the latest inner loop that leads to it, or else this one.
         while (!inner_starts.empty() && !leads_here(inner_starts.back()))
           inner_starts.pop_back();
@@ -119,7 +114,7 @@ private:
           break;
         inner_starts.pop_back();
       }
-      if (is_marked(block, loop_start))
+      if (is_marked(block, loop_start_metadata))
         inner_starts.push_back(&block);
       last = &block;
     }

@@ -6,6 +6,7 @@
 // - For `norecurse` and for dropping `convergent`: all that reaches a work-item built-in has been inlined.
 #include "workgroup/item_function.h"
 
+#include "attributes.h"
 #include "rvx_protocol.h"
 #include "workgroup/builtins.h"
 #include "workgroup/debug_variables.h"
@@ -17,13 +18,20 @@
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/Support/FormatVariadic.h>
 
 using namespace llvm;
 
 namespace rvx::compiler {
 namespace {
 
-constexpr StringLiteral argument_metadata = "rvx.argument";
+Size3 read_size(const Function &function, StringRef attribute, Size3 size) {
+  SmallVector<StringRef, 3> numbers;
+  function.getFnAttribute(attribute).getValueAsString().split(numbers, ',', -1, false);
+  for (auto [number, extent] : zip(numbers, size))
+    number.getAsInteger(10, extent);
+  return size;
+}
 
 Function *declare_item_function(Function &kernel, const KernelInfo &info, const Variant &variant) {
   LLVMContext &context = kernel.getContext();
@@ -134,6 +142,16 @@ bool is_invariant(const Value &object) {
 }
 
 } // namespace
+
+ItemFunction ItemFunction::of(Function &function, const Variant &variant) {
+  return {&function, read_size(function, grid_attribute, variant.local_size),
+          read_size(function, chunk_attribute, {1, 1, 1})};
+}
+
+void ItemFunction::record() const {
+  function->addFnAttr(grid_attribute, formatv("{0:$[,]}", make_range(grid.begin(), grid.end())).str());
+  function->addFnAttr(chunk_attribute, formatv("{0:$[,]}", make_range(chunk.begin(), chunk.end())).str());
+}
 
 Expected<ItemFunction> make_item_function(Function &kernel, const KernelInfo &info, const Target &target,
                                           const Variant &variant) {

@@ -12,14 +12,16 @@ struct ItemFunction {
   llvm::Function *function = nullptr;
   Size3 grid{};         ///< what LocalId ranges over: the local size, or all of the group along x
   Size3 chunk{1, 1, 1}; ///< the work-items that one pass through the body runs
+
+  /// Reads `grid` and `chunk` from the function's attributes. Without those, it is one work-item of the local size.
+  static ItemFunction of(llvm::Function &function, const Variant &variant);
+  /// Writes those attributes.
+  void record() const;
 };
 
 /// Moves the body of `kernel`, which it erases, into a new item function.
 llvm::Expected<ItemFunction> make_item_function(llvm::Function &kernel, const KernelInfo &info, const Target &target,
                                                 const Variant &variant);
-
-/// On a pointer argument: nothing else points into its memory, and what the kernel leaves there is never read.
-inline constexpr llvm::StringLiteral scratch_attribute = "rvx-scratch";
 
 struct PointerArgument {
   unsigned index = 0;

@@ -2,6 +2,7 @@
 // function names them. They get addresses only after barrier lowering, so a scratch array is one for the whole group.
 #include "workgroup/locals.h"
 
+#include "attributes.h"
 #include "ir/variable_layout.h"
 #include "rvx_protocol.h"
 #include "workgroup/debug_variables.h"
@@ -13,10 +14,6 @@ using namespace llvm;
 
 namespace rvx::compiler {
 namespace {
-
-constexpr StringLiteral variable_offset = "rvx-local-offset";
-constexpr StringLiteral argument_offset = "rvx-argument-offset";
-constexpr StringLiteral argument_index = "rvx-argument-index";
 
 std::optional<uint64_t> number(const GlobalVariable &variable, StringRef attribute) {
   uint64_t value = 0;
@@ -32,9 +29,9 @@ GlobalVariable *declare(Module &module, Type *type, const Twine &name) {
 
 Value *address_of(IRBuilderBase &builder, const GlobalVariable &variable) {
   Value *offset = nullptr;
-  if (auto fixed = number(variable, variable_offset))
+  if (auto fixed = number(variable, local_offset_attribute))
     offset = builder.getInt64(*fixed);
-  else if (auto place = number(variable, argument_offset))
+  else if (auto place = number(variable, argument_offset_attribute))
     offset = load_parameter(builder, ArgumentsParameter, *place, builder.getInt64Ty());
   if (!offset) {
     AllocaInst *scratch = builder.CreateAlloca(variable.getValueType());
@@ -51,7 +48,7 @@ Value *address_of(IRBuilderBase &builder, const GlobalVariable &variable) {
 void declare_local_variables(Module &module) {
   for (auto [variable, offset] : lay_out_locals(module).offsets) {
     variable->setAlignment(module.getDataLayout().getPreferredAlign(variable));
-    variable->addAttribute(variable_offset, std::to_string(offset));
+    variable->addAttribute(local_offset_attribute, std::to_string(offset));
     variable->setInitializer(nullptr);
     variable->setLinkage(GlobalValue::ExternalLinkage);
   }
@@ -59,13 +56,13 @@ void declare_local_variables(Module &module) {
 
 GlobalVariable *declare_local_argument(Module &module, unsigned index, uint64_t offset) {
   GlobalVariable *variable = declare(module, ArrayType::get(Type::getInt8Ty(module.getContext()), 0), "rvx.local");
-  variable->addAttribute(argument_index, std::to_string(index));
-  variable->addAttribute(argument_offset, std::to_string(offset));
+  variable->addAttribute(argument_index_attribute, std::to_string(index));
+  variable->addAttribute(argument_offset_attribute, std::to_string(offset));
   return variable;
 }
 
 std::optional<unsigned> local_argument_index(const GlobalVariable &variable) {
-  return number(variable, argument_index);
+  return number(variable, argument_index_attribute);
 }
 
 GlobalVariable *group_scratch(Module &module, StringRef purpose, Type *element, uint64_t count) {

@@ -2,6 +2,7 @@
 // not wait costs time and nothing else. A loop in a recursive function gets none.
 #include "workgroup/progress.h"
 
+#include "attributes.h"
 #include "ir/waiting.h"
 #include "workgroup/inlining.h"
 #include "workgroup/work_item.h"
@@ -11,11 +12,6 @@
 using namespace llvm;
 
 namespace rvx::compiler {
-namespace {
-
-constexpr StringLiteral yield_metadata = "rvx.yield";
-
-} // namespace
 
 bool is_yield(const CallInst &stop) { return stop.getMetadata(yield_metadata) != nullptr; }
 

@@ -1,15 +1,11 @@
+// Legal when: always. These rename and inline, and refuse what cannot be inlined.
+#include "lower/isolate.h"
+
 #include "ir/calls.h"
-#include "lower/component_stores.h"
+#include "ir/variable_layout.h"
 #include "lower/conversions.h"
-#include "lower/division.h"
-#include "lower/globals.h"
 #include "lower/library.h"
-#include "lower/pocl/passes.h"
-#include "lower/printf.h"
-#include "lower/rounding.h"
-#include "pipeline/pipeline.h"
 #include "workgroup/builtins.h"
-#include "workgroup/convergence.h"
 
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/InstIterator.h>
@@ -18,24 +14,22 @@
 
 namespace rvx::compiler {
 using namespace llvm;
-namespace {
 
-/// Leaves the kernel as the only visible function. A program may have its own `memcpy` or `logf`, which the library
-/// and the code generator must not take for theirs.
-void hide_definitions(Module &module, const Function &kernel) {
-  for (GlobalValue &global : module.global_values()) {
-    if (global.isDeclaration() || &global == &kernel)
+void hide_definitions(Function &kernel) {
+  for (GlobalValue &global : kernel.getParent()->global_values()) {
+    if (&global == &kernel)
       continue;
-    global.setLinkage(GlobalValue::InternalLinkage);
     if (auto *function = dyn_cast<Function>(&global))
       function->setCallingConv(CallingConv::C);
+    if (global.isDeclaration())
+      continue;
+    global.setLinkage(GlobalValue::InternalLinkage);
     if (library_defines(global.getName()) || is_group_builtin(global.getName()))
       global.setName(global.getName() + ".own");
   }
 }
 
-/// Private memory is laid out before the kernel runs, and every later stage takes that for granted.
-llvm::Error refuse_variable_sizes(Module &module) {
+llvm::Error refuse_variable_arrays(Module &module) {
   for (Function &function : module)
     for (Instruction &instruction : instructions(function))
       if (auto *memory = dyn_cast<AllocaInst>(&instruction); memory && !isa<ConstantInt>(memory->getArraySize()))
@@ -76,57 +70,20 @@ llvm::Error inline_group_calls(Function &kernel) {
   return llvm::Error::success();
 }
 
-} // namespace
-
-Expected<Function *> extract_kernel(Module &program, StringRef name, const Target &target) {
-  const VariableLayout globals = lay_out_globals(program);
-  Function *kernel =
-      name == globals_initializer ? &add_globals_initializer(program, globals) : program.getFunction(name);
-  if (!kernel || !is_kernel(*kernel))
-    return createStringError("the program has no kernel named '" + name + "'");
-  if (llvm::Error error = lower_globals(*kernel, globals))
-    return error;
-  if (llvm::Error error = keep_only_reachable(program, kernel))
-    return error;
-  if (llvm::Error error = refuse_variable_sizes(program))
-    return error;
-
-  keep_rounds_apart(program);
-  pocl_passes::inline_kernels(*kernel);
-  hide_definitions(program, *kernel);
-  for (Function &function : program) {
-    pocl_passes::handle_samplers(function);
-    narrow_component_stores(function);
-    define_division(function);
-    define_conversions(function);
-    if (function.isDeclaration())
-      function.setCallingConv(CallingConv::C);
-  }
-  lower_printf(program);
-
+llvm::Error link_library_into(Function &kernel) {
+  Module &module = *kernel.getParent();
   // A kernel too may have the name of a function that the library needs.
-  const std::string own_name = name.str();
-  kernel->setName("kernel." + own_name);
-  fix_rounding(program, target);
-  if (llvm::Error error = link_library(program))
-    return error;
+  const std::string own_name = kernel.getName().str();
+  kernel.setName("kernel." + own_name);
+  llvm::Error outcome = link_library(module);
   // These built-ins convert whatever float they are given, as a cast does.
-  for (Function &function : program)
+  for (Function &function : module)
     if (overloaded_name(function.getName()).starts_with("convert_"))
       define_conversions(function);
-  if (GlobalValue *namesake = program.getNamedValue(own_name))
+  if (GlobalValue *namesake = module.getNamedValue(own_name))
     namesake->setName(own_name + ".library");
-  kernel->setName(own_name);
-
-  if (llvm::Error error = inline_group_calls(*kernel))
-    return error;
-  pocl_passes::move_allocas_to_entry(*kernel);
-  if (llvm::Error error = keep_only_reachable(program, kernel))
-    return error;
-  for (Function &function : program)
-    if (!function.isDeclaration() && &function != kernel)
-      function.setLinkage(GlobalValue::InternalLinkage);
-  return kernel;
+  kernel.setName(own_name);
+  return outcome;
 }
 
 } // namespace rvx::compiler

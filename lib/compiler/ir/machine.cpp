@@ -1,4 +1,4 @@
-#include "codegen/machine.h"
+#include "ir/machine.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/InstIterator.h>

@@ -1,0 +1,155 @@
+// The order of the stages, and of the passes in each. passes.def says what each pass does.
+//
+//   source, SPIR-V or bitcode -> import-* -> program.bc
+//   program.bc -> lower -> make-item -> make-work-group -> parallel.bc -> prepare-codegen -> kernel.so
+//
+// For fusion, prepare-summary leads to what a kernel may access. The parts of a merged kernel each go through
+// prepare-part and are inlined into one kernel, which then goes on from make-item.
+#include "pipeline/pipeline.h"
+
+#include "attributes.h"
+#include "fusion/summary.h"
+#include "optimize/aliasing.h"
+#include "rvx/compiler/probe.h"
+#include "workgroup/item_function.h"
+#include "workgroup/work_item.h"
+
+using namespace llvm;
+
+namespace rvx::compiler {
+namespace {
+
+/// A kernel that would be larger than this with all its calls inlined is left to LLVM's inliner.
+constexpr uint64_t inlining_budget = 20'000;
+
+/// Puts variables in registers and does nothing else, so that every access that the source has is still there.
+constexpr const char *promote_variables = "sroa<modify-cfg>";
+
+/// Why the work-item vectoriser does not run; empty if it does.
+StringRef reason_for_no_lanes(const Compilation &compilation, bool has_yields) {
+  if (!compilation.machine.optimizes)
+    return "not optimised: built with -cl-opt-disable or for debugging";
+  if (compilation.machine.vlen == 0)
+    return compilation.target.vlen == 0 ? "the device has no vector unit" : "vector code is off";
+  if (has_yields)
+    return "not vectorised: its sub-groups may wait for each other by polling memory";
+  return compilation.variant.vectorize == VectorizeMode::Loop ? "left to LLVM's loop vectoriser" : "";
+}
+
+void optimize_chunks(Compilation &passes, Module &module, bool has_scalar_loops) {
+  passes.run(module, has_scalar_loops ? "optimize-work-group<loops>" : "optimize-work-group");
+  // Unrolled rows each compute their addresses afresh, where one addition would do.
+  passes.run(module, "function(slsr,early-cse,nary-reassociate,early-cse,dce),finish-chunk-function");
+}
+
+/// Fusion's summaries and its merged kernels both start from this, so that they see the same loops and branches.
+void expose_structure(Compilation &passes, Module &module) {
+  passes.run(module, "inline-all<" + Twine(max_analysed_instructions) + ">,unreachableblockelim," + promote_variables +
+                         ",fold-instructions");
+}
+
+} // namespace
+
+void import_opencl(Compilation &passes, Module &module) {
+  passes.run(module, "simplify-clang-output,note-loop-statements,lower-opaque-types,normalize-module");
+}
+
+void import_c(Compilation &passes, Module &module) { passes.run(module, "note-loop-statements,normalize-module"); }
+
+void import_foreign(Compilation &passes, Module &module) {
+  if (module.getTargetTriple().isRISCV())
+    passes.run(module, "adopt-riscv-kernels");
+  passes.run(module, "lower-opaque-types,normalize-module,reconcile-builtin-names");
+}
+
+void lower(Compilation &passes, Module &module) {
+  passes.run(module, "lower-globals,drop-unreachable,refuse-variable-arrays,keep-rounds-apart,inline-kernels,"
+                     "hide-definitions");
+  // What OpenCL leaves open is decided here, once, so that no optimisation can change a result.
+  passes.run(module, "function(handle-samplers,narrow-component-stores,define-division,define-conversions),"
+                     "lower-printf,fix-rounding");
+  passes.run(module, "link-library,inline-group-calls,allocas-to-entry,drop-unreachable,internalize-others");
+}
+
+void make_item(Compilation &passes, Module &module) {
+  const Variant &variant = passes.variant;
+  passes.run(module, "make-item-function,internalize-others,retarget");
+  if (passes.info.attributes == probe_attribute)
+    passes.run(module, "inline-all,fill-uninitialized," + Twine(promote_variables) + ",log-accesses,retarget");
+
+  if (variant.check)
+    passes.run(module, "inline-all");
+  else if (!variant.debug)
+    passes.run(module, "inline-all<" + Twine(inlining_budget) + ">");
+  // Without this, each variable of unoptimised code would take stack space for every work-item of the group.
+  if (!variant.debug && (variant.check || !passes.info.optimize))
+    passes.run(module, promote_variables);
+  if (variant.check)
+    passes.run(module, "add-bounds-checks,retarget");
+
+  if (!passes.machine.optimizes)
+    return;
+  passes.run(module, "mark-invariant-loads,remember-lines,optimize-item");
+  if (passes.run(module, "drop-unread-stores"))
+    passes.run(module, "optimize-item");
+  passes.run(module, "restore-lines,mark-invariant-loads");
+}
+
+void make_work_group(Compilation &passes, Module &module) {
+  const bool has_yields = passes.run(module, "add-yields");
+  passes.run(module, "forget-aliasing-across-stops");
+  if (passes.has_failed())
+    return;
+  const bool may_hoist_constants = reads_constants_first(*passes.kernel(module));
+
+  passes.remark = reason_for_no_lanes(passes, has_yields);
+  if (passes.remark.empty())
+    passes.run(module, "vectorize");
+  Function &kernel = *passes.kernel(module);
+  passes.lanes = volume(ItemFunction::of(kernel, passes.variant).chunk);
+  const bool left_to_llvm = passes.machine.optimizes && passes.machine.vlen != 0 && passes.lanes == 1;
+
+  passes.run(module, left_to_llvm ? "lower-sub-groups,lower-barriers<parallel>" : "lower-sub-groups,lower-barriers");
+  // Constant propagation and the vectoriser may have put `local` variables into other functions.
+  passes.run(module, "inline-required,place-locals,verify-module");
+
+  if (passes.machine.optimizes) {
+    passes.run(module, may_hoist_constants ? "remember-lines,hoist-constant-loads" : "remember-lines");
+    if (const Attribute lanes = kernel.getFnAttribute(lanes_attribute); lanes.isValid())
+      optimize_chunks(passes, module, lanes.getValueAsString() == wants_loop_vectorizer);
+    else
+      passes.run(module, left_to_llvm ? "optimize-work-group<loops;blocks>" : "optimize-work-group");
+    passes.run(module, "restore-lines");
+  }
+  passes.run(module, "check-private-memory,add-stack-probes,lower-device-calls");
+}
+
+void prepare_codegen(Compilation &passes, Module &module) {
+  if (!passes.machine.llvm->getTargetFeatureString().contains("+zve64x"))
+    passes.run(module, "narrow-tail-masks");
+  passes.run(module, "expand-checked-products");
+}
+
+void prepare_helpers(Compilation &passes, Module &module) {
+  passes.run(module, passes.machine.vlen != 0 ? "retarget,optimize-work-group<loops;blocks>,prepare-codegen"
+                                              : "retarget,optimize-work-group,prepare-codegen");
+}
+
+void prepare_summary(Compilation &passes, Module &module) {
+  passes.run(module, "lower,mark-library-variables");
+  expose_structure(passes, module);
+}
+
+void prepare_part(Compilation &passes, Module &module, StringRef parameters) {
+  passes.run(module, "lower");
+  expose_structure(passes, module);
+  if (has(parameters, "sweep"))
+    passes.run(module, "split-sweep");
+  passes.run(module, "forget-aliasing,freeze-conversions");
+  if (has(parameters, "after-another"))
+    passes.run(module, "wrap-loaded-values");
+  if (has(parameters, "before-another"))
+    passes.run(module, "wrap-stored-values");
+}
+
+} // namespace rvx::compiler
