@@ -91,7 +91,7 @@ bool reads_constants_first(Function &item) {
 // The scopes of an inlined function's `restrict` parameters last for one call, but a region may hold the end of one
 // call and the start of the next. And a barrier hides from LLVM that memory is used again for another type, which
 // kernels do with local memory, only as long as it is there.
-void forget_aliasing_across_stops(Function &item) {
+void forget_aliasing_across_barriers(Function &item) {
   if (calls_of(item, {Primitive::Barrier, Primitive::SubGroupBarrier, Primitive::Ballot, Primitive::Shuffle}).empty())
     return;
   for (Function &function : *item.getParent())

@@ -36,6 +36,6 @@ bool reads_constants_first(llvm::Function &item);
 void print_constant_reads(llvm::raw_ostream &out, llvm::Function &item);
 
 /// Removes the alias information that holds only for one work-item alone, if the work-items of `item` meet.
-void forget_aliasing_across_stops(llvm::Function &item);
+void forget_aliasing_across_barriers(llvm::Function &item);
 
 } // namespace rvx::compiler

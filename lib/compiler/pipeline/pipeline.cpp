@@ -63,7 +63,7 @@ void import_foreign(Compilation &passes, Module &module) {
 }
 
 void lower(Compilation &passes, Module &module) {
-  passes.run(module, "lower-globals,drop-unreachable,refuse-variable-arrays,keep-rounds-apart,inline-kernels,"
+  passes.run(module, "lower-globals,drop-unreachable,refuse-variable-arrays,keep-iterations-apart,inline-kernels,"
                      "hide-definitions");
   // What OpenCL leaves open is decided here, once, so that no optimisation can change a result.
   passes.run(module, "function(handle-samplers,narrow-component-stores,define-division,define-conversions),"
@@ -97,7 +97,7 @@ void make_item(Compilation &passes, Module &module) {
 
 void make_work_group(Compilation &passes, Module &module) {
   const bool has_yields = passes.run(module, "add-yields");
-  passes.run(module, "forget-aliasing-across-stops");
+  passes.run(module, "forget-aliasing-across-barriers");
   if (passes.has_failed())
     return;
   const bool may_hoist_constants = reads_constants_first(*passes.kernel(module));

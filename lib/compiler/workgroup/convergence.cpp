@@ -264,7 +264,7 @@ void note_loop_statements(Module &module) {
   module.getContext().setDiscardValueNames(true);
 }
 
-void keep_rounds_apart(Module &module) {
+void keep_iterations_apart(Module &module) {
   Functions users;
   for (Function &function : module)
     if (function.isDeclaration() && is_sub_group_function(function.getName())) {

@@ -13,6 +13,6 @@ inline constexpr llvm::StringLiteral round_end_builtin = "__rvx_sub_group_round_
 void note_loop_statements(llvm::Module &module);
 
 /// Keeps each sub-group function in the loops that the source has it in. Call before any inlining or optimisation.
-void keep_rounds_apart(llvm::Module &module);
+void keep_iterations_apart(llvm::Module &module);
 
 } // namespace rvx::compiler
