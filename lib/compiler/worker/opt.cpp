@@ -36,6 +36,8 @@ Outcome<ModulePointer> compile(Session &session, const Arguments &arguments) {
     return session.fail(source.error());
   const SourceJob job{.source = *source, .options = arguments.settings.options, .name = arguments.file};
   return make_program(session, job).and_then([&](const Program &program) {
+    // The front end has turned names off, but those that our passes give make the output easier to follow.
+    session.context.setDiscardValueNames(false);
     return read_module(session, program.bitcode);
   });
 }
