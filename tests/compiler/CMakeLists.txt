@@ -8,6 +8,7 @@ foreach(mode auto loop off)
   set_property(TEST compiler_arithmetic_${mode} APPEND PROPERTY ENVIRONMENT RVX_VECTORIZE=${mode})
 endforeach()
 rvx_python_test(compiler_command test_command.py)
+rvx_python_test(compiler_valid_ir test_valid_ir.py 6)
 
 # Built only when its test runs.
 add_executable(program_binary_fuzzer EXCLUDE_FROM_ALL binary_fuzzer.cpp
