@@ -86,6 +86,11 @@ std::optional<uint64_t> DescribedDevice::attribute(rvxDeviceAttribute attribute)
   case RVX_ATTRIBUTE_SHARING:
   case RVX_ATTRIBUTE_MIRRORS:
   case RVX_ATTRIBUTE_FAULT_INJECTION:
+  case RVX_ATTRIBUTE_TIMING:
+  case RVX_ATTRIBUTE_CLOCK_HZ:
+  case RVX_ATTRIBUTE_CACHE_LEVELS:
+  case RVX_ATTRIBUTE_MEMORY_BYTES_PER_SECOND:
+  case RVX_ATTRIBUTE_HART_OPERATIONS_PER_SECOND:
     return {};
   }
   throw Error(RVX_ERROR_INVALID_VALUE, "there is no attribute " + std::to_string(attribute));
@@ -103,6 +108,7 @@ std::optional<const char *> DescribedDevice::text(rvxDeviceString which) const {
     return description_.path.c_str();
   case RVX_STRING_SYSROOT:
     return description_.sysroot.c_str();
+  case RVX_STRING_CPU:
   case RVX_STRING_BACKEND:
   case RVX_STRING_NO_COUNTERS:
     return {};

@@ -74,6 +74,12 @@ typedef enum rvxDeviceAttribute {
   RVX_ATTRIBUTE_SHARING = 20,             ///< 1: rvxMemShare works between contexts of this device
   RVX_ATTRIBUTE_MIRRORS = 21,             ///< 1: rvxContextCreateMirror and rvxMemMirror work
   RVX_ATTRIBUTE_FAULT_INJECTION = 22,     ///< 1: rvxDeviceInjectFault can do more than fail an allocation
+  RVX_ATTRIBUTE_TIMING = 23,              ///< 1: launches fill in rvxLaunchTiming, and rvxModuleGetCycles works
+  // The timing model's figures. The description gives them, so they are known also while nothing is counted.
+  RVX_ATTRIBUTE_CLOCK_HZ = 24,
+  RVX_ATTRIBUTE_CACHE_LEVELS = 25,
+  RVX_ATTRIBUTE_MEMORY_BYTES_PER_SECOND = 26,    ///< for all harts together
+  RVX_ATTRIBUTE_HART_OPERATIONS_PER_SECOND = 27, ///< the most that one hart can do on 32-bit numbers
 } rvxDeviceAttribute;
 
 RVX_API rvxStatus rvxDeviceGetAttribute(uint64_t *value, rvxDeviceAttribute attribute, rvxDevice device);
@@ -86,6 +92,7 @@ typedef enum rvxDeviceString {
   RVX_STRING_BACKEND = 4,     ///< "qemu", "attach", or the name that a backend's library gives
   RVX_STRING_NO_COUNTERS = 5, ///< why RVX_ATTRIBUTE_COUNTERS is 0; empty if it is 1
   RVX_STRING_SYSROOT = 6,     ///< the folder of the vendor's C headers and libraries; may be empty
+  RVX_STRING_CPU = 7,         ///< the timing model's core: an LLVM processor name, or "generic"
 } rvxDeviceString;
 
 /// The text stays valid as long as the process.
@@ -102,8 +109,8 @@ RVX_API rvxStatus rvxDeviceGetHartMemory(rvxHartMemory *memory, uint32_t cluster
 // These say what the description of the device with this ordinal holds, and do not start the device. All text stays
 // valid as long as the process.
 
-/// Knows the largest work-group, VLEN, VENDOR_ID, PAGING and the sizes of the three memories. The other attributes need
-/// a running device, and give RVX_ERROR_NOT_SUPPORTED.
+/// Knows the largest work-group, VLEN, VENDOR_ID, PAGING, the sizes of the three memories and the timing model's
+/// figures. The other attributes need a running device, and give RVX_ERROR_NOT_SUPPORTED.
 RVX_API rvxStatus rvxDescriptionGetAttribute(uint64_t *value, rvxDeviceAttribute attribute, int ordinal);
 
 /// RVX_ERROR_NOT_SUPPORTED for RVX_STRING_BACKEND and RVX_STRING_NO_COUNTERS.
@@ -183,6 +190,15 @@ typedef struct rvxInstructionCost {
 /// Sets `count` to how many there are, and fills in at most `capacity`. Needs RVX_ATTRIBUTE_COUNTERS.
 RVX_API rvxStatus rvxModuleGetCosts(rvxInstructionCost *costs, size_t capacity, size_t *count, rvxModule module);
 
+typedef struct rvxInstructionCycles {
+  uint64_t offset;                 ///< an address in the ELF file's terms
+  uint64_t cycles, compute_cycles; ///< added up over the harts, so they are parts of rvxLaunchTiming's `hart_cycles`
+} rvxInstructionCycles;
+
+/// As rvxModuleGetCosts, for the cycles by which each instruction held its hart up. The wait for a result goes to the
+/// instruction that needs it. Instructions that cost no cycle are left out. Needs RVX_ATTRIBUTE_TIMING.
+RVX_API rvxStatus rvxModuleGetCycles(rvxInstructionCycles *cycles, size_t capacity, size_t *count, rvxModule module);
+
 // Launches
 
 /// When a hart worked on a launch, on the host's CLOCK_MONOTONIC_RAW. Both are 0 if it took no part.
@@ -237,6 +253,35 @@ typedef struct rvxLaunchResult {
   rvxCounters counters;
 } rvxLaunchResult;
 
+#define RVX_MAX_CACHE_LEVELS 4
+
+/// What a launch's time goes to.
+typedef enum rvxBound {
+  RVX_BOUND_ISSUE = 0,         ///< the issue width, or a scalar pipe
+  RVX_BOUND_VECTOR_PIPE = 1,   ///< a vector arithmetic pipe
+  RVX_BOUND_VECTOR_ACCESS = 2, ///< the pipe of vector loads and stores
+  RVX_BOUND_LATENCY = 3,       ///< waiting for the results of earlier instructions
+  RVX_BOUND_BRANCHES = 4,      ///< mispredicted branches
+  RVX_BOUND_CACHE = 5,         ///< the first cache level's latency or bandwidth; the next three values are the others'
+  RVX_BOUND_MEMORY = 9,        ///< memory's latency or bandwidth
+  RVX_BOUND_COUNT = 10,
+} rvxBound;
+
+/// How long a launch takes on the device that the description gives. It starts with empty caches.
+typedef struct rvxLaunchTiming {
+  uint64_t cycles;         ///< of the whole device: its slowest hart, shared bandwidth included
+  uint64_t compute_cycles; ///< the same with perfect memory and branch prediction
+  uint64_t hart_cycles;    ///< each hart's own cycles added up, without the wait for shared bandwidth
+  uint64_t harts;          ///< that took part
+  uint64_t cache_misses[RVX_MAX_CACHE_LEVELS]; ///< lines that each level had to fetch, prefetched ones included
+  uint64_t memory_bytes_read, memory_bytes_written;
+  uint64_t operations;       ///< arithmetic on one element each, integer or not; a multiply-add is two
+  uint64_t float_operations; ///< those among them that are floating-point
+  uint64_t mispredicted_branches;
+  uint64_t cycles_by_bound[RVX_BOUND_COUNT]; ///< they add up to `cycles`
+  uint64_t bound;                            ///< the rvxBound with the most cycles
+} rvxLaunchTiming;
+
 /// Queues a launch. A device runs its launches one at a time, in the order of these calls.
 /// Blocks only while the device's queue is full of launches that have yet to run, or while a lost device is restarted.
 RVX_API rvxStatus rvxLaunch(rvxTicket *ticket, const rvxLaunchConfig *config, rvxContext context);
@@ -255,6 +300,10 @@ RVX_API rvxStatus rvxDeviceWaitForRoom(size_t argument_bytes, uint64_t timeout_n
 /// Waits up to `timeout_ns` for a launch and returns how it ended. With a timeout of 0 it makes no system call.
 /// Any status but RVX_ERROR_NOT_READY uses the ticket up. `result` may be NULL.
 RVX_API rvxStatus rvxLaunchWait(rvxLaunchResult *result, rvxTicket ticket, uint64_t timeout_ns, rvxDevice device);
+
+/// As rvxLaunchWait, and fills in `timing` too: with zeros unless the device has RVX_ATTRIBUTE_TIMING.
+RVX_API rvxStatus rvxLaunchWaitTimed(rvxLaunchResult *result, rvxLaunchTiming *timing, rvxTicket ticket,
+                                     uint64_t timeout_ns, rvxDevice device);
 
 /// Waits as rvxLaunchWait does, but leaves the ticket. RVX_SUCCESS once the launch has ended in any way, even if its
 /// result has been taken since; otherwise RVX_ERROR_NOT_READY.
