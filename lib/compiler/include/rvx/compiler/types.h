@@ -80,6 +80,17 @@ enum class ProgramKind { Object, Library, Executable };
 /// A kernel without arguments that sets up the program-scope variables: run one work-item of it before any other.
 inline constexpr const char *globals_initializer = "__rvx_init_globals";
 
+struct SourceLine {
+  uint32_t number = 0;
+  std::string text;
+};
+
+/// A file's text, with its lines numbered as line tables number them: that is, after `#line`.
+struct SourceText {
+  std::string checksum;          ///< it tells files of one name apart, such as each unit's `program.cl`
+  std::vector<SourceLine> lines; ///< by rising number
+};
+
 struct Program {
   ProgramKind kind = ProgramKind::Executable;
   std::string bitcode; ///< program.bc
@@ -87,6 +98,8 @@ struct Program {
   std::string log;
   std::vector<KernelInfo> kernels; ///< of an executable, without globals_initializer
   uint64_t global_bytes = 0;       ///< program-scope variables
+  /// The text that its code came from, if it was just compiled from source. A program binary holds none of this.
+  std::vector<SourceText> sources;
 };
 
 enum class VectorizeMode { Auto, Loop, Off };
@@ -117,8 +130,17 @@ struct KernelCode {
   std::string remark;       ///< what the vectoriser did and why, in one line
   uint64_t stack_bytes = 0; ///< what the work-group function needs
   std::vector<std::string> files;
-  std::vector<LineRow> lines; ///< sorted by address
+  std::vector<LineRow> lines;         ///< sorted by address
+  std::vector<std::string> checksums; ///< for each of `files`, as in SourceText; empty where it is not known
 };
+
+struct DecodedInstruction {
+  uint64_t address = 0; ///< in the ELF file's terms
+  std::string text;
+  std::string function; ///< the name of the one that starts here, if any
+};
+
+using Disassembly = std::vector<DecodedInstruction>;
 
 /// The products of the stages, for the cache and for `rvx compile`.
 struct KernelArtifacts {
