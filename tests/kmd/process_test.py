@@ -5,9 +5,13 @@ import resource
 import shutil
 import signal
 import socket
+import sys
 import unittest
 
 from scenarios import BUILD, PATIENCE, ScenarioTest, is_running
+
+QEMU = os.environ.get("RVX_QEMU") or shutil.which(
+    "qemu-system-riscv64", path=f"{BUILD}/libexec/pocl-rvx/qemu/usr/bin:{os.environ['PATH']}")
 
 
 class HostProcess(ScenarioTest):
@@ -95,6 +99,37 @@ class HostProcess(ScenarioTest):
                 reply += received
         process.kill()
         self.eventually(lambda: not path.exists())
+
+
+class PluginInterfaces(ScenarioTest):
+    def ask(self, refusals):
+        """Why a QEMU that refuses the counter in these ways counts nothing, and which interfaces it was offered."""
+        program, given = self.folder / "qemu", self.folder / "given"
+        given.write_text("")
+        program.write_text(f"""#!{sys.executable}
+import os, re, sys
+for interface in re.findall(r"qemu-counter-(.)", " ".join(sys.argv)):
+    print(interface, end="", file=open({str(given)!r}, "a"), flush=True)
+    sys.exit({refusals!r}[int(interface)])
+os.execv({str(QEMU)!r}, sys.argv)
+""")
+        program.chmod(0o755)
+        self.environment.update(RVX_QEMU=str(program), RVX_PROFILE="on")
+        process, _ = self.start("says-why-no-counters")
+        return process.stdout.read(), given.read_text()
+
+    def test_each_refusal_has_its_reason(self):
+        at_least = "plugin requires API version 4, but this QEMU supports only a minimum version of {}".format
+        for refusals, reason, given in (
+                ({4: "plugin requires API version 4, but this QEMU supports only up to version 1"}, "too old", "4"),
+                ({4: at_least(9)}, "too new.* version 9 or later, and this release knows up to 7; run", "4"),
+                ({4: at_least(7), 7: "unknown plugin interface 8"}, "too new.* version 8 ", "47"),
+                ({4: at_least(7), 7: at_least(7)}, "cannot load the counter", "47"),
+                ({4: "plugin interface not enabled in this build"}, "cannot load the counter .*not enabled", "4")):
+            with self.subTest(refusals):
+                said, tried = self.ask(refusals)
+                self.assertRegex(said, reason)
+                self.assertEqual(tried, given)
 
 
 class Refusals(ScenarioTest):

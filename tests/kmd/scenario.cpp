@@ -173,6 +173,11 @@ void leaves_no_trace() {
   announce();
 }
 
+void says_why_no_counters() {
+  announce();
+  std::puts(text(RVX_STRING_NO_COUNTERS).c_str());
+}
+
 void without_standard_streams() {
   const int output = fcntl(1, F_DUPFD_CLOEXEC, 100);
   close(0), close(1), close(2);
@@ -196,6 +201,7 @@ int main(int, char **arguments) {
                                                     {"minds-children", minds_children},
                                                     {"handles-interrupt", handles_interrupt},
                                                     {"leaves-no-trace", leaves_no_trace},
+                                                    {"says-why-no-counters", says_why_no_counters},
                                                     {"without-standard-streams", without_standard_streams}};
   try {
     scenarios.at(arguments[1])();

@@ -4,10 +4,8 @@
 #include "qemu_api.h"
 #include "rvx_protocol.h"
 
-#include <algorithm>
 #include <atomic>
 #include <cstdlib>
-#include <cstring>
 #include <string_view>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -65,25 +63,17 @@ void add(uint64_t &word, uint64_t amount) { __atomic_fetch_add(&word, amount, __
 class RVX_CACHE_LINE Hart {
 public:
   void find_registers() {
-    GlibArray *list = qemu_plugin_get_registers();
-    const auto find = [&](std::string_view name) {
-      const auto *first = static_cast<QemuRegisterDescriptor *>(list->data), *end = first + list->length;
-      const auto *found = std::find_if(first, end, [&](const auto &each) { return name == each.name; });
-      return found == end ? nullptr : found->handle;
-    };
-    vtype_ = find("vtype");
-    vl_ = find("vl");
-    mcause_ = find("mcause");
-    mepc_ = find("mepc");
-    g_array_free(list, 1);
-    buffer_ = g_byte_array_new();
+    vtype_ = qemu::find_register("vtype");
+    vl_ = qemu::find_register("vl");
+    mcause_ = qemu::find_register("mcause");
+    mepc_ = qemu::find_register("mepc");
   }
 
   void run(const Block &block) {
     if (!counting_)
       return;
     if (block.depends_on_vector_state && state_is_stale_) {
-      state_ = {static_cast<uint32_t>(read(vtype_)), static_cast<uint32_t>(read(vl_))};
+      state_ = {static_cast<uint32_t>(qemu::read_register(vtype_)), static_cast<uint32_t>(qemu::read_register(vl_))};
       state_is_stale_ = false;
     }
     if (block.index >= tallies_.size())
@@ -113,7 +103,7 @@ public:
   /// and page faults differ from run to run, so their handling is not counted; a faulting instruction runs again.
   void trap() {
     constexpr uint64_t load_page_fault = 13, store_page_fault = 15;
-    const uint64_t cause = read(mcause_), pc = read(mepc_);
+    const uint64_t cause = qemu::read_register(mcause_), pc = qemu::read_register(mepc_);
     const bool is_interrupt = cause >> 63, runs_again = cause == load_page_fault || cause == store_page_fault;
     if (counting_ && last_block_ && !is_interrupt && pc >= last_block_->instructions.front().pc)
       for (const Instruction &instruction : last_block_->instructions)
@@ -127,13 +117,6 @@ private:
     uint64_t runs = 0;
     VectorState state;
   };
-
-  uint64_t read(QemuRegister *handle) const {
-    uint64_t value = 0;
-    if (handle && qemu_plugin_read_register(handle, g_byte_array_set_size(buffer_, 0)) == sizeof value)
-      std::memcpy(&value, buffer_->data, sizeof value);
-    return value;
-  }
 
   void charge(const Instruction &instruction, VectorState state, uint64_t runs) {
     const Cost cost = cost_of(instruction.bits, state, memory.control().identity.vlen / 8);
@@ -171,7 +154,6 @@ private:
   std::vector<const Block *> blocks_run_;
   rvx_counters total_{};
   QemuRegister *vtype_ = nullptr, *vl_ = nullptr, *mcause_ = nullptr, *mepc_ = nullptr;
-  GlibArray *buffer_ = nullptr;
 };
 
 // Neither harts nor blocks are ever freed: QEMU does not say when it drops a block, and its harts run until it exits.
@@ -198,7 +180,7 @@ void on_masked_access(unsigned hart, uint32_t access, uint64_t, void *) {
   harts[hart].access(qemu_plugin_mem_is_store(access), uint64_t{1} << qemu_plugin_mem_size_shift(access));
 }
 
-void on_translation(PluginId, QemuBlock *translated) {
+void on_translation(QemuBlock *translated) {
   auto *block = new Block{blocks_made++};
   for (size_t i = 0; i < qemu_plugin_tb_n_insns(translated); ++i) {
     QemuInstruction *handle = qemu_plugin_tb_get_insn(translated, i);
@@ -225,16 +207,13 @@ uint64_t option(int count, char **options, std::string_view name) {
 
 extern "C" {
 
-__attribute__((visibility("default"))) int qemu_plugin_version = 4;
-
 /// The options are `memory`, the descriptor of QEMU's RAM, and the firmware's `offset` in it and physical `address`.
-__attribute__((visibility("default"))) int qemu_plugin_install(PluginId id, const void *, int count, char **options) {
+__attribute__((visibility("default"))) int qemu_plugin_install(PluginId id, const QemuInfo *info, int count,
+                                                               char **options) {
   if (!memory.map(static_cast<int>(option(count, options, "memory=")), option(count, options, "offset="),
                   option(count, options, "address=")))
     return 1;
-  qemu_plugin_register_vcpu_init_cb(id, [](PluginId, unsigned hart) { harts[hart].find_registers(); });
-  qemu_plugin_register_vcpu_tb_trans_cb(id, on_translation);
-  return 0;
+  return qemu::connect(id, info, [](unsigned hart) { harts[hart].find_registers(); }, on_translation) ? 0 : 1;
 }
 }
 

@@ -1,35 +1,28 @@
-// The few parts of QEMU's plugin interface, version 4, that the counter uses. Distributions do not package its header.
+// The few parts of QEMU's plugin interface that the counter uses. Distributions do not package its header.
+// What is declared for C here is the same in versions 4 to 7. qemu_api.cpp hides what differs between them.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
+#include <string_view>
 
 extern "C" {
-
-/// GLib's GArray and GByteArray both start like this. QEMU has GLib loaded.
-struct GlibArray {
-  void *data;
-  unsigned length;
-};
-GlibArray *g_byte_array_new();
-GlibArray *g_byte_array_set_size(GlibArray *array, unsigned length);
-char *g_array_free(GlibArray *array, int free_data);
 
 using PluginId = uint64_t;
 struct QemuBlock;
 struct QemuInstruction;
 struct QemuRegister;
 
-struct QemuRegisterDescriptor {
-  QemuRegister *handle;
-  const char *name, *feature;
+/// The start of what QEMU tells a plugin about itself.
+struct QemuInfo {
+  const char *target;
+  int oldest_version, version; ///< of the plugin interface
 };
 
 enum QemuRegisterUse { QemuReadsNoRegisters = 0, QemuReadsRegisters = 1 };
 enum QemuAccess { QemuLoadsAndStores = 3 };
 
-void qemu_plugin_register_vcpu_init_cb(PluginId, void (*)(PluginId, unsigned hart));
-void qemu_plugin_register_vcpu_tb_trans_cb(PluginId, void (*)(PluginId, QemuBlock *));
 void qemu_plugin_register_vcpu_tb_exec_cb(QemuBlock *, void (*)(unsigned hart, void *data), QemuRegisterUse,
                                           void *data);
 void qemu_plugin_register_vcpu_mem_cb(QemuInstruction *, void (*)(unsigned hart, uint32_t access, uint64_t, void *data),
@@ -41,6 +34,21 @@ size_t qemu_plugin_insn_data(const QemuInstruction *, void *bytes, size_t size);
 uint64_t qemu_plugin_insn_vaddr(const QemuInstruction *);
 unsigned qemu_plugin_mem_size_shift(uint32_t access);
 bool qemu_plugin_mem_is_store(uint32_t access);
-GlibArray *qemu_plugin_get_registers();
-int qemu_plugin_read_register(QemuRegister *, GlibArray *bytes);
 }
+
+namespace rvx::counter::qemu {
+
+/// Has QEMU call the two functions. Returns false, and says why on stderr, if we do not know its plugin interface.
+bool connect(PluginId id, const QemuInfo *info, void (*on_new_hart)(unsigned), void (*on_translation)(QemuBlock *));
+
+/// A register of the calling thread's hart, or null if it has none of that name.
+QemuRegister *find_register(std::string_view name);
+
+/// Copies as much of a register as fits, and returns how many bytes that was. Only callbacks that were registered with
+/// QemuReadsRegisters may call it.
+size_t read_register(QemuRegister *handle, std::span<std::byte> bytes);
+
+/// 0 for a null handle.
+uint64_t read_register(QemuRegister *handle);
+
+} // namespace rvx::counter::qemu

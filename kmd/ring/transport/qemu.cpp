@@ -9,6 +9,7 @@
 #include "transport/qemu_ram.h"
 
 #include <algorithm>
+#include <charconv>
 #include <cstring>
 #include <fcntl.h>
 #include <sys/socket.h>
@@ -22,6 +23,21 @@ constexpr size_t longest_complaint = 600;
 
 /// The descriptors that QEMU is started with, after the standard three.
 constexpr int memory_fd = 3, doorbell_fd = 4;
+
+/// The versions of QEMU's plugin interface that the counter is built for.
+constexpr int usual_plugin_interface = 4, newest_plugin_interface = 7;
+
+std::filesystem::path counter_plugin(int interface) {
+  return layout::private_libraries() / ("librvx-qemu-counter-" + std::to_string(interface) + ".so");
+}
+
+/// The number that follows `words` in `text`, or 0.
+int number_after(std::string_view text, std::string_view words) {
+  int number = 0;
+  if (const size_t at = text.find(words); at != std::string_view::npos)
+    std::from_chars(text.data() + at + words.size(), text.data() + text.size(), number);
+  return number;
+}
 
 template <typename T>
 T or_no_device(Result<T> result, const std::string &advice = "") {
@@ -57,7 +73,7 @@ public:
       boot_.gdb_socket =
           std::filesystem::absolute(socket).string() + (ordinal == 0 ? "" : "." + std::to_string(ordinal));
     if (!options::profile().empty())
-      boot_.plugin = layout::private_libraries() / "librvx-qemu-counter.so";
+      boot_.plugin = counter_plugin(usual_plugin_interface);
     else
       why_no_counters_ = "RVX_PROFILE is not set";
   }
@@ -147,15 +163,33 @@ private:
       return true;
     }
     if (!boot_.plugin.empty() && mentions("plugin")) {
-      std::error_code ignored;
-      why_no_counters_ = std::filesystem::exists(boot_.plugin, ignored)
-                             ? program_.string() + " is too old to count costs; run scripts/setup to get QEMU 10, or "
-                                                   "set RVX_QEMU to one"
-                             : boot_.plugin.string() + " is missing; build or install pocl-rvx again";
-      boot_.plugin.clear();
+      change_plugin(complaint);
       return true;
     }
     return false;
+  }
+
+  /// Takes the counter for another interface, or else goes on without counters.
+  void change_plugin(const std::string &complaint) {
+    // The first of these is QEMU's refusal, and the second the counter's own.
+    const int interface =
+        std::max(number_after(complaint, "minimum version of "), number_after(complaint, "unknown plugin interface "));
+    const std::filesystem::path refused = std::exchange(boot_.plugin, {});
+    const std::string cure = "; run scripts/setup to get QEMU 10, or set RVX_QEMU to a QEMU from 10.0 to 11.1";
+    std::error_code ignored;
+    if (!std::filesystem::exists(refused, ignored))
+      why_no_counters_ = refused.string() + " is missing; build or install pocl-rvx again";
+    else if (interface > newest_plugin_interface)
+      why_no_counters_ = program_.string() + " is too new to count costs: its plugin interface has version " +
+                         std::to_string(interface) + " or later, and this release knows up to " +
+                         std::to_string(newest_plugin_interface) + cure;
+    else if (interface != 0 && refused != counter_plugin(newest_plugin_interface))
+      boot_.plugin = counter_plugin(newest_plugin_interface);
+    else if (complaint.find("only up to version") != std::string::npos ||
+             complaint.find("undefined symbol") != std::string::npos)
+      why_no_counters_ = program_.string() + " is too old to count costs" + cure;
+    else
+      why_no_counters_ = program_.string() + " cannot load the counter (" + complaint + ")" + cure;
   }
 
   const description::Device &device_;
