@@ -58,6 +58,8 @@ Expected<Machine> Machine::get(const Target &target, const Variant &variant, boo
   if (target.abi != "lp64" && !(target.abi == "lp64f" && (*isa)->hasExtension("f")) &&
       !(target.abi == "lp64d" && (*isa)->hasExtension("d")))
     return createStringError("the ABI '" + target.abi + "' does not suit the ISA '" + target.isa + "'");
+  if (!target.cpu.empty() && !RISCV::parseTuneCPU(target.cpu, true))
+    return createStringError("there is no 64-bit processor '" + target.cpu + "' to tune for");
 
   const bool has_vectors = (*isa)->hasExtension("zve32x") && target.vlen >= RISCV::RVVBitsPerBlock &&
                            variant.vectorize != VectorizeMode::Off && !variant.debug;
@@ -69,8 +71,12 @@ Expected<Machine> Machine::get(const Target &target, const Variant &variant, boo
   else
     erase_if(features, [](StringRef feature) { return is_vector_extension(feature.drop_front()); });
   const bool optimizes = optimize && !variant.debug;
-  return Machine{create_machine(join(features, ","), target.abi, optimizes), target.abi, has_vectors ? target.vlen : 0,
-                 variant.debug, optimizes};
+  return Machine{create_machine(join(features, ","), target.abi, optimizes),
+                 target.abi,
+                 has_vectors ? target.vlen : 0,
+                 variant.debug,
+                 optimizes,
+                 target.cpu};
 }
 
 void Machine::retarget(Module &module) const {
@@ -84,6 +90,9 @@ void Machine::retarget(Module &module) const {
       continue;
     for (const StringRef stale : {"target-cpu", "tune-cpu", "target-features", "min-legal-vector-width"})
       function.removeFnAttr(stale);
+    // Not "target-cpu", which would bring in all the processor's extensions, whatever the ISA says.
+    if (!cpu.empty())
+      function.addFnAttr("tune-cpu", cpu);
     function.removeFnAttr(Attribute::VScaleRange);
     if (const unsigned vscale = vlen / RISCV::RVVBitsPerBlock)
       function.addFnAttr(Attribute::getWithVScaleRangeArgs(context, vscale, vscale));

@@ -14,6 +14,7 @@ struct Machine {
   unsigned vlen = 0; ///< 0 if no vector instruction may be used
   bool is_debug = false;
   bool optimizes = true;
+  std::string cpu; ///< to tune for; may be empty
 
   /// Code for debugging is not optimised, whatever `optimize` says.
   static llvm::Expected<Machine> get(const Target &target, const Variant &variant, bool optimize = true);

@@ -25,6 +25,7 @@ std::optional<int> Settings::parse(CLI::App &app, int count, char **arguments) {
   app.add_option("--isa", target.isa, "The device's ISA")->transform(lower_case)->capture_default_str();
   app.add_option("--abi", target.abi, "Its ABI")->capture_default_str();
   app.add_option("--vlen", target.vlen, "Its VLEN in bits; 0 without a vector unit")->capture_default_str();
+  app.add_option("--cpu", target.cpu, "The processor to tune for")->transform(lower_case);
   app.add_option("--stack", target.stack_bytes, "The bytes of a hart's stack")->capture_default_str();
   try {
     app.parse(count, arguments);

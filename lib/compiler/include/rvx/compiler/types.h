@@ -21,6 +21,7 @@ struct Target {
   std::vector<std::string> builtin_files; ///< C (.c) or OpenCL C files whose functions kernels may call
   std::string sysroot;                    ///< the vendor's, for the headers that those files include; may be empty
   uint64_t max_buffer_bytes = UINT64_MAX; ///< no allocation is larger, so an index within one cannot have wrapped
+  std::string cpu;                        ///< the LLVM processor to tune for; may be empty
 };
 
 /// CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, which both the host and kernels can ask for.
