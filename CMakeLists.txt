@@ -12,8 +12,8 @@ include(cmake/dependencies.cmake)
 include(toolchain/pocl.cmake)
 enable_testing()
 
-foreach(part lib/support lib/description lib/qemu protocol firmware kmd lib/kernel lib/compiler lib/fusion lib/CL/devices/rvx
-        lib/offload lib/kokkos tools/qemu-plugin tools/rvx tools/rvx-c++ tools/gdb lib/export examples bench)
+foreach(part lib/support tools/cost-tables lib/description lib/qemu protocol firmware kmd lib/kernel lib/compiler lib/fusion
+        lib/CL/devices/rvx lib/offload lib/kokkos tools/qemu-plugin tools/rvx tools/rvx-c++ tools/gdb lib/export examples bench)
   add_subdirectory(${part})
 endforeach()
 include(cmake/install.cmake)

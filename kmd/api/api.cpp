@@ -40,6 +40,21 @@ T described(std::optional<T> answer) {
   return *answer;
 }
 
+rvxStatus wait_and_take(rvxLaunchResult *result, rvxLaunchTiming *timing, rvxTicket ticket, uint64_t timeout_ns,
+                        const Device &device) {
+  if ((timeout_ns != 0 && !device.wait(ticket, timeout_ns)) || (timing && !device.get_timing(*timing, ticket)))
+    return not_ready();
+  rvxLaunchResult taken{};
+  const rvxStatus status = device.take_result(taken, ticket);
+  if (status == RVX_ERROR_NOT_READY)
+    return not_ready();
+  RVX_LOG(Debug, device.name(), ": ticket ", hex(ticket), " ended with status ", status, " after ",
+          taken.end_ns - taken.start_ns, " ns");
+  if (result)
+    *result = taken;
+  return status == RVX_SUCCESS ? status : rvxBackendFail(status, describe_failure(status, taken.fault).c_str());
+}
+
 } // namespace
 
 rvxStatus rvxDriverGetVersion(int *version) {
@@ -211,6 +226,10 @@ rvxStatus rvxModuleGetCosts(rvxInstructionCost *costs, size_t capacity, size_t *
   return guarded([&] { *given(count) = get(module).costs(capacity == 0 ? nullptr : given(costs), capacity); });
 }
 
+rvxStatus rvxModuleGetCycles(rvxInstructionCycles *cycles, size_t capacity, size_t *count, rvxModule module) {
+  return guarded([&] { *given(count) = get(module).cycles(capacity == 0 ? nullptr : given(cycles), capacity); });
+}
+
 rvxStatus rvxLaunch(rvxTicket *ticket, const rvxLaunchConfig *config, rvxContext context) {
   return guarded([&] {
     given(ticket);
@@ -234,19 +253,12 @@ rvxStatus rvxDeviceWaitForRoom(size_t argument_bytes, uint64_t timeout_ns, rvxDe
 }
 
 rvxStatus rvxLaunchWait(rvxLaunchResult *result, rvxTicket ticket, uint64_t timeout_ns, rvxDevice device) {
-  return guarded([&] {
-    if (timeout_ns != 0 && !get(device).wait(ticket, timeout_ns))
-      return not_ready();
-    rvxLaunchResult taken{};
-    const rvxStatus status = get(device).take_result(taken, ticket);
-    if (status == RVX_ERROR_NOT_READY)
-      return not_ready();
-    RVX_LOG(Debug, get(device).name(), ": ticket ", hex(ticket), " ended with status ", status, " after ",
-            taken.end_ns - taken.start_ns, " ns");
-    if (result)
-      *result = taken;
-    return status == RVX_SUCCESS ? status : rvxBackendFail(status, describe_failure(status, taken.fault).c_str());
-  });
+  return guarded([&] { return wait_and_take(result, nullptr, ticket, timeout_ns, get(device)); });
+}
+
+rvxStatus rvxLaunchWaitTimed(rvxLaunchResult *result, rvxLaunchTiming *timing, rvxTicket ticket, uint64_t timeout_ns,
+                             rvxDevice device) {
+  return guarded([&] { return wait_and_take(result, given(timing), ticket, timeout_ns, get(device)); });
 }
 
 rvxStatus rvxLaunchAwait(rvxTicket ticket, uint64_t timeout_ns, rvxDevice device) {

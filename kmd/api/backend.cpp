@@ -45,6 +45,8 @@ std::vector<Function> functions_of(const rvxBackend &table) {
           WITH(RVX_BACKEND_SHARING, unshare),
           WITH(RVX_BACKEND_MIRRORS, mirror),
           WITH(RVX_BACKEND_COUNTERS, get_costs),
+          WITH(RVX_BACKEND_TIMING, get_cycles),
+          WITH(RVX_BACKEND_TIMING, get_timing),
           WITH(RVX_BACKEND_FAULT_INJECTION, inject_fault)};
 #undef ALWAYS
 #undef WITH

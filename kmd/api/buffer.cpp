@@ -21,6 +21,15 @@ size_t Buffer::costs(rvxInstructionCost *costs, size_t capacity) const {
   return count;
 }
 
+size_t Buffer::cycles(rvxInstructionCycles *cycles, size_t capacity) const {
+  if (!device.has(RVX_BACKEND_TIMING))
+    throw Error(RVX_ERROR_NOT_SUPPORTED, device.has(RVX_BACKEND_COUNTERS) ? "the device's backend counts no cycles"
+                                                                          : device.text(RVX_STRING_NO_COUNTERS));
+  size_t count = 0;
+  device.backend().call(&rvxBackend::get_cycles, cycles, capacity, &count, handle);
+  return count;
+}
+
 void *BufferRange::host_pointer() const {
   void *start = nullptr;
   buffer->device.backend().call(&rvxBackend::map, &start, buffer->handle);

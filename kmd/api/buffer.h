@@ -29,6 +29,7 @@ struct Buffer {
   // For modules.
   rvxAddress symbol(const char *name) const;
   size_t costs(rvxInstructionCost *costs, size_t capacity) const;
+  size_t cycles(rvxInstructionCycles *cycles, size_t capacity) const;
 };
 
 /// A range that lies within its buffer.

@@ -95,6 +95,8 @@ uint64_t Device::attribute(rvxDeviceAttribute attribute) const {
     return info_.timer_hz;
   case RVX_ATTRIBUTE_COUNTERS:
     return has(RVX_BACKEND_COUNTERS);
+  case RVX_ATTRIBUTE_TIMING:
+    return has(RVX_BACKEND_TIMING);
   case RVX_ATTRIBUTE_PROCESS_ID:
     return backend_.table().get_process_id ? backend_.table().get_process_id(handle()) : 0;
   case RVX_ATTRIBUTE_SHARE_GROUP:
@@ -161,6 +163,12 @@ bool Device::wait_for_room(size_t argument_bytes, uint64_t timeout_ns) const {
 bool Device::wait(rvxTicket ticket, uint64_t timeout_ns) const {
   return ticket == 0 ||
          backend_.call_unless(is_not_ready, &rvxBackend::wait, ticket, timeout_ns, handle()) == RVX_SUCCESS;
+}
+
+bool Device::get_timing(rvxLaunchTiming &timing, rvxTicket ticket) const {
+  timing = {};
+  return !has(RVX_BACKEND_TIMING) ||
+         backend_.call_unless(is_not_ready, &rvxBackend::get_timing, &timing, ticket, handle()) == RVX_SUCCESS;
 }
 
 rvxStatus Device::take_result(rvxLaunchResult &result, rvxTicket ticket) const {

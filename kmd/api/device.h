@@ -38,6 +38,8 @@ public:
 
   /// How the launch ended, or RVX_ERROR_NOT_READY.
   rvxStatus take_result(rvxLaunchResult &result, rvxTicket ticket) const;
+  /// Returns false while the launch is pending. Gives zeros if the backend has no timing.
+  bool get_timing(rvxLaunchTiming &timing, rvxTicket ticket) const;
 
   void inject(rvxInjectedFault fault);
   void fail_if_out_of_memory_was_injected();

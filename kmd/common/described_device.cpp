@@ -1,6 +1,7 @@
 #include "described_device.h"
 
 #include "error.h"
+#include "rvx/description/cost_table.h"
 
 #include <hwloc.h>
 #include <thread>
@@ -25,6 +26,12 @@ unsigned host_cores() {
       cores = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE);
   }
   return cores > 0 ? cores : std::max(1U, std::thread::hardware_concurrency());
+}
+
+uint64_t hart_operations_per_second(const description::Device &device) {
+  const double per_cycle =
+      description::peak_operations_per_cycle(description::cost_table(device.timing, device.vlen), device.isa.has("f"));
+  return static_cast<uint64_t>(per_cycle * static_cast<double>(device.timing.clock_hz));
 }
 
 } // namespace
@@ -73,6 +80,14 @@ std::optional<uint64_t> DescribedDevice::attribute(rvxDeviceAttribute attribute)
     return description_.paging;
   case RVX_ATTRIBUTE_GLOBAL_MEMORY_BYTES:
     return description_.global_memory_bytes / counted_page_bytes * counted_page_bytes;
+  case RVX_ATTRIBUTE_CLOCK_HZ:
+    return description_.timing.clock_hz;
+  case RVX_ATTRIBUTE_CACHE_LEVELS:
+    return description_.timing.caches.size();
+  case RVX_ATTRIBUTE_MEMORY_BYTES_PER_SECOND:
+    return description_.timing.memory_bytes_per_second;
+  case RVX_ATTRIBUTE_HART_OPERATIONS_PER_SECOND:
+    return hart_operations_per_second(description_);
   case RVX_ATTRIBUTE_CLUSTERS:
   case RVX_ATTRIBUTE_CORES_PER_CLUSTER:
   case RVX_ATTRIBUTE_ISA:
@@ -87,10 +102,6 @@ std::optional<uint64_t> DescribedDevice::attribute(rvxDeviceAttribute attribute)
   case RVX_ATTRIBUTE_MIRRORS:
   case RVX_ATTRIBUTE_FAULT_INJECTION:
   case RVX_ATTRIBUTE_TIMING:
-  case RVX_ATTRIBUTE_CLOCK_HZ:
-  case RVX_ATTRIBUTE_CACHE_LEVELS:
-  case RVX_ATTRIBUTE_MEMORY_BYTES_PER_SECOND:
-  case RVX_ATTRIBUTE_HART_OPERATIONS_PER_SECOND:
     return {};
   }
   throw Error(RVX_ERROR_INVALID_VALUE, "there is no attribute " + std::to_string(attribute));
@@ -109,6 +120,7 @@ std::optional<const char *> DescribedDevice::text(rvxDeviceString which) const {
   case RVX_STRING_SYSROOT:
     return description_.sysroot.c_str();
   case RVX_STRING_CPU:
+    return description_.timing.cpu.c_str();
   case RVX_STRING_BACKEND:
   case RVX_STRING_NO_COUNTERS:
     return {};

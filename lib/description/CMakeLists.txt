@@ -1,4 +1,10 @@
 rvx_library(rvx_description isa.cpp load.cpp parse.cpp size.cpp spelling.cpp table.cpp)
+
+set(llvm_tables "${CMAKE_CURRENT_BINARY_DIR}/llvm_tables.cpp")
+add_custom_command(OUTPUT "${llvm_tables}" COMMAND rvx_cost_tables "${llvm_tables}" DEPENDS rvx_cost_tables VERBATIM)
+target_sources(rvx_description PRIVATE timing/cost_table.cpp timing/defaults.cpp timing/generic.cpp timing/silicon.cpp
+                                       "${llvm_tables}")
+target_include_directories(rvx_description PRIVATE .)
 target_link_libraries(rvx_description PUBLIC rvx_support PRIVATE rvx_protocol tomlplusplus::tomlplusplus)
 
 file(GLOB presets CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/toolchain/devices/*.toml")

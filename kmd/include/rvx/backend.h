@@ -43,6 +43,7 @@ enum rvxBackendCapability {
   RVX_BACKEND_MIRRORS = 32,          ///< `mirror`. Needs RVX_BACKEND_SHARING.
   RVX_BACKEND_COUNTERS = 64,         ///< `get_costs`, and launches fill in rvxCounters
   RVX_BACKEND_FAULT_INJECTION = 128, ///< `inject_fault`
+  RVX_BACKEND_TIMING = 256,          ///< `get_cycles` and `get_timing`
 };
 
 /// What an open device is. The KMD zeroes this before `open`, copies it afterwards, and checks it against the
@@ -118,6 +119,8 @@ typedef struct rvxBackend {
   rvxStatus (*get_symbol)(rvxAddress *address, const char *name, rvxBackendBuffer module);
   /// As rvxModuleGetCosts.
   rvxStatus (*get_costs)(rvxInstructionCost *costs, size_t capacity, size_t *count, rvxBackendBuffer module);
+  /// As rvxModuleGetCycles.
+  rvxStatus (*get_cycles)(rvxInstructionCycles *cycles, size_t capacity, size_t *count, rvxBackendBuffer module);
 
   // Launches. The backend chooses the tickets, and has to refuse one that it does not know.
 
@@ -130,6 +133,8 @@ typedef struct rvxBackend {
   /// As rvxLaunchWait with a timeout of 0: RVX_ERROR_NOT_READY, RVX_SUCCESS, RVX_ERROR_LAUNCH_FAULT,
   /// RVX_ERROR_LAUNCH_TIMEOUT, RVX_ERROR_LAUNCH_SKIPPED or RVX_ERROR_DEVICE_LOST. `result` is never NULL.
   rvxStatus (*take_result)(rvxLaunchResult *result, rvxTicket ticket, rvxBackendDevice device);
+  /// Comes before `take_result`, and leaves the ticket. RVX_ERROR_NOT_READY while the launch is pending.
+  rvxStatus (*get_timing)(rvxLaunchTiming *timing, rvxTicket ticket, rvxBackendDevice device);
 } rvxBackend;
 
 /// The one function that a backend's library defines. `version` is the newest that the KMD knows, so that a library can

@@ -1,6 +1,7 @@
 // Device descriptions: the TOML files that say what a device is. docs/devices.md has the format.
 #pragma once
 
+#include "rvx/description/timing.h"
 #include "rvx/support/result.h"
 
 #include <cstdint>
@@ -61,6 +62,7 @@ struct Device {
   uint64_t stack_bytes = 64 << 20;       ///< for each hart
   bool paging = true;
   bool host_mapping = true;
+  Timing timing = *default_timing();
 
   std::filesystem::path sysroot;   ///< the vendor's C headers and libraries, or empty
   std::filesystem::path toolchain; ///< the folder of the vendor's GNU toolchain, or empty
