@@ -47,7 +47,7 @@ def lock(kernel):
 
 def exchange(kernel):
     make, items = kernel.make, kernel.group_items
-    index = make.pick(make.linear, make.uniform, kernel.word)
+    index = make.pick(make.affine, make.uniform, kernel.word)
     place = f"(uint){index} % {items}" if items < 8 or kernel.rng.random() < 0.7 else small_index(kernel)
     memory = kernel.rng.choice(["shared", "scratch"])
     return (f"{memory}[lid] = {kernel.word()}; barrier(CLK_LOCAL_MEM_FENCE);\n"

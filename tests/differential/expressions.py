@@ -31,12 +31,12 @@ class Expressions:
         return self.rng.choice(["u0", "u1", "one", str(self.rng.randrange(40)), "(int)(get_group_id(0) % 5)",
                                 "(int)settings.rows[4]", *shared])
 
-    def linear(self, depth=2):
+    def affine(self, depth=2):
         """A small int, perhaps negative, of the kinds that the stride analysis follows."""
         rng = self.rng
         if depth == 0:
             return rng.choice(["x", "x", "x", "lx", "y", "item", "lid", "(int)get_global_id(0)", *self.counters])
-        inner = self.linear(rng.randrange(depth))
+        inner = self.affine(rng.randrange(depth))
         power = 1 << rng.randrange(8)
         return "(" + rng.choice([
             f"{inner} + {self.uniform()}", f"{inner} - {self.uniform()}", f"{self.uniform()} - {inner}",
@@ -46,20 +46,20 @@ class Expressions:
             f"{inner} ^ {power}", f"{inner} | {power}", f"{inner} ^ (one << (u0 & 7))", f"~{inner}",
             f"{inner} & ((one << (u1 & 7)) - 1)", f"(int)(uchar){inner}", f"(int)(char){inner}",
             f"clamp({inner}, 0, width)", f"min({inner}, {self.uniform()})", f"max({inner}, {self.uniform()})",
-            f"{inner} < {self.uniform()} ? {inner} + width : {inner}", f"u0 & 1 ? {inner} : {self.linear(0)}",
-            f"{inner} + {self.linear(0)}", f"(int)((uint){inner} % (uint)width)",
+            f"{inner} < {self.uniform()} ? {inner} + width : {inner}", f"u0 & 1 ? {inner} : {self.affine(0)}",
+            f"{inner} + {self.affine(0)}", f"(int)((uint){inner} % (uint)width)",
         ]) + ")"
 
     def wrapping(self):
-        """A linear value whose lanes may straddle the end of its type."""
+        """An affine value whose lanes may straddle the end of its type."""
         kind = self.rng.choice(["int", "uint", "uint", "long", "ulong", "short", "uchar"])
         if BITS[kind] == 64:
-            return f"({kind})((ulong){self.linear(1)} + {self.rng.choice(['edge64', '-20L', '0'])})", kind
-        return f"({kind})((uint){self.linear(1)} + {self.rng.choice(['edge', '-20', '32750', '0'])})", kind
+            return f"({kind})((ulong){self.affine(1)} + {self.rng.choice(['edge64', '-20L', '0'])})", kind
+        return f"({kind})((uint){self.affine(1)} + {self.rng.choice(['edge', '-20', '32750', '0'])})", kind
 
     def load(self, buffer="words", size=INPUT_SIZE):
         """An element of an input. A lane that is not meant to read may hold an index far outside it."""
-        index = self.pick(self.linear, self.linear, lambda: self.linear(0), lambda: self.integer("int", 1))
+        index = self.pick(self.affine, self.affine, lambda: self.affine(0), lambda: self.integer("int", 1))
         kind = self.rng.choice(["int", "uint", "long"])
         return self.rng.choice([
             f"((uint){index} < {size} ? {buffer}[({kind}){index}] : {buffer}[1])",
@@ -74,7 +74,7 @@ class Expressions:
         if depth <= 0:
             return f"({kind})" + self.pick(
                 lambda: rng.choice(self.of_type(BITS)), lambda: rng.choice(self.of_type(BITS)), self.uniform,
-                lambda: f"{rng.choice(EDGES)}u", self.linear, lambda: self.wrapping()[0])
+                lambda: f"{rng.choice(EDGES)}u", self.affine, lambda: self.wrapping()[0])
         work = "ulong" if BITS[kind] == 64 else "uint"
 
         def operand(of=kind):
@@ -113,7 +113,7 @@ class Expressions:
         if depth <= 0:
             return f"({kind})" + self.pick(
                 lambda: rng.choice(self.of_type(FLOATS) or ["0.5f"]), lambda: f"({rng.uniform(-4, 4):.3f}f)",
-                self.linear, lambda: self.load("reals"), lambda: self.component(lambda e: e == "float") or "2.0f")
+                self.affine, lambda: self.load("reals"), lambda: self.component(lambda e: e == "float") or "2.0f")
 
         def operand():
             return self.real(kind, rng.randrange(depth))
@@ -132,7 +132,7 @@ class Expressions:
         element, count = VECTORS[kind]
         source = f"((global const {kind} *){'reals' if element == 'float' else 'words'})"
         makers = [lambda: self.load(source, INPUT_SIZE // 4), lambda: f"{source}[lx]",
-                  lambda: f"({kind})(({element}){self.pick(self.uniform, self.linear)})"]
+                  lambda: f"({kind})(({element}){self.pick(self.uniform, self.affine)})"]
         if not whole:
             makers += [lambda: self.rng.choice(self.of_type([kind]) or [f"({kind})(3)"]),
                        lambda: f"({kind})({', '.join(self.value(element, 0) for _ in range(count))})"]
@@ -156,7 +156,7 @@ class Expressions:
             value, kind = self.wrapping()
             return f"({value} {operator} ({kind}){rng.choice(['edge', 'edge64', 'u0', '-5', '10'])})"
 
-        makers = [lambda: f"({self.linear(1)} {operator} {self.uniform()} * {rng.randrange(1, 5)})", at_edge,
+        makers = [lambda: f"({self.affine(1)} {operator} {self.uniform()} * {rng.randrange(1, 5)})", at_edge,
                   lambda: f"({self.uniform()} {operator} {self.uniform()})",
                   lambda: f"(({self.integer('uint', depth)} >> {rng.randrange(4)} & 3) {operator} 1)"]
         if self.floats:

@@ -9,22 +9,22 @@ import random
 import sys
 from dataclasses import dataclass
 
+import affine
 import arithmetic
 import cooperation
 import indices
-import lines
 import loops
 import memory
 from expressions import BITS, FLOATS, VECTORS, Expressions
 from inputs import OUT_PLANES, PARAMETERS, PLANE_WORDS, PRELUDE
 
-STATEMENTS = {feature: makers for module in [arithmetic, cooperation, indices, lines, loops, memory]
+STATEMENTS = {feature: makers for module in [arithmetic, cooperation, indices, affine, loops, memory]
               for feature, makers in module.STATEMENTS.items()}
 SHARE_ROWS = {"products", "stencils", "tiles"}
 NEED_WHOLE_GROUP = {"barriers", "sub_groups", "tiles"}
 # Features with many variants get more kernels.
-WEIGHTS = {"lines": 3, "stencils": 3, "walks": 2, "indices": 2, "addresses": 2, "fields": 2, "vectors": 2, "atomics": 2,
-           "memory": 1.5, "tiles": 0.5}
+WEIGHTS = {"affine": 3, "stencils": 3, "unit_stride": 2, "indices": 2, "addresses": 2, "fields": 2, "vectors": 2,
+           "atomics": 2, "memory": 1.5, "tiles": 0.5}
 MIXED_SHARE = 0.2
 LOCAL_SIZES = [(1,), (2,), (3,), (7,), (8,), (13,), (16,), (32,), (33,), (64,), (64,), (100,), (128,), (255,),
                (256,), (4, 4), (2, 16), (3, 5), (1, 32), (8, 8), (16, 4), (17, 3), (32, 4), (64, 4), (64, 2),
@@ -121,7 +121,7 @@ class Generator:
         if not uniform:
             start, end, step = self.rng.choice([
                 ("0", f"(int)({self.word()} & 7)", "1"), ("lx", f"{make.uniform()} * 2", str(self.local_size[0] + 20)),
-                ("(int)(v0 & 3)", f"(int)({self.word()} & 7)", "one"), (f"({make.linear(1)} & 31)", "40", "13")])
+                ("(int)(v0 & 3)", f"(int)({self.word()} & 7)", "one"), (f"({make.affine(1)} & 31)", "40", "13")])
         kind, bound = self.rng.choice(["int", "int", "uint", "long", "short", "uchar"]), self.fresh("end")
         test = "!=" if start == "0" and self.rng.random() < 0.5 else "<"
         # A step could take a byte past its end and round again.

@@ -16,7 +16,7 @@ def small_index(kernel):
         f"{first} - settings.bias", f"(long){first} - settings.bias", f"7L + settings.bias - {first}",
         f"({first} + settings.wide) - (settings.wide + {BIASES[0]})", f"({first} - {BIASES[0]}) / 2 * 2 + (u0 & 1)",
         f"(long){first} * 3 - (long){first} * 2 * one - {BIASES[0]}", "((uint)x + edge) % 8", f"{kernel.word()} & 7",
-        f"(uchar)({first} - settings.bias)", f"{make.linear()} & 7",
+        f"(uchar)({first} - settings.bias)", f"{make.affine()} & 7",
     ])
 
 
@@ -40,8 +40,8 @@ def wrapping_index(kernel):
     """Some lanes' index wraps or leaves the buffer, and a test keeps just those from the access."""
     rng, make = kernel.rng, kernel.make
     kind = rng.choice(["uint", "uint", "int", "ulong", "ushort", "uchar", "char"])
-    line = rng.choice(["x", "lx", "-x", "2 * x", "item", make.linear(1)])
-    index = f"({kind})((uint)({line}) {rng.choice(['+ edge', '- u0', '+ 250', '+ u1', '- edge + 0x7FFFFFFF'])})"
+    base = rng.choice(["x", "lx", "-x", "2 * x", "item", make.affine(1)])
+    index = f"({kind})((uint)({base}) {rng.choice(['+ edge', '- u0', '+ 250', '+ u1', '- edge + 0x7FFFFFFF'])})"
     buffer = rng.choice(["words", "((global const uchar *)words)", "((global const ushort *)words + 300)"])
     if BITS[kind] == 8:
         return f"v0 += ({buffer} + 128)[{index}];"

@@ -1,4 +1,4 @@
-"""Whole loops of the kinds that a transform looks for: narrow counters, walks along memory, and shared rows."""
+"""Whole loops of the kinds that a transform looks for: narrow counters, unit-stride loops, and shared rows."""
 
 from expressions import BITS
 from inputs import INPUT_SIZE, NEAR_LIMITS, ROW_ENDS, ROW_STARTS
@@ -26,7 +26,7 @@ def narrow_loops(kernel):
     return " ".join(narrow_loop(kernel) for _ in range(1 if kernel.is_mixed else 3))
 
 
-def row_walk(kernel):
+def row_loop(kernel):
     """Each work-item's own range of memory, as in a sparse matrix."""
     rng = kernel.rng
     counter, bound = rng.choice(["int", "uint", "long", "size_t", "ushort"]), rng.choice(["int", "uint"])
@@ -46,7 +46,7 @@ def row_walk(kernel):
     return f"{{ uint sum = 0; float real = 1; for ({head}) {step}; v0 += sum + bits(real); }}"
 
 
-def pointer_walk(kernel):
+def pointer_loop(kernel):
     rng = kernel.rng
     count, step = rng.choice(["u0", "(words[item] & 31)", "20"]), rng.choice(["1", "3", "one", "(lx & 3)"])
     return rng.choice([
@@ -128,7 +128,7 @@ def stencil(kernel):
 
 STATEMENTS = {
     "narrow": [narrow_loops],
-    "walks": [row_walk, row_walk, pointer_walk],
+    "unit_stride": [row_loop, row_loop, pointer_loop],
     "chases": [chase],
     "products": [product],
     "stencils": [stencil],

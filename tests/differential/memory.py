@@ -101,7 +101,7 @@ def odd_access(kernel):
 
 def private_array(kernel):
     rng, make, (kind, size) = kernel.rng, kernel.make, kernel.array
-    index = f"(uint){make.pick(kernel.word, make.uniform, make.linear)}"
+    index = f"(uint){make.pick(kernel.word, make.uniform, make.affine)}"
     return rng.choice([
         f"array[{index} % {size}] = {make.integer(kind, 1)};", f"v0 += array[{index} % {size}];",
         f"records[{index} & 1].small[v0 % 3] = (short){kernel.word()};", f"records[v0 & 1] = records[{index} & 1];",

@@ -13,7 +13,7 @@ struct Analysed : Item {
   /// "uniform", "varying", the stride, or "?" for one known only at run time; with " if" when it needs a guard.
   std::string shape(llvm::StringRef name) const {
     const Shape found = shapes[get(name)];
-    if (found.is_uniform() || !found.is_linear())
+    if (found.is_uniform() || !found.is_affine())
       return found.is_uniform() ? "uniform" : "varying";
     return (found.stride ? std::to_string(*found.stride) : "?") + (found.guarded ? " if" : "");
   }
@@ -153,10 +153,10 @@ TEST(Forms, AreTheCheapestThatTheAddressAllows) {
   EXPECT_EQ(item.form("once"), Form::Scalar);
   EXPECT_EQ(item.form("row"), Form::Contiguous);
   EXPECT_EQ(item.form("column"), Form::Strided);
-  EXPECT_EQ(item.form("watched"), Form::Serial);
+  EXPECT_EQ(item.form("watched"), Form::Scalarized);
   EXPECT_EQ(item.form("gathered"), Form::Indexed);
   EXPECT_EQ(item.form("sum"), Form::CombinedAtomic);
-  EXPECT_EQ(item.form("each"), Form::Serial);
+  EXPECT_EQ(item.form("each"), Form::Scalarized);
 }
 
 TEST(Fields, MoveTogetherUnlessAStoreComesBetween) {

@@ -20,7 +20,7 @@ namespace {
 // Beyond this, compiling the vector code would take minutes.
 constexpr unsigned max_instructions = 60000;
 constexpr unsigned max_instructions_for_rows = 600;
-constexpr double walk_set_up = 15;
+constexpr double unit_stride_set_up = 15;
 // An iteration in lanes that costs less than this many scalar ones loses little when few lanes are left.
 constexpr unsigned fewest_lanes_worth_counting = 4;
 constexpr StringLiteral loop_number = "rvx.loop";
@@ -44,7 +44,7 @@ Candidate::Candidate(Function &item, const Size3 &local_size, const Machine &mac
   plan = choose_plan(*order_, Frequencies(*order_, machine), local_size, options.rows, machine);
   if (!plan) {
     refusal = "the private memory of several lanes would not fit the stack";
-  } else if (lanes_may_pass_barrier_by(Shapes(*order_, plan->chunk, machine))) {
+  } else if (may_reach_barrier_out_of_step(Shapes(*order_, plan->chunk, machine))) {
     refusal = "work-items may come to a barrier in different iterations of a loop";
     plan.reset();
   }
@@ -59,7 +59,7 @@ Candidate::~Candidate() {
 }
 
 /// Looks at the kernel as LLVM's own vectorisers would.
-void Candidate::survey() {
+void Candidate::measure_scalar_code() {
   SmallVector<BasicBlock *> headers;
   {
     const BlockOrder order(*function_);
@@ -80,8 +80,8 @@ void Candidate::survey() {
         scalar.walk = *frequencies.walk(loop);
     }
   }
-  for (const auto &[number, when] : options.long_loops)
-    if (const auto copies = let_run_alone(*headers[number], when); !copies.empty()) {
+  for (const auto &[number, when] : options.scalarized_loops)
+    if (const auto copies = scalarize_loop(*headers[number], when); !copies.empty()) {
       append_range(helpers_, copies);
       simplify_control_flow(*function_);
     }
@@ -100,13 +100,13 @@ bool Candidate::prepare() {
   }
   helpers_ = outline_retry_loops(function);
   simplify_control_flow(function);
-  survey();
+  measure_scalar_code();
   if (options.rows.count > 1 && !merge_rows(function, options.rows.dimension, options.rows.count))
     return false;
   unmerge_accesses(function);
   fold_equal_phis(function);
   kept_vectors = split_vectors(function, options.keep_vectors, machine_.integer_bits);
-  expand_block_moves(function);
+  expand_memory_intrinsics(function);
   lay_out_private_memory(function);
   simplify_control_flow(function);
   expose_indices(function);
@@ -131,22 +131,22 @@ bool Candidate::suits_rows() const {
   return any_of(order_->loops().getLoopsInPreorder(), has_no_barrier) || (guards_short_rows && barriers.empty());
 }
 
-Candidate::LongLoops Candidate::find_long_loops() const {
-  LongLoops found;
+Candidate::ScalarizedLoops Candidate::find_loops_to_scalarize() const {
+  ScalarizedLoops found;
   if (plan->rows.count > 1)
     return found;
   for (const auto &[loop, iteration] : plan->estimate.iterations)
     if (const MDNode *tag = loop->getLoopLatch()->getTerminator()->getMetadata(loop_number)) {
       const unsigned number = mdconst::extract<ConstantInt>(tag->getOperand(0))->getZExtValue();
       const auto &[scalar_slots, walk] = scalar_loops_[number];
-      Alone when;
+      Scalarization when;
       if (walk && iteration.slots > walk->slots)
         when.length = {walk->iterations, (iteration.slots - walk->slots) * walk->iterations,
-                       std::max(0.0, scalar_slots - iteration.slots), walk_set_up};
+                       std::max(0.0, scalar_slots - iteration.slots), unit_stride_set_up};
       const unsigned break_even =
           std::min<unsigned>(plan->chunk.items() * iteration.slots / scalar_slots, plan->chunk.items() / 2);
-      when.lanes_dwindle = iteration.is_ragged && break_even >= fewest_lanes_worth_counting;
-      if (iteration.may_be_sparse || when.lanes_dwindle)
+      when.in_every_iteration = iteration.has_varying_trips && break_even >= fewest_lanes_worth_counting;
+      if (iteration.may_have_few_lanes || when.in_every_iteration)
         when.up_to_active_lanes = break_even;
       if (when.length || when.up_to_active_lanes > 1)
         found[number] = when;
@@ -157,10 +157,10 @@ Candidate::LongLoops Candidate::find_long_loops() const {
 Vectorized Candidate::emit() const {
   Size3 extent = plan->chunk.extent;
   extent[plan->rows.dimension] *= plan->rows.count;
-  const auto is_long_loop = [](const Function *helper) { return helper->hasFnAttribute(long_loop_mark); };
-  const bool has_long_loops = any_of(helpers_, is_long_loop);
+  const auto is_scalarized_loop = [](const Function *helper) { return helper->hasFnAttribute(scalarized_loop_attribute); };
+  const bool has_scalarized_loops = any_of(helpers_, is_scalarized_loop);
   const Shapes shapes(*order_, plan->chunk, machine_);
-  const bool has_scalar_loops = has_long_loops || any_of(order_->loops().getLoopsInPreorder(),
+  const bool has_scalar_loops = has_scalarized_loops || any_of(order_->loops().getLoopsInPreorder(),
                                                          [&](const Loop *loop) { return shapes.is_scalar(*loop); });
   Function *chunk = emit_chunk_function(shapes, plan->rows.count > 1);
   // They may name `local` variables, which only the work-group function can.
@@ -169,7 +169,7 @@ Vectorized Candidate::emit() const {
       if (InlineFunctionInfo unused; cast<CallInst>(user)->getFunction() == chunk)
         InlineFunction(*cast<CallInst>(user), unused);
   chunk->addFnAttr(lanes_attribute, has_scalar_loops ? wants_loop_vectorizer : "");
-  return {chunk, extent, describe(*plan) + (has_long_loops ? "; a loop may run lane by lane" : "")};
+  return {chunk, extent, describe(*plan) + (has_scalarized_loops ? "; a loop may run lane by lane" : "")};
 }
 
 } // namespace rvx::compiler::lanes

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "vectorize/analysis/walks.h"
+#include "vectorize/analysis/unit_stride_loops.h"
 #include "vectorize/plan.h"
 #include "vectorize/prepare/prepare.h"
 #include "vectorize/vectorize.h"
@@ -16,14 +16,14 @@ std::string defect_of(const llvm::Function &function);
 class Candidate {
 public:
   /// By the number of each innermost loop.
-  using LongLoops = std::map<unsigned, Alone>;
+  using ScalarizedLoops = std::map<unsigned, Scalarization>;
 
   struct Options {
     bool keep_vectors = true;
     bool delay_stores = false;
     CombineScalars combine_scalars; ///< may be null
     Rows rows;
-    LongLoops long_loops;
+    ScalarizedLoops scalarized_loops;
   };
 
   Candidate(llvm::Function &item, const Size3 &local_size, const Machine &machine, Options options);
@@ -35,7 +35,7 @@ public:
   /// Whether merging rows might pay, and the kernel is small enough to be copied for each.
   bool suits_rows() const;
   /// The loops that are cheaper for one work-item at a time, once they are long or few lanes come to them.
-  LongLoops find_long_loops() const;
+  ScalarizedLoops find_loops_to_scalarize() const;
   Vectorized emit() const;
 
   const Options options;
@@ -46,7 +46,7 @@ public:
   bool kept_vectors = false;
 
 private:
-  void survey();
+  void measure_scalar_code();
   bool prepare();
 
   const Machine machine_;
@@ -54,7 +54,7 @@ private:
   llvm::SmallVector<llvm::Function *> helpers_;
   struct ScalarLoop {
     double slots; ///< of one iteration
-    std::optional<Walk> walk;
+    std::optional<UnitStrideLoop> walk;
   };
   std::vector<ScalarLoop> scalar_loops_;
   std::optional<BlockOrder> order_;

@@ -101,7 +101,7 @@ std::string describe(const Plan &plan) {
   add(forms[Form::Strided], "strided");
   add(forms[Form::Indexed], "indexed");
   add(forms[Form::CombinedAtomic], "atomic for all lanes");
-  add(forms[Form::Serial], "lane by lane");
+  add(forms[Form::Scalarized], "lane by lane");
   add(plan.estimate.divergent_branches, plan.estimate.divergent_branches == 1 ? "masked branch" : "masked branches");
   return text;
 }

@@ -73,8 +73,8 @@ private:
         consider([&](Candidate::Options &options) { options = {true, true, combine_scalars}; }, copy_pays);
     }
     try_rows();
-    if (auto long_loops = best_->find_long_loops(); !long_loops.empty())
-      consider([&](Candidate::Options &options) { options.long_loops = long_loops; }, HUGE_VAL);
+    if (auto scalarized_loops = best_->find_loops_to_scalarize(); !scalarized_loops.empty())
+      consider([&](Candidate::Options &options) { options.scalarized_loops = scalarized_loops; }, HUGE_VAL);
     if (best_->slots() <= without_lanes_)
       return best_->emit();
     Vectorized result = refuse(formatv("an estimated {0:F0} slots a work-item against {1:F0} without ({2})",

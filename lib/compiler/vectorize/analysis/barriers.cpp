@@ -13,8 +13,8 @@ using namespace llvm;
 namespace rvx::compiler::lanes {
 namespace {
 
-bool splits_within(const Loop &loop, unsigned index, const Shapes &shapes) {
-  if (!shapes.divergence()[index].splits)
+bool diverges_within(const Loop &loop, unsigned index, const Shapes &shapes) {
+  if (!shapes.divergence()[index].diverges)
     return false;
   const BasicBlock *block = shapes.order()[index].block;
   return !loop.isLoopExiting(block) &&
@@ -23,7 +23,7 @@ bool splits_within(const Loop &loop, unsigned index, const Shapes &shapes) {
 
 } // namespace
 
-bool lanes_may_pass_barrier_by(const Shapes &shapes) {
+bool may_reach_barrier_out_of_step(const Shapes &shapes) {
   const BlockOrder &order = shapes.order();
   for (const CallInst *barrier : calls_of(order.function(), {Primitive::Barrier}))
     for (unsigned index = order.index_of(barrier->getParent()); index != 0; index = order[index].parent) {
@@ -32,7 +32,7 @@ bool lanes_may_pass_barrier_by(const Shapes &shapes) {
           order.dominators().dominates(node.block, node.loop->getLoopLatch()))
         continue;
       for (unsigned earlier = node.parent; earlier < index; ++earlier)
-        if (splits_within(*node.loop, earlier, shapes))
+        if (diverges_within(*node.loop, earlier, shapes))
           return true;
     }
   return false;

@@ -32,8 +32,8 @@ void BlockOrder::place_blocks() {
     const unsigned index = nodes_.size();
     stack.pop_back();
     nodes_.push_back(node);
-    if (node.is_repeat()) {
-      repeat_index_[node.loop] = index;
+    if (node.is_loop_end()) {
+      loop_end_index_[node.loop] = index;
       nodes_.back().parent = index_of(node.loop->getLoopLatch());
       continue;
     }
@@ -55,7 +55,7 @@ void BlockOrder::link() {
       node.successors.push_back(end());
     for (BasicBlock *successor : llvm::successors(node.block)) {
       const unsigned target = index_of(successor);
-      node.successors.push_back(target > index ? target : repeat_of(loops_.getLoopFor(successor)));
+      node.successors.push_back(target > index ? target : end_of_loop(loops_.getLoopFor(successor)));
     }
   }
   for (unsigned index = 1; index < end(); ++index) {

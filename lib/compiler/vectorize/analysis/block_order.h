@@ -20,7 +20,7 @@ public:
     bool follows_parent = false; ///< every work-item that runs the parent comes here next or later
     llvm::SmallVector<unsigned, 2> successors;
 
-    bool is_repeat() const { return !block && loop; }
+    bool is_loop_end() const { return !block && loop; }
     bool is_header() const { return block && loop && loop->getHeader() == block; }
   };
 
@@ -30,7 +30,7 @@ public:
   unsigned size() const { return nodes_.size(); }
   unsigned end() const { return size() - 1; }
   unsigned index_of(const llvm::BasicBlock *block) const { return block_index_.lookup(block); }
-  unsigned repeat_of(const llvm::Loop *loop) const { return repeat_index_.lookup(loop); }
+  unsigned end_of_loop(const llvm::Loop *loop) const { return loop_end_index_.lookup(loop); }
 
   llvm::Function &function() const { return function_; }
   llvm::LoopInfo &loops() const { return loops_; }
@@ -45,7 +45,7 @@ private:
   mutable llvm::LoopInfo loops_;
   std::vector<Node> nodes_;
   llvm::DenseMap<const llvm::BasicBlock *, unsigned> block_index_;
-  llvm::DenseMap<const llvm::Loop *, unsigned> repeat_index_;
+  llvm::DenseMap<const llvm::Loop *, unsigned> loop_end_index_;
 };
 
 } // namespace rvx::compiler::lanes

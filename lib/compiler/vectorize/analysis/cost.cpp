@@ -41,8 +41,8 @@ public:
       if (const Loop *loop = order_[index].loop; loop && loop->isInnermost()) {
         Estimate::Iteration &iteration = result_.iterations[loop];
         iteration.slots += cost / frequency[order_.index_of(loop->getHeader())] / shapes_.chunk().items();
-        iteration.is_ragged = is_ragged(*loop);
-        iteration.may_be_sparse = may_be_sparse(order_.index_of(loop->getLoopPreheader()));
+        iteration.has_varying_trips = has_varying_trips(*loop);
+        iteration.may_have_few_lanes = may_have_few_lanes(order_.index_of(loop->getLoopPreheader()));
       }
     }
     const Chunk &chunk = shapes_.chunk();
@@ -63,18 +63,18 @@ private:
     return shapes_.divergence()[node].mask_owner != 0 || shapes_.chunk().has_idle_lanes();
   }
 
-  bool is_ragged(const Loop &loop) const {
+  bool has_varying_trips(const Loop &loop) const {
     SmallVector<BasicBlock *> exiting;
     loop.getExitingBlocks(exiting);
-    return any_of(exiting, [&](BasicBlock *block) { return splits_at_random(order_.index_of(block)); });
+    return any_of(exiting, [&](BasicBlock *block) { return diverges_on_data(order_.index_of(block)); });
   }
 
-  bool may_be_sparse(unsigned node) const {
+  bool may_have_few_lanes(unsigned node) const {
     for (; node != 0; node = order_[node].parent)
       if (const unsigned parent = order_[node].parent;
           order_[node].is_header()
-              ? is_ragged(*order_[node].loop)
-              : !order_[node].follows_parent && (splits_at_random(parent) || share_at_boundary(parent) != 0))
+              ? has_varying_trips(*order_[node].loop)
+              : !order_[node].follows_parent && (diverges_on_data(parent) || share_at_boundary(parent) != 0))
         return true;
     return false;
   }
@@ -82,23 +82,23 @@ private:
   /// The share of chunks that have a boundary such as that of `local_id < step` within them. A test of the global id
   /// has one boundary in the whole launch.
   double share_at_boundary(unsigned node) const {
-    if (!shapes_.divergence()[node].splits || splits_at_random(node) || !frequencies_.tests_local_id(node))
+    if (!shapes_.divergence()[node].diverges || diverges_on_data(node) || !frequencies_.tests_local_id(node))
       return 0;
     return 1.0 / shapes_.chunk().count_along(shapes_.chunk().dimension().value_or(0));
   }
 
   double relative_frequency(unsigned index) const {
     const BlockOrder::Node &node = order_[index];
-    const double chance = frequencies_.chance(index);
+    const double probability = frequencies_.probability(index);
     if (node.is_header())
-      return frequencies_.trips(node.loop) * (is_ragged(*node.loop) ? 1.1 + 0.1 * Log2_32(lanes_) : 1);
-    if (splits_at_random(node.parent))
-      return 1 - std::pow(1 - chance, lanes_);
-    return std::min(1.0, chance + share_at_boundary(node.parent) * (1 - chance));
+      return frequencies_.trips(node.loop) * (has_varying_trips(*node.loop) ? 1.1 + 0.1 * Log2_32(lanes_) : 1);
+    if (diverges_on_data(node.parent))
+      return 1 - std::pow(1 - probability, lanes_);
+    return std::min(1.0, probability + share_at_boundary(node.parent) * (1 - probability));
   }
 
-  bool splits_at_random(unsigned node) const {
-    return shapes_.divergence()[node].splits &&
+  bool diverges_on_data(unsigned node) const {
+    return shapes_.divergence()[node].diverges &&
            !shapes_.is_mostly_uniform(order_[node].block->getTerminator()->getOperand(0));
   }
 
@@ -111,11 +111,11 @@ private:
       return operands;
     }
     const Form form = form_of(instruction, shapes_);
-    if (form == Form::Scalar || (form == Form::Linear && !shapes_[&instruction].guarded))
+    if (form == Form::Scalar || (form == Form::Affine && !shapes_[&instruction].guarded))
       return operands;
-    if (form == Form::Serial) {
+    if (form == Form::Scalarized) {
       copy_if(instruction.operand_values(), std::back_inserter(operands),
-              [&](Value *operand) { return !shapes_[operand].is_exact(); });
+              [&](Value *operand) { return !shapes_[operand].is_always_affine(); });
     } else if (!isa<LoadInst, StoreInst, GetElementPtrInst>(instruction)) {
       append_range(operands, instruction.operand_values());
     } else {
@@ -168,11 +168,11 @@ private:
       const Loop *loop = order_.loops().getLoopFor(place->getParent()), *outermost = nullptr;
       for (; loop && !loop->contains(value); loop = loop->getParentLoop())
         outermost = loop;
-      if (outermost || !shapes_[value].is_exact())
-        extend(value, outermost ? start[order_.repeat_of(outermost)] : position_[place]);
+      if (outermost || !shapes_[value].is_always_affine())
+        extend(value, outermost ? start[order_.end_of_loop(outermost)] : position_[place]);
     };
     for (const auto &[user, operands] : needed_) {
-      if (const auto *phi = dyn_cast<PHINode>(user); phi && !shapes_[phi].is_linear()) {
+      if (const auto *phi = dyn_cast<PHINode>(user); phi && !shapes_[phi].is_affine()) {
         for (auto [value, block] : zip(phi->incoming_values(), phi->blocks())) {
           if (!shapes_.is_uniform(value))
             use(value, block->getTerminator());
@@ -203,15 +203,15 @@ private:
 
   double block_cost(unsigned index, bool matters) {
     const Divergence::Step &step = shapes_.divergence()[index];
-    result_.divergent_branches += step.splits;
-    double cost = (step.splits ? 5 : 0) + (step.may_be_empty ? 1 : 0) + share_at_boundary(index) * (8 + lanes_ / 16.0);
+    result_.divergent_branches += step.diverges;
+    double cost = (step.diverges ? 5 : 0) + (step.may_be_empty ? 1 : 0) + share_at_boundary(index) * (8 + lanes_ / 16.0);
     unsigned strided[2] = {};
     bool uses_mask = is_masked(index);
     for (const Instruction &instruction : *order_[index].block)
       uses_mask |= isa<SelectInst>(instruction) && !shapes_.is_uniform(instruction.getOperand(0));
     for (Instruction &instruction : *order_[index].block) {
       const Form form = instruction.isTerminator() ? Form::Scalar : form_of(instruction, shapes_);
-      if (form == Form::Scalar || form == Form::Linear)
+      if (form == Form::Scalar || form == Form::Affine)
         cost += scalar_cost(instruction) + (shapes_[&instruction].guarded ? 1 : 0);
       if (form == Form::Scalar || !needed_.contains(&instruction))
         continue;
@@ -220,7 +220,7 @@ private:
       // LLVM splits what no register group holds, and its masks with it, and no longer folds scalars into it.
       if (group > max_group)
         cost += group / 2.0;
-      if (matters && (instruction.mayReadOrWriteMemory() || form == Form::Serial))
+      if (matters && (instruction.mayReadOrWriteMemory() || form == Form::Scalarized))
         ++(fields_.of(&instruction) ? result_.field_accesses : result_.forms[form]);
       if (form == Form::Strided && ++strided[isa<StoreInst>(instruction)] > 1)
         result_.has_neighbouring_accesses = true;
@@ -267,13 +267,13 @@ private:
     return offsets + 2 + lanes_ * (shapes_.machine().integer_bits == 64 ? 1 : 6);
   }
 
-  double serial_cost(Instruction &instruction, bool masked) const {
+  double scalarized_cost(Instruction &instruction, bool masked) const {
     const double moves = needed_.find(&instruction)->second.size() + (instruction.use_empty() ? 0 : 1);
-    const auto linear = count_if(instruction.operand_values(), [&](Value *operand) {
-      return shapes_[operand].is_exact() && !shapes_.is_uniform(operand);
+    const auto value = count_if(instruction.operand_values(), [&](Value *operand) {
+      return shapes_[operand].is_always_affine() && !shapes_.is_uniform(operand);
     });
     return 6 + 2 * moves * widest(instruction) +
-           lanes_ * (scalar_cost(instruction) + moves + 2 * linear + (masked ? 1 : 0.25));
+           lanes_ * (scalar_cost(instruction) + moves + 2 * value + (masked ? 1 : 0.25));
   }
 
   double vector_cost(Instruction &instruction, Form form, unsigned group, bool masked) const {
@@ -296,10 +296,10 @@ private:
       return 6 + 2 * group;
     case Form::SubGroup:
       return 6 + 3 * group + (primitive_of(instruction) == Primitive::Shuffle ? lanes_ : 0);
-    case Form::Serial:
-      return serial_cost(instruction, masked);
+    case Form::Scalarized:
+      return scalarized_cost(instruction, masked);
     default:
-      return shapes_[&instruction].is_exact() ? 2 * group : operation_cost(instruction, group);
+      return shapes_[&instruction].is_always_affine() ? 2 * group : operation_cost(instruction, group);
     }
   }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "vectorize/analysis/operations.h"
-#include "vectorize/analysis/walks.h"
+#include "vectorize/analysis/unit_stride_loops.h"
 
 #include <map>
 
@@ -16,23 +16,23 @@ public:
   Frequencies(const BlockOrder &order, const Machine &machine);
 
   /// The chance that a work-item which ran a node's parent comes to the node.
-  double chance(unsigned node) const { return chances_[node]; }
+  double probability(unsigned node) const { return probabilities_[node]; }
   /// Whether the node's branch compares a local id itself, as those of reductions and scans do.
   bool tests_local_id(unsigned node) const { return tests_local_id_[node]; }
   double trips(const llvm::Loop *loop) const { return trips_.lookup(loop); }
   bool has_constant_trips(const llvm::Loop *loop) const { return constant_trips_.contains(loop); }
-  const Walk *walk(const llvm::Loop *loop) const { return walks_.contains(loop) ? &walks_.at(loop) : nullptr; }
+  const UnitStrideLoop *walk(const llvm::Loop *loop) const { return unit_stride_loops_.contains(loop) ? &unit_stride_loops_.at(loop) : nullptr; }
 
   /// Slots for one work-item when the kernel is left to LLVM's loop vectoriser.
   double cost_without_lanes() const;
 
 private:
   const BlockOrder &order_;
-  std::vector<double> chances_;
+  std::vector<double> probabilities_;
   std::vector<bool> tests_local_id_;
   llvm::DenseMap<const llvm::Loop *, double> trips_;
   llvm::SmallPtrSet<const llvm::Loop *, 4> constant_trips_;
-  llvm::DenseMap<const llvm::Loop *, Walk> walks_;
+  llvm::DenseMap<const llvm::Loop *, UnitStrideLoop> unit_stride_loops_;
 };
 
 struct Estimate {
@@ -44,8 +44,8 @@ struct Estimate {
   bool has_neighbouring_accesses = false; ///< a block has several strided accesses of one kind
   struct Iteration {
     double slots = 0;           ///< for one work-item, with all lanes busy
-    bool may_be_sparse = false; ///< few lanes may come to it
-    bool is_ragged = false;     ///< lanes leave the loop at times that depend on their data
+    bool may_have_few_lanes = false; ///< few lanes may come to it
+    bool has_varying_trips = false;     ///< lanes leave the loop at times that depend on their data
   };
   llvm::DenseMap<const llvm::Loop *, Iteration> iterations; ///< of the innermost loops
 };

@@ -45,7 +45,7 @@ unsigned Divergence::advance(Nodes waiting, std::optional<unsigned> certain) {
       continue;
     steps_[later].may_be_empty = true;
     for (const Loop *loop : loops_left(*order_, (*order_)[later].block))
-      if (next <= order_->repeat_of(loop))
+      if (next <= order_->end_of_loop(loop))
         divergent_loops_.insert(loop);
   }
   return next;
@@ -55,9 +55,9 @@ void Divergence::choose_mask(unsigned index) {
   const BlockOrder::Node &node = (*order_)[index];
   Step &step = steps_[index];
   step.mask_owner = index;
-  if (index == 0 || (is_divergent(node.loop) && (node.is_header() || node.is_repeat())))
+  if (index == 0 || (is_divergent(node.loop) && (node.is_header() || node.is_loop_end())))
     return;
-  if (node.follows_parent || node.is_repeat()) {
+  if (node.follows_parent || node.is_loop_end()) {
     step.mask_owner = steps_[node.parent].mask_owner;
     step.may_be_empty = false;
     return;
@@ -74,14 +74,14 @@ void Divergence::visit(unsigned index, function_ref<bool(const Value *)> is_unif
   Nodes waiting = waiting_[index];
   choose_mask(index);
 
-  if (node.is_repeat() && is_divergent(node.loop)) {
+  if (node.is_loop_end() && is_divergent(node.loop)) {
     SmallVector<BasicBlock *> exits;
     node.loop->getExitBlocks(exits);
     const BasicBlock *header = node.loop->getHeader();
     for (const BasicBlock *exit : exits) {
       waiting.insert(order_->index_of(exit));
       // All the lanes that are left take such an exit, so it is taken only once.
-      if (exit->getSinglePredecessor() == header && !steps_[order_->index_of(header)].splits)
+      if (exit->getSinglePredecessor() == header && !steps_[order_->index_of(header)].diverges)
         continue;
       Step &after = steps_[order_->index_of(exit)];
       after.accumulates = after.joins = true;
@@ -93,18 +93,18 @@ void Divergence::visit(unsigned index, function_ref<bool(const Value *)> is_unif
     return;
   // Lanes that left in an earlier iteration are picked up at the repeat, so every way out leads through it.
   if (node.is_header() && is_divergent(node.loop))
-    waiting.insert(order_->repeat_of(node.loop));
+    waiting.insert(order_->end_of_loop(node.loop));
 
   const auto *branch = dyn_cast<BranchInst>(node.block->getTerminator());
-  step.splits = branch && branch->isConditional() && !is_uniform(branch->getCondition());
+  step.diverges = branch && branch->isConditional() && !is_uniform(branch->getCondition());
   for (const unsigned successor : node.successors) {
     Nodes onward = waiting;
     onward.insert(successor);
-    if (step.splits)
+    if (step.diverges)
       onward.insert(node.successors.begin(), node.successors.end());
     const bool merges = waiting.contains(successor) && (*order_)[successor].block;
     steps_[successor].joins |= merges;
-    step.exits.push_back({advance(onward, step.splits ? std::nullopt : std::optional(successor)), merges});
+    step.exits.push_back({advance(onward, step.diverges ? std::nullopt : std::optional(successor)), merges});
   }
 }
 

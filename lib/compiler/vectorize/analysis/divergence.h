@@ -22,7 +22,7 @@ public:
     unsigned next_if_empty = 0;
     bool joins = false;       ///< lanes may arrive by different edges or in different iterations
     bool accumulates = false; ///< it is an exit of a divergent loop
-    bool splits = false;      ///< its branch is divergent
+    bool diverges = false;      ///< its branch is divergent
     llvm::SmallVector<Exit, 2> exits;
   };
 

@@ -21,7 +21,7 @@ bool is_rare(const BasicBlock &block) {
            const auto *call = dyn_cast<CallInst>(&instruction);
            const Function *callee = call ? call->getCalledFunction() : nullptr;
            return callee && (callee->hasFnAttribute(Attribute::NoInline) || callee->hasFnAttribute(Attribute::Cold) ||
-                             callee->hasFnAttribute(long_loop_mark));
+                             callee->hasFnAttribute(scalarized_loop_attribute));
          });
 }
 
@@ -89,11 +89,11 @@ double scalar_cost(const Instruction &instruction) {
 }
 
 Frequencies::Frequencies(const BlockOrder &order, const Machine &machine)
-    : order_(order), chances_(order.size(), 1), tests_local_id_(order.size()) {
+    : order_(order), probabilities_(order.size(), 1), tests_local_id_(order.size()) {
   for (unsigned index = 0; index < order.end(); ++index)
     tests_local_id_[index] = order[index].block && share_by_local_id(*order[index].block);
   for (unsigned index = 1; index < order.end(); ++index)
-    chances_[index] = chance_of(order, index);
+    probabilities_[index] = chance_of(order, index);
   Evolution evolution(order.function(), order.dominators(), order.loops());
   for (Loop *loop : order.loops().getLoopsInPreorder()) {
     const unsigned exact = evolution.scalars.getSmallConstantTripCount(loop);
@@ -101,8 +101,8 @@ Frequencies::Frequencies(const BlockOrder &order, const Machine &machine)
     trips_[loop] = exact ? exact : most ? std::min<double>(most, unknown_trips) : unknown_trips;
     if (exact)
       constant_trips_.insert(loop);
-    if (const auto walk = walk_of(*loop, evolution.scalars, machine); walk && (!most || most >= walk->iterations))
-      walks_[loop] = *walk;
+    if (const auto walk = as_unit_stride_loop(*loop, evolution.scalars, machine); walk && (!most || most >= walk->iterations))
+      unit_stride_loops_[loop] = *walk;
   }
 }
 
@@ -114,11 +114,11 @@ double Frequencies::cost_without_lanes() const {
     const BlockOrder::Node &node = order_[index];
     if (!node.block)
       continue;
-    double runs = frequency[node.parent] * chance(index);
+    double runs = frequency[node.parent] * probability(index);
     if (node.is_header()) {
       double scalar_trips = trips(node.loop);
       // A walk of unknown length gets both forms, so only its short runs have a say in this.
-      if (const Walk *along = walk(node.loop); along && has_constant_trips(node.loop)) {
+      if (const UnitStrideLoop *along = walk(node.loop); along && has_constant_trips(node.loop)) {
         scalar_trips = unsigned(trips(node.loop)) % along->iterations;
         cost += runs * (trips(node.loop) - scalar_trips) * along->slots;
       }

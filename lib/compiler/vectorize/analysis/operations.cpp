@@ -38,13 +38,13 @@ Form access_form(const Instruction &access, const Shapes &shapes) {
   const Shape address = shapes[getLoadStorePointerOperand(&access)];
   Type *type = accessed_type(access);
   if (!has_vector_access(access, shapes.machine()))
-    return Form::Serial;
-  if (!address.is_linear())
+    return Form::Scalarized;
+  if (!address.is_affine())
     return irregular_form_of(access, shapes);
   if (address.stride == int64_t(access.getDataLayout().getTypeStoreSize(type)) && isPowerOf2_32(components_of(type)))
     return Form::Contiguous;
   if (type->isVectorTy())
-    return Form::Serial;
+    return Form::Scalarized;
   if (address.stride != 0)
     return Form::Strided;
   if (isa<LoadInst>(access))
@@ -55,11 +55,11 @@ Form access_form(const Instruction &access, const Shapes &shapes) {
 Form atomic_form(const AtomicRMWInst &atomic, const Shapes &shapes) {
   if (!shapes.is_uniform(atomic.getPointerOperand()) || !atomic.getType()->isIntegerTy() ||
       !shapes.machine().supports(atomic.getType()))
-    return Form::Serial;
+    return Form::Scalarized;
   switch (atomic.getOperation()) {
   case AtomicRMWInst::Add:
   case AtomicRMWInst::Sub:
-    return atomic.use_empty() || shapes.is_uniform(atomic.getValOperand()) ? Form::CombinedAtomic : Form::Serial;
+    return atomic.use_empty() || shapes.is_uniform(atomic.getValOperand()) ? Form::CombinedAtomic : Form::Scalarized;
   case AtomicRMWInst::And:
   case AtomicRMWInst::Or:
   case AtomicRMWInst::Xor:
@@ -67,9 +67,9 @@ Form atomic_form(const AtomicRMWInst &atomic, const Shapes &shapes) {
   case AtomicRMWInst::Max:
   case AtomicRMWInst::UMin:
   case AtomicRMWInst::UMax:
-    return atomic.use_empty() ? Form::CombinedAtomic : Form::Serial;
+    return atomic.use_empty() ? Form::CombinedAtomic : Form::Scalarized;
   default:
-    return Form::Serial;
+    return Form::Scalarized;
   }
 }
 
@@ -80,10 +80,10 @@ Form call_form(const CallInst &call, const Shapes &shapes) {
   if (isa<WithOverflowInst>(call))
     return Form::Vector;
   if (!isTriviallyVectorizable(id))
-    return Form::Serial;
+    return Form::Scalarized;
   for (unsigned index = 0; index < call.arg_size(); ++index)
     if (isVectorIntrinsicWithScalarOpAtArg(id, index, nullptr) && !shapes.is_uniform(call.getArgOperand(index)))
-      return Form::Serial;
+      return Form::Scalarized;
   return Form::Vector;
 }
 
@@ -157,13 +157,13 @@ Value *spread_scalar(const Instruction &instruction) {
 
 Form irregular_form_of(const Instruction &access, const Shapes &shapes) {
   return has_vector_access(access, shapes.machine()) && !accessed_type(access)->isVectorTy() ? Form::Indexed
-                                                                                             : Form::Serial;
+                                                                                             : Form::Scalarized;
 }
 
 Form form_of(const Instruction &instruction, const Shapes &shapes) {
   const Shape shape = shapes[&instruction];
-  if (shape.is_linear())
-    return shape.rule == Shape::Rule::Same && !shape.guarded ? Form::Scalar : Form::Linear;
+  if (shape.is_affine())
+    return shape.rule == Shape::Rule::Same && !shape.guarded ? Form::Scalar : Form::Affine;
   if (isa<LoadInst, StoreInst>(instruction))
     return access_form(instruction, shapes);
   if (const auto *atomic = dyn_cast<AtomicRMWInst>(&instruction))
@@ -175,7 +175,7 @@ Form form_of(const Instruction &instruction, const Shapes &shapes) {
   return isa<BinaryOperator, UnaryOperator, CmpInst, SelectInst, CastInst, FreezeInst, GetElementPtrInst, PHINode,
              ExtractValueInst, InsertValueInst>(instruction)
              ? Form::Vector
-             : Form::Serial;
+             : Form::Scalarized;
 }
 
 AddressParts split_address(Value *address, const Shapes &shapes) {

@@ -7,7 +7,7 @@ namespace rvx::compiler::lanes {
 
 enum class Form {
   Scalar,     ///< once for the chunk
-  Linear,     ///< scalar arithmetic on a base and a stride
+  Affine,     ///< scalar arithmetic on a base and a stride
   Vector,     ///< the same operation on all lanes
   Contiguous, ///< this and the next four are loads and stores
   Strided,
@@ -16,13 +16,13 @@ enum class Form {
   LastLane,       ///< a store of different values to one address
   CombinedAtomic, ///< one atomic operation for all lanes
   SubGroup,
-  Serial, ///< once for each active lane
+  Scalarized, ///< once for each active lane
 };
 
 /// For an access through a guarded address, this is the form while the guard holds.
 Form form_of(const llvm::Instruction &instruction, const Shapes &shapes);
 
-/// The form of a load or store whose address follows no pattern: Indexed or Serial.
+/// The form of a load or store whose address follows no pattern: Indexed or Scalarized.
 Form irregular_form_of(const llvm::Instruction &access, const Shapes &shapes);
 
 /// The elements that one work-item has of a value: more than one for an OpenCL vector that was left whole.

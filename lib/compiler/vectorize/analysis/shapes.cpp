@@ -1,4 +1,4 @@
-// Finds which values are uniform or linear across the lanes of a chunk.
+// Finds which values are uniform or affine across the lanes of a chunk.
 //
 // Legal when: the function is in LCSSA form and has no data race. A shape speaks only of active lanes, modulo the width
 // of the value, and rests on no more than these facts:
@@ -47,7 +47,7 @@ Stride constant_of(const Value *value) {
   return constant ? constant->getValue().trySExtValue() : std::nullopt;
 }
 
-bool can_be_linear(const Type *type) {
+bool can_be_affine(const Type *type) {
   return type->isPointerTy() || type->isIntegerTy(8) || type->isIntegerTy(16) || type->isIntegerTy(32) ||
          type->isIntegerTy(64);
 }
@@ -93,7 +93,7 @@ bool Shapes::is_scalar(const Loop &loop) const {
 
 bool Shapes::propagate() {
   bool changed = false;
-  testable_.clear();
+  scalar_tests_.clear();
   for (unsigned index = 0; index < order_.end(); ++index) {
     if (!order_[index].block)
       continue;
@@ -105,8 +105,8 @@ bool Shapes::propagate() {
       const auto [entry, is_new] = shapes_.try_emplace(&instruction, shape);
       changed |= is_new || entry->second != shape;
       entry->second = shape;
-      if (type->isIntegerTy(1) && !shape.is_uniform() && infer_testable(instruction))
-        testable_.try_emplace(&instruction,
+      if (type->isIntegerTy(1) && !shape.is_uniform() && infer_scalar_test(instruction))
+        scalar_tests_.try_emplace(&instruction,
                               isa<ICmpInst>(instruction) || all_of(instruction.operands(), [&](const Value *operand) {
                                 return is_mostly_uniform(operand);
                               }));
@@ -131,13 +131,13 @@ Shape Shapes::infer(const Instruction &instruction) const {
     return varying;
   if (all_of(instruction.operands(), [&](const Value *operand) { return is_uniform(operand); }))
     return uniform;
-  if (!can_be_linear(instruction.getType()))
+  if (!can_be_affine(instruction.getType()))
     return varying;
   if (const auto *select = dyn_cast<SelectInst>(&instruction))
-    return is_testable(select->getCondition())
+    return has_scalar_test(select->getCondition())
                ? infer_choice(select->getTrueValue(), select->getFalseValue(), is_uniform(select->getCondition()))
                : varying;
-  if (any_of(instruction.operands(), [&](const Value *operand) { return !(*this)[operand].is_linear(); }))
+  if (any_of(instruction.operands(), [&](const Value *operand) { return !(*this)[operand].is_affine(); }))
     return varying;
   if (const auto *address = dyn_cast<GetElementPtrInst>(&instruction))
     return infer_address(*address);
@@ -189,7 +189,7 @@ Shape Shapes::infer_phi(const PHINode &phi) const {
       return true;
     const Shape shape = (*this)[value];
     stride = !stride || *stride == shape.stride ? shape.stride : std::nullopt;
-    return shape.is_exact();
+    return shape.is_always_affine();
   };
   if (!meet(&phi) || !all_of(phi.incoming_values(), meet))
     return varying;
@@ -214,7 +214,7 @@ Shape Shapes::infer_call(const CallInst &call) const {
   const bool repeatable = call.onlyReadsMemory() || call.getCalledOperand()->getName() == "__rvx_read_csr";
   if (repeatable && all_of(call.operands(), [&](const Value *operand) { return is_uniform(operand); }))
     return uniform;
-  if (isa<MinMaxIntrinsic>(call) && can_be_linear(call.getType()) &&
+  if (isa<MinMaxIntrinsic>(call) && can_be_affine(call.getType()) &&
       can_compare(call.getArgOperand(0), call.getArgOperand(1)))
     return infer_choice(call.getArgOperand(0), call.getArgOperand(1), false);
   return varying;
@@ -222,9 +222,9 @@ Shape Shapes::infer_call(const CallInst &call) const {
 
 Shape Shapes::infer_product(const Instruction &instruction) const {
   const bool shifts = instruction.getOpcode() == Instruction::Shl;
-  const Value *line = instruction.getOperand(0), *factor = instruction.getOperand(1);
+  const Value *stepping = instruction.getOperand(0), *factor = instruction.getOperand(1);
   if (!shifts && (*this)[factor].stride != 0)
-    std::swap(line, factor);
+    std::swap(stepping, factor);
   if ((*this)[factor].stride != 0)
     return varying;
   Stride multiplier = constant_of(factor);
@@ -233,8 +233,8 @@ Shape Shapes::infer_product(const Instruction &instruction) const {
     added_bits = multiplier && *multiplier >= 0 && *multiplier < 63 ? *multiplier : 0;
     multiplier = multiplier == added_bits ? Stride(int64_t{1} << added_bits) : std::nullopt;
   }
-  return {Rule::Product, product((*this)[line].stride, multiplier), (*this)[line].guarded || (*this)[factor].guarded,
-          uint8_t(std::min(63U, aligned_bits(line) + added_bits))};
+  return {Rule::Product, product((*this)[stepping].stride, multiplier), (*this)[stepping].guarded || (*this)[factor].guarded,
+          uint8_t(std::min(63U, aligned_bits(stepping) + added_bits))};
 }
 
 Shape Shapes::infer_address(const GetElementPtrInst &address) const {
@@ -308,28 +308,28 @@ bool Shapes::extends_by_parts(const Value *value, bool is_signed, unsigned depth
 }
 
 Shape Shapes::infer_bits(const Instruction &operation) const {
-  const Value *line = operation.getOperand(0), *other = operation.getOperand(1);
+  const Value *stepping = operation.getOperand(0), *other = operation.getOperand(1);
   if (operation.isCommutative() && (*this)[other].stride != 0)
-    std::swap(line, other);
-  const Shape shape = (*this)[line];
+    std::swap(stepping, other);
+  const Shape shape = (*this)[stepping];
   if ((*this)[other].stride != 0 || !shape.stride)
     return varying;
   const unsigned bits = operation.getType()->getIntegerBitWidth(), opcode = operation.getOpcode();
-  const unsigned still_bits = countr_zero(uint64_t(*shape.stride)); // the same in all lanes
+  const unsigned common_bits = countr_zero(uint64_t(*shape.stride)); // the same in all lanes
   const auto *constant = dyn_cast<ConstantInt>(other);
 
   Shape result{Rule::Bits, shape.stride, shape.guarded || (*this)[other].guarded};
   if (operation.isShift()) {
     const unsigned amount = constant->getLimitedValue(bits - 1);
-    const bool divides = amount <= still_bits;
+    const bool divides = amount <= common_bits;
     result.stride = divides ? *shape.stride >> amount : 0;
     result.boundary = divides ? bits - 1 : amount;
     result.aligned_bits = shape.aligned_bits > amount ? shape.aligned_bits - amount : 0;
   } else if (constant) {
     // A run of equal bits in the constant treats all lanes alike, as long as they differ only within it.
-    const APInt upper = constant->getValue().ashr(still_bits);
+    const APInt upper = constant->getValue().ashr(common_bits);
     const bool ones = upper[0];
-    result.boundary = std::min(bits, still_bits + (ones ? upper.countr_one() : upper.countr_zero()));
+    result.boundary = std::min(bits, common_bits + (ones ? upper.countr_one() : upper.countr_zero()));
     if (ones != (opcode == Instruction::And))
       result.stride = opcode == Instruction::Xor ? -*shape.stride : 0;
     result.aligned_bits =
@@ -358,7 +358,7 @@ Shape Shapes::infer_division(const Instruction &division) const {
 
 Shape Shapes::infer_choice(const Value *first, const Value *second, bool uniform_condition) const {
   const Shape one = (*this)[first], other = (*this)[second];
-  if (!one.is_linear() || !other.is_linear())
+  if (!one.is_affine() || !other.is_affine())
     return varying;
   Shape result{Rule::Choice, one.stride == other.stride ? one.stride : std::nullopt,
                one.guarded || other.guarded || !uniform_condition};
@@ -378,20 +378,20 @@ bool Shapes::guard_often_fails(const Value *value) const {
 
 bool Shapes::can_compare(const Value *left, const Value *right) const {
   const Shape one = (*this)[left], other = (*this)[right];
-  return left->getType()->isIntegerTy() && can_be_linear(left->getType()) && one.stride && other.stride &&
+  return left->getType()->isIntegerTy() && can_be_affine(left->getType()) && one.stride && other.stride &&
          (one.stride == 0 || other.stride == 0) && !guard_often_fails(left) && !guard_often_fails(right);
 }
 
-bool Shapes::infer_testable(const Instruction &condition) const {
+bool Shapes::infer_scalar_test(const Instruction &condition) const {
   using namespace PatternMatch;
   if (isa<ICmpInst>(condition))
     return can_compare(condition.getOperand(0), condition.getOperand(1));
   const Value *left = nullptr, *right = nullptr;
   if (match(&condition, m_Not(m_Value(left))) || match(&condition, m_Freeze(m_Value(left))))
-    return is_testable(left);
+    return has_scalar_test(left);
   return (match(&condition, m_LogicalAnd(m_Value(left), m_Value(right))) ||
           match(&condition, m_LogicalOr(m_Value(left), m_Value(right)))) &&
-         (is_testable(left) || is_testable(right));
+         (has_scalar_test(left) || has_scalar_test(right));
 }
 
 } // namespace rvx::compiler::lanes

@@ -91,7 +91,7 @@ Value *LaneBuilder::last_active(Value *vector) {
   return CreateLoad(element, CreateGEP(element, memory, CreateSub(count(mask_), getInt64(1))));
 }
 
-Value *LaneBuilder::emit_serial(Instruction &instruction) {
+Value *LaneBuilder::emit_scalarized(Instruction &instruction) {
   const auto part = [&](Value *whole, const Path &path) {
     return path.empty() ? whole : CreateExtractValue(whole, path);
   };
@@ -105,12 +105,12 @@ Value *LaneBuilder::emit_serial(Instruction &instruction) {
     return std::min(Align(8), function_.getDataLayout().getABITypeAlign(addressable(leaf)->getScalarType()));
   };
 
-  // A lane can work out a linear value for itself, and its extension too, even if that is linear only under a guard.
-  const auto linear_source = [&](Value *operand) -> Value * {
-    if (shapes[operand].is_exact())
+  // A lane can work out an affine value for itself, and its extension too, even if that is affine only under a guard.
+  const auto affine_source = [&](Value *operand) -> Value * {
+    if (shapes[operand].is_always_affine())
       return operand;
     Value *narrow = isa<SExtInst, ZExtInst>(operand) ? cast<CastInst>(operand)->getOperand(0) : nullptr;
-    return narrow && shapes[narrow].is_exact() ? narrow : nullptr;
+    return narrow && shapes[narrow].is_always_affine() ? narrow : nullptr;
   };
 
   // The other operands of the active lanes go to the stack side by side; OpenCL vectors and results stay in their
@@ -118,7 +118,7 @@ Value *LaneBuilder::emit_serial(Instruction &instruction) {
   DenseMap<Value *, SmallVector<Value *, 1>> operands;
   bool needs_lanes = !instruction.use_empty();
   for (Value *operand : instruction.operands())
-    if (linear_source(operand))
+    if (affine_source(operand))
       needs_lanes |= !shapes.is_uniform(operand);
     else if (!operands.contains(operand))
       for_each_leaf(operand->getType(), [&](Type *leaf, const Path &path) {
@@ -131,23 +131,23 @@ Value *LaneBuilder::emit_serial(Instruction &instruction) {
   BasicBlock *before = GetInsertBlock(), *body = create_block("lane"), *after = create_block("lanes.done");
   CreateBr(body);
   SetInsertPoint(body);
-  PHINode *turn = CreatePHI(getInt64Ty(), 2);
+  PHINode *position = CreatePHI(getInt64Ty(), 2);
   // The builder simplifies what it makes, and for that it may look at the phi's values and at the branches that bring
   // them. So the loop is closed first, without the builder's help, and filled afterwards.
-  turn->addIncoming(getInt64(0), before);
-  Value *next = Insert(BinaryOperator::CreateNUWAdd(turn, getInt64(1)));
-  turn->addIncoming(next, body);
+  position->addIncoming(getInt64(0), before);
+  Value *next = Insert(BinaryOperator::CreateNUWAdd(position, getInt64(1)));
+  position->addIncoming(next, body);
   Instruction *is_unfinished = Insert(new ICmpInst(ICmpInst::ICMP_NE, next, total));
   BranchInst *repeat = CreateCondBr(is_unfinished, body, after);
   SetInsertPoint(is_unfinished);
   Value *lane =
-      active_lanes ? CreateZExt(CreateLoad(getInt8Ty(), CreatePtrAdd(active_lanes, turn)), getInt64Ty()) : turn;
+      active_lanes ? CreateZExt(CreateLoad(getInt8Ty(), CreatePtrAdd(active_lanes, position)), getInt64Ty()) : position;
 
   Instruction *copy = insert_copy(instruction, [&](Value *operand) {
     if (shapes.is_uniform(operand))
       return scalar(operand);
-    if (Value *source = linear_source(operand)) {
-      const Line own = line(source);
+    if (Value *source = affine_source(operand)) {
+      const Affine own = affine(source);
       Value *offset = CreateMul(own.stride, CreateTrunc(lane, own.stride->getType()));
       return own.base->getType()->isPointerTy()
                  ? CreatePtrAdd(own.base, offset)
@@ -156,7 +156,7 @@ Value *LaneBuilder::emit_serial(Instruction &instruction) {
     Value *whole = PoisonValue::get(operand->getType());
     unsigned index = 0;
     for_each_leaf(operand->getType(), [&](Type *leaf, const Path &path) {
-      Value *address = place(operands[operand][index++], leaf, leaf->isVectorTy() ? lane : turn);
+      Value *address = place(operands[operand][index++], leaf, leaf->isVectorTy() ? lane : position);
       whole = with_part(
           whole, CreateTruncOrBitCast(CreateAlignedLoad(addressable(leaf), address, alignment(leaf)), leaf), path);
     });

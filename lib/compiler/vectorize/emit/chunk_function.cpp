@@ -92,8 +92,8 @@ private:
     for (PHINode &phi : node.block->phis()) {
       const Shape shape = shapes_[&phi];
       PhiState &carried = phis_[&phi];
-      carried.value = variable(PoisonValue::get(shape.is_linear() ? phi.getType() : builder_.widen(phi.getType())));
-      if (shape.is_linear() && !shape.stride)
+      carried.value = variable(PoisonValue::get(shape.is_affine() ? phi.getType() : builder_.widen(phi.getType())));
+      if (shape.is_affine() && !shape.stride)
         carried.stride = variable(PoisonValue::get(builder_.stride_type(phi.getType())));
     }
   }
@@ -111,7 +111,7 @@ private:
       for (PHINode &result : exit->phis())
         for (PHINode &phi : loop.getHeader()->phis()) {
           const Value *leaving = from == loop.getLoopLatch() ? phi.getIncomingValueForBlock(from) : &phi;
-          if (leaving == result.getIncomingValue(0) && !shapes_[&phi].is_linear()) {
+          if (leaving == result.getIncomingValue(0) && !shapes_[&phi].is_affine()) {
             phis_[&result].kept_in = &phi;
             phis_[&phi].keeps = true;
           }
@@ -159,13 +159,13 @@ private:
       BasicBlock *body = builder_.create_block("active"), *skip = builder_.create_block("empty");
       builder_.CreateCondBr(occupied, body, skip);
       builder_.SetInsertPoint(skip);
-      if (node.is_repeat())
+      if (node.is_loop_end())
         forget_header_phis(*node.loop);
       builder_.CreateBr(nodes_[step.next_if_empty].start);
       builder_.SetInsertPoint(body);
     }
     builder_.enter(nodes_[step.mask_owner].mask);
-    if (node.is_repeat()) {
+    if (node.is_loop_end()) {
       const NodeState &header = nodes_[order_.index_of(node.loop->getHeader())];
       if (header.waiting)
         builder_.CreateStore(builder_.mask(), header.waiting);
@@ -196,7 +196,7 @@ private:
       return builder_.define(&phi, value);
     Value *stride = shape.stride ? ConstantInt::getSigned(builder_.stride_type(phi.getType()), *shape.stride)
                                  : take(carried.stride);
-    builder_.define(&phi, Line{value, stride, builder_.getTrue()});
+    builder_.define(&phi, Affine{value, stride, builder_.getTrue()});
   }
 
   /// Sends the lanes of `mask` along an edge. `occupied` says whether there are any.
@@ -216,9 +216,9 @@ private:
       Value *incoming = phi.getIncomingValueForBlock(from);
       const PhiState carried = phis_[&phi];
       Value *value = nullptr;
-      if (shapes_[&phi].is_linear())
+      if (shapes_[&phi].is_affine())
         value = builder_.scalar(incoming);
-      else if (carried.keeps && order_[target].is_repeat())
+      else if (carried.keeps && order_[target].is_loop_end())
         value = updated(phi, from);
       else if (carried.kept_in)
         value =
@@ -229,7 +229,7 @@ private:
         value = builder_.vector(incoming);
       builder_.CreateStore(value, carried.value);
       if (carried.stride)
-        builder_.CreateStore(builder_.line(incoming).stride, carried.stride);
+        builder_.CreateStore(builder_.affine(incoming).stride, carried.stride);
     }
   }
 
@@ -238,10 +238,10 @@ private:
     const IRBuilderBase::InsertPointGuard guard(builder_);
     BasicBlock *block = builder_.create_block("edge");
     builder_.SetInsertPoint(block);
-    builder_.forget_nearby();
+    builder_.clear_block_cache();
     send(index, edge, builder_.mask(), builder_.getTrue());
     builder_.CreateBr(nodes_[divergence_[index].exits[edge].next].start);
-    builder_.forget_nearby();
+    builder_.clear_block_cache();
     return block;
   }
 
@@ -252,8 +252,8 @@ private:
       builder_.CreateUnreachable();
     } else if (order_[index].successors.size() == 1) {
       builder_.CreateBr(send_all(index, 0));
-    } else if (divergence_[index].splits) {
-      emit_split(index, cast<BranchInst>(terminator)->getCondition());
+    } else if (divergence_[index].diverges) {
+      emit_divergent_branch(index, cast<BranchInst>(terminator)->getCondition());
     } else {
       BasicBlock *taken = send_all(index, 0);
       builder_.CreateCondBr(builder_.scalar(cast<BranchInst>(terminator)->getCondition()), taken, send_all(index, 1),
@@ -261,22 +261,22 @@ private:
     }
   }
 
-  void emit_split(unsigned index, Value *condition) {
-    const Verdict verdict = builder_.verdict(condition);
+  void emit_divergent_branch(unsigned index, Value *condition) {
+    const ScalarTest scalar_test = builder_.scalar_test(condition);
     const auto is_possible = [&](Value *test) { return test != builder_.getFalse(); };
     SmallVector<std::pair<unsigned, Value *>, 2> tests;
-    for (const auto &[edge, test] : {std::pair{0U, verdict.all_true}, std::pair{1U, verdict.all_false}})
+    for (const auto &[edge, test] : {std::pair{0U, scalar_test.all_true}, std::pair{1U, scalar_test.all_false}})
       if (is_possible(test))
         tests.emplace_back(edge, test);
     // The side that has work of its own is the one to reach soonest.
     if (tests.size() == 2 && order_[index].successors[1] < order_[index].successors[0])
       std::swap(tests[0], tests[1]);
-    const bool seldom_splits = shapes_.is_mostly_uniform(condition);
+    const bool seldom_diverges = shapes_.is_mostly_uniform(condition);
     for (const auto &[edge, test] : tests) {
       BasicBlock *undecided = builder_.create_block("undecided");
       const bool is_last = edge == tests.back().first;
       builder_.branch(test, send_all(index, edge), undecided,
-                      is_last && seldom_splits ? LaneBuilder::Odds::Likely : LaneBuilder::Odds::Even);
+                      is_last && seldom_diverges ? LaneBuilder::Odds::Likely : LaneBuilder::Odds::Even);
       builder_.SetInsertPoint(undecided);
     }
 

@@ -37,7 +37,7 @@ void LaneBuilder::emit_fields(const FieldGroup &group) {
   const unsigned fields = group.members.size();
   const bool is_store = isa<StoreInst>(group.anchor);
   Type *field_type = widen(getIntNTy(group.field_bits));
-  const Line anchor = line(getLoadStorePointerOperand(group.anchor));
+  const Affine anchor = affine(getLoadStorePointerOperand(group.anchor));
   const int64_t anchor_field = find(group.members, group.anchor) - group.members.begin();
   const auto address_of = [&](int64_t field) {
     return CreatePtrAdd(anchor.base, getInt64((field - anchor_field) * group.field_bits / 8));
@@ -72,7 +72,7 @@ void LaneBuilder::emit_fields(const FieldGroup &group) {
   Value *can_move_together = getTrue();
   if (group.method != Method::Segments && is_masked())
     can_move_together = CreateAndReduce(mask_);
-  Value *loaded = either(can_move_together, together, one_by_one);
+  Value *loaded = if_else(can_move_together, together, one_by_one);
   for (unsigned field = 0; field < fields && loaded; ++field)
     if (Instruction *member = group.members[field])
       values_[member] = CreateBitCast(CreateExtractValue(loaded, field), widen(member->getType()));

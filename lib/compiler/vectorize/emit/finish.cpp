@@ -30,7 +30,7 @@ void keep_comparisons_in_place(Function &function) {
 
 /// Strength reduction builds each end of an inner loop's walk anew from the kernel's arguments, with all the
 /// multiplications that its start took, unless that start is opaque to it.
-void hide_starts_of_walks(Function &function) {
+void hide_loop_bases(Function &function) {
   const DominatorTree dominators(function);
   const LoopInfo loops(dominators);
   DenseMap<Value *, Value *> hidden;
@@ -84,7 +84,7 @@ void finish_chunk_function(Function &function) {
   define_operands(function);
   restore_reductions(function);
   keep_comparisons_in_place(function);
-  hide_starts_of_walks(function);
+  hide_loop_bases(function);
 }
 
 } // namespace rvx::compiler

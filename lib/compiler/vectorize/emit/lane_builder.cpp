@@ -53,7 +53,7 @@ LaneBuilder::LaneBuilder(const Shapes &shapes, Function &chunk_function)
 
 void LaneBuilder::enter(Value *mask) {
   mask_ = mask;
-  nearby_.clear();
+  block_cache_.clear();
 }
 
 void LaneBuilder::emit(Instruction &instruction) {
@@ -77,24 +77,24 @@ void LaneBuilder::emit(Instruction &instruction) {
       result = insert_copy(instruction, [&](Value *operand) { return scalar(operand); });
     }
     break;
-  case Form::Linear: {
-    const Line line = emit_line(instruction);
-    lines_[&instruction] = line;
+  case Form::Affine: {
+    const Affine parts = emit_affine(instruction);
+    affine_values_[&instruction] = parts;
     if (!shapes[&instruction].guarded)
       return;
     // Most of these vectors are never used.
     const auto in_full = [&] { return emit_vector(instruction); };
     result = instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1))
-                 ? either(
-                       CreateFreeze(line.holds), [&] { return expand(line); }, in_full)
+                 ? if_else(
+                       CreateFreeze(parts.guard), [&] { return expand(parts); }, in_full)
                  : in_full();
     break;
   }
   case Form::Vector:
     result = emit_vector(instruction);
-    if (shapes.is_testable(&instruction)) {
-      const Verdict tests = verdict(&instruction);
-      verdicts_[&instruction] = tests;
+    if (shapes.has_scalar_test(&instruction)) {
+      const ScalarTest tests = scalar_test(&instruction);
+      scalar_tests_[&instruction] = tests;
     }
     break;
   case Form::CombinedAtomic:
@@ -103,8 +103,8 @@ void LaneBuilder::emit(Instruction &instruction) {
   case Form::SubGroup:
     result = emit_sub_group(cast<CallInst>(instruction));
     break;
-  case Form::Serial:
-    result = emit_serial(instruction);
+  case Form::Scalarized:
+    result = emit_scalarized(instruction);
     break;
   default:
     result = emit_access(instruction, form);
@@ -120,25 +120,25 @@ Instruction *LaneBuilder::insert_copy(Instruction &original, function_ref<Value 
 }
 
 Value *LaneBuilder::scalar(Value *uniform) {
-  if (const auto found = lines_.find(uniform); found != lines_.end())
+  if (const auto found = affine_values_.find(uniform); found != affine_values_.end())
     return found->second.base;
   return isa<Instruction, Argument>(uniform) ? values_.lookup(uniform) : uniform;
 }
 
 Value *LaneBuilder::vector(Value *value) {
-  if (Value *known = nearby_.lookup(value))
+  if (Value *known = block_cache_.lookup(value))
     return known;
   const Shape shape = shapes[value];
   Value *result = nullptr;
   if (shape.is_uniform())
     result = broadcast(scalar(value));
-  else if (shape.is_exact())
-    result = expand(line(value));
-  else if (rare_ && (shape.guarded || shapes.is_testable(value)))
+  else if (shape.is_always_affine())
+    result = expand(affine(value));
+  else if (rare_ && (shape.guarded || shapes.has_scalar_test(value)))
     result = emit_vector(*cast<Instruction>(value));
   else
     return values_.lookup(value);
-  return nearby_[value] = result;
+  return block_cache_[value] = result;
 }
 
 Type *LaneBuilder::widen(Type *type) const {
@@ -177,7 +177,7 @@ Constant *LaneBuilder::lane_numbers(Type *element) const {
 }
 
 /// The same value, through a call that the optimiser will not move to where it runs more often.
-Value *LaneBuilder::pin(Value *scalar) {
+Value *LaneBuilder::opaque(Value *scalar) {
   auto *identity = InlineAsm::get(FunctionType::get(scalar->getType(), {scalar->getType()}, false), "", "=r,0", false);
   CallInst *call = CreateCall(identity, {scalar});
   call->setDoesNotAccessMemory();
@@ -186,9 +186,9 @@ Value *LaneBuilder::pin(Value *scalar) {
   return call;
 }
 
-Value *LaneBuilder::expand(const Line &line) {
-  Value *base = rare_ ? pin(line.base) : line.base;
-  Value *stride = rare_ && !isa<Constant>(line.stride) ? pin(line.stride) : line.stride;
+Value *LaneBuilder::expand(const Affine &parts) {
+  Value *base = rare_ ? opaque(parts.base) : parts.base;
+  Value *stride = rare_ && !isa<Constant>(parts.stride) ? opaque(parts.stride) : parts.stride;
   Value *offsets = CreateMul(lane_numbers(stride->getType()), broadcast(stride));
   return base->getType()->isPointerTy() ? CreatePtrAdd(base, offsets) : CreateAdd(offsets, broadcast(base));
 }
@@ -272,18 +272,18 @@ void LaneBuilder::branch(Value *condition, BasicBlock *taken, BasicBlock *otherw
 }
 
 Value *LaneBuilder::on_rare_path(Emit emit) {
-  const SaveAndRestore outer(nearby_, decltype(nearby_)());
+  const SaveAndRestore outer(block_cache_, decltype(block_cache_)());
   const SaveAndRestore rare(rare_, true);
   return emit();
 }
 
-Value *LaneBuilder::either(Value *condition, Emit usual, Emit rare, Odds odds) {
+Value *LaneBuilder::if_else(Value *condition, Emit usual, Emit rare, Odds odds) {
   if (auto *constant = dyn_cast<ConstantInt>(condition))
     return constant->isOne() ? usual() : on_rare_path(rare);
   BasicBlock *first = create_block("usual"), *second = create_block("rare"), *after = create_block("after");
   branch(condition, first, second, odds);
   const auto arm = [&](BasicBlock *&block, Emit emit) {
-    const SaveAndRestore outer(nearby_);
+    const SaveAndRestore outer(block_cache_);
     SetInsertPoint(block);
     Value *result = emit();
     block = GetInsertBlock();

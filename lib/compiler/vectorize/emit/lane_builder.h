@@ -8,13 +8,13 @@
 
 namespace rvx::compiler::lanes {
 
-/// The scalars that describe a linear value. They mean nothing unless `holds` is true.
-struct Line {
-  llvm::Value *base = nullptr, *stride = nullptr, *holds = nullptr;
+/// The scalars that describe an affine value. They mean nothing unless `holds` is true.
+struct Affine {
+  llvm::Value *base = nullptr, *stride = nullptr, *guard = nullptr;
 };
 
 /// Scalar conditions that are enough for all active lanes to agree. Both may be false.
-struct Verdict {
+struct ScalarTest {
   llvm::Value *all_true = nullptr, *all_false = nullptr;
 };
 
@@ -30,7 +30,7 @@ public:
   /// Starts on a block of the item function, in which `mask` has at least one lane active.
   void enter(llvm::Value *mask);
   /// Moves to a place that what was last emitted does not dominate.
-  void forget_nearby() { nearby_.clear(); }
+  void clear_block_cache() { block_cache_.clear(); }
   llvm::Value *mask() const { return mask_; }
   bool is_masked() const { return mask_ != all_lanes(); }
 
@@ -39,12 +39,12 @@ public:
   // The counterparts of a value of the item function.
   llvm::Value *scalar(llvm::Value *uniform);
   llvm::Value *vector(llvm::Value *value);
-  Line line(llvm::Value *linear);
-  Verdict verdict(llvm::Value *condition);
+  Affine affine(llvm::Value *value);
+  ScalarTest scalar_test(llvm::Value *condition);
   /// The vector of a condition whose verdict has left it undecided.
   llvm::Value *undecided(llvm::Value *condition);
   void define(llvm::Value *value, llvm::Value *counterpart) { values_[value] = counterpart; }
-  void define(llvm::Value *value, const Line &line) { lines_[value] = line; }
+  void define(llvm::Value *value, const Affine &parts) { affine_values_[value] = parts; }
 
   /// One of `type` for each lane. Lanes of an OpenCL vector stay together, and a struct becomes a struct of vectors.
   llvm::Type *widen(llvm::Type *type) const;
@@ -69,37 +69,37 @@ public:
   enum class Odds { Even, Likely };
   void branch(llvm::Value *condition, llvm::BasicBlock *taken, llvm::BasicBlock *otherwise, Odds odds);
   /// `condition ? usual() : rare()` with real branches. Both return null if there is no result.
-  llvm::Value *either(llvm::Value *condition, Emit usual, Emit rare, Odds odds = Odds::Likely);
+  llvm::Value *if_else(llvm::Value *condition, Emit usual, Emit rare, Odds odds = Odds::Likely);
   /// Runs `emit` for a path that is seldom taken: the vectors that only it needs are computed there, and stay there.
   llvm::Value *on_rare_path(Emit emit);
 
 private:
   // lane_builder.cpp
-  llvm::Value *expand(const Line &line);
-  llvm::Value *pin(llvm::Value *scalar);
+  llvm::Value *expand(const Affine &parts);
+  llvm::Value *opaque(llvm::Value *scalar);
   llvm::Value *in_register(llvm::Value *vector); ///< in the scalable type that RVV's intrinsics take
   llvm::Instruction *insert_copy(llvm::Instruction &original, llvm::function_ref<llvm::Value *(llvm::Value *)> operand);
   llvm::Value *emit_vector(llvm::Instruction &instruction);
   llvm::Value *emit_vector_call(llvm::CallInst &call);
   llvm::Value *emit_vector_division(llvm::Instruction &division);
 
-  // lines.cpp
-  Line emit_line(llvm::Instruction &instruction);
-  Line arithmetic_line(llvm::Instruction &operation, const Line &left, const Line &right);
-  Line address_line(llvm::GetElementPtrInst &address);
-  Line extended_line(llvm::Value *narrow, bool is_signed);
-  Line exact_wide_line(llvm::Value *narrow, bool is_signed);
-  Line bits_line(llvm::Instruction &operation);
-  Line division_line(llvm::Instruction &division);
-  Line choice_line(llvm::Instruction &choice);
-  Verdict compare(llvm::CmpInst::Predicate predicate, llvm::Value *left, llvm::Value *right);
-  llvm::Value *span_of(llvm::Value *linear);
+  // affine.cpp
+  Affine emit_affine(llvm::Instruction &instruction);
+  Affine affine_arithmetic(llvm::Instruction &operation, const Affine &left, const Affine &right);
+  Affine affine_address(llvm::GetElementPtrInst &address);
+  Affine affine_extension(llvm::Value *narrow, bool is_signed);
+  Affine exact_affine_extension(llvm::Value *narrow, bool is_signed);
+  Affine affine_bits(llvm::Instruction &operation);
+  Affine affine_division(llvm::Instruction &division);
+  Affine affine_choice(llvm::Instruction &choice);
+  ScalarTest compare(llvm::CmpInst::Predicate predicate, llvm::Value *left, llvm::Value *right);
+  llvm::Value *span_of(llvm::Value *value);
 
   // memory.cpp
   llvm::Value *emit_access(llvm::Instruction &access, Form form);
   llvm::Value *emit_regular_access(llvm::Instruction &access, Form form);
   llvm::Value *emit_contiguous(llvm::Instruction &access, llvm::Value *address);
-  llvm::Value *emit_strided(llvm::Instruction &access, const Line &address);
+  llvm::Value *emit_strided(llvm::Instruction &access, const Affine &address);
   llvm::Value *emit_indexed(llvm::Instruction &access);
   llvm::Value *addresses(llvm::Value *address, bool is_accessed);
 
@@ -111,7 +111,7 @@ private:
   void store_records(const FieldGroup &group, llvm::Value *address, const Fields &values);
 
   // across_lanes.cpp
-  llvm::Value *emit_serial(llvm::Instruction &instruction);
+  llvm::Value *emit_scalarized(llvm::Instruction &instruction);
   llvm::Value *emit_combined_atomic(llvm::AtomicRMWInst &atomic);
   llvm::Value *emit_sub_group(llvm::CallInst &call);
   llvm::Value *last_active(llvm::Value *vector);
@@ -126,9 +126,9 @@ private:
 
   bool rare_ = false;
   llvm::DenseMap<llvm::Value *, llvm::Value *> values_; ///< scalars of uniform values, vectors of varying ones
-  llvm::DenseMap<llvm::Value *, Line> lines_;
-  llvm::DenseMap<llvm::Value *, Verdict> verdicts_;
-  llvm::DenseMap<llvm::Value *, llvm::Value *> nearby_; ///< vectors made at their use, valid until the block ends
+  llvm::DenseMap<llvm::Value *, Affine> affine_values_;
+  llvm::DenseMap<llvm::Value *, ScalarTest> scalar_tests_;
+  llvm::DenseMap<llvm::Value *, llvm::Value *> block_cache_; ///< vectors made at their use, valid until the block ends
   llvm::SmallVector<llvm::AllocaInst *> scratch_;
   unsigned scratch_in_use_ = 0;
 };

@@ -26,13 +26,13 @@ Value *stored_value(Instruction &access) {
 Value *LaneBuilder::emit_access(Instruction &access, Form form) {
   if (form == Form::Indexed)
     return emit_indexed(access);
-  return either(
-      line(getLoadStorePointerOperand(&access)).holds, [&] { return emit_regular_access(access, form); },
-      [&] { return irregular_form_of(access, shapes) == Form::Indexed ? emit_indexed(access) : emit_serial(access); });
+  return if_else(
+      affine(getLoadStorePointerOperand(&access)).guard, [&] { return emit_regular_access(access, form); },
+      [&] { return irregular_form_of(access, shapes) == Form::Indexed ? emit_indexed(access) : emit_scalarized(access); });
 }
 
 Value *LaneBuilder::emit_regular_access(Instruction &access, Form form) {
-  const Line address = line(getLoadStorePointerOperand(&access));
+  const Affine address = affine(getLoadStorePointerOperand(&access));
   const Align alignment = element_alignment(access);
   switch (form) {
   case Form::Contiguous:
@@ -51,7 +51,7 @@ Value *LaneBuilder::emit_regular_access(Instruction &access, Form form) {
                                                  : emit_strided(access, address);
   if (Value *stored = stored_value(access))
     vector(stored);
-  return either(
+  return if_else(
       is_unit, [&] { return emit_contiguous(access, address.base); }, [&] { return emit_strided(access, address); },
       Odds::Even);
 }
@@ -72,7 +72,7 @@ Value *LaneBuilder::emit_contiguous(Instruction &access, Value *address) {
   return result;
 }
 
-Value *LaneBuilder::emit_strided(Instruction &access, const Line &address) {
+Value *LaneBuilder::emit_strided(Instruction &access, const Affine &address) {
   Type *type = widen(getLoadStoreType(&access));
   Value *stored = stored_value(access);
   SmallVector<Value *> arguments{address.base, address.stride, mask_, getInt32(shapes.chunk().items())};
@@ -107,7 +107,7 @@ Value *LaneBuilder::addresses(Value *address, bool is_accessed) {
     // One widening multiply does what LLVM would do with an extension and a shift, if it saw the constant.
     if (sum->getType() == widen(getInt64Ty()) && index->getType() == widen(getInt32Ty()) && term.scale > 1 &&
         isInt<32>(term.scale))
-      scale = broadcast(CreateIntCast(pin(getInt32(term.scale)), getInt64Ty(), term.is_signed));
+      scale = broadcast(CreateIntCast(opaque(getInt32(term.scale)), getInt64Ty(), term.is_signed));
     return CreateAdd(sum, CreateMul(extended, scale));
   };
   Value *shared = getInt64(0);

@@ -4,7 +4,7 @@
 // stores keep their order. Each load that a store passes is invariant, or lies a constant distance from that store
 // relative to their bases. For one base, that distance shows that they do not overlap. For two, a test at run time
 // does, and the original order runs if it fails.
-#include "vectorize/analysis/walks.h"
+#include "vectorize/analysis/unit_stride_loops.h"
 #include "vectorize/prepare/prepare.h"
 
 #include <llvm/ADT/MapVector.h>
@@ -23,7 +23,7 @@ constexpr unsigned max_stores = 64;
 constexpr uint64_t max_distance = 1024;
 
 /// A block's stores, and how far apart each pair of buffers must start for them to pass the loads among them.
-struct Stretch {
+struct StoreRun {
   Instruction *start = nullptr; ///< the first of the loads that lead up to the first store, or that store
   SmallVector<StoreInst *> stores;
   MapVector<std::pair<Value *, Value *>, uint64_t> distances;
@@ -53,36 +53,36 @@ struct Stretch {
   }
 };
 
-std::optional<Stretch> find_stretch(BasicBlock &block, ScalarEvolution &evolution) {
-  Stretch stretch;
+std::optional<StoreRun> find_store_run(BasicBlock &block, ScalarEvolution &evolution) {
+  StoreRun run;
   for (Instruction &instruction : block)
     if (auto *store = dyn_cast<StoreInst>(&instruction))
-      stretch.stores.push_back(store);
-  if (stretch.stores.size() < 2 || stretch.stores.size() > max_stores)
+      run.stores.push_back(store);
+  if (run.stores.size() < 2 || run.stores.size() > max_stores)
     return std::nullopt;
-  stretch.start = stretch.stores.front();
-  for (Instruction *earlier = stretch.start->getPrevNode();
+  run.start = run.stores.front();
+  for (Instruction *earlier = run.start->getPrevNode();
        earlier && !earlier->mayHaveSideEffects() && !isa<AllocaInst>(earlier); earlier = earlier->getPrevNode())
     if (isa<LoadInst>(earlier) && !earlier->getType()->isPointerTy() &&
         !earlier->hasMetadata(LLVMContext::MD_invariant_load))
-      stretch.start = earlier;
+      run.start = earlier;
   for (Instruction &instruction :
-       make_range(stretch.start->getIterator(), std::next(stretch.stores.back()->getIterator()))) {
+       make_range(run.start->getIterator(), std::next(run.stores.back()->getIterator()))) {
     if (!isa<LoadInst, StoreInst>(instruction) ? instruction.mayReadOrWriteMemory() || instruction.mayHaveSideEffects()
                                                : instruction.isVolatile() || instruction.isAtomic())
       return std::nullopt;
     if (auto *load = dyn_cast<LoadInst>(&instruction); load && !load->hasMetadata(LLVMContext::MD_invariant_load))
-      for (StoreInst *store : stretch.stores)
-        if (store->comesBefore(load) && !stretch.note(*load, *store, evolution))
+      for (StoreInst *store : run.stores)
+        if (store->comesBefore(load) && !run.note(*load, *store, evolution))
           return std::nullopt;
   }
-  return stretch.distances.empty() ? std::nullopt : std::optional(std::move(stretch));
+  return run.distances.empty() ? std::nullopt : std::optional(std::move(run));
 }
 
-Value *are_apart(const Stretch &stretch) {
-  IRBuilder<> builder(stretch.start);
+Value *are_apart(const StoreRun &run) {
+  IRBuilder<> builder(run.start);
   Value *apart = builder.getTrue();
-  for (const auto &[buffers, distance] : stretch.distances) {
+  for (const auto &[buffers, distance] : run.distances) {
     Value *source = builder.CreatePtrToInt(buffers.first, builder.getInt64Ty());
     Value *gap = builder.CreateSub(source, builder.CreatePtrToInt(buffers.second, builder.getInt64Ty()));
     apart = builder.CreateAnd(
@@ -92,10 +92,10 @@ Value *are_apart(const Stretch &stretch) {
   return apart;
 }
 
-void delay(const Stretch &stretch, Value *apart) {
-  BasicBlock *before = stretch.stores.front()->getParent();
-  BasicBlock *delayed = before->splitBasicBlock(stretch.start, "stores.delayed");
-  BasicBlock *after = delayed->splitBasicBlock(stretch.stores.back()->getNextNode(), "stores.done");
+void delay(const StoreRun &run, Value *apart) {
+  BasicBlock *before = run.stores.front()->getParent();
+  BasicBlock *delayed = before->splitBasicBlock(run.start, "stores.delayed");
+  BasicBlock *after = delayed->splitBasicBlock(run.stores.back()->getNextNode(), "stores.done");
   ValueToValueMapTy map;
   BasicBlock *in_order = CloneBasicBlock(delayed, map, ".in_order", before->getParent());
   remapInstructionsInBlocks({in_order}, map);
@@ -106,7 +106,7 @@ void delay(const Stretch &stretch, Value *apart) {
       either->addIncoming(&value, delayed);
       either->addIncoming(map[&value], in_order);
     }
-  for (StoreInst *store : stretch.stores)
+  for (StoreInst *store : run.stores)
     store->moveBefore(delayed->getTerminator()->getIterator());
 
   before->getTerminator()->eraseFromParent();
@@ -117,19 +117,19 @@ void delay(const Stretch &stretch, Value *apart) {
 } // namespace
 
 void delay_stores(Function &function) {
-  SmallVector<Stretch, 1> stretches;
+  SmallVector<StoreRun, 1> runs;
   {
     DominatorTree dominators(function);
     LoopInfo loops(dominators);
     Evolution evolution(function, dominators, loops);
     for (BasicBlock &block : function)
-      if (auto stretch = find_stretch(block, evolution.scalars))
-        stretches.push_back(std::move(*stretch));
+      if (auto run = find_store_run(block, evolution.scalars))
+        runs.push_back(std::move(*run));
   }
   // All tests come first, since a stretch may define the buffer that another asks about.
-  const SmallVector<Value *> tests = to_vector(map_range(stretches, are_apart));
-  for (const auto &[stretch, test] : zip(stretches, tests))
-    delay(stretch, test);
+  const SmallVector<Value *> tests = to_vector(map_range(runs, are_apart));
+  for (const auto &[run, test] : zip(runs, tests))
+    delay(run, test);
 }
 
 } // namespace rvx::compiler::lanes

@@ -32,7 +32,7 @@ void simplify_control_flow(llvm::Function &function);
 llvm::SmallVector<llvm::Function *> outline_retry_loops(llvm::Function &function);
 
 /// When a work-item is better off running a loop alone.
-struct Alone {
+struct Scalarization {
   /// It is, if what the whole rounds of LLVM's vector loop gain makes up for what the iterations left over lose.
   struct Length {
     unsigned round;                             ///< iterations; a power of two
@@ -40,13 +40,13 @@ struct Alone {
   };
   std::optional<Length> length;
   unsigned up_to_active_lanes = 0;
-  bool lanes_dwindle = false; ///< so they are counted in every iteration, and the last few finish alone
+  bool in_every_iteration = false; ///< so they are counted in every iteration, and the last few finish alone
 };
 
 /// Sends such work-items to copies of the loop in new functions, which lanes call one after the other. Returns those;
 /// none if the loop cannot be moved.
-llvm::SmallVector<llvm::Function *, 2> let_run_alone(llvm::BasicBlock &header, const Alone &when);
-inline constexpr const char *long_loop_mark = "rvx-long-loop";
+llvm::SmallVector<llvm::Function *, 2> scalarize_loop(llvm::BasicBlock &header, const Scalarization &when);
+inline constexpr const char *scalarized_loop_attribute = "rvx-long-loop";
 
 /// Makes each work-item do the work of `rows` neighbours along `dimension`, of which its local id gives the first.
 /// Fails, changing nothing, if they could take different paths in a way that cannot be foreseen at the start.
@@ -63,7 +63,7 @@ void fold_equal_phis(llvm::Function &function);
 bool split_vectors(llvm::Function &function, bool keep_elementwise, unsigned max_integer_bits);
 
 /// Turns memcpy and memset into loads and stores.
-void expand_block_moves(llvm::Function &function);
+void expand_memory_intrinsics(llvm::Function &function);
 
 /// Gives each lane its part of every alloca, which a chunk makes as many times larger as it has lanes. Where it can,
 /// it interleaves the lanes' elements, so that one index for all lanes is a contiguous access.

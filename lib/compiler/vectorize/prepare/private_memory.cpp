@@ -167,7 +167,7 @@ void expand(MemIntrinsic &move, uint64_t unit) {
 
 } // namespace
 
-void expand_block_moves(Function &function) {
+void expand_memory_intrinsics(Function &function) {
   SmallVector<std::pair<MemIntrinsic *, uint64_t>> moves;
   for (Instruction &instruction : instructions(function))
     if (isa<MemCpyInst, MemSetInst>(instruction))

@@ -47,7 +47,7 @@ public:
 private:
   static bool is_step(const Value *value) { return isa<GetElementPtrInst, CastInst, BinaryOperator>(value); }
 
-  /// Whether it is arithmetic on ids and shared values, and so probably linear.
+  /// Whether it is arithmetic on ids and shared values, and so probably affine.
   bool is_regular(const Value *value, unsigned depth = 0) const {
     if (!own_.contains(value) || primitive_of(*value) == Primitive::LocalId || inductions_.contains(value))
       return true;

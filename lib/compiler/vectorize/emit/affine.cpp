@@ -1,4 +1,4 @@
-// The scalar side of a chunk: bases, strides and guards of linear values, and tests of conditions on them.
+// The scalar side of a chunk: bases, strides and guards of affine values, and tests of conditions on them.
 //
 // Legal when:
 // - The first lane may be inactive where a value is used, so nothing here carries the item function's no-wrap flags.
@@ -38,20 +38,20 @@ bool is_one_step(const GetElementPtrInst &address) {
 
 } // namespace
 
-Line LaneBuilder::line(Value *linear) {
-  if (const auto found = lines_.find(linear); found != lines_.end())
+Affine LaneBuilder::affine(Value *value) {
+  if (const auto found = affine_values_.find(value); found != affine_values_.end())
     return found->second;
-  return {scalar(linear), Constant::getNullValue(stride_type(linear->getType())), getTrue()};
+  return {scalar(value), Constant::getNullValue(stride_type(value->getType())), getTrue()};
 }
 
-Value *LaneBuilder::span_of(Value *linear) {
-  return ConstantInt::getSigned(linear->getType(), shapes.span(shapes[linear]));
+Value *LaneBuilder::span_of(Value *value) {
+  return ConstantInt::getSigned(value->getType(), shapes.span(shapes[value]));
 }
 
-Line LaneBuilder::emit_line(Instruction &instruction) {
+Affine LaneBuilder::emit_affine(Instruction &instruction) {
   const Shape shape = shapes[&instruction];
   Type *type = instruction.getType();
-  Line result{nullptr, nullptr, getTrue()};
+  Affine result{nullptr, nullptr, getTrue()};
   switch (shape.rule) {
   case Rule::Lane:
     result.base = primitive_of(instruction) ? first_local_id(local_id_dimension(instruction)) : getInt64(0);
@@ -59,47 +59,47 @@ Line LaneBuilder::emit_line(Instruction &instruction) {
   case Rule::Same:
   case Rule::Cast: {
     for (Value *operand : instruction.operands())
-      result.holds = CreateAnd(result.holds, line(operand).holds);
-    Instruction *copy = insert_copy(instruction, [&](Value *operand) { return line(operand).base; });
+      result.guard = CreateAnd(result.guard, affine(operand).guard);
+    Instruction *copy = insert_copy(instruction, [&](Value *operand) { return affine(operand).base; });
     copy->dropPoisonGeneratingFlags();
     result.base = copy;
     if (isa<FreezeInst>(instruction))
-      result.holds = CreateFreeze(result.holds);
+      result.guard = CreateFreeze(result.guard);
     if (!shape.stride) {
-      result.stride = CreateTrunc(line(instruction.getOperand(0)).stride, stride_type(type));
+      result.stride = CreateTrunc(affine(instruction.getOperand(0)).stride, stride_type(type));
       result.stride = isa<FreezeInst>(instruction) ? CreateFreeze(result.stride) : result.stride;
     }
     break;
   }
   case Rule::Sum:
   case Rule::Product:
-    result = arithmetic_line(instruction, line(instruction.getOperand(0)), line(instruction.getOperand(1)));
+    result = affine_arithmetic(instruction, affine(instruction.getOperand(0)), affine(instruction.getOperand(1)));
 
     break;
   case Rule::Address:
-    result = address_line(cast<GetElementPtrInst>(instruction));
+    result = affine_address(cast<GetElementPtrInst>(instruction));
     break;
   case Rule::Extend:
-    result = extended_line(instruction.getOperand(0), isa<SExtInst>(instruction));
-    result = {CreateTrunc(result.base, type), CreateTrunc(result.stride, type), result.holds};
+    result = affine_extension(instruction.getOperand(0), isa<SExtInst>(instruction));
+    result = {CreateTrunc(result.base, type), CreateTrunc(result.stride, type), result.guard};
     break;
   case Rule::Bits:
-    result = bits_line(instruction);
+    result = affine_bits(instruction);
     break;
   case Rule::Divide:
-    result = division_line(instruction);
+    result = affine_division(instruction);
     break;
   default:
-    result = choice_line(instruction);
+    result = affine_choice(instruction);
   }
   if (shape.stride)
     result.stride = ConstantInt::getSigned(stride_type(type), *shape.stride);
   if (!shape.guarded)
-    result.holds = getTrue();
+    result.guard = getTrue();
   return result;
 }
 
-Line LaneBuilder::arithmetic_line(Instruction &operation, const Line &left, const Line &right) {
+Affine LaneBuilder::affine_arithmetic(Instruction &operation, const Affine &left, const Affine &right) {
   const auto opcode =
       operation.getOpcode() == Instruction::Or ? Instruction::Add : Instruction::BinaryOps(operation.getOpcode());
   Value *stride = nullptr;
@@ -109,13 +109,13 @@ Line LaneBuilder::arithmetic_line(Instruction &operation, const Line &left, cons
     stride = CreateBinOp(opcode, left.stride, right.base);
   else
     stride = CreateMul(right.stride, left.base);
-  return {CreateBinOp(opcode, left.base, right.base), stride, CreateAnd(left.holds, right.holds)};
+  return {CreateBinOp(opcode, left.base, right.base), stride, CreateAnd(left.guard, right.guard)};
 }
 
-Line LaneBuilder::address_line(GetElementPtrInst &address) {
-  Line result = line(address.getPointerOperand());
+Affine LaneBuilder::affine_address(GetElementPtrInst &address) {
+  Affine result = affine(address.getPointerOperand());
   for (const auto &[index, scale] : terms_of(address)) {
-    Line term = line(index);
+    Affine term = affine(index);
     if (const CastInst *extension = shapes.bounded_index(address, index, scale)) {
       // Active lanes lie within the buffer, so only those before them can be on the other side of a wrap.
       Value *narrow = extension->getOperand(0);
@@ -125,66 +125,66 @@ Line LaneBuilder::address_line(GetElementPtrInst &address) {
                                ? std::max<int64_t>(shapes.span(shapes[index]), 0)
                                : 0;
       Value *last = CreateCast(fits_signed ? Instruction::SExt : extension->getOpcode(),
-                               CreateAdd(line(narrow).base, getInt32(lead)), getInt64Ty());
-      term = {CreateSub(last, getInt64(lead)), term.stride, line(narrow).holds};
+                               CreateAdd(affine(narrow).base, getInt32(lead)), getInt64Ty());
+      term = {CreateSub(last, getInt64(lead)), term.stride, affine(narrow).guard};
     }
     const auto scaled = [&, factor = scale](Value *value) {
       return CreateMul(CreateSExtOrTrunc(value, getInt64Ty()), getInt64(factor));
     };
     result = {CreatePtrAdd(result.base, scaled(term.base)), CreateAdd(result.stride, scaled(term.stride)),
-              CreateAnd(result.holds, term.holds)};
+              CreateAnd(result.guard, term.guard)};
   }
   return result;
 }
 
 /// The 64-bit line of the extension of a value for which Shapes::extends_exactly holds.
-Line LaneBuilder::exact_wide_line(Value *narrow, bool is_signed) {
-  const Line own = line(narrow);
+Affine LaneBuilder::exact_affine_extension(Value *narrow, bool is_signed) {
+  const Affine own = affine(narrow);
   if (narrow->getType()->isIntegerTy(64))
     return own;
   if (!shapes.extends_by_parts(narrow, is_signed))
-    return {CreateIntCast(own.base, getInt64Ty(), is_signed), CreateSExtOrTrunc(own.stride, getInt64Ty()), own.holds};
+    return {CreateIntCast(own.base, getInt64Ty(), is_signed), CreateSExtOrTrunc(own.stride, getInt64Ty()), own.guard};
   auto &instruction = *cast<Instruction>(narrow);
   Value *first = instruction.getOperand(0);
   if (isa<CastInst>(instruction))
-    return exact_wide_line(first, isa<TruncInst>(instruction) ? is_signed : isa<SExtInst>(instruction));
-  const Line left = exact_wide_line(first, is_signed);
-  return arithmetic_line(instruction, left, exact_wide_line(instruction.getOperand(1), is_signed));
+    return exact_affine_extension(first, isa<TruncInst>(instruction) ? is_signed : isa<SExtInst>(instruction));
+  const Affine left = exact_affine_extension(first, is_signed);
+  return affine_arithmetic(instruction, left, exact_affine_extension(instruction.getOperand(1), is_signed));
 }
 
-Line LaneBuilder::extended_line(Value *narrow, bool is_signed) {
+Affine LaneBuilder::affine_extension(Value *narrow, bool is_signed) {
   if (shapes.extends_exactly(narrow, is_signed))
-    return exact_wide_line(narrow, is_signed);
-  const Line own = line(narrow);
+    return exact_affine_extension(narrow, is_signed);
+  const Affine own = affine(narrow);
   Value *base = CreateIntCast(own.base, getInt64Ty(), is_signed), *stride = CreateSExt(own.stride, getInt64Ty());
   Value *last = CreateAdd(base, CreateMul(stride, getInt64(lanes - 1)));
   Value *fits = CreateICmpEQ(last, CreateIntCast(CreateTrunc(last, narrow->getType()), getInt64Ty(), is_signed));
-  return {base, stride, CreateLogicalAnd(own.holds, fits)};
+  return {base, stride, CreateLogicalAnd(own.guard, fits)};
 }
 
-Line LaneBuilder::bits_line(Instruction &operation) {
-  Value *linear = operation.getOperand(0), *other = operation.getOperand(1);
+Affine LaneBuilder::affine_bits(Instruction &operation) {
+  Value *value = operation.getOperand(0), *other = operation.getOperand(1);
   if (shapes[other].stride != 0)
-    std::swap(linear, other);
-  const Line left = line(linear), right = line(other);
-  Line result{CreateBinOp(Instruction::BinaryOps(operation.getOpcode()), left.base, right.base), nullptr,
-              CreateAnd(left.holds, right.holds)};
+    std::swap(value, other);
+  const Affine left = affine(value), right = affine(other);
+  Affine result{CreateBinOp(Instruction::BinaryOps(operation.getOpcode()), left.base, right.base), nullptr,
+              CreateAnd(left.guard, right.guard)};
   const unsigned bits = operation.getType()->getIntegerBitWidth(), boundary = shapes[&operation].boundary;
   if (boundary == bits)
     return result;
   Value *low = getInt(APInt::getLowBitsSet(bits, boundary));
-  if (uint64_t(shapes.span(shapes[linear])) >> shapes[linear].aligned_bits != 0)
-    result.holds =
-        CreateLogicalAnd(result.holds, CreateICmpULE(CreateAnd(left.base, low), CreateSub(low, span_of(linear))));
+  if (uint64_t(shapes.span(shapes[value])) >> shapes[value].aligned_bits != 0)
+    result.guard =
+        CreateLogicalAnd(result.guard, CreateICmpULE(CreateAnd(left.base, low), CreateSub(low, span_of(value))));
   if (!isa<ConstantInt>(other)) {
     Value *neutral = operation.getOpcode() == Instruction::And ? low : Constant::getNullValue(low->getType());
-    result.holds = CreateLogicalAnd(result.holds, CreateICmpEQ(CreateAnd(right.base, low), neutral));
+    result.guard = CreateLogicalAnd(result.guard, CreateICmpEQ(CreateAnd(right.base, low), neutral));
   }
   return result;
 }
 
-Line LaneBuilder::division_line(Instruction &division) {
-  const Line dividend = line(division.getOperand(0));
+Affine LaneBuilder::affine_division(Instruction &division) {
+  const Affine dividend = affine(division.getOperand(0));
   Value *right = scalar(division.getOperand(1)), *span = span_of(division.getOperand(0));
   Value *one = ConstantInt::get(right->getType(), 1);
   Value *divisor = division.isShift() ? CreateShl(one, right) : right;
@@ -193,73 +193,73 @@ Line LaneBuilder::division_line(Instruction &division) {
       division.isShift() ? CreateAnd(dividend.base, CreateSub(divisor, one)) : CreateURem(dividend.base, divisor);
   // With no sign bit set, signed and unsigned division agree and the lanes do not wrap.
   Value *signs = CreateOr(CreateOr(dividend.base, CreateAdd(dividend.base, span)), divisor);
-  Value *holds = CreateAnd(CreateIsNotNeg(signs), CreateICmpULT(CreateAdd(remainder, span), divisor));
+  Value *guard = CreateAnd(CreateIsNotNeg(signs), CreateICmpULT(CreateAdd(remainder, span), divisor));
   const bool wants_remainder = division.getOpcode() == Instruction::URem || division.getOpcode() == Instruction::SRem;
-  return {wants_remainder ? remainder : quotient, nullptr, CreateLogicalAnd(dividend.holds, holds)};
+  return {wants_remainder ? remainder : quotient, nullptr, CreateLogicalAnd(dividend.guard, guard)};
 }
 
-Line LaneBuilder::choice_line(Instruction &choice) {
+Affine LaneBuilder::affine_choice(Instruction &choice) {
   const auto *extremum = dyn_cast<MinMaxIntrinsic>(&choice);
   Value *first = choice.getOperand(extremum ? 0 : 1), *second = choice.getOperand(extremum ? 1 : 2);
-  const bool first_still = shapes[first].stride == 0, second_still = shapes[second].stride == 0;
-  Verdict takes_first;
+  const bool first_is_fixed = shapes[first].stride == 0, second_is_fixed = shapes[second].stride == 0;
+  ScalarTest takes_first;
   if (extremum) {
     // On a tie either side is right: count it for the one that moves.
     const CmpInst::Predicate strict = extremum->getPredicate();
-    takes_first = compare(first_still ? strict : CmpInst::getNonStrictPredicate(strict), first, second);
+    takes_first = compare(first_is_fixed ? strict : CmpInst::getNonStrictPredicate(strict), first, second);
   } else {
-    takes_first = verdict(choice.getOperand(0));
+    takes_first = scalar_test(choice.getOperand(0));
   }
-  const Line one = line(first), other = line(second);
-  Value *first_holds = CreateLogicalAnd(takes_first.all_true, one.holds);
-  Value *second_holds = CreateLogicalAnd(takes_first.all_false, other.holds);
-  if (first_still != second_still && (extremum || !shapes.is_uniform(choice.getOperand(0))))
-    return first_still ? Line{other.base, other.stride, second_holds} : Line{one.base, one.stride, first_holds};
+  const Affine one = affine(first), other = affine(second);
+  Value *first_guard = CreateLogicalAnd(takes_first.all_true, one.guard);
+  Value *second_guard = CreateLogicalAnd(takes_first.all_false, other.guard);
+  if (first_is_fixed != second_is_fixed && (extremum || !shapes.is_uniform(choice.getOperand(0))))
+    return first_is_fixed ? Affine{other.base, other.stride, second_guard} : Affine{one.base, one.stride, first_guard};
   return {CreateSelect(takes_first.all_true, one.base, other.base),
-          CreateSelect(takes_first.all_true, one.stride, other.stride), CreateOr(first_holds, second_holds)};
+          CreateSelect(takes_first.all_true, one.stride, other.stride), CreateOr(first_guard, second_guard)};
 }
 
-Verdict LaneBuilder::compare(CmpInst::Predicate predicate, Value *left, Value *right) {
+ScalarTest LaneBuilder::compare(CmpInst::Predicate predicate, Value *left, Value *right) {
   if (shapes[right].stride != 0) {
     std::swap(left, right);
     predicate = CmpInst::getSwappedPredicate(predicate);
   }
   const int64_t span = shapes.span(shapes[left]);
-  Value *first = line(left).base, *bound = line(right).base;
-  Value *holds = CreateAnd(line(left).holds, line(right).holds);
+  Value *first = affine(left).base, *bound = affine(right).base;
+  Value *guard = CreateAnd(affine(left).guard, affine(right).guard);
   if (span == 0) {
     Value *outcome = CreateICmp(predicate, first, bound);
-    return {CreateLogicalAnd(holds, outcome), CreateLogicalAnd(holds, CreateNot(outcome))};
+    return {CreateLogicalAnd(guard, outcome), CreateLogicalAnd(guard, CreateNot(outcome))};
   }
   if (CmpInst::isEquality(predicate)) {
     Value *distance = span > 0 ? CreateSub(bound, first) : CreateSub(first, bound);
     Value *none_equal =
-        CreateLogicalAnd(holds, CreateICmpUGT(distance, ConstantInt::get(left->getType(), std::abs(span))));
-    return predicate == CmpInst::ICMP_EQ ? Verdict{getFalse(), none_equal} : Verdict{none_equal, getFalse()};
+        CreateLogicalAnd(guard, CreateICmpUGT(distance, ConstantInt::get(left->getType(), std::abs(span))));
+    return predicate == CmpInst::ICMP_EQ ? ScalarTest{getFalse(), none_equal} : ScalarTest{none_equal, getFalse()};
   }
 
   // The lanes are in order, so one end speaks for all of them if they do not wrap.
   const bool is_signed = CmpInst::isSigned(predicate);
-  Value *first_speaks = holds, *last_speaks = holds;
+  Value *first_is_valid = guard, *last_is_valid = guard;
   if (left->getType()->isIntegerTy(64)) {
     const auto rises = is_signed ? CmpInst::ICMP_SLT : CmpInst::ICMP_ULT;
     Value *last = CreateAdd(first, getInt64(span));
     if (!shapes.never_wraps(left))
-      first_speaks = last_speaks =
-          CreateLogicalAnd(holds, span > 0 ? CreateICmp(rises, first, last) : CreateICmp(rises, last, first));
+      first_is_valid = last_is_valid =
+          CreateLogicalAnd(guard, span > 0 ? CreateICmp(rises, first, last) : CreateICmp(rises, last, first));
   } else {
     // In 64 bits, a last lane that is short of the bound cannot have wrapped.
-    const Line wide = extended_line(left, is_signed);
+    const Affine wide = affine_extension(left, is_signed);
     first = wide.base;
-    first_speaks = CreateLogicalAnd(holds, wide.holds);
+    first_is_valid = CreateLogicalAnd(guard, wide.guard);
     bound = CreateIntCast(bound, getInt64Ty(), is_signed);
     predicate = is_signed ? predicate : ICmpInst::getSignedPredicate(predicate);
   }
   Value *at_first = CreateICmp(predicate, first, bound);
   Value *at_last = CreateICmp(predicate, CreateAdd(first, getInt64(span)), bound);
   if ((ICmpInst::isLT(predicate) || ICmpInst::isLE(predicate)) == (span > 0))
-    return {CreateLogicalAnd(last_speaks, at_last), CreateLogicalAnd(first_speaks, CreateNot(at_first))};
-  return {CreateLogicalAnd(first_speaks, at_first), CreateLogicalAnd(last_speaks, CreateNot(at_last))};
+    return {CreateLogicalAnd(last_is_valid, at_last), CreateLogicalAnd(first_is_valid, CreateNot(at_first))};
+  return {CreateLogicalAnd(first_is_valid, at_first), CreateLogicalAnd(last_is_valid, CreateNot(at_last))};
 }
 
 Value *LaneBuilder::undecided(Value *condition) {
@@ -270,35 +270,35 @@ Value *LaneBuilder::undecided(Value *condition) {
   if (!comparison)
     return in_full();
   const bool swaps = shapes[comparison->getOperand(1)].stride != 0;
-  Value *line_value = comparison->getOperand(swaps), *bound = comparison->getOperand(!swaps);
-  if (shapes[line_value].stride != 1 || shapes[line_value].guarded || shapes[bound].guarded ||
-      !(comparison->isEquality() || shapes.never_wraps(line_value)))
+  Value *stepping = comparison->getOperand(swaps), *bound = comparison->getOperand(!swaps);
+  if (shapes[stepping].stride != 1 || shapes[stepping].guarded || shapes[bound].guarded ||
+      !(comparison->isEquality() || shapes.never_wraps(stepping)))
     return in_full();
   // The bound then falls among the lanes, so bytes can say which side of it each is on.
   const CmpInst::Predicate predicate = swaps ? comparison->getSwappedPredicate() : comparison->getPredicate();
-  Value *lane = CreateTrunc(pin(CreateSub(scalar(bound), line(line_value).base)), getInt8Ty());
+  Value *lane = CreateTrunc(opaque(CreateSub(scalar(bound), affine(stepping).base)), getInt8Ty());
   return CreateICmp(ICmpInst::isSigned(predicate) ? ICmpInst::getUnsignedPredicate(predicate) : predicate,
                     lane_numbers(getInt8Ty()), broadcast(lane));
 }
 
-Verdict LaneBuilder::verdict(Value *condition) {
+ScalarTest LaneBuilder::scalar_test(Value *condition) {
   using namespace PatternMatch;
   if (shapes.is_uniform(condition))
     return {scalar(condition), CreateNot(scalar(condition))};
-  if (!shapes.is_testable(condition))
+  if (!shapes.has_scalar_test(condition))
     return {getFalse(), getFalse()};
-  if (const auto found = verdicts_.find(condition); found != verdicts_.end())
+  if (const auto found = scalar_tests_.find(condition); found != scalar_tests_.end())
     return found->second;
   Value *left = nullptr, *right = nullptr;
   if (auto *comparison = dyn_cast<ICmpInst>(condition))
     return compare(comparison->getPredicate(), comparison->getOperand(0), comparison->getOperand(1));
   if (match(condition, m_Not(m_Value(left)))) {
-    const Verdict inner = verdict(left);
+    const ScalarTest inner = scalar_test(left);
     return {inner.all_false, inner.all_true};
   }
   if (match(condition, m_Freeze(m_Value(left)))) {
     // Every use must see the same outcome, even of poison.
-    const Verdict inner = verdict(left);
+    const ScalarTest inner = scalar_test(left);
     Value *all_true = CreateFreeze(inner.all_true);
     return {all_true, CreateAnd(CreateNot(all_true), CreateFreeze(inner.all_false))};
   }
@@ -306,7 +306,7 @@ Verdict LaneBuilder::verdict(Value *condition) {
   if (!is_and)
     match(condition, m_LogicalOr(m_Value(left), m_Value(right)));
   // The right side may be poison where the left side decides, and lanes can differ in that.
-  const Verdict one = verdict(left), other = verdict(right);
+  const ScalarTest one = scalar_test(left), other = scalar_test(right);
   const auto settled = [&](Value *test) {
     return isa<SelectInst>(condition) && !isa<Constant>(test) ? CreateFreeze(test) : test;
   };

@@ -21,12 +21,12 @@ struct Evolution {
   llvm::ScalarEvolution scalars;
 };
 
-struct Walk {
+struct UnitStrideLoop {
   double slots = 0;        ///< for each iteration, in LLVM's vector loop
   unsigned iterations = 0; ///< that one round of it covers; fewer run in scalar code
 };
 
 /// Nothing if LLVM would not vectorise the loop.
-std::optional<Walk> walk_of(llvm::Loop &loop, llvm::ScalarEvolution &evolution, const Machine &machine);
+std::optional<UnitStrideLoop> as_unit_stride_loop(llvm::Loop &loop, llvm::ScalarEvolution &evolution, const Machine &machine);
 
 } // namespace rvx::compiler::lanes

@@ -35,7 +35,7 @@ def chain(kernel):
     return value
 
 
-def line(kernel):
+def affine_use(kernel):
     """To be in range at all, a chain is measured from its own value for some id, or compared with it."""
     rng, value = kernel.rng, chain(kernel)
     own = value.replace("ID", rng.choice(["x", "lx", "lid", "item", "get_global_id(0)", "(x - u1)"]))
@@ -52,4 +52,4 @@ def line(kernel):
     ])
 
 
-STATEMENTS = {"lines": [line]}
+STATEMENTS = {"affine": [affine_use]}

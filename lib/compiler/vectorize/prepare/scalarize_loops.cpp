@@ -4,7 +4,7 @@
 // does not wait for another work-item, so that it may run to its end while the others stand still. The copy does what
 // the loop does, so the tests that choose between the two affect only speed.
 #include "ir/primitives.h"
-#include "vectorize/analysis/walks.h"
+#include "vectorize/analysis/unit_stride_loops.h"
 #include "vectorize/prepare/prepare.h"
 
 #include <llvm/ADT/SetVector.h>
@@ -70,7 +70,7 @@ struct LoopCopy {
     function->addFnAttrs(AttrBuilder(context, caller.getAttributes().getFnAttrs()));
     function->removeFnAttr(Attribute::NoInline);
     function->removeFnAttr(Attribute::Memory);
-    function->addFnAttr(long_loop_mark);
+    function->addFnAttr(scalarized_loop_attribute);
     fill(loop);
   }
 
@@ -136,7 +136,7 @@ private:
 
 using Builder = IRBuilder<InstSimplifyFolder>;
 
-Value *is_long(Builder &builder, const Loop &loop, ScalarEvolution &evolution, const Alone::Length &length) {
+Value *is_long(Builder &builder, const Loop &loop, ScalarEvolution &evolution, const Scalarization::Length &length) {
   const SCEV *repeats = evolution.getBackedgeTakenCount(&loop);
   Instruction *place = &*builder.GetInsertPoint();
   SCEVExpander expander(evolution, "repeats");
@@ -170,7 +170,7 @@ BasicBlock &side_exit(Value *condition, Instruction &place) {
 
 } // namespace
 
-SmallVector<Function *, 2> let_run_alone(BasicBlock &header, const Alone &when) {
+SmallVector<Function *, 2> scalarize_loop(BasicBlock &header, const Scalarization &when) {
   Function &function = *header.getParent();
   DominatorTree dominators(function);
   LoopInfo loops(dominators);
@@ -184,15 +184,15 @@ SmallVector<Function *, 2> let_run_alone(BasicBlock &header, const Alone &when) 
   Builder builder(function.getContext(), InstSimplifyFolder(function.getDataLayout()));
   builder.SetInsertPoint(before->getTerminator());
   Evolution evolution(function, dominators, loops);
-  Value *starts_alone = builder.getFalse();
+  Value *scalarize_from_start = builder.getFalse();
   if (when.length)
-    starts_alone = is_long(builder, loop, evolution.scalars, *when.length);
-  if (when.up_to_active_lanes != 0 && !when.lanes_dwindle)
-    starts_alone = builder.CreateOr(starts_alone, are_few(builder, when.up_to_active_lanes));
+    scalarize_from_start = is_long(builder, loop, evolution.scalars, *when.length);
+  if (when.up_to_active_lanes != 0 && !when.in_every_iteration)
+    scalarize_from_start = builder.CreateOr(scalarize_from_start, are_few(builder, when.up_to_active_lanes));
 
   // Both copies are made before either changes the loop.
-  const auto from_start = isa<Constant>(starts_alone) ? std::nullopt : std::optional<LoopCopy>(loop);
-  const auto from_midway = when.lanes_dwindle ? std::optional<LoopCopy>(loop) : std::nullopt;
+  const auto from_start = isa<Constant>(scalarize_from_start) ? std::nullopt : std::optional<LoopCopy>(loop);
+  const auto from_midway = when.in_every_iteration ? std::optional<LoopCopy>(loop) : std::nullopt;
   SmallVector<Value *> initial, current;
   for (PHINode &phi : header.phis()) {
     initial.push_back(phi.getIncomingValueForBlock(before));
@@ -200,7 +200,7 @@ SmallVector<Function *, 2> let_run_alone(BasicBlock &header, const Alone &when) 
   }
   SmallVector<Function *, 2> copies;
   if (from_start) {
-    from_start->call(side_exit(starts_alone, *before->getTerminator()), initial, line);
+    from_start->call(side_exit(scalarize_from_start, *before->getTerminator()), initial, line);
     copies.push_back(from_start->function);
   }
   if (from_midway) {

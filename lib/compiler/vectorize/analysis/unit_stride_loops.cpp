@@ -1,4 +1,4 @@
-#include "vectorize/analysis/walks.h"
+#include "vectorize/analysis/unit_stride_loops.h"
 
 #include "vectorize/analysis/cost.h"
 
@@ -35,7 +35,7 @@ Evolution::Evolution(Function &function, DominatorTree &dominators, LoopInfo &lo
     : library(Triple(function.getParent()->getTargetTriple())), library_info(library), assumptions(function),
       scalars(function, library_info, assumptions, dominators, loops) {}
 
-std::optional<Walk> walk_of(Loop &loop, ScalarEvolution &evolution, const Machine &machine) {
+std::optional<UnitStrideLoop> as_unit_stride_loop(Loop &loop, ScalarEvolution &evolution, const Machine &machine) {
   if (!loop.isInnermost() || loop.getExitingBlock() != loop.getLoopLatch() ||
       isa<SCEVCouldNotCompute>(evolution.getBackedgeTakenCount(&loop)))
     return std::nullopt;
@@ -78,7 +78,7 @@ std::optional<Walk> walk_of(Loop &loop, ScalarEvolution &evolution, const Machin
       }
     }
   const unsigned iterations = llvm_group * machine.vlen / widest;
-  return walks ? std::optional(Walk{per_element + bits / machine.vlen + next_round / iterations, iterations})
+  return walks ? std::optional(UnitStrideLoop{per_element + bits / machine.vlen + next_round / iterations, iterations})
                : std::nullopt;
 }
 
