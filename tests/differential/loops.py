@@ -111,9 +111,11 @@ def stencil(kernel):
     counter, count = rng.choice(["int", "int", "uint", "size_t", "uchar"]), rng.choice(["u0 % 12", "u1 % 5", "u0", "31"])
     row = rng.choice(["y", "y", "(y + u1)", "(int)get_local_id(1)", "get_local_id(1)", "(long)(y + u1)", "(2 * y)",
                       "(size_t)((uint)y + (uint)u1)", "(y + y / 2)", "(long)(int)((uint)y + (uint)u1)",
-                      "((uint)y + (uint)u1)", "(size_t)(uint)(y + u1)", "(y + c)", "(size_t)(uint)(uchar)(y + u1)"])
+                      "((uint)y + (uint)u1)", "(size_t)(uint)(y + u1)", "(y + c)", "(size_t)(uint)(uchar)(y + u1)",
+                      "(y + 9 - u0 % 4)"])
     done = kernel.fresh("done")
-    pixel = f"words[({row} + r) * 50 + x + c]"
+    pixel = rng.choice([f"words[({row} + r) * 50 + x + c]"] * 2 + [
+        f"words[clamp((int)({row} + r), 2, 9) * 50 + clamp(x + c - 1, 0, (int)width)]"])
     step = rng.choice([f"sum += {pixel} * words[r + c]", f"sum = sum * 2 + {pixel}", f"sum += (last = {pixel}) ^ y",
                        f"{{ sum += {pixel} * last; last = words[r]; }}", f"if (words[r] & 3) sum = sum * 3 + {pixel}",
                        f"if (u1 & 1) sum += {pixel}; else sum ^= marks[{row} + r]",
@@ -122,7 +124,12 @@ def stencil(kernel):
                                     f"{{ if (words[r] % 16 == 0) goto {done}; {step}; }}"])
     test = rng.choice([f"r < {count}"] * 4 + [f"r != {count}", f"r * r < {count}", "words[r] % 8"])
     columns = rng.choice(["1", "1", "3", "u1 % 4"])
-    return (f"{row_guard(kernel)} {{ uint sum = y, last = 0; for ({counter} r = 0; {test}; ++r)"
+    head = f"{counter} r = 0; {test}; ++r"
+    if rng.random() < 0.4:  # a centred filter, whose negative offsets need room before the start of each buffer
+        radius = rng.choice(["(int)(u0 % 6)", "(int)(u1 % 3)", "15"])
+        head = f"{rng.choice(['int', 'int', 'long'])} r = -{radius}; r {rng.choice(['<', '<='])} {radius}; ++r"
+        step = step.replace("words[r", "words[15 + r").replace(f"{row} + r", f"{row} + r + 15")
+    return (f"{row_guard(kernel)} {{ uint sum = y, last = 0; for ({head})"
             f" for (int c = 0; c < {columns}; ++c) {step}; {done}: v0 += sum + last; }}")
 
 

@@ -20,7 +20,7 @@ namespace {
 // Beyond this, compiling the vector code would take minutes.
 constexpr unsigned max_instructions = 60000;
 constexpr unsigned max_instructions_for_rows = 600;
-constexpr double unit_stride_set_up = 15;
+
 // An iteration in lanes that costs less than this many scalar ones loses little when few lanes are left.
 constexpr unsigned fewest_lanes_worth_counting = 4;
 constexpr StringLiteral loop_number = "rvx.loop";
@@ -76,8 +76,8 @@ void Candidate::measure_scalar_code() {
       for (BasicBlock *block : loop->blocks())
         for (Instruction &instruction : *block)
           scalar.slots += scalar_cost(instruction);
-      if (frequencies.walk(loop) && !frequencies.has_constant_trips(loop))
-        scalar.walk = *frequencies.walk(loop);
+      if (frequencies.unit_stride(loop) && !frequencies.has_constant_trips(loop))
+        scalar.unit_stride = *frequencies.unit_stride(loop);
     }
   }
   for (const auto &[number, when] : options.scalarized_loops)
@@ -127,7 +127,7 @@ bool Candidate::suits_rows() const {
   const auto has_no_barrier = [&](const Loop *loop) {
     return none_of(barriers, [&](const CallInst *barrier) { return loop->contains(barrier); });
   };
-  const bool guards_short_rows = plan->chunk.lanes <= machine_.vlen / 16 && plan->estimate.divergent_branches != 0;
+  const bool guards_short_rows = machine_.is_short_row(plan->chunk.lanes) && plan->estimate.divergent_branches != 0;
   return any_of(order_->loops().getLoopsInPreorder(), has_no_barrier) || (guards_short_rows && barriers.empty());
 }
 
@@ -138,11 +138,11 @@ Candidate::ScalarizedLoops Candidate::find_loops_to_scalarize() const {
   for (const auto &[loop, iteration] : plan->estimate.iterations)
     if (const MDNode *tag = loop->getLoopLatch()->getTerminator()->getMetadata(loop_number)) {
       const unsigned number = mdconst::extract<ConstantInt>(tag->getOperand(0))->getZExtValue();
-      const auto &[scalar_slots, walk] = scalar_loops_[number];
+      const auto &[scalar_slots, unit_stride] = scalar_loops_[number];
       Scalarization when;
-      if (walk && iteration.slots > walk->slots)
-        when.length = {walk->iterations, (iteration.slots - walk->slots) * walk->iterations,
-                       std::max(0.0, scalar_slots - iteration.slots), unit_stride_set_up};
+      if (unit_stride && iteration.slots > unit_stride->slots)
+        when.length = {unit_stride->iterations, (iteration.slots - unit_stride->slots) * unit_stride->iterations,
+                       std::max(0.0, scalar_slots - iteration.slots), costs::vector_loop_set_up};
       const unsigned break_even =
           std::min<unsigned>(plan->chunk.items() * iteration.slots / scalar_slots, plan->chunk.items() / 2);
       when.in_every_iteration = iteration.has_varying_trips && break_even >= fewest_lanes_worth_counting;
@@ -157,11 +157,14 @@ Candidate::ScalarizedLoops Candidate::find_loops_to_scalarize() const {
 Vectorized Candidate::emit() const {
   Size3 extent = plan->chunk.extent;
   extent[plan->rows.dimension] *= plan->rows.count;
-  const auto is_scalarized_loop = [](const Function *helper) { return helper->hasFnAttribute(scalarized_loop_attribute); };
+  const auto is_scalarized_loop = [](const Function *helper) {
+    return helper->hasFnAttribute(scalarized_loop_attribute);
+  };
   const bool has_scalarized_loops = any_of(helpers_, is_scalarized_loop);
   const Shapes shapes(*order_, plan->chunk, machine_);
-  const bool has_scalar_loops = has_scalarized_loops || any_of(order_->loops().getLoopsInPreorder(),
-                                                         [&](const Loop *loop) { return shapes.is_scalar(*loop); });
+  const bool has_scalar_loops =
+      has_scalarized_loops ||
+      any_of(order_->loops().getLoopsInPreorder(), [&](const Loop *loop) { return shapes.is_scalar(*loop); });
   Function *chunk = emit_chunk_function(shapes, plan->rows.count > 1);
   // They may name `local` variables, which only the work-group function can.
   for (Function *helper : helpers_)

@@ -54,7 +54,7 @@ private:
   llvm::SmallVector<llvm::Function *> helpers_;
   struct ScalarLoop {
     double slots; ///< of one iteration
-    std::optional<UnitStrideLoop> walk;
+    std::optional<UnitStrideLoop> unit_stride;
   };
   std::vector<ScalarLoop> scalar_loops_;
   std::optional<BlockOrder> order_;

@@ -2,8 +2,10 @@
 
 #include "ir/primitives.h"
 
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/TargetParser/RISCVISAInfo.h>
 
@@ -18,8 +20,8 @@ StringRef name_of(LaneQuery query) {
 
 } // namespace
 
-Machine Machine::of(const Target &target) {
-  Machine machine{target.vlen, 0, 0, false, target.max_buffer_bytes, target.stack_bytes};
+Machine Machine::of(const Target &target, const DataLayout &layout) {
+  Machine machine{target.vlen, 0, 0, false, target.max_buffer_bytes, target.stack_bytes, layout.getPointerSizeInBits()};
   auto isa = RISCVISAInfo::parseArchString(target.isa, true);
   if (!isa) {
     consumeError(isa.takeError());
@@ -33,7 +35,7 @@ Machine Machine::of(const Target &target) {
 
 bool Machine::supports(const Type *element) const {
   if (element->isPointerTy())
-    return integer_bits == 64;
+    return integer_bits >= pointer_bits;
   if (element->isHalfTy())
     return has_half;
   const unsigned bits = element->getScalarSizeInBits();
@@ -62,9 +64,21 @@ bool is_private_or_local(const Value *pointer) {
   return pointer->getType()->getPointerAddressSpace() == LocalSpace || is_private(pointer);
 }
 
+MDNode *likely_branch_weights(LLVMContext &context) {
+  constexpr uint32_t fast_paths_per_fallback = 200;
+  return MDBuilder(context).createBranchWeights(fast_paths_per_fallback, 1);
+}
+
+void add_loop_hint(Instruction &back_edge, StringRef name, Constant *value) {
+  LLVMContext &context = back_edge.getContext();
+  MDNode *hint = MDNode::get(context, {MDString::get(context, name), ConstantAsMetadata::get(value)});
+  back_edge.setMetadata(LLVMContext::MD_loop, makePostTransformationMetadata(
+                                                  context, back_edge.getMetadata(LLVMContext::MD_loop), {}, {hint}));
+}
+
 Function *declare(LaneQuery query, Function &caller) {
-  auto *function = cast<Function>(
-      caller.getParent()->getOrInsertFunction(name_of(query), Type::getInt64Ty(caller.getContext())).getCallee());
+  Type *result = caller.getDataLayout().getIndexType(caller.getContext(), PrivateSpace);
+  auto *function = cast<Function>(caller.getParent()->getOrInsertFunction(name_of(query), result).getCallee());
   function->setDoesNotAccessMemory();
   function->setDoesNotThrow();
   function->setWillReturn();

@@ -3,10 +3,17 @@
 
 #include "rvx/compiler/types.h"
 
+#include <llvm/ADT/StringRef.h>
+
 #include <optional>
 
 namespace llvm {
+class Constant;
+class DataLayout;
 class Function;
+class Instruction;
+class LLVMContext;
+class MDNode;
 class Type;
 class Value;
 } // namespace llvm
@@ -16,6 +23,10 @@ namespace rvx::compiler::lanes {
 /// No device description allows more local memory than this, or a larger stack.
 inline constexpr uint64_t max_variable_bytes = 1 << 30;
 
+inline constexpr unsigned vector_registers = 32;
+/// The most registers that one instruction works on: RVV's largest LMUL.
+inline constexpr unsigned max_register_group = 8;
+
 struct Machine {
   unsigned vlen = 256;
   unsigned integer_bits = 64; ///< of the widest vector element
@@ -23,8 +34,12 @@ struct Machine {
   bool has_half = false;
   uint64_t max_buffer_bytes = UINT64_MAX;
   uint64_t stack_bytes = 0; ///< 0 if there is no limit
+  unsigned pointer_bits = 64;
 
-  static Machine of(const Target &target);
+  static Machine of(const Target &target, const llvm::DataLayout &layout);
+
+  /// Whether so few 32-bit elements fill at most two registers, so that a chunk's overheads weigh heavily.
+  bool is_short_row(uint64_t items) const { return items * 32 <= 2 * vlen; }
 
   /// Whether vector registers hold elements of this scalar type.
   bool supports(const llvm::Type *element) const;
@@ -50,12 +65,23 @@ struct Chunk {
   uint64_t offset(unsigned lane, unsigned dimension) const;
 };
 
-/// Whether only this hart can see the memory. Address space 0 does not tell: in C++ it reaches everything.
+/// Whether only this hart can see the memory. Address space 0 is no proof of that, as C++ kernels use it for all
+/// memory.
 bool is_private(const llvm::Value *pointer);
 bool is_private_or_local(const llvm::Value *pointer);
 
-/// Calls that stand for what only a chunk can say. All return i64.
-enum class LaneQuery { Index, Count, Active /* how many lanes are, where it is called */ };
+/// For a branch to a fast path, which is its first successor, and to a fallback.
+llvm::MDNode *likely_branch_weights(llvm::LLVMContext &context);
+
+/// Adds `llvm.loop` metadata to the loop that this branch closes.
+void add_loop_hint(llvm::Instruction &back_edge, llvm::StringRef name, llvm::Constant *value);
+
+/// Placeholder calls for what is known only once the chunk is chosen. All return an integer as wide as an index.
+enum class LaneQuery {
+  Index,  ///< the number of the caller's lane
+  Count,  ///< how many lanes the chunk has
+  Active, ///< how many of them are active at the call
+};
 llvm::Function *declare(LaneQuery query, llvm::Function &caller);
 bool is_call_of(LaneQuery query, const llvm::Value &value);
 

@@ -15,13 +15,19 @@ namespace {
 constexpr unsigned max_lanes = 256;     // lane numbers fit a byte
 constexpr unsigned max_elements = 1024; // LLVM's longest vector type that RVV lowers
 
+constexpr unsigned min_lanes = 2;
+constexpr unsigned min_bits_per_lane = 2;    // of VLEN: 16-bit elements then fill the largest register group
+constexpr unsigned start_bits_per_lane = 64; // the search starts where the widest elements fill one register
+constexpr unsigned stack_share = 4;          // the lanes' private memory may take a quarter of the stack
+
+/// On the number of lanes.
 struct Limits {
-  unsigned fewest = 2, most = max_lanes;
+  unsigned fewest = min_lanes, most = max_lanes;
   bool has_sub_groups = false;
 };
 
 Limits limits_of(Function &function, const Machine &machine) {
-  Limits limits{2, std::min(max_lanes, machine.vlen / 2)};
+  Limits limits{min_lanes, std::min(max_lanes, machine.vlen / min_bits_per_lane)};
   uint64_t private_bytes = 0;
   for (Instruction &instruction : instructions(function)) {
     limits.most = std::min(limits.most, max_elements / components_of(instruction.getType()));
@@ -32,7 +38,7 @@ Limits limits_of(Function &function, const Machine &machine) {
       limits = {sub_group_size, limits.most, true};
   }
   if (private_bytes != 0 && machine.stack_bytes != 0)
-    limits.most = std::min<uint64_t>(limits.most, machine.stack_bytes / 4 / private_bytes);
+    limits.most = std::min<uint64_t>(limits.most, machine.stack_bytes / stack_share / private_bytes);
   return limits;
 }
 
@@ -62,22 +68,23 @@ std::optional<Plan> choose_plan(const BlockOrder &order, const Frequencies &freq
       Estimate cost = estimate(Shapes(order, chunk, machine), frequencies);
       cost.slots /= rows.count;
 
-      if (!best || cost.slots < 0.98 * best->estimate.slots)
+      if (!best || cost.slots < costs::other_chunk_pays * best->estimate.slots)
         best = Plan{chunk, rows, cost};
-      if (cost.slots > previous && cost.registers > 32)
+      if (cost.slots > previous && cost.registers > vector_registers)
         break;
       previous = cost.slots;
     }
   };
   for (unsigned dimension = 0; dimension < (limits.has_sub_groups ? 1 : 3); ++dimension)
     if (local_size[dimension] > 1 && (rows.count == 1 || dimension != rows.dimension))
-      search(machine.vlen / 64, local_size[dimension], [&](unsigned lanes) {
+      search(machine.vlen / start_bits_per_lane, local_size[dimension], [&](unsigned lanes) {
         Size3 extent{1, 1, 1};
         extent[dimension] = std::min<uint64_t>(lanes, local_size[dimension]);
         return extent;
       });
+  // Short rows leave most of a register group unused, so try chunks of several rows as well.
   const uint64_t items = local_size[0] * local_size[1] * local_size[2], row = local_size[local_size[0] > 1 ? 0 : 1];
-  if (!limits.has_sub_groups && rows.count == 1 && row > 1 && row < items && row <= machine.vlen / 16 &&
+  if (!limits.has_sub_groups && rows.count == 1 && row > 1 && row < items && machine.is_short_row(row) &&
       2 * PowerOf2Ceil(row) <= limits.most)
     search(2 * PowerOf2Ceil(row), items, [&](unsigned lanes) { return box_of_rows(local_size, lanes); });
   return best;

@@ -19,8 +19,6 @@ namespace lanes {
 namespace {
 
 constexpr unsigned max_rows = 8;
-// A candidate that makes more code must save this much.
-constexpr double copy_pays = 0.93;
 
 std::optional<std::string> obstacle(Function &item, const Size3 &local_size, const Machine &machine) {
   if (machine.vlen == 0 || machine.integer_bits == 0)
@@ -68,9 +66,9 @@ private:
       return refuse(best_->refusal);
     if (best_->plan->estimate.has_neighbouring_accesses) {
       if (best_->plan->estimate.forms.contains(Form::Strided))
-        consider([](Candidate::Options &options) { options.delay_stores = true; }, copy_pays);
+        consider([](Candidate::Options &options) { options.delay_stores = true; }, costs::more_code_pays);
       if (combine_scalars)
-        consider([&](Candidate::Options &options) { options = {true, true, combine_scalars}; }, copy_pays);
+        consider([&](Candidate::Options &options) { options = {true, true, combine_scalars}; }, costs::more_code_pays);
     }
     try_rows();
     if (auto scalarized_loops = best_->find_loops_to_scalarize(); !scalarized_loops.empty())
@@ -100,7 +98,8 @@ private:
     Candidate::Options options = best_->options;
     change(options);
     std::unique_ptr<Candidate> other = make(options);
-    if (other->plan && other->slots_without_lanes < (options.combine_scalars ? copy_pays : 1) * without_lanes_) {
+    if (other->plan &&
+        other->slots_without_lanes < (options.combine_scalars ? costs::more_code_pays : 1) * without_lanes_) {
       without_lanes_ = other->slots_without_lanes;
       combines_without_lanes_ = bool(options.combine_scalars);
     }
@@ -115,7 +114,7 @@ private:
       if (best_->plan->chunk.dimension() == dimension)
         continue;
       for (Rows rows{dimension, 2}; rows.count <= max_rows && local_size_[dimension] % rows.count == 0; rows.count *= 2)
-        if (!consider([&](Candidate::Options &options) { options.rows = rows; }, copy_pays))
+        if (!consider([&](Candidate::Options &options) { options.rows = rows; }, costs::more_code_pays))
           break;
     }
   }
@@ -134,7 +133,7 @@ private:
 
 Vectorized vectorize(Function &item, const Size3 &local_size, const Target &target,
                      const CombineScalars &combine_scalars) {
-  const auto machine = lanes::Machine::of(target);
+  const auto machine = lanes::Machine::of(target, item.getDataLayout());
   if (const auto reason = lanes::obstacle(item, local_size, machine))
     return lanes::refuse(*reason);
   return lanes::Search(item, local_size, machine).run(combine_scalars);

@@ -1,12 +1,8 @@
+// Uniformity across a whole work-group, at its barriers.
 #pragma once
 
-#include "ir/flow.h"
-
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/IR/Instructions.h>
-
-namespace llvm {
-class PostDominatorTree;
-}
 
 namespace rvx::compiler {
 
@@ -19,19 +15,14 @@ public:
   /// Each barrier is alone in its block.
   GroupUniformity(llvm::Function &function, llvm::ArrayRef<llvm::CallInst *> barriers);
 
-  bool is_uniform(const llvm::Value &value) const { return !varying.contains(&value); }
+  bool is_uniform(const llvm::Value &value) const { return !divergent_.contains(&value); }
 
   /// Whether some work-items might return while others go on to a barrier.
-  bool may_return_early() const { return returns_early; }
+  bool may_return_early() const { return returns_early_; }
 
 private:
-  void mark(llvm::Instruction &instruction);
-  void follow_divergence(llvm::BasicBlock &branch, const llvm::PostDominatorTree &tree);
-
-  BlockSet barrier_blocks, before_barrier, before_return;
-  llvm::DenseSet<const llvm::Value *> varying;
-  llvm::SmallVector<llvm::Instruction *> pending;
-  bool returns_early = false;
+  llvm::DenseSet<const llvm::Value *> divergent_;
+  bool returns_early_ = false;
 };
 
 } // namespace rvx::compiler

@@ -1,9 +1,9 @@
 // In `while (n) { if (busy) continue; barrier(); --n; }` work-items come to the barrier in different iterations. A
-// chunk would pass it once in each of those, with only some of its lanes, so such a kernel must not get lanes.
+// chunk would pass it once in each of those, with only some of its lanes, so such a kernel must not be vectorised.
 //
-// Legal when: every branch that can split the lanes on their way to a barrier, and that has both sides in a loop around
-// the barrier, counts as a way past it. The exception is a condition that no loop changes: a work-item that it keeps
-// from the barrier never comes there, so in a valid program it keeps all or none.
+// Legal when: this reports every divergent branch that comes before a barrier and has both sides in a loop around that
+// barrier. Only loop-invariant conditions are excepted: a work-item that such a condition keeps from the barrier never
+// gets there, so in a valid program it keeps either all work-items away or none.
 #include "vectorize/analysis/barriers.h"
 
 #include "ir/primitives.h"

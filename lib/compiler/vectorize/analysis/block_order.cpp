@@ -11,7 +11,9 @@ using namespace llvm;
 namespace rvx::compiler::lanes {
 
 BlockOrder::BlockOrder(Function &function) : function_(function), dominators_(function), loops_(dominators_) {
+  assert(all_of(loops_.getLoopsInPreorder(), [](const Loop *loop) { return loop->isLoopSimplifyForm(); }));
   place_blocks();
+  assert(block_index_.size() == function.size() && "a block is unreachable");
   link();
 }
 
@@ -55,6 +57,7 @@ void BlockOrder::link() {
       node.successors.push_back(end());
     for (BasicBlock *successor : llvm::successors(node.block)) {
       const unsigned target = index_of(successor);
+      assert((target > index || dominators_.dominates(successor, node.block)) && "the function is irreducible");
       node.successors.push_back(target > index ? target : end_of_loop(loops_.getLoopFor(successor)));
     }
   }

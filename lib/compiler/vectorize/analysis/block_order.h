@@ -1,4 +1,4 @@
-// The order in which a chunk visits the blocks of a function when its lanes part ways.
+// The order in which a chunk visits the blocks of a function when its lanes diverge.
 #pragma once
 
 #include <llvm/Analysis/LoopInfo.h>
@@ -12,12 +12,13 @@ namespace rvx::compiler::lanes {
 /// The function must be reducible, in loop-simplify form, and without unreachable blocks.
 class BlockOrder {
 public:
-  /// A block; or the point after a loop's last block, where back edges lead; or, last of all, the function's end.
+  /// One of three things: a block; the end of a loop, which follows its last block and is where its back edge leads;
+  /// or the end of the function, which comes last.
   struct Node {
     llvm::BasicBlock *block = nullptr;
     llvm::Loop *loop = nullptr;
-    unsigned parent = 0;         ///< the nearest dominator that is not inside a loop which this node is outside of
-    bool follows_parent = false; ///< every work-item that runs the parent comes here next or later
+    unsigned parent = 0;         ///< the immediate dominator; for a block after a loop, that loop's preheader
+    bool follows_parent = false; ///< every work-item that runs the parent also comes here
     llvm::SmallVector<unsigned, 2> successors;
 
     bool is_loop_end() const { return !block && loop; }
@@ -29,8 +30,8 @@ public:
   const Node &operator[](unsigned index) const { return nodes_[index]; }
   unsigned size() const { return nodes_.size(); }
   unsigned end() const { return size() - 1; }
-  unsigned index_of(const llvm::BasicBlock *block) const { return block_index_.lookup(block); }
-  unsigned end_of_loop(const llvm::Loop *loop) const { return loop_end_index_.lookup(loop); }
+  unsigned index_of(const llvm::BasicBlock *block) const { return block_index_.at(block); }
+  unsigned end_of_loop(const llvm::Loop *loop) const { return loop_end_index_.at(loop); }
 
   llvm::Function &function() const { return function_; }
   llvm::LoopInfo &loops() const { return loops_; }

@@ -13,14 +13,6 @@ using namespace llvm;
 namespace rvx::compiler::lanes {
 namespace {
 
-constexpr unsigned vector_registers = 32;
-constexpr unsigned max_group = 8;
-constexpr double next_chunk = 4;
-constexpr double guard_fails = 0.1;
-constexpr double max_frequency = 1e12;
-// One group too many already has the allocator move the others around.
-constexpr double least_share_spilled = 0.2;
-
 class Estimator {
 public:
   Estimator(const Shapes &shapes, const Frequencies &frequencies)
@@ -31,12 +23,12 @@ public:
     find_vectors();
     measure_pressure();
     std::vector<double> frequency(order_.size(), 1);
-    double total = next_chunk;
+    double total = costs::next_chunk;
     for (unsigned index = 0; index < order_.end(); ++index) {
-      frequency[index] = std::min(max_frequency, frequency[order_[index].parent] * relative_frequency(index));
+      frequency[index] = std::min(costs::max_frequency, frequency[order_[index].parent] * relative_frequency(index));
       if (!order_[index].block)
         continue;
-      const double cost = frequency[index] * block_cost(index, frequency[index] >= 0.1);
+      const double cost = frequency[index] * block_cost(index, frequency[index] >= costs::worth_reporting);
       total += cost;
       if (const Loop *loop = order_[index].loop; loop && loop->isInnermost()) {
         Estimate::Iteration &iteration = result_.iterations[loop];
@@ -79,8 +71,8 @@ private:
     return false;
   }
 
-  /// The share of chunks that have a boundary such as that of `local_id < step` within them. A test of the global id
-  /// has one boundary in the whole launch.
+  /// For a branch such as `local_id < step`, the share of chunks whose lanes disagree: one in each row of the group.
+  /// A test of the global id has only one such chunk in the whole launch, which counts as none.
   double share_at_boundary(unsigned node) const {
     if (!shapes_.divergence()[node].diverges || diverges_on_data(node) || !frequencies_.tests_local_id(node))
       return 0;
@@ -90,8 +82,11 @@ private:
   double relative_frequency(unsigned index) const {
     const BlockOrder::Node &node = order_[index];
     const double probability = frequencies_.probability(index);
-    if (node.is_header())
-      return frequencies_.trips(node.loop) * (has_varying_trips(*node.loop) ? 1.1 + 0.1 * Log2_32(lanes_) : 1);
+    if (node.is_header()) {
+      // A chunk stays in a loop until its slowest lane is done.
+      const double slowest = costs::slowest_lane + costs::slowest_lane_per_doubling * Log2_32(lanes_);
+      return frequencies_.trips(node.loop) * (has_varying_trips(*node.loop) ? slowest : 1);
+    }
     if (diverges_on_data(node.parent))
       return 1 - std::pow(1 - probability, lanes_);
     return std::min(1.0, probability + share_at_boundary(node.parent) * (1 - probability));
@@ -132,6 +127,7 @@ private:
     return operands;
   }
 
+  /// Fills `needed_` with the instructions that have an effect, and those that compute vectors for them.
   void find_vectors() {
     SmallVector<Instruction *> pending;
     for (BasicBlock &block : order_.function())
@@ -192,56 +188,61 @@ private:
     }
     std::partial_sum(pressure_.begin(), pressure_.end(), pressure_.begin());
 
-    // Polynomials add constants, which only a vector can supply. Those that spare registers hold are made once.
+    // RVV's fma takes its addend only from a vector, so each constant of a polynomial needs a splat. As many as fit
+    // in the spare registers are made once, and the others at each use.
     SmallPtrSet<const Value *, 16> addends;
     double wanted = 0;
     for (const auto &[user, operands] : needed_)
       if (has_splat_addend(*user) && addends.insert(user->getOperand(2)).second)
         wanted += registers(user->getType());
-    splats_kept_ = std::clamp((vector_registers - 2.0 - *max_element(pressure_)) / std::max(wanted, 1.0), 0.0, 1.0);
+    splats_kept_ = std::clamp(
+        (vector_registers - costs::reserved_registers - *max_element(pressure_)) / std::max(wanted, 1.0), 0.0, 1.0);
   }
 
-  double block_cost(unsigned index, bool matters) {
+  double block_cost(unsigned index, bool is_common) {
     const Divergence::Step &step = shapes_.divergence()[index];
     result_.divergent_branches += step.diverges;
-    double cost = (step.diverges ? 5 : 0) + (step.may_be_empty ? 1 : 0) + share_at_boundary(index) * (8 + lanes_ / 16.0);
-    unsigned strided[2] = {};
+    double cost = (step.diverges ? costs::divergent_branch : 0) + (step.may_be_empty ? costs::test_for_empty_mask : 0) +
+                  share_at_boundary(index) * (costs::boundary_mask + lanes_ * costs::boundary_mask_per_lane);
+    unsigned strided[2] = {}; // loads, stores
     bool uses_mask = is_masked(index);
     for (const Instruction &instruction : *order_[index].block)
       uses_mask |= isa<SelectInst>(instruction) && !shapes_.is_uniform(instruction.getOperand(0));
     for (Instruction &instruction : *order_[index].block) {
       const Form form = instruction.isTerminator() ? Form::Scalar : form_of(instruction, shapes_);
       if (form == Form::Scalar || form == Form::Affine)
-        cost += scalar_cost(instruction) + (shapes_[&instruction].guarded ? 1 : 0);
+        cost += scalar_cost(instruction) + (shapes_[&instruction].guarded ? costs::guard : 0);
       if (form == Form::Scalar || !needed_.contains(&instruction))
         continue;
       const unsigned group = widest(instruction);
       cost += vector_cost(instruction, form, group, is_masked(index));
-      // LLVM splits what no register group holds, and its masks with it, and no longer folds scalars into it.
-      if (group > max_group)
-        cost += group / 2.0;
-      if (matters && (instruction.mayReadOrWriteMemory() || form == Form::Scalarized))
+      // LLVM splits a vector that no register group holds, and its mask too, and stops using vector-scalar forms.
+      if (group > max_register_group)
+        cost += group * costs::oversized_per_register;
+      if (is_common && (instruction.mayReadOrWriteMemory() || form == Form::Scalarized))
         ++(fields_.of(&instruction) ? result_.field_accesses : result_.forms[form]);
       if (form == Form::Strided && ++strided[isa<StoreInst>(instruction)] > 1)
         result_.has_neighbouring_accesses = true;
 
-      // A mask must be in v0, which keeps a whole group from other use. Many operations need a group for a moment.
-      const unsigned group_size = std::min(max_group, group);
+      // A mask must be in v0, so the group that contains v0 cannot hold a value.
+      const unsigned group_size = std::min(max_register_group, group);
       const double live =
           pressure_[position_[&instruction]] + (uses_mask ? group_size : 0) + temporaries(instruction, form);
       if (live > vector_registers)
-        cost += (group + 2) * 4 * std::max(least_share_spilled, (live - vector_registers) / live);
-      if (matters)
+        cost += (group + costs::spill_set_up) * costs::spills_per_operation *
+                std::max(costs::least_share_spilled, (live - vector_registers) / live);
+      if (is_common)
         result_.registers = std::max<unsigned>(result_.registers, live);
     }
     return cost;
   }
 
+  /// The registers that an instruction needs while it runs, besides its operands and its result.
   unsigned temporaries(Instruction &instruction, Form form) const {
     if (const FieldGroup *group = fields_.of(&instruction))
       return group->anchor == &instruction ? group->registers : 0;
     if (form == Form::Indexed)
-      return registers(Type::getInt64Ty(instruction.getContext()));
+      return registers(getPointerOperand(&instruction)->getType());
     return has_splat_addend(instruction) ? registers(instruction.getType()) : 0;
   }
 
@@ -259,78 +260,85 @@ private:
 
   double indexed_cost(Instruction &access) const {
     const AddressParts parts = split_address(getPointerOperand(&access), shapes_);
-    const unsigned bits = parts.reach == AddressParts::Reach::Anywhere ? 64 : 32;
+    const unsigned bits = parts.reach == AddressParts::Reach::Anywhere ? shapes_.machine().pointer_bits : 32;
     const Loop *loop = order_.loops().getLoopFor(access.getParent());
     const auto changes = [&](const AddressParts::Term &term) { return !loop || !loop->isLoopInvariant(term.index); };
-    const double offsets =
-        1.5 * count_if(parts.varying, changes) * registers(Type::getIntNTy(access.getContext(), bits));
-    return offsets + 2 + lanes_ * (shapes_.machine().integer_bits == 64 ? 1 : 6);
+    const double offsets = costs::offset_term_per_register * count_if(parts.varying, changes) *
+                           registers(Type::getIntNTy(access.getContext(), bits));
+    const bool has_gathers = shapes_.machine().supports(parts.root->getType());
+    return offsets + costs::indexed_set_up + lanes_ * (has_gathers ? 1 : costs::emulated_gather_per_lane);
   }
 
   double scalarized_cost(Instruction &instruction, bool masked) const {
     const double moves = needed_.find(&instruction)->second.size() + (instruction.use_empty() ? 0 : 1);
-    const auto value = count_if(instruction.operand_values(), [&](Value *operand) {
+    const auto affine = count_if(instruction.operand_values(), [&](Value *operand) {
       return shapes_[operand].is_always_affine() && !shapes_.is_uniform(operand);
     });
-    return 6 + 2 * moves * widest(instruction) +
-           lanes_ * (scalar_cost(instruction) + moves + 2 * value + (masked ? 1 : 0.25));
+    const double per_lane = scalar_cost(instruction) + moves + costs::affine_operand_per_lane * affine +
+                            (masked ? costs::next_active_lane : costs::next_lane);
+    return costs::across_lanes_set_up + costs::through_stack_per_register * moves * widest(instruction) +
+           lanes_ * per_lane;
   }
 
   double vector_cost(Instruction &instruction, Form form, unsigned group, bool masked) const {
     double guard = 0;
+    // The guard of a strided access fails only on a wrap, which is too rare to count.
     if (Value *address = getLoadStorePointerOperand(&instruction); address && shapes_[address].guarded)
-      guard = 1 + (form == Form::Strided ? 0 : guard_fails * 3 * lanes_); // only a wrap spoils those
+      guard = costs::guard + (form == Form::Strided ? 0 : costs::guard_fails * costs::failed_guard_per_lane * lanes_);
     switch (form) {
     case Form::Contiguous:
-      return guard + group + (masked && getLoadStoreType(&instruction)->isVectorTy() ? 4 : 0.25);
+      return guard + group +
+             (masked && getLoadStoreType(&instruction)->isVectorTy() ? costs::widen_mask : costs::contiguous_set_up);
     case Form::Strided:
       if (const FieldGroup *fields = fields_.of(&instruction))
         return fields->anchor == &instruction ? fields->slots : 0;
-      return guard + shapes_.chunk().items() + 2;
+      return guard + shapes_.chunk().items() + costs::strided_set_up;
     case Form::Broadcast:
-      return guard + 1 + group;
+      return guard + costs::broadcast_load + group;
     case Form::Indexed:
       return indexed_cost(instruction);
     case Form::LastLane:
     case Form::CombinedAtomic:
-      return 6 + 2 * group;
+      return costs::across_lanes_set_up + costs::reduction_per_register * group;
     case Form::SubGroup:
-      return 6 + 3 * group + (primitive_of(instruction) == Primitive::Shuffle ? lanes_ : 0);
+      return costs::across_lanes_set_up + costs::sub_group_per_register * group +
+             (primitive_of(instruction) == Primitive::Shuffle ? lanes_ : 0);
     case Form::Scalarized:
       return scalarized_cost(instruction, masked);
     default:
-      return shapes_[&instruction].is_always_affine() ? 2 * group : operation_cost(instruction, group);
+      return shapes_[&instruction].is_always_affine() ? costs::affine_per_register * group
+                                                      : operation_cost(instruction, group);
     }
   }
 
   double operation_cost(Instruction &instruction, unsigned group) const {
     if (auto *phi = dyn_cast<PHINode>(&instruction))
       return shapes_.divergence()[order_.index_of(phi->getParent())].joins ? group : 0;
-    if (isa<BitCastInst, FreezeInst, AddrSpaceCastInst, PtrToIntInst, IntToPtrInst, ExtractValueInst>(instruction))
+    if (isa<BitCastInst, FreezeInst, AddrSpaceCastInst, PtrToIntInst, PtrToAddrInst, IntToPtrInst, ExtractValueInst>(
+            instruction))
       return 0;
     const double elements = lanes_ * components_of(instruction.getType());
-    if (spread_scalar(instruction))
-      return isa<ShuffleVectorInst>(instruction) ? elements + 2 * group : 0;
+    if (splat_source(instruction))
+      return isa<ShuffleVectorInst>(instruction) ? elements + costs::splat_per_register * group : 0;
     const auto is_supported = [&](const Value *value) {
       Type *type = value->getType()->getScalarType();
       return type->isAggregateType() || shapes_.machine().supports(type) ||
              (type->isIntegerTy() && type->getIntegerBitWidth() < shapes_.machine().integer_bits);
     };
     if (!is_supported(&instruction) || !all_of(needed_.find(&instruction)->second, is_supported))
-      return elements * (4 + 2 * group);
+      return elements * (costs::unsupported_element + costs::unsupported_element_per_register * group);
     if (instruction.isIntDivRem() && isa<Constant>(instruction.getOperand(1)))
-      return 4 * group;
+      return costs::division_by_constant_per_register * group;
     if (instruction.isIntDivRem() || instruction.getOpcode() == Instruction::FDiv)
       return shapes_[&instruction].guarded && !shapes_.guard_often_fails(&instruction)
-                 ? 2 * group + guard_fails * elements
+                 ? costs::affine_per_register * group + costs::guard_fails * elements
                  : elements;
     const auto *call = dyn_cast<IntrinsicInst>(&instruction);
     if (call && call->getIntrinsicID() == Intrinsic::sqrt)
       return elements;
-    // A change of element width takes a vsetvli as well.
-    return isa<CastInst>(instruction)      ? group + 1
-           : has_splat_addend(instruction) ? group + (1 - splats_kept_) * (group + 1)
-                                           : group;
+    if (isa<CastInst>(instruction))
+      return group + costs::change_of_width;
+    return has_splat_addend(instruction) ? group + (1 - splats_kept_) * (group + 1) : group;
   }
 
   const Shapes &shapes_;
@@ -340,8 +348,8 @@ private:
   const unsigned lanes_;
   DenseMap<const Instruction *, SmallVector<Value *, 4>> needed_; ///< to its vector operands
   DenseMap<const Instruction *, unsigned> position_;
-  std::vector<int> pressure_;
-  double splats_kept_ = 0;
+  std::vector<int> pressure_; ///< live registers, by position
+  double splats_kept_ = 0;    ///< the share of fma addends that stay in registers
   Estimate result_;
 };
 

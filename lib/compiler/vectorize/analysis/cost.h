@@ -1,6 +1,7 @@
 // Estimates, in slots, of what a kernel costs with and without lanes.
 #pragma once
 
+#include "vectorize/analysis/cost_table.h"
 #include "vectorize/analysis/operations.h"
 #include "vectorize/analysis/unit_stride_loops.h"
 
@@ -15,13 +16,16 @@ class Frequencies {
 public:
   Frequencies(const BlockOrder &order, const Machine &machine);
 
-  /// The chance that a work-item which ran a node's parent comes to the node.
+  /// The probability that a work-item which ran a node's parent comes to the node.
   double probability(unsigned node) const { return probabilities_[node]; }
   /// Whether the node's branch compares a local id itself, as those of reductions and scans do.
   bool tests_local_id(unsigned node) const { return tests_local_id_[node]; }
   double trips(const llvm::Loop *loop) const { return trips_.lookup(loop); }
   bool has_constant_trips(const llvm::Loop *loop) const { return constant_trips_.contains(loop); }
-  const UnitStrideLoop *walk(const llvm::Loop *loop) const { return unit_stride_loops_.contains(loop) ? &unit_stride_loops_.at(loop) : nullptr; }
+  /// Null if LLVM's loop vectoriser would not take the loop.
+  const UnitStrideLoop *unit_stride(const llvm::Loop *loop) const {
+    return unit_stride_loops_.contains(loop) ? &unit_stride_loops_.at(loop) : nullptr;
+  }
 
   /// Slots for one work-item when the kernel is left to LLVM's loop vectoriser.
   double cost_without_lanes() const;
@@ -43,9 +47,9 @@ struct Estimate {
   unsigned field_accesses = 0;            ///< strided ones that move with others, and are not among the forms
   bool has_neighbouring_accesses = false; ///< a block has several strided accesses of one kind
   struct Iteration {
-    double slots = 0;           ///< for one work-item, with all lanes busy
-    bool may_have_few_lanes = false; ///< few lanes may come to it
-    bool has_varying_trips = false;     ///< lanes leave the loop at times that depend on their data
+    double slots = 0;                ///< for one work-item, with all lanes busy
+    bool may_have_few_lanes = false; ///< the loop may be entered with most lanes inactive
+    bool has_varying_trips = false;  ///< lanes leave the loop at times that depend on their data
   };
   llvm::DenseMap<const llvm::Loop *, Iteration> iterations; ///< of the innermost loops
 };

@@ -1,4 +1,4 @@
-// Finds where lanes part and meet again, by following every set of nodes at which lanes may be waiting.
+// Finds where lanes diverge and reconverge, by following every set of nodes at which lanes may be waiting.
 //
 // Legal when: `is_uniform` is true only of conditions on which all active lanes agree, and no work-item waits for
 // another except at a barrier, since lanes that are ahead in the block order stand still until the others catch up.
@@ -80,7 +80,7 @@ void Divergence::visit(unsigned index, function_ref<bool(const Value *)> is_unif
     const BasicBlock *header = node.loop->getHeader();
     for (const BasicBlock *exit : exits) {
       waiting.insert(order_->index_of(exit));
-      // All the lanes that are left take such an exit, so it is taken only once.
+      // A uniform exit from the header takes all the remaining lanes at once, so nothing accumulates there.
       if (exit->getSinglePredecessor() == header && !steps_[order_->index_of(header)].diverges)
         continue;
       Step &after = steps_[order_->index_of(exit)];
@@ -91,10 +91,11 @@ void Divergence::visit(unsigned index, function_ref<bool(const Value *)> is_unif
     step.next_if_empty = advance(waiting, std::nullopt);
   if (!node.block)
     return;
-  // Lanes that left in an earlier iteration are picked up at the repeat, so every way out leads through it.
+  // Lanes that left in earlier iterations are picked up at the loop's end, so every way out must lead through it.
   if (node.is_header() && is_divergent(node.loop))
     waiting.insert(order_->end_of_loop(node.loop));
 
+  assert((isa<BranchInst, ReturnInst, UnreachableInst>(node.block->getTerminator())) && "switches must be lowered");
   const auto *branch = dyn_cast<BranchInst>(node.block->getTerminator());
   step.diverges = branch && branch->isConditional() && !is_uniform(branch->getCondition());
   for (const unsigned successor : node.successors) {

@@ -7,8 +7,8 @@
 
 namespace rvx::compiler::lanes {
 
-/// The chunk always goes to the first node in the block order that lanes may be waiting at. So a branch that all its
-/// lanes agree on stays a branch, and no block runs unless at least one lane is active in it.
+/// After a divergent branch, lanes wait at its successors, and the chunk always goes on to the first node in the block
+/// order at which lanes may be waiting. So a uniform branch stays a branch, and no block runs without an active lane.
 class Divergence {
 public:
   struct Exit {
@@ -17,13 +17,13 @@ public:
   };
 
   struct Step {
-    unsigned mask_owner = 0; ///< the node whose active lanes are also this node's
-    bool may_be_empty = false;
-    unsigned next_if_empty = 0;
-    bool joins = false;       ///< lanes may arrive by different edges or in different iterations
-    bool accumulates = false; ///< it is an exit of a divergent loop
-    bool diverges = false;      ///< its branch is divergent
-    llvm::SmallVector<Exit, 2> exits;
+    unsigned mask_owner = 0;          ///< the node whose mask this node uses; itself if it needs one of its own
+    bool may_be_empty = false;        ///< the chunk may come here with no lane waiting, and must then skip the node
+    unsigned next_if_empty = 0;       ///< where it skips to
+    bool joins = false;               ///< lanes may arrive by different edges or in different iterations
+    bool accumulates = false;         ///< it is an exit of a divergent loop, where lanes gather over the iterations
+    bool diverges = false;            ///< its branch is divergent
+    llvm::SmallVector<Exit, 2> exits; ///< one for each successor
   };
 
   Divergence(const BlockOrder &order, llvm::function_ref<bool(const llvm::Value *)> is_uniform);
@@ -38,6 +38,7 @@ private:
 
   void visit(unsigned index, llvm::function_ref<bool(const llvm::Value *)> is_uniform);
   void choose_mask(unsigned index);
+  /// The node to run next, out of those at which lanes may be `waiting`. Lanes are known to wait at `certain`.
   unsigned advance(Nodes waiting, std::optional<unsigned> certain);
 
   const BlockOrder *order_;

@@ -1,10 +1,12 @@
 // Groups the strided accesses of one block that touch the fields of one small record.
 //
 // Legal when: their addresses have one unguarded stride and differ by constants that lie within it. Loads move up to
-// the first of them past nothing that may write. Stores move down to the last past no other access to mutable memory.
+// the first of them, but never past an instruction that may write. Stores move down to the last of them, but never past
+// another access to mutable memory.
 #include "vectorize/analysis/fields.h"
 
 #include "ir/primitives.h"
+#include "vectorize/analysis/cost_table.h"
 
 #include <map>
 
@@ -13,8 +15,7 @@ using namespace llvm;
 namespace rvx::compiler::lanes {
 namespace {
 
-constexpr int64_t max_fields = 8;
-constexpr unsigned max_group = 8;
+constexpr int64_t max_fields = 8; // of RVV's segment accesses
 
 /// Accesses with equal keys lie a constant distance apart.
 struct Key {
@@ -100,19 +101,24 @@ void FieldGroups::close(const Open &open) {
   const unsigned one_field = divideCeil(lanes * group.field_bits, vlen);
   const unsigned records = divideCeil(lanes * bit_ceil(fields) * group.field_bits, vlen);
 
-  const double strided = used * (shapes_.chunk().items() + 2.0);
+  const double strided = used * (shapes_.chunk().items() + costs::strided_set_up);
   group.slots = strided;
   const auto consider = [&](bool possible, Method method, unsigned registers, double slots) {
     if (possible && slots < group.slots)
       std::tie(group.method, group.registers, group.slots) = std::tuple(method, registers, slots);
   };
-  const bool contiguous = shapes_.chunk().items() == lanes && records <= max_group;
-  consider(used == fields && fields * one_field <= max_group, Method::Segments, fields * one_field,
-           fields * shapes_.chunk().items() + 2.0);
-  consider(contiguous && !open.key.is_store, Method::Compress, 2 * records, 5 + records + used * (records + 2.0));
+  const bool contiguous = shapes_.chunk().items() == lanes && records <= max_register_group;
+  consider(used == fields && fields * one_field <= max_register_group, Method::Segments, fields * one_field,
+           fields * shapes_.chunk().items() + costs::strided_set_up);
+  consider(contiguous && !open.key.is_store, Method::Compress, 2 * records,
+           costs::compress_set_up + records + used * (records + costs::compress_per_field));
+  // A loaded field is narrowed in steps, each of which halves the registers and changes the width.
+  const double shifts_per_field = open.key.is_store ? costs::shifts_per_register * records
+                                                    : costs::shifts_per_register * (1 - 1.0 / fields) * records +
+                                                          costs::change_of_width * Log2_32(fields);
   consider(contiguous && isPowerOf2_32(fields) && fields * group.field_bits <= shapes_.machine().integer_bits,
            Method::Shifts, records * (open.key.is_store ? 2 : 1),
-           4 + records + used * (open.key.is_store ? 2.0 * records : (2 - 2.0 / fields) * records + Log2_32(fields)));
+           costs::shifts_set_up + records + used * shifts_per_field);
   if (group.slots == strided)
     return;
   groups_.push_back(group);

@@ -11,11 +11,11 @@ struct FieldGroup {
   enum class Method {
     Shifts,   ///< contiguous, with each record as one wider element
     Compress, ///< a contiguous load, from which each field is picked
-    Segments,
+    Segments, ///< RVV's segment loads and stores
   };
 
   llvm::SmallVector<llvm::Instruction *, 8> members; ///< one for each field of the record; null if it is not accessed
-  llvm::Instruction *anchor = nullptr;               ///< where all happen: the first load or the last store
+  llvm::Instruction *anchor = nullptr;               ///< where the whole group moves: its first load or last store
   unsigned field_bits = 0;
   Method method = Method::Segments;
   unsigned registers = 0; ///< that the records of all lanes take
@@ -30,7 +30,7 @@ public:
   const FieldGroup *of(const llvm::Instruction *access) const { return by_member_.lookup(access); }
 
 private:
-  struct Open;
+  struct Open; ///< a group that may still gain members
   void close(const Open &open);
 
   const Shapes &shapes_;

@@ -21,22 +21,20 @@ namespace rvx::compiler::lanes {
 namespace {
 
 constexpr unsigned max_index_depth = 6;
-
-Type *accessed_type(const Instruction &access) { return getLoadStoreType(const_cast<Instruction *>(&access)); }
+constexpr unsigned max_factor_bits = 31; // so that a factor is positive as a 32-bit number too
 
 bool has_vector_access(const Instruction &access, const Machine &machine) {
-  Type *element = accessed_type(access)->getScalarType();
+  Type *element = getLoadStoreType(&access)->getScalarType();
   const Value *address = getLoadStorePointerOperand(&access);
-  // No other hart sees local or private memory, and lanes in step keep each work-item's order of accesses.
+  // No other hart sees local or private memory, and lanes in lockstep keep each work-item's order of accesses.
   const bool plain = !access.isAtomic() && (!access.isVolatile() || is_private_or_local(address));
   return plain && machine.supports(element) && !element->isIntegerTy(1) &&
-         getLoadStoreAlignment(const_cast<Instruction *>(&access)).value() >=
-             access.getDataLayout().getTypeStoreSize(element);
+         getLoadStoreAlignment(&access).value() >= access.getDataLayout().getTypeStoreSize(element);
 }
 
 Form access_form(const Instruction &access, const Shapes &shapes) {
   const Shape address = shapes[getLoadStorePointerOperand(&access)];
-  Type *type = accessed_type(access);
+  Type *type = getLoadStoreType(&access);
   if (!has_vector_access(access, shapes.machine()))
     return Form::Scalarized;
   if (!address.is_affine())
@@ -94,7 +92,8 @@ void add_term(AddressParts &parts, AddressParts::Term term, const Shapes &shapes
   const auto *operation = dyn_cast<Instruction>(term.index);
   if (!operation || depth == max_index_depth)
     return parts.varying.push_back(term);
-  const bool wide = term.index->getType()->isIntegerTy(64);
+  const bool wide =
+      term.index->getType()->getIntegerBitWidth() >= operation->getDataLayout().getIndexSizeInBits(PrivateSpace);
   const auto add = [&](Value *index, uint64_t factor, bool is_signed) {
     add_term(parts, {index, int64_t(uint64_t(term.scale) * factor), is_signed}, shapes, depth + 1);
   };
@@ -111,9 +110,9 @@ void add_term(AddressParts &parts, AddressParts::Term term, const Shapes &shapes
     return add(right, 1, term.is_signed);
   }
   const APInt *constant = nullptr;
-  if (distributes && match(operation, m_Shl(m_Value(left), m_APInt(constant))) && constant->ult(31))
+  if (distributes && match(operation, m_Shl(m_Value(left), m_APInt(constant))) && constant->ult(max_factor_bits))
     return add(left, uint64_t{1} << constant->getZExtValue(), term.is_signed);
-  if (distributes && match(operation, m_Mul(m_Value(left), m_APInt(constant))) && constant->isIntN(31) &&
+  if (distributes && match(operation, m_Mul(m_Value(left), m_APInt(constant))) && constant->isIntN(max_factor_bits) &&
       constant->isNonNegative())
     return add(left, constant->getZExtValue(), term.is_signed);
   parts.varying.push_back(term);
@@ -134,7 +133,7 @@ bool is_small_variable(const Value &object) {
   const auto *global = dyn_cast<GlobalVariable>(&object);
   if (!global)
     return isa<AllocaInst>(object);
-  // The type of a declaration need not give its size, and that of a `local` argument does not.
+  // A declaration's type need not give its size. Those in local memory, such as `local` arguments, are small anyway.
   return global->isDeclaration()
              ? global->getAddressSpace() == LocalSpace
              : global->getDataLayout().getTypeAllocSize(global->getValueType()) <= max_variable_bytes;
@@ -147,7 +146,7 @@ unsigned components_of(const Type *type) {
   return vector ? vector->getNumElements() : 1;
 }
 
-Value *spread_scalar(const Instruction &instruction) {
+Value *splat_source(const Instruction &instruction) {
   using namespace PatternMatch;
   Value *scalar = nullptr;
   const auto first = m_InsertElt(m_Undef(), m_Value(scalar), m_ZeroInt());
@@ -156,8 +155,8 @@ Value *spread_scalar(const Instruction &instruction) {
 }
 
 Form irregular_form_of(const Instruction &access, const Shapes &shapes) {
-  return has_vector_access(access, shapes.machine()) && !accessed_type(access)->isVectorTy() ? Form::Indexed
-                                                                                             : Form::Scalarized;
+  return has_vector_access(access, shapes.machine()) && !getLoadStoreType(&access)->isVectorTy() ? Form::Indexed
+                                                                                                 : Form::Scalarized;
 }
 
 Form form_of(const Instruction &instruction, const Shapes &shapes) {
@@ -170,7 +169,7 @@ Form form_of(const Instruction &instruction, const Shapes &shapes) {
     return atomic_form(*atomic, shapes);
   if (const auto *call = dyn_cast<CallInst>(&instruction))
     return call_form(*call, shapes);
-  if (spread_scalar(instruction))
+  if (splat_source(instruction))
     return Form::Vector;
   return isa<BinaryOperator, UnaryOperator, CmpInst, SelectInst, CastInst, FreezeInst, GetElementPtrInst, PHINode,
              ExtractValueInst, InsertValueInst>(instruction)

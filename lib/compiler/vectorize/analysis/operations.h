@@ -28,15 +28,15 @@ Form irregular_form_of(const llvm::Instruction &access, const Shapes &shapes);
 /// The elements that one work-item has of a value: more than one for an OpenCL vector that was left whole.
 unsigned components_of(const llvm::Type *type);
 
-/// The scalar that an instruction spreads over an OpenCL vector, if it is either half of LLVM's idiom for that.
-llvm::Value *spread_scalar(const llvm::Instruction &instruction);
+/// LLVM splats a scalar with an insertelement and a shufflevector. For either of those, returns the scalar; else null.
+llvm::Value *splat_source(const llvm::Instruction &instruction);
 
 /// An address as `root + sum(terms)`, with sums in the indices taken apart where that leaves more of them uniform.
 struct AddressParts {
   struct Term {
     llvm::Value *index;
     int64_t scale;
-    bool is_signed; ///< how an index of under 64 bits is extended
+    bool is_signed; ///< how an index that is narrower than an address is extended
   };
   llvm::Value *root = nullptr;
   llvm::SmallVector<Term, 4> uniform, varying;

@@ -1,12 +1,15 @@
 // Finds which values are uniform or affine across the lanes of a chunk.
 //
-// Legal when: the function is in LCSSA form and has no data race. A shape speaks only of active lanes, modulo the width
+// Uniformity does the spreading. Integer and pointer arithmetic is exempt from it and judged here instead, because it
+// may be affine, or even uniform again, as `x / 16` is in a chunk of 16 lanes.
+//
+// Legal when: the function is in LCSSA form and has no data race. A shape describes only active lanes, modulo the width
 // of the value, and rests on no more than these facts:
 // - A load, or a call that only reads, gives all lanes the same for the same operands.
 // - A lane in which a wrap flag is violated holds poison, so any value will do there.
 // - Both the pointer and the result of an `inbounds` address lie in one allocation, whose size has a known limit. That
 //   bounds each whole index of it, and says nothing of a part of an index.
-// Whatever else could break a line, such as a wrap or a carry, makes it guarded or varying.
+// Whatever else could break the pattern, such as a wrap or a carry, makes a value guarded or varying.
 #include "vectorize/analysis/shapes.h"
 
 #include "ir/primitives.h"
@@ -28,6 +31,7 @@ using Stride = std::optional<int64_t>;
 // Larger strides count as unknown, which keeps the arithmetic on known ones far from overflow.
 constexpr int64_t max_known_stride = 1 << 20;
 constexpr unsigned max_extension_depth = 8;
+constexpr unsigned max_aligned_bits = 63; // which is what a base of zero has
 constexpr Shape varying{};
 constexpr Shape uniform{Rule::Same, 0};
 
@@ -52,6 +56,18 @@ bool can_be_affine(const Type *type) {
          type->isIntegerTy(64);
 }
 
+/// Whether there is a rule below by which the instruction may be affine.
+bool may_be_affine(const Instruction &instruction) {
+  return can_be_affine(instruction.getType()) &&
+         (isa<BinaryOperator, CastInst, FreezeInst, GetElementPtrInst, MinMaxIntrinsic, PHINode, SelectInst>(
+              instruction) ||
+          primitive_of(instruction) == Primitive::LocalId || is_call_of(LaneQuery::Index, instruction));
+}
+
+bool has_index_width(const Value *integer, const Instruction &pointer) {
+  return integer->getType() == pointer.getDataLayout().getIndexType(pointer.getType());
+}
+
 bool is_disjoint_or(const Value *value) {
   const auto *operation = dyn_cast<PossiblyDisjointInst>(value);
   return operation && operation->isDisjoint();
@@ -64,7 +80,7 @@ SmallVector<AddressTerm, 4> terms_of(const GetElementPtrInst &address) {
   SmallVector<AddressTerm, 4> terms;
   for (auto step = gep_type_begin(address); step != gep_type_end(address); ++step) {
     if (StructType *record = step.getStructTypeOrNull())
-      terms.push_back({ConstantInt::get(Type::getInt64Ty(address.getContext()), 1),
+      terms.push_back({ConstantInt::get(layout.getIndexType(address.getType()), 1),
                        int64_t(layout.getStructLayout(record)->getElementOffset(*constant_of(step.getOperand())))});
     else
       terms.push_back({step.getOperand(), int64_t(step.getSequentialElementStride(layout))});
@@ -73,11 +89,29 @@ SmallVector<AddressTerm, 4> terms_of(const GetElementPtrInst &address) {
 }
 
 Shapes::Shapes(const BlockOrder &order, const Chunk &chunk, const Machine &machine)
-    : order_(order), chunk_(chunk), machine_(machine) {
-  // All starts out uniform. Varying values make branches divergent, and those make more values vary.
+    : order_(order), chunk_(chunk), machine_(machine),
+      uniformity_(order.function(),
+                  {.is_source = [this](const Instruction &instruction) { return is_source_of_divergence(instruction); },
+                   .is_exempt = may_be_affine}) {
+  assert(isPowerOf2_32(chunk.lanes) && chunk.items() <= chunk.lanes);
+  assert(all_of(order.loops(),
+                [&](const Loop *loop) { return loop->isRecursivelyLCSSAForm(order.dominators(), order.loops()); }));
+  // Everything starts out uniform. Divergent values make branches divergent, and those make the phis at joins so.
   do
     divergence_.emplace(order, [&](const Value *value) { return is_uniform(value); });
   while (propagate());
+}
+
+bool Shapes::is_source_of_divergence(const Instruction &instruction) const {
+  const auto *call = dyn_cast<CallInst>(&instruction);
+  if (!call)
+    return isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction);
+  if (const auto primitive = primitive_of(*call))
+    return primitive == Primitive::LocalId ? chunk_.extent[local_id_dimension(*call)] > 1
+                                           : !call->getType()->isVoidTy();
+  // A chunk runs on one hart, so its lanes read the same from a CSR.
+  const bool repeatable = call->onlyReadsMemory() || call->getCalledOperand()->getName() == "__rvx_read_csr";
+  return !repeatable || is_call_of(LaneQuery::Index, *call);
 }
 
 Shape Shapes::operator[](const Value *value) const {
@@ -97,19 +131,21 @@ bool Shapes::propagate() {
   for (unsigned index = 0; index < order_.end(); ++index) {
     if (!order_[index].block)
       continue;
-    for (const Instruction &instruction : *order_[index].block) {
+    for (Instruction &instruction : *order_[index].block) {
       Shape shape = infer(instruction);
       const Type *type = instruction.getType();
       if (shape.stride && *shape.stride != 0 && type->isIntegerTy() && !isIntN(type->getIntegerBitWidth(), span(shape)))
         shape = varying;
+      if (!shape.is_uniform())
+        uniformity_.mark_divergent(instruction);
       const auto [entry, is_new] = shapes_.try_emplace(&instruction, shape);
       changed |= is_new || entry->second != shape;
       entry->second = shape;
       if (type->isIntegerTy(1) && !shape.is_uniform() && infer_scalar_test(instruction))
-        scalar_tests_.try_emplace(&instruction,
-                              isa<ICmpInst>(instruction) || all_of(instruction.operands(), [&](const Value *operand) {
-                                return is_mostly_uniform(operand);
-                              }));
+        scalar_tests_.try_emplace(&instruction, isa<ICmpInst>(instruction) ||
+                                                    all_of(instruction.operands(), [&](const Value *operand) {
+                                                      return is_mostly_uniform(operand);
+                                                    }));
     }
   }
   return changed;
@@ -119,20 +155,19 @@ unsigned Shapes::aligned_bits(const Value *value) const {
   const Shape shape = (*this)[value];
   if (shape.rule != Rule::Same || shape.guarded)
     return shape.aligned_bits;
-  return std::min(63U, computeKnownBits(value, order_.function().getDataLayout()).countMinTrailingZeros());
+  return std::min(max_aligned_bits, computeKnownBits(value, order_.function().getDataLayout()).countMinTrailingZeros());
 }
 
-Shape Shapes::infer(const Instruction &instruction) const {
+Shape Shapes::infer(Instruction &instruction) const {
+  if (isa<PHINode>(instruction) && divergence()[order_.index_of(instruction.getParent())].joins)
+    return varying;
+  if (!uniformity_.exempted().contains(&instruction))
+    return uniformity_.is_uniform(&instruction) ? uniform : varying;
+
   if (const auto *phi = dyn_cast<PHINode>(&instruction))
     return infer_phi(*phi);
   if (const auto *call = dyn_cast<CallInst>(&instruction))
     return infer_call(*call);
-  if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction))
-    return varying;
-  if (all_of(instruction.operands(), [&](const Value *operand) { return is_uniform(operand); }))
-    return uniform;
-  if (!can_be_affine(instruction.getType()))
-    return varying;
   if (const auto *select = dyn_cast<SelectInst>(&instruction))
     return has_scalar_test(select->getCondition())
                ? infer_choice(select->getTrueValue(), select->getFalseValue(), is_uniform(select->getCondition()))
@@ -161,10 +196,11 @@ Shape Shapes::infer(const Instruction &instruction) const {
   case Instruction::Freeze:
   case Instruction::AddrSpaceCast:
   case Instruction::PtrToInt:
+  case Instruction::PtrToAddr:
     return {Rule::Cast, first.stride, first.guarded, first.aligned_bits};
   case Instruction::IntToPtr:
-    return instruction.getOperand(0)->getType()->isIntegerTy(64) ? Shape{Rule::Cast, first.stride, first.guarded}
-                                                                 : varying;
+    return has_index_width(instruction.getOperand(0), instruction) ? Shape{Rule::Cast, first.stride, first.guarded}
+                                                                   : varying;
   case Instruction::SExt:
   case Instruction::ZExt:
     return infer_extension(cast<CastInst>(instruction));
@@ -181,9 +217,7 @@ Shape Shapes::infer(const Instruction &instruction) const {
 }
 
 Shape Shapes::infer_phi(const PHINode &phi) const {
-  if (divergence()[order_.index_of(phi.getParent())].joins)
-    return varying;
-  std::optional<Stride> stride;
+  std::optional<Stride> stride; // empty until the first value is met
   const auto meet = [&](const Value *value) {
     if (isa<UndefValue>(value) || (isa<Instruction>(value) && !shapes_.contains(value)))
       return true;
@@ -198,26 +232,17 @@ Shape Shapes::infer_phi(const PHINode &phi) const {
 
 Shape Shapes::infer_call(const CallInst &call) const {
   if (is_call_of(LaneQuery::Index, call))
-    return {Rule::Lane, 1, false, 63};
-  if (const auto primitive = primitive_of(call)) {
-    if (primitive != Primitive::LocalId)
-      return call.getType()->isVoidTy() ? uniform : varying;
+    return {Rule::Lane, 1, false, max_aligned_bits};
+  if (primitive_of(call) == Primitive::LocalId) {
     const unsigned dimension = local_id_dimension(call);
-    if (chunk_.extent[dimension] == 1)
-      return uniform;
     if (chunk_.dimension() != dimension)
       return varying;
     return {Rule::Lane, 1, false,
-            uint8_t(chunk_.count_along(dimension) == 1 ? 63 : countr_zero(chunk_.extent[dimension]))};
+            uint8_t(chunk_.count_along(dimension) == 1 ? max_aligned_bits : countr_zero(chunk_.extent[dimension]))};
   }
-  // A chunk runs on one hart, so its lanes read the same from a CSR.
-  const bool repeatable = call.onlyReadsMemory() || call.getCalledOperand()->getName() == "__rvx_read_csr";
-  if (repeatable && all_of(call.operands(), [&](const Value *operand) { return is_uniform(operand); }))
-    return uniform;
-  if (isa<MinMaxIntrinsic>(call) && can_be_affine(call.getType()) &&
-      can_compare(call.getArgOperand(0), call.getArgOperand(1)))
-    return infer_choice(call.getArgOperand(0), call.getArgOperand(1), false);
-  return varying;
+  const auto &extremum = cast<MinMaxIntrinsic>(call);
+  return can_compare(extremum.getLHS(), extremum.getRHS()) ? infer_choice(extremum.getLHS(), extremum.getRHS(), false)
+                                                           : varying;
 }
 
 Shape Shapes::infer_product(const Instruction &instruction) const {
@@ -230,11 +255,12 @@ Shape Shapes::infer_product(const Instruction &instruction) const {
   Stride multiplier = constant_of(factor);
   unsigned added_bits = aligned_bits(factor);
   if (shifts) {
-    added_bits = multiplier && *multiplier >= 0 && *multiplier < 63 ? *multiplier : 0;
+    added_bits = multiplier && *multiplier >= 0 && *multiplier < max_aligned_bits ? *multiplier : 0;
     multiplier = multiplier == added_bits ? Stride(int64_t{1} << added_bits) : std::nullopt;
   }
-  return {Rule::Product, product((*this)[stepping].stride, multiplier), (*this)[stepping].guarded || (*this)[factor].guarded,
-          uint8_t(std::min(63U, aligned_bits(stepping) + added_bits))};
+  return {Rule::Product, product((*this)[stepping].stride, multiplier),
+          (*this)[stepping].guarded || (*this)[factor].guarded,
+          uint8_t(std::min(max_aligned_bits, aligned_bits(stepping) + added_bits))};
 }
 
 Shape Shapes::infer_address(const GetElementPtrInst &address) const {
@@ -243,7 +269,7 @@ Shape Shapes::infer_address(const GetElementPtrInst &address) const {
   for (const auto &[index, scale] : terms_of(address)) {
     const CastInst *extension = bounded_index(address, index, scale);
     const Shape shape = (*this)[extension ? extension->getOperand(0) : index];
-    if (!index->getType()->isIntegerTy(64) && !shape.is_uniform())
+    if (!has_index_width(index, address) && !shape.is_uniform())
       return varying;
     result.stride = sum(result.stride, product(shape.stride, scale));
     result.guarded |= shape.guarded;
@@ -300,7 +326,7 @@ bool Shapes::extends_by_parts(const Value *value, bool is_signed, unsigned depth
     return false;
   if (isa<TruncInst>(value) && instruction->getOperand(0)->getType()->isIntegerTy(64))
     return true;
-  // The known stride took a constant factor as signed.
+  // The stride was worked out with the constant factor as a signed number, which a zero extension would not keep.
   if (rule == Rule::Product && !is_signed &&
       any_of(instruction->operands(), [](const Value *operand) { return constant_of(operand).value_or(0) < 0; }))
     return false;
@@ -315,7 +341,7 @@ Shape Shapes::infer_bits(const Instruction &operation) const {
   if ((*this)[other].stride != 0 || !shape.stride)
     return varying;
   const unsigned bits = operation.getType()->getIntegerBitWidth(), opcode = operation.getOpcode();
-  const unsigned common_bits = countr_zero(uint64_t(*shape.stride)); // the same in all lanes
+  const unsigned common_bits = countr_zero(uint64_t(*shape.stride)); // low bits that all lanes share
   const auto *constant = dyn_cast<ConstantInt>(other);
 
   Shape result{Rule::Bits, shape.stride, shape.guarded || (*this)[other].guarded};
@@ -326,7 +352,8 @@ Shape Shapes::infer_bits(const Instruction &operation) const {
     result.boundary = divides ? bits - 1 : amount;
     result.aligned_bits = shape.aligned_bits > amount ? shape.aligned_bits - amount : 0;
   } else if (constant) {
-    // A run of equal bits in the constant treats all lanes alike, as long as they differ only within it.
+    // Above the common bits, the constant has a run of ones or of zeros. If the lanes differ only within that run,
+    // the operation keeps, inverts or clears all their differences.
     const APInt upper = constant->getValue().ashr(common_bits);
     const bool ones = upper[0];
     result.boundary = std::min(bits, common_bits + (ones ? upper.countr_one() : upper.countr_zero()));
@@ -335,7 +362,7 @@ Shape Shapes::infer_bits(const Instruction &operation) const {
     result.aligned_bits =
         opcode == Instruction::And ? shape.aligned_bits : std::min<unsigned>(shape.aligned_bits, aligned_bits(other));
   } else {
-    // The guard asks that the other operand leaves the lanes' bits as they are.
+    // The guard tests that the other operand leaves unchanged the bits in which the lanes differ.
     result.boundary = std::min<unsigned>(bits - 1, bit_width(uint64_t(span(shape))));
     result.guarded = true;
   }
@@ -362,7 +389,7 @@ Shape Shapes::infer_choice(const Value *first, const Value *second, bool uniform
     return varying;
   Shape result{Rule::Choice, one.stride == other.stride ? one.stride : std::nullopt,
                one.guarded || other.guarded || !uniform_condition};
-  // Most lanes of a clamp lie inside its bounds, so the guard asks for that.
+  // Most lanes of a clamp lie inside its bounds, so the guard tests that all do, and the stride is the unclamped one.
   if (!uniform_condition && (one.stride == 0) != (other.stride == 0))
     result.stride = one.stride == 0 ? other.stride : one.stride;
   return result;

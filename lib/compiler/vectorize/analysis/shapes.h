@@ -1,6 +1,7 @@
-// Uniformity and stride analysis: how each value differs between the lanes of a chunk.
+// Stride analysis: of the values that differ between the lanes of a chunk, which do so by a constant step.
 #pragma once
 
+#include "ir/uniformity.h"
 #include "vectorize/analysis/divergence.h"
 #include "vectorize/chunk.h"
 
@@ -8,7 +9,8 @@
 
 namespace rvx::compiler::lanes {
 
-/// An affine value is `base + lane * stride` in every active lane, modulo its width; a pointer's stride is in bytes.
+/// A value is uniform, affine or varying. An affine value is `base + lane * stride` in every active lane, modulo its
+/// width, and a uniform one is the special case of stride 0. A pointer's stride is in bytes.
 struct Shape {
   /// Why a value is affine, which says how to compute its base, stride and guard.
   enum class Rule : uint8_t { None, Same, Lane, Sum, Product, Address, Cast, Extend, Bits, Divide, Choice, Phi };
@@ -29,6 +31,8 @@ class Shapes {
 public:
   /// The function must be in LCSSA form.
   Shapes(const BlockOrder &order, const Chunk &chunk, const Machine &machine);
+  Shapes(const Shapes &) = delete;
+  Shapes &operator=(const Shapes &) = delete;
 
   Shape operator[](const llvm::Value *value) const;
   bool is_uniform(const llvm::Value *value) const { return (*this)[value].is_uniform(); }
@@ -36,29 +40,34 @@ public:
   /// Whether all that a loop does is the same for all lanes.
   bool is_scalar(const llvm::Loop &loop) const;
 
-  /// Whether scalar code can often tell that a condition is true in all lanes, or false in all.
+  /// Whether scalar code can often prove that a condition is true in all lanes, or false in all, as for `x < n`.
   bool has_scalar_test(const llvm::Value *condition) const {
     return is_uniform(condition) || scalar_tests_.contains(condition);
   }
-  /// Whether all of it is made of such tests, so that only a chunk at some boundary has lanes that disagree.
+  /// Whether every part of a condition has such a test, so that lanes disagree only in a chunk at some boundary.
   bool is_mostly_uniform(const llvm::Value *condition) const {
     return is_uniform(condition) || scalar_tests_.lookup(condition);
   }
 
-  /// A divisor such as a width is mostly larger than a chunk, but one that a loop steps through is not.
+  /// The guard of `x / d` or `x % d` fails if the lanes cross a multiple of `d`. That is rare for a divisor such as an
+  /// image's width, but common for one that changes in a loop, as in trial division.
   bool guard_often_fails(const llvm::Value *value) const;
 
   /// The distance from the first lane to the last, for a stride that is known.
-  int64_t span(const Shape &shape) const { return *shape.stride * (chunk_.lanes - 1); }
+  int64_t span(const Shape &shape) const {
+    assert(shape.stride && "the stride is known only at run time");
+    return *shape.stride * (chunk_.lanes - 1);
+  }
 
   /// Whether the lanes of an affine integer cannot wrap, so that its extension is affine with no further guard.
   bool extends_exactly(const llvm::Value *value, bool is_signed, unsigned depth = 0) const;
-  /// The same, when the extension can be applied to its operands instead.
+  /// One reason for that: wrap flags let the extension be applied to the operands instead.
   bool extends_by_parts(const llvm::Value *value, bool is_signed, unsigned depth = 0) const;
-  /// The same, when this is plain from the value's own base and stride.
+  /// The other reason: the value's own base and stride leave no room for a wrap.
   bool never_wraps(const llvm::Value *value) const;
 
-  /// The extension that is this index of `address`, if a wrap among its lanes would put one outside any buffer.
+  /// If `index` extends a 32-bit value, and a wrap among its lanes would put `address` outside the largest possible
+  /// buffer, returns that extension, which then needs no guard. Otherwise null.
   const llvm::CastInst *bounded_index(const llvm::GetElementPtrInst &address, const llvm::Value *index,
                                       uint64_t scale) const;
 
@@ -68,8 +77,9 @@ public:
   const Machine &machine() const { return machine_; }
 
 private:
+  bool is_source_of_divergence(const llvm::Instruction &instruction) const;
   bool propagate();
-  Shape infer(const llvm::Instruction &instruction) const;
+  Shape infer(llvm::Instruction &instruction) const;
   Shape infer_phi(const llvm::PHINode &phi) const;
   Shape infer_call(const llvm::CallInst &call) const;
   Shape infer_product(const llvm::Instruction &product) const;
@@ -85,12 +95,14 @@ private:
   const BlockOrder &order_;
   const Chunk chunk_;
   const Machine machine_;
+  Uniformity uniformity_;
   std::optional<Divergence> divergence_;
   llvm::DenseMap<const llvm::Value *, Shape> shapes_;
-  llvm::DenseMap<const llvm::Value *, bool> scalar_tests_; ///< to whether it is mostly uniform
+  llvm::DenseMap<const llvm::Value *, bool>
+      scalar_tests_; ///< conditions that have one, to whether they are mostly uniform
 };
 
-/// The bytes that one step of each index of `address` moves by, in operand order; a field is a step of its offset.
+/// An index of a GEP, with the bytes that it is multiplied by. A struct's field is the index 1 times its offset.
 struct AddressTerm {
   llvm::Value *index;
   int64_t scale;

@@ -14,13 +14,13 @@ namespace rvx::compiler::lanes {
 namespace {
 
 constexpr unsigned llvm_group = 2; // the register group that LLVM's loop vectoriser aims for
-constexpr double next_round = 3;
 
 bool is_contiguous(const SCEV *address, uint64_t size, const Loop &loop, ScalarEvolution &evolution) {
   // LLVM checks at run time that a 32-bit index does not wrap.
   SmallVector<const SCEVPredicate *> assumed;
-  const SCEVAddRecExpr *walk = evolution.convertSCEVToAddRecWithPredicates(address, &loop, assumed);
-  return walk && walk->getStepRecurrence(evolution) == evolution.getConstant(APInt(64, size));
+  const SCEVAddRecExpr *recurrence = evolution.convertSCEVToAddRecWithPredicates(address, &loop, assumed);
+  return recurrence && recurrence->getStepRecurrence(evolution) ==
+                           evolution.getConstant(evolution.getEffectiveSCEVType(address->getType()), size);
 }
 
 bool is_slow(const Instruction &instruction) {
@@ -32,15 +32,16 @@ bool is_slow(const Instruction &instruction) {
 } // namespace
 
 Evolution::Evolution(Function &function, DominatorTree &dominators, LoopInfo &loops)
-    : library(Triple(function.getParent()->getTargetTriple())), library_info(library), assumptions(function),
+    : library(function.getParent()->getTargetTriple()), library_info(library), assumptions(function),
       scalars(function, library_info, assumptions, dominators, loops) {}
 
 std::optional<UnitStrideLoop> as_unit_stride_loop(Loop &loop, ScalarEvolution &evolution, const Machine &machine) {
   if (!loop.isInnermost() || loop.getExitingBlock() != loop.getLoopLatch() ||
       isa<SCEVCouldNotCompute>(evolution.getBackedgeTakenCount(&loop)))
     return std::nullopt;
-  double per_element = 0, bits = 0;
-  unsigned widest = 8; // of the accesses and the reductions, which is what LLVM goes by
+  double per_element = 0; // operations that cost a slot for each element
+  double bits = 0;        // of the other operations' results, which cost a slot for each register
+  unsigned widest = 8;    // of the accesses and the reductions, which is what LLVM goes by
   for (PHINode &phi : loop.getHeader()->phis()) {
     if (evolution.isSCEVable(phi.getType()) && isa<SCEVAddRecExpr>(evolution.getSCEV(&phi)))
       continue;
@@ -53,7 +54,7 @@ std::optional<UnitStrideLoop> as_unit_stride_loop(Loop &loop, ScalarEvolution &e
   }
 
   const DataLayout &layout = loop.getHeader()->getDataLayout();
-  bool walks = false;
+  bool has_unit_stride = false;
   for (BasicBlock *block : loop.blocks())
     for (Instruction &instruction : *block) {
       if (instruction.getType()->isVectorTy() || instruction.isAtomic() || instruction.isVolatile() ||
@@ -64,7 +65,7 @@ std::optional<UnitStrideLoop> as_unit_stride_loop(Loop &loop, ScalarEvolution &e
       if (is_access) {
         const SCEV *address = evolution.getSCEV(getLoadStorePointerOperand(&instruction));
         const bool contiguous = is_contiguous(address, layout.getTypeStoreSize(type), loop, evolution);
-        walks |= contiguous;
+        has_unit_stride |= contiguous;
         per_element += !contiguous && !evolution.isLoopInvariant(address, &loop);
         widest = std::max<unsigned>(widest, layout.getTypeSizeInBits(type));
         bits += contiguous ? layout.getTypeSizeInBits(type).getFixedValue() : 0;
@@ -78,8 +79,10 @@ std::optional<UnitStrideLoop> as_unit_stride_loop(Loop &loop, ScalarEvolution &e
       }
     }
   const unsigned iterations = llvm_group * machine.vlen / widest;
-  return walks ? std::optional(UnitStrideLoop{per_element + bits / machine.vlen + next_round / iterations, iterations})
-               : std::nullopt;
+  return has_unit_stride
+             ? std::optional(UnitStrideLoop{
+                   per_element + bits / machine.vlen + costs::next_vector_iteration / iterations, iterations})
+             : std::nullopt;
 }
 
 } // namespace rvx::compiler::lanes

@@ -1,5 +1,5 @@
-// Innermost loops in which one work-item walks along memory. LLVM's loop vectoriser makes contiguous accesses of
-// those, where lanes of work-items need strided or indexed ones.
+// Innermost loops in which one work-item steps through consecutive elements of memory. LLVM's loop vectoriser makes
+// contiguous accesses of those, where lanes of work-items would need strided or indexed ones.
 #pragma once
 
 #include "vectorize/chunk.h"
@@ -22,11 +22,12 @@ struct Evolution {
 };
 
 struct UnitStrideLoop {
-  double slots = 0;        ///< for each iteration, in LLVM's vector loop
-  unsigned iterations = 0; ///< that one round of it covers; fewer run in scalar code
+  double slots = 0;        ///< for each iteration of the source loop, once LLVM has vectorised it
+  unsigned iterations = 0; ///< that one vector iteration covers; those left over run in scalar code
 };
 
 /// Nothing if LLVM would not vectorise the loop.
-std::optional<UnitStrideLoop> as_unit_stride_loop(llvm::Loop &loop, llvm::ScalarEvolution &evolution, const Machine &machine);
+std::optional<UnitStrideLoop> as_unit_stride_loop(llvm::Loop &loop, llvm::ScalarEvolution &evolution,
+                                                  const Machine &machine);
 
 } // namespace rvx::compiler::lanes

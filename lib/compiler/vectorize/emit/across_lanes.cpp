@@ -1,18 +1,23 @@
-// What looks at more than one lane: work done lane by lane, combined atomics and sub-group operations.
+// Operations that involve more than one lane: scalarised instructions, combined atomics and sub-group operations.
 //
 // Legal when: at least one lane is active. A loop over lanes runs the active ones in order, and claims no independence
-// of its iterations. A combined atomic gives what the active lanes' own would, done back to back in that order. Each
-// sub-group is 8 lanes that start at a multiple of 8.
+// of its iterations. A combined atomic has the effect of the active lanes' atomics, done back to back in that order.
+// Each sub-group is 8 lanes that start at a multiple of 8.
 #include "vectorize/emit/lane_builder.h"
 
 #include "ir/primitives.h"
 
 #include <llvm/IR/IntrinsicsRISCV.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
 
 using namespace llvm;
 
 namespace rvx::compiler::lanes {
 namespace {
+
+constexpr Align scratch_alignment = Align::Constant<sizeof(uint64_t)>();
+// How far the loop over lanes is unrolled. With a mask its trip count is unknown.
+constexpr unsigned unmasked_unrolling = 16, masked_unrolling = 4;
 
 using Path = SmallVector<unsigned, 2>;
 
@@ -28,32 +33,33 @@ void for_each_leaf(Type *type, function_ref<void(Type *, const Path &)> visit, c
   }
 }
 
-/// How a type lies on the stack. Vectors of odd integers would be packed, and those of halves may not be legal.
+/// The type that stands for `type` on the stack, where each element needs an address. A vector of i1 or i24 would be
+/// packed, and one of halves may not be legal, so those become integers of a whole power of two of bytes.
 Type *addressable(Type *type) {
   if (!type->isIntOrIntVectorTy() && !type->getScalarType()->is16bitFPTy())
     return type;
   return type->getWithNewType(Type::getIntNTy(type->getContext(), std::max(8U, bit_ceil(type->getScalarSizeInBits()))));
 }
 
-/// The reduction for an atomic operation, and the value that leaves it unchanged.
-std::pair<Intrinsic::ID, APInt> reduction_of(AtomicRMWInst::BinOp operation, unsigned bits) {
+Intrinsic::ID reduction_of(AtomicRMWInst::BinOp operation) {
   switch (operation) {
   case AtomicRMWInst::And:
-    return {Intrinsic::vector_reduce_and, APInt::getAllOnes(bits)};
+    return Intrinsic::vector_reduce_and;
   case AtomicRMWInst::Or:
-    return {Intrinsic::vector_reduce_or, APInt::getZero(bits)};
+    return Intrinsic::vector_reduce_or;
   case AtomicRMWInst::Xor:
-    return {Intrinsic::vector_reduce_xor, APInt::getZero(bits)};
+    return Intrinsic::vector_reduce_xor;
   case AtomicRMWInst::Min:
-    return {Intrinsic::vector_reduce_smin, APInt::getSignedMaxValue(bits)};
+    return Intrinsic::vector_reduce_smin;
   case AtomicRMWInst::Max:
-    return {Intrinsic::vector_reduce_smax, APInt::getSignedMinValue(bits)};
+    return Intrinsic::vector_reduce_smax;
   case AtomicRMWInst::UMin:
-    return {Intrinsic::vector_reduce_umin, APInt::getAllOnes(bits)};
+    return Intrinsic::vector_reduce_umin;
   case AtomicRMWInst::UMax:
-    return {Intrinsic::vector_reduce_umax, APInt::getZero(bits)};
+    return Intrinsic::vector_reduce_umax;
   default:
-    return {Intrinsic::vector_reduce_add, APInt::getZero(bits)};
+    assert(operation == AtomicRMWInst::Add || operation == AtomicRMWInst::Sub);
+    return Intrinsic::vector_reduce_add;
   }
 }
 
@@ -62,7 +68,7 @@ std::pair<Intrinsic::ID, APInt> reduction_of(AtomicRMWInst::BinOp operation, uns
 /// Stack space that lasts for the instruction being emitted.
 Value *LaneBuilder::scratch(Type *wide_type) {
   const DataLayout &layout = function_.getDataLayout();
-  Type *space = ArrayType::get(getInt64Ty(), divideCeil(layout.getTypeStoreSize(wide_type), 8));
+  Type *space = ArrayType::get(getInt64Ty(), divideCeil(layout.getTypeStoreSize(wide_type), sizeof(uint64_t)));
   if (scratch_in_use_ == scratch_.size())
     scratch_.push_back(create_variable(space));
   AllocaInst *variable = scratch_[scratch_in_use_++];
@@ -71,24 +77,25 @@ Value *LaneBuilder::scratch(Type *wide_type) {
   return variable;
 }
 
+/// Stores a vector on the stack. With `active_only`, the active lanes' elements are packed together at the start.
 Value *LaneBuilder::spill(Value *vector, bool active_only) {
   Type *type = addressable(vector->getType());
   Value *memory = scratch(type), *stored = CreateZExtOrBitCast(vector, type);
   if (!active_only || !is_masked()) {
     // Volatile, or the loads that follow would become slides, which cost more.
-    CreateAlignedStore(stored, memory, Align(8), true);
+    CreateAlignedStore(stored, memory, scratch_alignment, true);
     return memory;
   }
   if (type->isPtrOrPtrVectorTy())
-    stored = CreatePtrToInt(stored, widen(getInt64Ty()));
-  CreateMaskedCompressStore(stored, memory, Align(8), mask_);
+    stored = CreatePtrToInt(stored, widen(index_type));
+  CreateMaskedCompressStore(stored, memory, scratch_alignment, mask_);
   return memory;
 }
 
 Value *LaneBuilder::last_active(Value *vector) {
   Type *element = vector->getType()->getScalarType();
   Value *memory = spill(vector, true);
-  return CreateLoad(element, CreateGEP(element, memory, CreateSub(count(mask_), getInt64(1))));
+  return CreateLoad(element, CreateGEP(element, memory, CreateSub(count(mask_), index_constant(1))));
 }
 
 Value *LaneBuilder::emit_scalarized(Instruction &instruction) {
@@ -99,13 +106,14 @@ Value *LaneBuilder::emit_scalarized(Instruction &instruction) {
     return path.empty() ? leaf : CreateInsertValue(whole, leaf, path);
   };
   const auto place = [&](Value *memory, Type *leaf, Value *index) {
-    return CreateGEP(addressable(leaf)->getScalarType(), memory, CreateMul(index, getInt64(components_of(leaf))));
+    return CreateGEP(addressable(leaf)->getScalarType(), memory, CreateMul(index, index_constant(components_of(leaf))));
   };
   const auto alignment = [&](Type *leaf) {
-    return std::min(Align(8), function_.getDataLayout().getABITypeAlign(addressable(leaf)->getScalarType()));
+    return std::min(scratch_alignment, function_.getDataLayout().getABITypeAlign(addressable(leaf)->getScalarType()));
   };
 
-  // A lane can work out an affine value for itself, and its extension too, even if that is affine only under a guard.
+  // An affine operand needs no vector, as the loop can compute it from the lane's number. So can it compute the
+  // extension of one, even if that extension is affine only under a guard.
   const auto affine_source = [&](Value *operand) -> Value * {
     if (shapes[operand].is_always_affine())
       return operand;
@@ -113,8 +121,8 @@ Value *LaneBuilder::emit_scalarized(Instruction &instruction) {
     return narrow && shapes[narrow].is_always_affine() ? narrow : nullptr;
   };
 
-  // The other operands of the active lanes go to the stack side by side; OpenCL vectors and results stay in their
-  // lanes.
+  // Other operands go through the stack, with the active lanes' elements packed together. OpenCL vectors and results
+  // are not packed, and are found by the lane's number.
   DenseMap<Value *, SmallVector<Value *, 1>> operands;
   bool needs_lanes = !instruction.use_empty();
   for (Value *operand : instruction.operands())
@@ -131,27 +139,27 @@ Value *LaneBuilder::emit_scalarized(Instruction &instruction) {
   BasicBlock *before = GetInsertBlock(), *body = create_block("lane"), *after = create_block("lanes.done");
   CreateBr(body);
   SetInsertPoint(body);
-  PHINode *position = CreatePHI(getInt64Ty(), 2);
-  // The builder simplifies what it makes, and for that it may look at the phi's values and at the branches that bring
-  // them. So the loop is closed first, without the builder's help, and filled afterwards.
-  position->addIncoming(getInt64(0), before);
-  Value *next = Insert(BinaryOperator::CreateNUWAdd(position, getInt64(1)));
+  PHINode *position = CreatePHI(index_type, 2);
+  // The builder simplifies what it creates, and would draw wrong conclusions from a half-built loop. So the loop is
+  // closed first, bypassing the builder, and its body is filled in afterwards.
+  position->addIncoming(index_constant(0), before);
+  Value *next = Insert(BinaryOperator::CreateNUWAdd(position, index_constant(1)));
   position->addIncoming(next, body);
   Instruction *is_unfinished = Insert(new ICmpInst(ICmpInst::ICMP_NE, next, total));
   BranchInst *repeat = CreateCondBr(is_unfinished, body, after);
   SetInsertPoint(is_unfinished);
   Value *lane =
-      active_lanes ? CreateZExt(CreateLoad(getInt8Ty(), CreatePtrAdd(active_lanes, position)), getInt64Ty()) : position;
+      active_lanes ? CreateZExt(CreateLoad(getInt8Ty(), CreatePtrAdd(active_lanes, position)), index_type) : position;
 
   Instruction *copy = insert_copy(instruction, [&](Value *operand) {
     if (shapes.is_uniform(operand))
       return scalar(operand);
     if (Value *source = affine_source(operand)) {
-      const Affine own = affine(source);
-      Value *offset = CreateMul(own.stride, CreateTrunc(lane, own.stride->getType()));
-      return own.base->getType()->isPointerTy()
-                 ? CreatePtrAdd(own.base, offset)
-                 : CreateIntCast(CreateAdd(own.base, offset), operand->getType(), isa<SExtInst>(operand));
+      const Affine parts = affine(source);
+      Value *offset = CreateMul(parts.stride, CreateZExtOrTrunc(lane, parts.stride->getType()));
+      return parts.base->getType()->isPointerTy()
+                 ? CreatePtrAdd(parts.base, offset)
+                 : CreateIntCast(CreateAdd(parts.base, offset), operand->getType(), isa<SExtInst>(operand));
     }
     Value *whole = PoisonValue::get(operand->getType());
     unsigned index = 0;
@@ -169,7 +177,7 @@ Value *LaneBuilder::emit_scalarized(Instruction &instruction) {
       CreateAlignedStore(CreateZExtOrBitCast(part(copy, path), addressable(leaf)), place(results.back(), leaf, lane),
                          alignment(leaf));
     });
-  unroll(*repeat, isa<CallInst>(copy) || rare_ ? 1 : is_masked() ? 4 : 16);
+  unroll(*repeat, isa<CallInst>(copy) || rare_ ? 1 : is_masked() ? masked_unrolling : unmasked_unrolling);
 
   keep_scalar(*repeat);
 
@@ -179,7 +187,7 @@ Value *LaneBuilder::emit_scalarized(Instruction &instruction) {
   Value *result = PoisonValue::get(widen(instruction.getType()));
   unsigned index = 0;
   for_each_leaf(instruction.getType(), [&](Type *leaf, const Path &path) {
-    Value *loaded = CreateAlignedLoad(widen(addressable(leaf)), results[index++], Align(8), true);
+    Value *loaded = CreateAlignedLoad(widen(addressable(leaf)), results[index++], scratch_alignment, true);
     result = with_part(result, CreateTruncOrBitCast(loaded, widen(leaf)), path);
   });
   return result;
@@ -191,24 +199,27 @@ Value *LaneBuilder::rank_among_active() {
     return lane_numbers(getInt16Ty());
   Value *mask = in_register(mask_);
   Type *rank_register = mask->getType()->getWithNewType(getInt16Ty());
-  Value *ranks = CreateIntrinsic(Intrinsic::riscv_viota, {rank_register, getInt64Ty()},
-                                 {PoisonValue::get(rank_register), mask, getInt64(lanes)});
+  Value *ranks = CreateIntrinsic(Intrinsic::riscv_viota, {rank_register, index_type},
+                                 {PoisonValue::get(rank_register), mask, index_constant(lanes)});
   return CreateExtractVector(widen(getInt16Ty()), ranks, getInt64(0));
 }
 
 Value *LaneBuilder::emit_combined_atomic(AtomicRMWInst &atomic) {
   Type *type = atomic.getType();
   Value *operand = atomic.getValOperand(), *total = nullptr;
-  const auto [reduction, identity] = reduction_of(atomic.getOperation(), type->getIntegerBitWidth());
+  const Intrinsic::ID reduction = reduction_of(atomic.getOperation());
+  Value *identity = getReductionIdentity(reduction, type, {});
   if (shapes.is_uniform(operand) && reduction == Intrinsic::vector_reduce_add)
-    total = CreateMul(scalar(operand), CreateTrunc(count(mask_), type));
+    total = CreateMul(scalar(operand), CreateZExtOrTrunc(count(mask_), type));
   else if (shapes.is_uniform(operand) && reduction != Intrinsic::vector_reduce_xor)
     total = scalar(operand);
   else
-    total = CreateUnaryIntrinsic(reduction, blend(mask_, vector(operand), broadcast(getInt(identity))));
+    total = CreateUnaryIntrinsic(reduction, blend(mask_, vector(operand), broadcast(identity)));
   Value *old = insert_copy(atomic, [&](Value *used) { return used == operand ? total : scalar(used); });
   if (atomic.use_empty())
     return nullptr;
+  // Each lane sees the old value plus what the active lanes before it have added.
+  assert(reduction == Intrinsic::vector_reduce_add && shapes.is_uniform(operand));
   Value *earlier = CreateMul(CreateZExtOrTrunc(rank_among_active(), widen(type)), vector(operand));
   return CreateBinOp(atomic.getOperation() == AtomicRMWInst::Add ? Instruction::Add : Instruction::Sub, broadcast(old),
                      earlier);
@@ -219,7 +230,7 @@ Value *LaneBuilder::emit_sub_group(CallInst &call) {
   if (primitive_of(call) == Primitive::Ballot) {
     Value *votes = CreateLogicalAnd(mask_, vector(call.getArgOperand(0)));
     Value *ballots = CreateBitCast(votes, FixedVectorType::get(getInt8Ty(), lanes / sub_group_size));
-    // Each round copies every byte into the next.
+    // Each lane needs its sub-group's byte. Each round doubles every byte, by multiplying it by 0x101.
     for (unsigned size = lanes / sub_group_size; size < lanes; size *= 2) {
       Value *pairs = CreateZExt(ballots, FixedVectorType::get(getInt16Ty(), size));
       ballots = CreateBitCast(CreateMul(pairs, ConstantInt::get(pairs->getType(), 0x101)),
@@ -231,7 +242,7 @@ Value *LaneBuilder::emit_sub_group(CallInst &call) {
   Value *source = CreateAnd(CreateFreeze(vector(call.getArgOperand(1))), sub_group_size - 1);
   source = CreateOr(source, CreateAnd(lane_numbers(getInt32Ty()), ~(sub_group_size - 1)));
   const unsigned bytes = call.getType()->getIntegerBitWidth() / 8;
-  Value *offsets = CreateZExt(CreateShl(source, Log2_32(bytes)), widen(getInt64Ty()));
+  Value *offsets = CreateZExt(CreateShl(source, Log2_32(bytes)), widen(index_type));
   return CreateMaskedGather(widen(call.getType()), CreatePtrAdd(memory, offsets), Align(bytes), all_lanes());
 }
 

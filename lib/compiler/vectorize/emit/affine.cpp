@@ -1,9 +1,10 @@
 // The scalar side of a chunk: bases, strides and guards of affine values, and tests of conditions on them.
 //
 // Legal when:
-// - The first lane may be inactive where a value is used, so nothing here carries the item function's no-wrap flags.
-// - A base may be poison while its guard fails, as after a shift by a wrong amount. So whatever is computed from a base
-//   joins a guard by a logical `and`, and a guard or verdict is poison only if the value is, in every active lane.
+// - Nothing here carries the item function's no-wrap flags, since the first lane, whose value the base is, may be
+//   inactive.
+// - A base may be poison while its guard fails, as after a shift by a wrong amount. So a test of a base is added to
+//   a guard by a logical `and`, and a guard or scalar test is poison only if the value is, in every active lane.
 // - An extension is guarded against a wrap among the lanes, unless Shapes has shown that there can be none.
 // - The only division is by a uniform divisor, which some active work-item divides by as well.
 #include "vectorize/emit/lane_builder.h"
@@ -21,7 +22,11 @@ using Rule = Shape::Rule;
 
 namespace {
 
-/// Whether each lane that computes `address` accesses it. One that a select or a later mask drops may lie anywhere.
+// In a buffer of this size, every valid index is far below 2^31.
+constexpr uint64_t max_bytes_for_signed_index = 1 << 30;
+
+/// Whether each lane that computes `address` also accesses it. If a select or a later mask may drop a lane, that
+/// lane's address may lie anywhere.
 bool is_always_accessed(const Instruction &address) {
   return any_of(address.users(), [&](const User *user) {
     const auto &use = *cast<Instruction>(user);
@@ -30,7 +35,8 @@ bool is_always_accessed(const Instruction &address) {
   });
 }
 
-/// Programs write `p + i - bias` although C forbids the `p + i` in it, so a large index is allowed for among steps.
+/// Whether the address is a buffer's start plus one offset. In a chain of GEPs an index may be larger than the buffer,
+/// since programs write `p + i - bias` although C forbids the `p + i` in it.
 bool is_one_step(const GetElementPtrInst &address) {
   return isa<LoadInst, GlobalValue>(address.getPointerOperand()) &&
          none_of(address.users(), IsaPred<GetElementPtrInst>);
@@ -54,7 +60,7 @@ Affine LaneBuilder::emit_affine(Instruction &instruction) {
   Affine result{nullptr, nullptr, getTrue()};
   switch (shape.rule) {
   case Rule::Lane:
-    result.base = primitive_of(instruction) ? first_local_id(local_id_dimension(instruction)) : getInt64(0);
+    result.base = primitive_of(instruction) ? first_local_id(local_id_dimension(instruction)) : index_constant(0);
     break;
   case Rule::Same:
   case Rule::Cast: {
@@ -66,7 +72,7 @@ Affine LaneBuilder::emit_affine(Instruction &instruction) {
     if (isa<FreezeInst>(instruction))
       result.guard = CreateFreeze(result.guard);
     if (!shape.stride) {
-      result.stride = CreateTrunc(affine(instruction.getOperand(0)).stride, stride_type(type));
+      result.stride = CreateSExtOrTrunc(affine(instruction.getOperand(0)).stride, stride_type(type));
       result.stride = isa<FreezeInst>(instruction) ? CreateFreeze(result.stride) : result.stride;
     }
     break;
@@ -74,7 +80,6 @@ Affine LaneBuilder::emit_affine(Instruction &instruction) {
   case Rule::Sum:
   case Rule::Product:
     result = affine_arithmetic(instruction, affine(instruction.getOperand(0)), affine(instruction.getOperand(1)));
-
     break;
   case Rule::Address:
     result = affine_address(cast<GetElementPtrInst>(instruction));
@@ -90,6 +95,7 @@ Affine LaneBuilder::emit_affine(Instruction &instruction) {
     result = affine_division(instruction);
     break;
   default:
+    assert(shape.rule == Rule::Choice && "phis are emitted with the control flow");
     result = affine_choice(instruction);
   }
   if (shape.stride)
@@ -117,19 +123,22 @@ Affine LaneBuilder::affine_address(GetElementPtrInst &address) {
   for (const auto &[index, scale] : terms_of(address)) {
     Affine term = affine(index);
     if (const CastInst *extension = shapes.bounded_index(address, index, scale)) {
-      // Active lanes lie within the buffer, so only those before them can be on the other side of a wrap.
+      // Active lanes lie within the buffer, so their indices do not wrap. But the first lane may be inactive, and its
+      // index may be just below zero, which a zero extension would turn into 4 billion. There are two ways round that:
+      // sign-extend, if no valid index has its sign bit set; or extend the last lane's index, and step back from it.
       Value *narrow = extension->getOperand(0);
       const bool has_idle_lanes = is_masked() || !is_always_accessed(address);
-      const bool fits_signed = has_idle_lanes && shapes.machine().max_buffer_bytes <= 1U << 30 && is_one_step(address);
+      const bool fits_signed =
+          has_idle_lanes && shapes.machine().max_buffer_bytes <= max_bytes_for_signed_index && is_one_step(address);
       const int64_t lead = isa<ZExtInst>(extension) && has_idle_lanes && !fits_signed
                                ? std::max<int64_t>(shapes.span(shapes[index]), 0)
                                : 0;
       Value *last = CreateCast(fits_signed ? Instruction::SExt : extension->getOpcode(),
-                               CreateAdd(affine(narrow).base, getInt32(lead)), getInt64Ty());
-      term = {CreateSub(last, getInt64(lead)), term.stride, affine(narrow).guard};
+                               CreateAdd(affine(narrow).base, getInt32(lead)), index_type);
+      term = {CreateSub(last, index_constant(lead)), term.stride, affine(narrow).guard};
     }
     const auto scaled = [&, factor = scale](Value *value) {
-      return CreateMul(CreateSExtOrTrunc(value, getInt64Ty()), getInt64(factor));
+      return CreateMul(CreateSExtOrTrunc(value, index_type), index_constant(factor));
     };
     result = {CreatePtrAdd(result.base, scaled(term.base)), CreateAdd(result.stride, scaled(term.stride)),
               CreateAnd(result.guard, term.guard)};
@@ -137,13 +146,14 @@ Affine LaneBuilder::affine_address(GetElementPtrInst &address) {
   return result;
 }
 
-/// The 64-bit line of the extension of a value for which Shapes::extends_exactly holds.
+/// The extension to 64 bits, the widest affine type, of a value for which Shapes::extends_exactly is true.
 Affine LaneBuilder::exact_affine_extension(Value *narrow, bool is_signed) {
-  const Affine own = affine(narrow);
+  const Affine parts = affine(narrow);
   if (narrow->getType()->isIntegerTy(64))
-    return own;
+    return parts;
   if (!shapes.extends_by_parts(narrow, is_signed))
-    return {CreateIntCast(own.base, getInt64Ty(), is_signed), CreateSExtOrTrunc(own.stride, getInt64Ty()), own.guard};
+    return {CreateIntCast(parts.base, getInt64Ty(), is_signed), CreateSExtOrTrunc(parts.stride, getInt64Ty()),
+            parts.guard};
   auto &instruction = *cast<Instruction>(narrow);
   Value *first = instruction.getOperand(0);
   if (isa<CastInst>(instruction))
@@ -155,11 +165,11 @@ Affine LaneBuilder::exact_affine_extension(Value *narrow, bool is_signed) {
 Affine LaneBuilder::affine_extension(Value *narrow, bool is_signed) {
   if (shapes.extends_exactly(narrow, is_signed))
     return exact_affine_extension(narrow, is_signed);
-  const Affine own = affine(narrow);
-  Value *base = CreateIntCast(own.base, getInt64Ty(), is_signed), *stride = CreateSExt(own.stride, getInt64Ty());
+  const Affine parts = affine(narrow);
+  Value *base = CreateIntCast(parts.base, getInt64Ty(), is_signed), *stride = CreateSExt(parts.stride, getInt64Ty());
   Value *last = CreateAdd(base, CreateMul(stride, getInt64(lanes - 1)));
   Value *fits = CreateICmpEQ(last, CreateIntCast(CreateTrunc(last, narrow->getType()), getInt64Ty(), is_signed));
-  return {base, stride, CreateLogicalAnd(own.guard, fits)};
+  return {base, stride, CreateLogicalAnd(parts.guard, fits)};
 }
 
 Affine LaneBuilder::affine_bits(Instruction &operation) {
@@ -168,7 +178,7 @@ Affine LaneBuilder::affine_bits(Instruction &operation) {
     std::swap(value, other);
   const Affine left = affine(value), right = affine(other);
   Affine result{CreateBinOp(Instruction::BinaryOps(operation.getOpcode()), left.base, right.base), nullptr,
-              CreateAnd(left.guard, right.guard)};
+                CreateAnd(left.guard, right.guard)};
   const unsigned bits = operation.getType()->getIntegerBitWidth(), boundary = shapes[&operation].boundary;
   if (boundary == bits)
     return result;
@@ -204,7 +214,7 @@ Affine LaneBuilder::affine_choice(Instruction &choice) {
   const bool first_is_fixed = shapes[first].stride == 0, second_is_fixed = shapes[second].stride == 0;
   ScalarTest takes_first;
   if (extremum) {
-    // On a tie either side is right: count it for the one that moves.
+    // On a tie either side is right. Choosing the one with a stride lets the guard pass.
     const CmpInst::Predicate strict = extremum->getPredicate();
     takes_first = compare(first_is_fixed ? strict : CmpInst::getNonStrictPredicate(strict), first, second);
   } else {
@@ -238,7 +248,7 @@ ScalarTest LaneBuilder::compare(CmpInst::Predicate predicate, Value *left, Value
     return predicate == CmpInst::ICMP_EQ ? ScalarTest{getFalse(), none_equal} : ScalarTest{none_equal, getFalse()};
   }
 
-  // The lanes are in order, so one end speaks for all of them if they do not wrap.
+  // Unless they wrap, the lanes are in order, so comparing the first or the last one decides for all.
   const bool is_signed = CmpInst::isSigned(predicate);
   Value *first_is_valid = guard, *last_is_valid = guard;
   if (left->getType()->isIntegerTy(64)) {
@@ -274,7 +284,7 @@ Value *LaneBuilder::undecided(Value *condition) {
   if (shapes[stepping].stride != 1 || shapes[stepping].guarded || shapes[bound].guarded ||
       !(comparison->isEquality() || shapes.never_wraps(stepping)))
     return in_full();
-  // The bound then falls among the lanes, so bytes can say which side of it each is on.
+  // The scalar test has failed, so the bound lies among the lanes. Comparing lane numbers, as bytes, is then enough.
   const CmpInst::Predicate predicate = swaps ? comparison->getSwappedPredicate() : comparison->getPredicate();
   Value *lane = CreateTrunc(opaque(CreateSub(scalar(bound), affine(stepping).base)), getInt8Ty());
   return CreateICmp(ICmpInst::isSigned(predicate) ? ICmpInst::getUnsignedPredicate(predicate) : predicate,

@@ -1,5 +1,5 @@
-// The control flow of a chunk. What lanes carry along an edge is kept in variables until the end, when those
-// become SSA values: the masks of the lanes that wait at each node, and the values of its phis.
+// The control flow of a chunk. Each node has a mask of the lanes that wait at it, and a value for each of its phis.
+// Both are kept in allocas while the function is built, and promoted to SSA values at the end.
 //
 // Legal when: no block runs without an active lane, so that scalar code in it does only what some work-item does. No
 // mask holds poison. A phi keeps the values of lanes that wait at it, or that have left its loop, while others arrive.
@@ -17,7 +17,7 @@ using namespace llvm;
 namespace rvx::compiler::lanes {
 namespace {
 
-// Each row steps a pointer of its own, which unrolling spreads over several iterations.
+// Each merged row increments a pointer of its own. Unrolling lets several iterations share that increment.
 constexpr unsigned merged_rows_unrolling = 4;
 
 class ControlEmitter {
@@ -51,7 +51,7 @@ private:
   struct NodeState {
     BasicBlock *start = nullptr;
     AllocaInst *waiting = nullptr;  ///< the lanes that have come, if the node has a mask of its own
-    AllocaInst *occupied = nullptr; ///< whether there are any, where that is cheaper to note than to ask
+    AllocaInst *occupied = nullptr; ///< a scalar flag for "there are some", which saves testing the mask
     Value *mask = nullptr;
   };
 
@@ -70,7 +70,7 @@ private:
 
   Value *read(AllocaInst *variable) { return builder_.CreateLoad(variable->getAllocatedType(), variable); }
 
-  /// Leaving the old value there would keep it alive around any enclosing loop.
+  /// Reads a variable and clears it. If the old value stayed there, it would be live around any enclosing loop.
   Value *take(AllocaInst *variable, Value *replacement = nullptr) {
     Value *value = read(variable);
     builder_.CreateStore(replacement ? replacement : PoisonValue::get(value->getType()), variable);
@@ -81,7 +81,7 @@ private:
     const BlockOrder::Node &node = order_[index];
     const Divergence::Step &step = divergence_[index];
     NodeState &state = nodes_[index];
-    state.start = builder_.create_block(node.block ? node.block->getName() : "repeat");
+    state.start = builder_.create_block(node.block ? node.block->getName() : "loop.end");
     if (index != 0 && step.mask_owner == index) {
       state.waiting = variable(builder_.no_lanes());
       if (step.may_be_empty && !step.accumulates)
@@ -98,7 +98,8 @@ private:
     }
   }
 
-  /// A sum that lanes take out of a loop at different times needs no register of its own: a masked update leaves it be.
+  /// When lanes leave a loop in different iterations, each with its value of a header phi such as a sum, that value
+  /// needs no second vector: if the phi is updated under the mask, the lanes that have left keep theirs in it.
   void find_kept_values(const Loop &loop) {
     SmallVector<BasicBlock *> exits;
     loop.getUniqueExitBlocks(exits);
@@ -190,7 +191,7 @@ private:
 
   void read_phi(PHINode &phi) {
     const Shape shape = shapes_[&phi];
-    const PhiState carried = phis_[&phi];
+    const PhiState carried = phis_.at(&phi);
     Value *value = take(carried.value);
     if (shape.rule != Shape::Rule::Phi)
       return builder_.define(&phi, value);
@@ -214,8 +215,9 @@ private:
 
     for (PHINode &phi : from->getTerminator()->getSuccessor(edge)->phis()) {
       Value *incoming = phi.getIncomingValueForBlock(from);
-      const PhiState carried = phis_[&phi];
+      const PhiState carried = phis_.at(&phi);
       Value *value = nullptr;
+      assert((!divergence_[index].exits[edge].merges || !shapes_[&phi].is_affine()) && "a phi at a join is varying");
       if (shapes_[&phi].is_affine())
         value = builder_.scalar(incoming);
       else if (carried.keeps && order_[target].is_loop_end())
@@ -268,7 +270,7 @@ private:
     for (const auto &[edge, test] : {std::pair{0U, scalar_test.all_true}, std::pair{1U, scalar_test.all_false}})
       if (is_possible(test))
         tests.emplace_back(edge, test);
-    // The side that has work of its own is the one to reach soonest.
+    // Test first for the successor that comes first in the block order, as the other often only skips it.
     if (tests.size() == 2 && order_[index].successors[1] < order_[index].successors[0])
       std::swap(tests[0], tests[1]);
     const bool seldom_diverges = shapes_.is_mostly_uniform(condition);

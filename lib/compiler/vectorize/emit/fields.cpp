@@ -1,4 +1,4 @@
-// The accesses of a FieldGroup. Fields travel as integers, whatever their types.
+// The accesses of a FieldGroup. Fields are moved as integers, whatever their types.
 //
 // Legal when: a store writes only the fields that active work-items write. Segments are used only if every field is
 // accessed, and are masked. The other methods need all lanes to be active. Their loads also read the fields in between,
@@ -40,7 +40,7 @@ void LaneBuilder::emit_fields(const FieldGroup &group) {
   const Affine anchor = affine(getLoadStorePointerOperand(group.anchor));
   const int64_t anchor_field = find(group.members, group.anchor) - group.members.begin();
   const auto address_of = [&](int64_t field) {
-    return CreatePtrAdd(anchor.base, getInt64((field - anchor_field) * group.field_bits / 8));
+    return CreatePtrAdd(anchor.base, index_constant((field - anchor_field) * group.field_bits / 8));
   };
 
   Fields values(fields);
@@ -79,15 +79,16 @@ void LaneBuilder::emit_fields(const FieldGroup &group) {
 }
 
 void LaneBuilder::move_segments(const FieldGroup &group, Value *address, Fields &values) {
+  assert(values.size() >= 2 && values.size() - 2 < std::size(segment_loads) && !is_contained(group.members, nullptr));
   Type *field_type = widen(getIntNTy(group.field_bits));
   const bool is_store = isa<StoreInst>(group.anchor);
   SmallVector<Value *> arguments;
   if (is_store)
     append_range(arguments, values);
-  append_range(arguments,
-               ArrayRef<Value *>{CreateAddrSpaceCast(address, getPtrTy()), mask_, getInt64(shapes.chunk().items())});
+  append_range(arguments, ArrayRef<Value *>{CreateAddrSpaceCast(address, getPtrTy()), mask_,
+                                            index_constant(shapes.chunk().items())});
   Value *call = CreateIntrinsic((is_store ? segment_stores : segment_loads)[values.size() - 2],
-                                {field_type, getPtrTy(), getInt64Ty()}, arguments);
+                                {field_type, getPtrTy(), index_type}, arguments);
   for (unsigned field = 0; field < values.size() && !is_store; ++field)
     values[field] = CreateExtractValue(call, field);
 }
@@ -123,12 +124,14 @@ void LaneBuilder::load_records(const FieldGroup &group, Value *address, Fields &
     Value *source = in_register(records);
     Value *chosen = in_register(mask_of(Context, size, [&](unsigned index) { return index % fields == field; }));
     Value *packed = CreateIntrinsic(source->getType(), Intrinsic::riscv_vcompress,
-                                    {PoisonValue::get(source->getType()), source, chosen, getInt64(length)});
-    // Without a move, a field would keep the whole group of its records in use.
-    Value *own = in_register(CreateExtractVector(field_type, packed, getInt64(0)));
-    own = CreateIntrinsic(own->getType(), Intrinsic::riscv_vmv_v_v,
-                          {PoisonValue::get(own->getType()), own, getInt64(lanes)});
-    values[field] = CreateExtractVector(field_type, own, getInt64(0));
+                                    {PoisonValue::get(source->getType()), source, chosen, index_constant(length)});
+    // The field lies in the first registers of a large group, and would keep all of that group in use. So it is copied
+    // out, by an `or` with zero: the code generator would fold a plain move away.
+    Value *copy = in_register(CreateExtractVector(field_type, packed, getInt64(0)));
+    copy =
+        CreateIntrinsic(copy->getType(), Intrinsic::riscv_vor,
+                        {PoisonValue::get(copy->getType()), copy, getIntN(group.field_bits, 0), index_constant(lanes)});
+    values[field] = CreateExtractVector(field_type, copy, getInt64(0));
   }
 }
 

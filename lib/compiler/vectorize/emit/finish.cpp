@@ -1,7 +1,7 @@
 // Last touches to an optimised chunk function, which steer the code generator.
 //
-// Legal when: always. They add `freeze`, put zeros in place of undefined values, and replace a test of a mask with the
-// reduction that means the same.
+// Legal when: always. They add `freeze`, put zeros in place of undefined values, and replace an idiom with another
+// that means the same.
 #include "vectorize/vectorize.h"
 
 #include <llvm/Analysis/LoopInfo.h>
@@ -18,7 +18,8 @@ namespace rvx::compiler {
 
 namespace {
 
-/// The code generator repeats a comparison in every block that uses it, which suits flags but not vectors.
+/// The code generator repeats a comparison in every block that uses it. That is cheap for scalars but not for vectors,
+/// and a `freeze` prevents it.
 void keep_comparisons_in_place(Function &function) {
   for (Instruction &comparison : instructions(function))
     if (isa<CmpInst>(comparison) && comparison.getType()->isVectorTy() &&
@@ -28,8 +29,8 @@ void keep_comparisons_in_place(Function &function) {
     }
 }
 
-/// Strength reduction builds each end of an inner loop's walk anew from the kernel's arguments, with all the
-/// multiplications that its start took, unless that start is opaque to it.
+/// Loop strength reduction would recompute the last address of an inner loop from the kernel's arguments, with all the
+/// multiplications that its base address took. A `freeze` makes it start from the base instead.
 void hide_loop_bases(Function &function) {
   const DominatorTree dominators(function);
   const LoopInfo loops(dominators);
@@ -66,6 +67,25 @@ void restore_reductions(Function &function) {
   }
 }
 
+/// The optimiser turns `if (c) ++n` into `n += zext(c)`, for which RVV must first build a vector of zeros and ones. An
+/// addition under the mask is one instruction, and needs no further register.
+void mask_increments(Function &function) {
+  using namespace PatternMatch;
+  for (Instruction &sum : make_early_inc_range(instructions(function))) {
+    Value *count = nullptr, *mask = nullptr;
+    Instruction *extension = nullptr;
+    const auto step = m_OneUse(m_CombineAnd(m_ZExtOrSExt(m_Value(mask)), m_Instruction(extension)));
+    if (!sum.getType()->isVectorTy() || !match(&sum, m_c_Add(step, m_Value(count))) ||
+        !mask->getType()->isIntOrIntVectorTy(1))
+      continue;
+    IRBuilder<> builder(&sum);
+    Constant *one = ConstantInt::getSigned(sum.getType(), isa<ZExtInst>(extension) ? 1 : -1);
+    sum.replaceAllUsesWith(builder.CreateSelect(mask, builder.CreateAdd(count, one), count));
+    sum.eraseFromParent();
+    extension->eraseFromParent();
+  }
+}
+
 /// An undefined operand, such as the padding of a three-component vector, may get the register of the instruction's
 /// offsets or mask. RVV forbids reading one register with two element widths, so that instruction would be illegal.
 void define_operands(Function &function) {
@@ -83,6 +103,7 @@ void define_operands(Function &function) {
 void finish_chunk_function(Function &function) {
   define_operands(function);
   restore_reductions(function);
+  mask_increments(function);
   keep_comparisons_in_place(function);
   hide_loop_bases(function);
 }

@@ -10,8 +10,8 @@
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/IntrinsicsRISCV.h>
-#include <llvm/IR/MDBuilder.h>
 #include <llvm/Support/SaveAndRestore.h>
+#include <llvm/TargetParser/RISCVTargetParser.h>
 
 using namespace llvm;
 
@@ -33,25 +33,19 @@ Value *common_component(Value *vector) {
   return first;
 }
 
-void add_loop_hint(Instruction &back_edge, StringRef name, Constant *value) {
-  LLVMContext &context = back_edge.getContext();
-  MDNode *hint = MDNode::get(context, {MDString::get(context, name), ConstantAsMetadata::get(value)});
-  back_edge.setMetadata(LLVMContext::MD_loop, makePostTransformationMetadata(
-                                                  context, back_edge.getMetadata(LLVMContext::MD_loop), {}, {hint}));
-}
-
 } // namespace
 
 LaneBuilder::LaneBuilder(const Shapes &shapes, Function &chunk_function)
     : IRBuilder(chunk_function.getContext(), InstSimplifyFolder(chunk_function.getDataLayout())), shapes(shapes),
-      lanes(shapes.chunk().lanes), function_(chunk_function), fields_(shapes),
-      mask_type_(FixedVectorType::get(getInt1Ty(), lanes)) {
+      lanes(shapes.chunk().lanes), index_type(getIndexTy(chunk_function.getDataLayout(), PrivateSpace)),
+      function_(chunk_function), fields_(shapes), mask_type_(FixedVectorType::get(getInt1Ty(), lanes)) {
   for (auto [from, to] : zip(shapes.order().function().args(), chunk_function.args()))
     values_[&from] = &to;
   SetInsertPoint(create_block("entry"));
 }
 
 void LaneBuilder::enter(Value *mask) {
+  assert(mask && mask->getType() == mask_type_ && "a node's mask is made before the node runs");
   mask_ = mask;
   block_cache_.clear();
 }
@@ -70,7 +64,7 @@ void LaneBuilder::emit(Instruction &instruction) {
       copies->setAlignment(variable->getAlign());
       result = copies;
     } else if (is_call_of(LaneQuery::Count, instruction)) {
-      result = getInt64(lanes);
+      result = index_constant(lanes);
     } else if (is_call_of(LaneQuery::Active, instruction)) {
       result = count(mask_);
     } else if (primitive_of(instruction) != Primitive::SubGroupBarrier) {
@@ -82,7 +76,7 @@ void LaneBuilder::emit(Instruction &instruction) {
     affine_values_[&instruction] = parts;
     if (!shapes[&instruction].guarded)
       return;
-    // Most of these vectors are never used.
+    // A guarded value also gets its full vector, for users that need one. If none does, it is deleted as dead code.
     const auto in_full = [&] { return emit_vector(instruction); };
     result = instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1))
                  ? if_else(
@@ -122,7 +116,8 @@ Instruction *LaneBuilder::insert_copy(Instruction &original, function_ref<Value 
 Value *LaneBuilder::scalar(Value *uniform) {
   if (const auto found = affine_values_.find(uniform); found != affine_values_.end())
     return found->second.base;
-  return isa<Instruction, Argument>(uniform) ? values_.lookup(uniform) : uniform;
+  assert(shapes.is_uniform(uniform) && "a varying value has no scalar");
+  return isa<Instruction, Argument>(uniform) ? values_.at(uniform) : uniform;
 }
 
 Value *LaneBuilder::vector(Value *value) {
@@ -137,7 +132,7 @@ Value *LaneBuilder::vector(Value *value) {
   else if (rare_ && (shape.guarded || shapes.has_scalar_test(value)))
     result = emit_vector(*cast<Instruction>(value));
   else
-    return values_.lookup(value);
+    return values_.at(value);
   return block_cache_[value] = result;
 }
 
@@ -176,7 +171,8 @@ Constant *LaneBuilder::lane_numbers(Type *element) const {
   return ConstantVector::get(numbers);
 }
 
-/// The same value, through a call that the optimiser will not move to where it runs more often.
+/// The same value, passed through an empty asm statement. The optimiser can then neither fold what is computed from
+/// it, nor hoist that from a rare path to where it would run more often.
 Value *LaneBuilder::opaque(Value *scalar) {
   auto *identity = InlineAsm::get(FunctionType::get(scalar->getType(), {scalar->getType()}, false), "", "=r,0", false);
   CallInst *call = CreateCall(identity, {scalar});
@@ -200,7 +196,7 @@ Value *LaneBuilder::any(Value *mask) {
 }
 
 Value *LaneBuilder::in_register(Value *vector) {
-  constexpr unsigned bits_per_vscale = 64;
+  constexpr unsigned bits_per_vscale = RISCV::RVVBitsPerBlock;
   const Machine &machine = shapes.machine();
   const unsigned elements = components_of(vector->getType()) * bits_per_vscale / machine.vlen;
   auto *type = ScalableVectorType::get(vector->getType()->getScalarType(),
@@ -210,8 +206,8 @@ Value *LaneBuilder::in_register(Value *vector) {
 
 Value *LaneBuilder::count(Value *mask) {
   if (mask == all_lanes())
-    return getInt64(lanes);
-  return CreateIntrinsic(getInt64Ty(), Intrinsic::riscv_vcpop, {in_register(mask), getInt64(lanes)});
+    return index_constant(lanes);
+  return CreateIntrinsic(index_type, Intrinsic::riscv_vcpop, {in_register(mask), index_constant(lanes)});
 }
 
 Value *LaneBuilder::fit_mask(Value *mask, Type *wide_type) {
@@ -267,8 +263,7 @@ void LaneBuilder::unroll(Instruction &back_edge, unsigned count) {
 }
 
 void LaneBuilder::branch(Value *condition, BasicBlock *taken, BasicBlock *otherwise, Odds odds) {
-  CreateCondBr(condition, taken, otherwise,
-               odds == Odds::Likely ? MDBuilder(Context).createBranchWeights(200, 1) : nullptr);
+  CreateCondBr(condition, taken, otherwise, odds == Odds::Likely ? likely_branch_weights(Context) : nullptr);
 }
 
 Value *LaneBuilder::on_rare_path(Emit emit) {
@@ -306,8 +301,8 @@ Value *LaneBuilder::emit_vector(Instruction &instruction) {
     return emit_vector_call(*call);
   if (isa<GetElementPtrInst>(instruction))
     return addresses(&instruction, false);
-  if (Value *spread = spread_scalar(instruction))
-    return CreateShuffleVector(vector(spread), createReplicatedMask(components_of(instruction.getType()), lanes));
+  if (Value *splat = splat_source(instruction))
+    return CreateShuffleVector(vector(splat), createReplicatedMask(components_of(instruction.getType()), lanes));
   if (instruction.isIntDivRem())
     return emit_vector_division(instruction);
   if (auto *select = dyn_cast<SelectInst>(&instruction)) {

@@ -8,12 +8,12 @@
 
 namespace rvx::compiler::lanes {
 
-/// The scalars that describe an affine value. They mean nothing unless `holds` is true.
+/// The scalars that describe an affine value. Base and stride mean nothing unless the guard is true.
 struct Affine {
   llvm::Value *base = nullptr, *stride = nullptr, *guard = nullptr;
 };
 
-/// Scalar conditions that are enough for all active lanes to agree. Both may be false.
+/// Scalar conditions that prove a vector condition true in all active lanes, or false in all. Both may be false.
 struct ScalarTest {
   llvm::Value *all_true = nullptr, *all_false = nullptr;
 };
@@ -26,10 +26,13 @@ public:
 
   const Shapes &shapes;
   const unsigned lanes;
+  /// Of offsets and of pointers' strides. It is also as wide as a scalar register, which RVV's intrinsics take.
+  llvm::IntegerType *const index_type;
+  llvm::ConstantInt *index_constant(int64_t value) const { return llvm::ConstantInt::getSigned(index_type, value); }
 
   /// Starts on a block of the item function, in which `mask` has at least one lane active.
   void enter(llvm::Value *mask);
-  /// Moves to a place that what was last emitted does not dominate.
+  /// Call this on moving to a block that the code emitted last does not dominate.
   void clear_block_cache() { block_cache_.clear(); }
   llvm::Value *mask() const { return mask_; }
   bool is_masked() const { return mask_ != all_lanes(); }
@@ -41,14 +44,14 @@ public:
   llvm::Value *vector(llvm::Value *value);
   Affine affine(llvm::Value *value);
   ScalarTest scalar_test(llvm::Value *condition);
-  /// The vector of a condition whose verdict has left it undecided.
+  /// The vector of a condition, on the path where its scalar test has proved nothing.
   llvm::Value *undecided(llvm::Value *condition);
   void define(llvm::Value *value, llvm::Value *counterpart) { values_[value] = counterpart; }
   void define(llvm::Value *value, const Affine &parts) { affine_values_[value] = parts; }
 
   /// One of `type` for each lane. Lanes of an OpenCL vector stay together, and a struct becomes a struct of vectors.
   llvm::Type *widen(llvm::Type *type) const;
-  llvm::Type *stride_type(llvm::Type *type) { return type->isPointerTy() ? getInt64Ty() : type; }
+  llvm::Type *stride_type(llvm::Type *type) { return type->isPointerTy() ? index_type : type; }
   llvm::Constant *all_lanes() const { return llvm::ConstantInt::getTrue(mask_type_); }
   llvm::Constant *no_lanes() const { return llvm::ConstantInt::getFalse(mask_type_); }
   llvm::Value *broadcast(llvm::Value *value);
@@ -124,7 +127,7 @@ private:
   llvm::VectorType *const mask_type_;
   llvm::Value *mask_ = nullptr;
 
-  bool rare_ = false;
+  bool rare_ = false;                                   ///< inside on_rare_path
   llvm::DenseMap<llvm::Value *, llvm::Value *> values_; ///< scalars of uniform values, vectors of varying ones
   llvm::DenseMap<llvm::Value *, Affine> affine_values_;
   llvm::DenseMap<llvm::Value *, ScalarTest> scalar_tests_;

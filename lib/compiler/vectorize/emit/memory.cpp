@@ -28,7 +28,9 @@ Value *LaneBuilder::emit_access(Instruction &access, Form form) {
     return emit_indexed(access);
   return if_else(
       affine(getLoadStorePointerOperand(&access)).guard, [&] { return emit_regular_access(access, form); },
-      [&] { return irregular_form_of(access, shapes) == Form::Indexed ? emit_indexed(access) : emit_scalarized(access); });
+      [&] {
+        return irregular_form_of(access, shapes) == Form::Indexed ? emit_indexed(access) : emit_scalarized(access);
+      });
 }
 
 Value *LaneBuilder::emit_regular_access(Instruction &access, Form form) {
@@ -42,13 +44,14 @@ Value *LaneBuilder::emit_regular_access(Instruction &access, Form form) {
   case Form::LastLane:
     return CreateAlignedStore(last_active(vector(stored_value(access))), address.base, alignment);
   default:
-    break;
+    assert(form == Form::Strided);
   }
   // A stride that comes from an argument, such as the increment of a BLAS routine, is often one element.
-  Value *is_unit = CreateICmpEQ(address.stride, getInt64(alignment.value()));
+  Value *is_unit = CreateICmpEQ(address.stride, index_constant(alignment.value()));
   if (isa<Constant>(is_unit))
     return cast<Constant>(is_unit)->isOneValue() ? emit_contiguous(access, address.base)
                                                  : emit_strided(access, address);
+  // Both arms store the same vector, so it is made before the branch.
   if (Value *stored = stored_value(access))
     vector(stored);
   return if_else(
@@ -80,7 +83,7 @@ Value *LaneBuilder::emit_strided(Instruction &access, const Affine &address) {
     arguments.insert(arguments.begin(), vector(stored));
   CallInst *call =
       CreateIntrinsic(stored ? Intrinsic::experimental_vp_strided_store : Intrinsic::experimental_vp_strided_load,
-                      {type, address.base->getType(), getInt64Ty()}, arguments);
+                      {type, address.base->getType(), index_type}, arguments);
   call->addParamAttr(stored ? 1 : 0, Attribute::getWithAlignment(Context, element_alignment(access)));
   return call;
 }
@@ -104,16 +107,16 @@ Value *LaneBuilder::addresses(Value *address, bool is_accessed) {
   const auto accumulate = [&](Value *sum, Value *index, const AddressParts::Term &term) {
     Value *extended = CreateIntCast(index, sum->getType(), term.is_signed);
     Value *scale = ConstantInt::getSigned(sum->getType(), term.scale);
-    // One widening multiply does what LLVM would do with an extension and a shift, if it saw the constant.
+    // If LLVM saw the constant, it would use an extension and a shift. Hiding it gives one widening multiply.
     if (sum->getType() == widen(getInt64Ty()) && index->getType() == widen(getInt32Ty()) && term.scale > 1 &&
         isInt<32>(term.scale))
       scale = broadcast(CreateIntCast(opaque(getInt32(term.scale)), getInt64Ty(), term.is_signed));
     return CreateAdd(sum, CreateMul(extended, scale));
   };
-  Value *shared = getInt64(0);
+  Value *shared = index_constant(0);
   for (const auto &term : parts.uniform)
     shared = accumulate(shared, scalar(term.index), term);
-  Value *offsets = Constant::getNullValue(widen(parts.reach == Reach::Anywhere ? getInt64Ty() : getInt32Ty()));
+  Value *offsets = Constant::getNullValue(widen(parts.reach == Reach::Anywhere ? index_type : getInt32Ty()));
   for (const auto &term : parts.varying)
     offsets = accumulate(offsets, vector(term.index), term);
 
@@ -121,17 +124,17 @@ Value *LaneBuilder::addresses(Value *address, bool is_accessed) {
     return CreatePtrAdd(vector(parts.root), CreateAdd(offsets, broadcast(shared)));
   Value *base = CreatePtrAdd(scalar(parts.root), shared);
   if (parts.reach == Reach::SmallObject) {
-    // Only the whole distance from the object is small, so all its parts are added up modulo 2^32. RVV's offsets
-    // are unsigned: starting early lets a stray access just before the object land where it would. The start must
-    // stay within the 2 GiB that a relocation reaches.
+    // Only the whole distance from the object is small, so all its parts are added up modulo 2^32. RVV's offsets are
+    // unsigned, so the base is put `lead` bytes before the object: a stray access just before it then lands where it
+    // would in scalar code. The base must stay within the 2 GiB that a relocation reaches.
     constexpr int64_t lead = max_variable_bytes;
     Value *object = CreateAddrSpaceCast(scalar(parts.object), base->getType());
     if (parts.root != parts.object)
       shared = CreateAdd(shared, CreatePtrDiff(getInt8Ty(), scalar(parts.root), object));
-    base = CreatePtrAdd(object, getInt64(-lead));
+    base = CreatePtrAdd(object, index_constant(-lead));
     offsets = CreateAdd(offsets, broadcast(CreateAdd(CreateTrunc(shared, getInt32Ty()), getInt32(lead))));
   }
-  return CreatePtrAdd(base, CreateZExt(offsets, widen(getInt64Ty())));
+  return CreatePtrAdd(base, CreateZExt(offsets, widen(index_type)));
 }
 
 } // namespace rvx::compiler::lanes

@@ -50,16 +50,11 @@ void remove_dead_code(Function &function) {
     instruction->eraseFromParent();
 }
 
-ValueSet values_of_work_item(const Function &function) {
-  ValueSet values;
-  SmallVector<const Value *> pending;
-  for (const Instruction &instruction : instructions(function))
-    if (primitive_of(instruction) || isa<AllocaInst, AtomicRMWInst, AtomicCmpXchgInst>(instruction))
-      pending.push_back(&instruction);
-  while (!pending.empty())
-    if (const Value *value = pending.pop_back_val(); values.insert(value).second)
-      append_range(pending, value->users());
-  return values;
+Uniformity guess_uniformity(Function &function) {
+  return Uniformity(function, {.is_source = [](const Instruction &instruction) {
+                      return primitive_of(instruction) ||
+                             isa<AllocaInst, AtomicRMWInst, AtomicCmpXchgInst>(instruction);
+                    }});
 }
 
 } // namespace rvx::compiler::lanes

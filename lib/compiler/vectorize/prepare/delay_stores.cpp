@@ -11,7 +11,6 @@
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 using namespace llvm;
@@ -28,6 +27,7 @@ struct StoreRun {
   SmallVector<StoreInst *> stores;
   MapVector<std::pair<Value *, Value *>, uint64_t> distances;
 
+  /// Records what it takes for `store` to move below `load`. False if no test could allow that.
   bool note(LoadInst &load, StoreInst &store, ScalarEvolution &evolution) {
     const SCEV *read = evolution.getSCEV(load.getPointerOperand()),
                *written = evolution.getSCEV(store.getPointerOperand());
@@ -66,8 +66,7 @@ std::optional<StoreRun> find_store_run(BasicBlock &block, ScalarEvolution &evolu
     if (isa<LoadInst>(earlier) && !earlier->getType()->isPointerTy() &&
         !earlier->hasMetadata(LLVMContext::MD_invariant_load))
       run.start = earlier;
-  for (Instruction &instruction :
-       make_range(run.start->getIterator(), std::next(run.stores.back()->getIterator()))) {
+  for (Instruction &instruction : make_range(run.start->getIterator(), std::next(run.stores.back()->getIterator()))) {
     if (!isa<LoadInst, StoreInst>(instruction) ? instruction.mayReadOrWriteMemory() || instruction.mayHaveSideEffects()
                                                : instruction.isVolatile() || instruction.isAtomic())
       return std::nullopt;
@@ -83,11 +82,12 @@ Value *are_apart(const StoreRun &run) {
   IRBuilder<> builder(run.start);
   Value *apart = builder.getTrue();
   for (const auto &[buffers, distance] : run.distances) {
-    Value *source = builder.CreatePtrToInt(buffers.first, builder.getInt64Ty());
-    Value *gap = builder.CreateSub(source, builder.CreatePtrToInt(buffers.second, builder.getInt64Ty()));
-    apart = builder.CreateAnd(
-        builder.CreateICmpUGE(builder.CreateAdd(gap, builder.getInt64(distance)), builder.getInt64(2 * distance)),
-        apart);
+    Type *type = run.start->getDataLayout().getIntPtrType(buffers.first->getType());
+    Value *source = builder.CreatePtrToInt(buffers.first, type);
+    Value *gap = builder.CreateSub(source, builder.CreatePtrToInt(buffers.second, type));
+    // |gap| >= distance, as one unsigned comparison.
+    Value *shifted = builder.CreateAdd(gap, ConstantInt::get(type, distance));
+    apart = builder.CreateAnd(builder.CreateICmpUGE(shifted, ConstantInt::get(type, 2 * distance)), apart);
   }
   return apart;
 }
@@ -110,8 +110,7 @@ void delay(const StoreRun &run, Value *apart) {
     store->moveBefore(delayed->getTerminator()->getIterator());
 
   before->getTerminator()->eraseFromParent();
-  IRBuilder<>(before).CreateCondBr(apart, delayed, in_order,
-                                   MDBuilder(before->getContext()).createBranchWeights(200, 1));
+  IRBuilder<>(before).CreateCondBr(apart, delayed, in_order, likely_branch_weights(before->getContext()));
 }
 
 } // namespace
@@ -126,7 +125,7 @@ void delay_stores(Function &function) {
       if (auto run = find_store_run(block, evolution.scalars))
         runs.push_back(std::move(*run));
   }
-  // All tests come first, since a stretch may define the buffer that another asks about.
+  // All tests come first, since one run may define the buffer that another asks about.
   const SmallVector<Value *> tests = to_vector(map_range(runs, are_apart));
   for (const auto &[run, test] : zip(runs, tests))
     delay(run, test);

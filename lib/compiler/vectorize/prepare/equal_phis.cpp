@@ -18,7 +18,7 @@ namespace {
 
 constexpr unsigned max_depth = 4;
 
-/// One value at the start of `join` for all of `copies`, if they are the same arithmetic on what is known there.
+/// If all `copies` are the same arithmetic on values that dominate `join`, does it once more at `place`. Else null.
 Value *recompute(ArrayRef<Value *> copies, BasicBlock &join, BasicBlock::iterator place,
                  const DominatorTree &dominators, unsigned depth = 0) {
   auto *first = dyn_cast<Instruction>(copies.front());

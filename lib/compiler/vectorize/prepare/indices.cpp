@@ -1,5 +1,6 @@
-// Restores 32-bit indices that the optimiser has hidden in 64-bit shifts and masks, and splits induction variables into
-// a start for each work-item and a count that all share.
+// Rewrites index arithmetic into forms that the stride analysis can follow. It restores the 32-bit indices and the
+// clamps that the optimiser has disguised, and splits induction variables into a start for each work-item and a count
+// that all share.
 //
 // Legal when: always, since each rewrite is an identity of wrapping arithmetic and the new sums have no wrap flags. The
 // one exception is the narrowing of an exit test in compare_counts, which needs a counter that starts below its end.
@@ -51,6 +52,7 @@ Value *upper_half(IRBuilderBase &builder, Value *value, unsigned depth = 0) {
   return nullptr;
 }
 
+/// `x & 0xffffffff` becomes a zero extension again, and `(x << 32) >> 32` a sign extension.
 void restore_extension(Instruction &instruction) {
   IRBuilder<> builder(&instruction);
   Value *source = nullptr;
@@ -76,6 +78,19 @@ void restore_extension(Instruction &instruction) {
   }
 }
 
+/// The optimiser turns the lower clamp `max(x - 1, 0)` into a saturating subtraction, which is `umax(x, 1) - 1`. It
+/// also turns the test of a lowest bit into a truncation to i1.
+void restore_idiom(Instruction &instruction) {
+  IRBuilder<> builder(&instruction);
+  Value *value = nullptr, *amount = nullptr;
+  if (match(&instruction, m_Intrinsic<Intrinsic::usub_sat>(m_Value(value), m_Value(amount))) &&
+      isa<ConstantInt>(amount))
+    instruction.replaceAllUsesWith(
+        builder.CreateSub(builder.CreateBinaryIntrinsic(Intrinsic::umax, value, amount), amount));
+  else if (instruction.getType()->isIntegerTy(1) && match(&instruction, m_Trunc(m_Value(value))))
+    instruction.replaceAllUsesWith(builder.CreateIsNotNull(builder.CreateAnd(value, 1)));
+}
+
 /// `start + count == end` becomes `count == end - start`, which leaves one vector operation in the loop.
 void compare_counts(Instruction &next, Value *start, Value *next_count, bool counts_by_one, const Loop &loop) {
   for (User *user : make_early_inc_range(next.users())) {
@@ -98,28 +113,30 @@ void compare_counts(Instruction &next, Value *start, Value *next_count, bool cou
       count = IRBuilder<>(test).CreateTrunc(count, first->getType());
     else
       std::tie(first, last) = std::pair(start, end);
+    // `samesign` was a promise about the old operands.
+    test->dropPoisonGeneratingFlags();
     test->setOperand(0, before.CreateSub(last, first));
     test->setOperand(1, count);
   }
 }
 
 /// `i = start; ...; i += step` becomes `i = start + count`, where the count is the same in all lanes.
-void split_induction(PHINode &phi, const Loop &loop, ValueSet &own) {
+void split_induction(PHINode &phi, const Loop &loop, Uniformity &uniformity) {
   Value *start = phi.getIncomingValueForBlock(loop.getLoopPreheader()), *step = nullptr;
   auto *next = dyn_cast<Instruction>(phi.getIncomingValueForBlock(loop.getLoopLatch()));
-  if (!own.contains(start) || !next || phi.getType()->isVectorTy())
+  if (uniformity.is_uniform(start) || !next || phi.getType()->isVectorTy())
     return;
   IRBuilder<> builder(next);
   if (auto *address = dyn_cast<GetElementPtrInst>(next);
       address && address->getPointerOperand() == &phi &&
-      none_of(address->indices(), [&](const Value *index) { return own.contains(index); }))
+      none_of(address->indices(), [&](const Value *index) { return uniformity.is_divergent(index); }))
     step = emitGEPOffset(&builder, phi.getDataLayout(), address);
-  else if (!match(next, m_c_Add(m_Specific(&phi), m_Value(step))) || own.contains(step))
+  else if (!match(next, m_c_Add(m_Specific(&phi), m_Value(step))) || uniformity.is_divergent(step))
     return;
 
   const auto from_start = [&](Value *count) {
     Value *sum = start->getType()->isPointerTy() ? builder.CreatePtrAdd(start, count) : builder.CreateAdd(start, count);
-    own.insert(sum);
+    uniformity.mark_divergent(*cast<Instruction>(sum));
     return sum;
   };
   PHINode *count = PHINode::Create(step->getType(), 2, "count", phi.getIterator());
@@ -135,16 +152,19 @@ void split_induction(PHINode &phi, const Loop &loop, ValueSet &own) {
 } // namespace
 
 void expose_indices(Function &function) {
-  ValueSet own = values_of_work_item(function);
+  Uniformity uniformity = guess_uniformity(function);
+  for (Instruction *instruction : to_vector(make_pointer_range(instructions(function))))
+    if (uniformity.is_divergent(instruction)) {
+      restore_idiom(*instruction);
+      if (instruction->getType()->isIntegerTy(2 * half_bits))
+        restore_extension(*instruction);
+    }
+  uniformity = guess_uniformity(function);
   const DominatorTree dominators(function);
   const LoopInfo loops(dominators);
-  for (Instruction *instruction : to_vector(make_pointer_range(instructions(function))))
-    if (instruction->getType()->isIntegerTy(2 * half_bits) && own.contains(instruction))
-      restore_extension(*instruction);
-  own = values_of_work_item(function);
   for (const Loop *loop : loops.getLoopsInPreorder())
     for (PHINode *phi : to_vector(make_pointer_range(loop->getHeader()->phis())))
-      split_induction(*phi, *loop, own);
+      split_induction(*phi, *loop, uniformity);
   remove_dead_code(function);
 }
 

@@ -1,13 +1,14 @@
-// Merges neighbouring rows of work-items into one, so that they share what does not depend on the row: in a matrix
-// product, the loads of one operand and the loop's own bookkeeping.
+// Merges neighbouring rows of work-items into one (thread coarsening), so that they share what does not depend on the
+// row: in a matrix product, the loads of one operand and the loop's counter.
 //
 // Legal when:
 // - The number of rows divides the local size, and there is no sub-group function. The caller sees to both.
 // - Each row has its own copy of all that depends on its id, of private memory, of atomics and of calls that write.
 //   Any other access has the same address and value in all rows, so doing it once is one valid order of the work-items.
 // - All rows take the same path. A branch may depend on the row only through scalar comparisons that can be computed
-//   at the start without a fault. If the rows disagree on one, they run one after the other, so there is no barrier.
+//   at the start without a fault. If the rows disagree on one, they run one after the other, which a barrier forbids.
 #include "ir/primitives.h"
+#include "vectorize/chunk.h"
 #include "vectorize/prepare/analyses.h"
 #include "vectorize/prepare/prepare.h"
 #include "vectorize/prepare/skew_rows.h"
@@ -15,7 +16,6 @@
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 using namespace llvm;
@@ -34,15 +34,19 @@ const Value *without_constant_offsets(const Value *pointer) {
 class RowMerger {
 public:
   RowMerger(Function &function, unsigned dimension, unsigned rows)
-      : function_(function), dimension_(dimension), rows_(rows) {}
+      : function_(function), dimension_(dimension), rows_(rows),
+        across_rows_(function, {.is_source = [this](const Instruction &value) { return differs_by_itself(value); },
+                                .is_exempt = [this](const Instruction &value) { return is_row_guard(value); }}),
+        guards_(across_rows_.exempted()) {
+    assert(rows > 1 && dimension < 3);
+  }
 
   bool run() {
-    find_own_values();
-    const auto is_own_branch = [&](BasicBlock &block) { return own_.contains(block.getTerminator()); };
+    const auto diverges = [&](BasicBlock &block) { return across_rows_.is_divergent(block.getTerminator()); };
     const bool synchronises = !calls_of(function_, {Primitive::Barrier}).empty();
-    if (any_of(function_, is_own_branch) || (synchronises && !agreed_.empty()))
+    if (any_of(function_, diverges) || (synchronises && !guards_.empty()))
       return false;
-    if (!agreed_.empty())
+    if (!guards_.empty())
       add_row_by_row_path(to_vector(make_pointer_range(function_)));
     skew_rows(function_, add_rows(), [&](const Value &value) { return is_row_id(value); });
     return true;
@@ -67,29 +71,22 @@ private:
            all_of(instruction->operands(), [&](const Value *operand) { return is_known_at_start(operand, depth + 1); });
   }
 
-  static bool steers(const Instruction &condition, unsigned depth = 0) {
+  static bool decides_branch(const Instruction &condition, unsigned depth = 0) {
     return any_of(condition.users(), [&](const User *user) {
       return isa<BranchInst>(user) || (user->getType()->isIntegerTy(1) && depth < max_condition_depth &&
-                                       !isa<PHINode>(user) && steers(*cast<Instruction>(user), depth + 1));
+                                       !isa<PHINode>(user) && decides_branch(*cast<Instruction>(user), depth + 1));
     });
   }
 
-  /// What each row needs for itself. A guard such as `y < height` is taken to be the same for all rows.
-  void find_own_values() {
-    SmallVector<Instruction *> pending;
-    for (Instruction &instruction : instructions(function_))
-      if (is_row_id(instruction) || isa<AllocaInst, AtomicRMWInst, AtomicCmpXchgInst>(instruction) ||
-          (isa<CallInst>(instruction) && instruction.mayWriteToMemory() && !primitive_of(instruction)))
-        pending.push_back(&instruction);
-    while (!pending.empty()) {
-      Instruction *instruction = pending.pop_back_val();
-      if (isa<ICmpInst>(instruction) && !instruction->getType()->isVectorTy() && steers(*instruction) &&
-          is_known_at_start(instruction))
-        agreed_.insert(instruction);
-      else if (own_.insert(instruction).second)
-        for (User *user : instruction->users())
-          pending.push_back(cast<Instruction>(user));
-    }
+  bool differs_by_itself(const Instruction &instruction) const {
+    return is_row_id(instruction) || isa<AllocaInst, AtomicRMWInst, AtomicCmpXchgInst>(instruction) ||
+           (isa<CallInst>(instruction) && instruction.mayWriteToMemory() && !primitive_of(instruction));
+  }
+
+  /// A guard such as `y < height` is taken to be the same for all rows, which a test at the start then checks.
+  bool is_row_guard(const Instruction &instruction) const {
+    return isa<ICmpInst>(instruction) && !instruction.getType()->isVectorTy() && decides_branch(instruction) &&
+           is_known_at_start(&instruction);
   }
 
   Value *compute_for_row(IRBuilderBase &builder, Value *value, unsigned row, DenseMap<Value *, Value *> &known) {
@@ -108,7 +105,7 @@ private:
   Value *rows_agree(IRBuilderBase &builder) {
     Value *agree = builder.getTrue();
     std::vector<DenseMap<Value *, Value *>> known(rows_);
-    for (Instruction *guard : agreed_)
+    for (Instruction *guard : guards_)
       for (unsigned row = 1; row < rows_; ++row) {
         Value *first = compute_for_row(builder, guard, 0, known[0]);
         Value *same = builder.CreateICmpEQ(first, compute_for_row(builder, guard, row, known[row]));
@@ -126,7 +123,7 @@ private:
     BasicBlock *next = BasicBlock::Create(context, "row.next", &function_);
     BasicBlock *done = BasicBlock::Create(context, "rows.done", &function_);
     IRBuilder<> builder(start);
-    builder.CreateCondBr(rows_agree(builder), body.front(), head, MDBuilder(context).createBranchWeights(200, 1));
+    builder.CreateCondBr(rows_agree(builder), body.front(), head, likely_branch_weights(context));
     for (Instruction &instruction : make_early_inc_range(*body.front()))
       if (isa<AllocaInst>(instruction))
         instruction.moveBefore(*start, start->begin());
@@ -134,7 +131,7 @@ private:
     ValueToValueMapTy map;
     SmallVector<BasicBlock *> copies;
     for (BasicBlock *block : body)
-      map[block] = copies.emplace_back(CloneBasicBlock(block, map, ".alone", &function_));
+      map[block] = copies.emplace_back(CloneBasicBlock(block, map, ".row", &function_));
     remapInstructionsInBlocks(copies, map);
 
     builder.SetInsertPoint(head);
@@ -165,7 +162,8 @@ private:
     return sum;
   }
 
-  /// Each row's instructions between two shared ones stay together, which keeps few values live at once.
+  /// Copies what differs between the rows. Each row's copies of consecutive instructions stay together, which keeps few
+  /// values live at once.
   RowCopies add_rows() {
     RowCopies maps(rows_);
     SmallVector<std::pair<Instruction *, unsigned>> copies;
@@ -182,23 +180,23 @@ private:
     };
     for (BasicBlock &block : function_)
       for (Instruction &instruction : block) {
-        const bool is_own = own_.contains(&instruction);
-        if (!run.empty() && (!is_own || isa<PHINode>(run.back())))
+        const bool differs = across_rows_.is_divergent(&instruction);
+        if (!run.empty() && (!differs || isa<PHINode>(run.back())))
           repeat_run(instruction);
-        if (is_own)
+        if (differs)
           run.push_back(&instruction);
       }
     for (const auto &[copy, row] : copies)
       for (Use &use : copy->operands())
-        if (Value *own = maps[row].lookup(use.get()))
-          use.set(own);
+        if (Value *of_row = maps[row].lookup(use.get()))
+          use.set(of_row);
     return maps;
   }
 
   Function &function_;
   const unsigned dimension_, rows_;
-  SmallPtrSet<Instruction *, 32> own_;
-  SetVector<Instruction *> agreed_;
+  const Uniformity across_rows_;
+  const SetVector<Instruction *> &guards_;
 };
 
 } // namespace

@@ -1,7 +1,8 @@
 // Rewrites of a copy of the item function that keep its meaning and make it fit for lanes. In the order they run.
 #pragma once
 
-#include <llvm/ADT/DenseSet.h>
+#include "ir/uniformity.h"
+
 #include <llvm/ADT/SmallVector.h>
 
 #include <optional>
@@ -16,10 +17,9 @@ class Value;
 
 namespace rvx::compiler::lanes {
 
-using ValueSet = llvm::DenseSet<const llvm::Value *>;
-
-/// The values that are computed from a work-item's id or private memory. This ignores control flow: it only guides.
-ValueSet values_of_work_item(const llvm::Function &function);
+/// Uniformity before a chunk is chosen: whatever is computed from a work-item's id or private memory is divergent. This
+/// ignores control flow, so it may only guide choices that are right either way.
+Uniformity guess_uniformity(llvm::Function &function);
 
 /// Where a block alternates between loading and storing neighbours, adds a copy that does all its loads first, for
 /// when the buffers turn out to be different ones.

@@ -1,11 +1,11 @@
-// Gives each lane its own part of every private variable, and turns block moves into loads and stores.
+// Gives each lane its own part of every private variable, and turns memcpy and memset into loads and stores.
 //
 // Legal when:
 // - Every alloca was static in the item function.
-// - Lanes are interleaved only if all that is done with a variable is loads and stores that are aligned to their size,
-// a
-//   power of two, through pointers that can point nowhere else. None then straddles two granules, and no address is
-//   seen. Otherwise the lanes' copies lie side by side, which is always right.
+// - Lanes are interleaved, in granules of the largest access, only if a variable is used for nothing but loads and
+//   stores that are aligned to their size, a power of two, through pointers that can point nowhere else. No access then
+//   straddles two granules, and no address escapes. Otherwise the lanes' copies lie side by side, which is always
+//   right.
 // - A memcpy or memset moves units that divide its length and both alignments, so it touches the same bytes. A memmove
 //   stays a call.
 #include "vectorize/chunk.h"
@@ -27,6 +27,7 @@ namespace rvx::compiler::lanes {
 namespace {
 
 constexpr uint64_t max_unrolled_moves = 16;
+constexpr unsigned log2_of_widest_move = 3;
 
 /// All that is done with the address of an alloca.
 struct Uses {
@@ -65,17 +66,18 @@ struct Uses {
 /// The distance of each pointer from the start of its alloca.
 class Offsets {
 public:
+  explicit Offsets(Type *index_type) : type_(index_type) {}
+
   Value *of(Value *pointer) {
-    Type *type = Type::getInt64Ty(pointer->getContext());
     if (isa<AllocaInst, UndefValue>(pointer))
-      return ConstantInt::get(type, 0);
+      return ConstantInt::get(type_, 0);
     if (Value *known = known_.lookup(pointer))
       return known;
     auto *instruction = cast<Instruction>(pointer);
     IRBuilder<> builder(instruction);
     Value *offset = nullptr;
     if (auto *phi = dyn_cast<PHINode>(pointer)) {
-      PHINode *merged = builder.CreatePHI(type, phi->getNumIncomingValues());
+      PHINode *merged = builder.CreatePHI(type_, phi->getNumIncomingValues());
       offset = known_[pointer] = merged;
       for (auto [value, block] : zip(phi->incoming_values(), phi->blocks()))
         merged->addIncoming(of(value), block);
@@ -93,17 +95,19 @@ public:
   }
 
 private:
+  Type *const type_;
   DenseMap<Value *, Value *> known_;
 };
 
 void interleave(AllocaInst &variable, const Uses &uses, Value *lane, Value *lane_count) {
   const uint64_t granule = uses.largest;
   variable.setAlignment(std::max(variable.getAlign(), Align(granule)));
-  Offsets offsets;
+  Offsets offsets(lane->getType());
   for (Instruction *access : uses.accesses) {
     Value *offset = offsets.of(getLoadStorePointerOperand(access));
     IRBuilder<> builder(access);
-    Value *address = builder.CreatePtrAdd(&variable, builder.CreateMul(lane, builder.getInt64(granule)));
+    Value *address =
+        builder.CreatePtrAdd(&variable, builder.CreateMul(lane, ConstantInt::get(lane->getType(), granule)));
     if (getLoadStoreAlignment(access) < granule) {
       address = builder.CreatePtrAdd(address, builder.CreateAnd(offset, granule - 1));
       offset = builder.CreateAnd(offset, -granule);
@@ -121,13 +125,15 @@ void interleave(AllocaInst &variable, const Uses &uses, Value *lane, Value *lane
 void place_side_by_side(AllocaInst &variable, Instruction *lane) {
   IRBuilder<> builder(lane->getNextNode());
   const uint64_t bytes = alignTo(*variable.getAllocationSize(variable.getDataLayout()), variable.getAlign());
-  Value *own = builder.CreatePtrAdd(&variable, builder.CreateMul(lane, builder.getInt64(bytes)));
+  Value *own = builder.CreatePtrAdd(&variable, builder.CreateMul(lane, ConstantInt::get(lane->getType(), bytes)));
   variable.replaceUsesWithIf(own, [&](Use &use) { return use.getUser() != own; });
 }
 
+/// The bytes to move at a time. No more than the variable's other accesses take, or its granule would grow.
 uint64_t unit_of(MemIntrinsic &move) {
   const unsigned length_zeros = computeKnownBits(move.getLength(), move.getDataLayout()).countMinTrailingZeros();
-  uint64_t unit = std::min(uint64_t{1} << std::min(length_zeros, 3U), move.getDestAlign().valueOrOne().value());
+  uint64_t unit =
+      std::min(uint64_t{1} << std::min(length_zeros, log2_of_widest_move), move.getDestAlign().valueOrOne().value());
   if (auto *copy = dyn_cast<MemCpyInst>(&move))
     unit = std::min(unit, copy->getSourceAlign().valueOrOne().value());
   for (Value *argument : move.args())
@@ -151,10 +157,11 @@ void expand(MemIntrinsic &move, uint64_t unit) {
     builder.CreateAlignedStore(value, builder.CreateInBoundsGEP(type, move.getRawDest(), index), Align(unit),
                                move.isVolatile());
   };
-  Value *count = builder.CreateLShr(builder.CreateZExt(move.getLength(), builder.getInt64Ty()), Log2_64(unit));
+  Type *index_type = move.getDataLayout().getIndexType(move.getRawDest()->getType());
+  Value *count = builder.CreateLShr(builder.CreateZExtOrTrunc(move.getLength(), index_type), Log2_64(unit));
   if (auto *known = dyn_cast<ConstantInt>(count); known && known->getZExtValue() <= max_unrolled_moves) {
     for (uint64_t index = 0; index < known->getZExtValue(); ++index)
-      move_one(builder.getInt64(index));
+      move_one(ConstantInt::get(index_type, index));
   } else {
     Instruction *if_any = SplitBlockAndInsertIfThen(builder.CreateIsNotNull(count), &move, false);
     const auto [body, index] = SplitBlockAndInsertSimpleForLoop(count, if_any->getIterator());

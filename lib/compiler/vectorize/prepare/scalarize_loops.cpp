@@ -1,4 +1,5 @@
-// Lets a work-item leave the lanes and run the rest of an innermost loop in scalar code, when that is cheaper.
+// Gives an innermost loop a scalarised copy, which the lanes run one after the other when that is cheaper: because few
+// of them are active, or because LLVM's loop vectoriser does better on the copy.
 //
 // Legal when: the function is in loop-simplify and LCSSA form, and the loop has no barrier or sub-group function and
 // does not wait for another work-item, so that it may run to its end while the others stand still. The copy does what
@@ -22,6 +23,7 @@ namespace rvx::compiler::lanes {
 namespace {
 
 constexpr size_t max_exits = 8;
+constexpr unsigned min_trip_count_bits = 16; // a loop with a narrower counter is never long
 
 /// Private memory would lose its interleaving if its address went to a function.
 bool can_move(const Loop &loop) {
@@ -33,6 +35,12 @@ bool can_move(const Loop &loop) {
       return primitive_of(instruction) || (address && is_private(address));
     });
   });
+}
+
+/// By default LLVM handles a loop's last iterations by setting the vector length anew in every iteration, which makes
+/// each of them dearer. The copy runs when the loop is long, and is_long allows for a scalar epilogue.
+void ask_for_scalar_epilogue(Instruction &back_edge) {
+  add_loop_hint(back_edge, "llvm.loop.vectorize.predicate.enable", ConstantInt::getFalse(back_edge.getContext()));
 }
 
 /// A function that runs a copy of a loop. It takes the values of the header's phis, then `inputs`. It returns a struct
@@ -66,7 +74,7 @@ struct LoopCopy {
     if (exits.size() > 1)
       results.push_back(Type::getInt8Ty(context));
     function = Function::Create(FunctionType::get(StructType::get(context, results), parameters, false),
-                                GlobalValue::InternalLinkage, "long_loop", caller.getParent());
+                                GlobalValue::InternalLinkage, "scalarized_loop", caller.getParent());
     function->addFnAttrs(AttrBuilder(context, caller.getAttributes().getFnAttrs()));
     function->removeFnAttr(Attribute::NoInline);
     function->removeFnAttr(Attribute::Memory);
@@ -131,6 +139,7 @@ private:
     }
     remapInstructionsInBlocks(copies, map);
     stripDebugInfo(*function);
+    ask_for_scalar_epilogue(*cast<BasicBlock>(map[loop.getLoopLatch()])->getTerminator());
   }
 };
 
@@ -140,10 +149,10 @@ Value *is_long(Builder &builder, const Loop &loop, ScalarEvolution &evolution, c
   const SCEV *repeats = evolution.getBackedgeTakenCount(&loop);
   Instruction *place = &*builder.GetInsertPoint();
   SCEVExpander expander(evolution, "repeats");
-  if (isa<SCEVCouldNotCompute>(repeats) || repeats->getType()->getIntegerBitWidth() < 16 ||
+  if (isa<SCEVCouldNotCompute>(repeats) || repeats->getType()->getIntegerBitWidth() < min_trip_count_bits ||
       !expander.isSafeToExpandAt(repeats, place))
     return builder.getFalse();
-  // Only the choice between two right ways hangs on this arithmetic, so it may be narrow, and wrap.
+  // This arithmetic only chooses between two correct versions, so it may be narrow and may wrap.
   Value *count = builder.CreateZExtOrTrunc(expander.expandCodeFor(repeats, nullptr, place), builder.getInt32Ty());
   count = builder.CreateAdd(count, builder.getInt32(1));
   const auto in_rounds = [&](double slots) {
@@ -157,7 +166,7 @@ Value *is_long(Builder &builder, const Loop &loop, ScalarEvolution &evolution, c
 
 Value *are_few(Builder &builder, unsigned lanes) {
   Value *active = builder.CreateCall(declare(LaneQuery::Active, *builder.GetInsertBlock()->getParent()));
-  return builder.CreateICmpULE(active, builder.getInt64(lanes));
+  return builder.CreateICmpULE(active, ConstantInt::get(active->getType(), lanes));
 }
 
 /// A new block, with no terminator yet, to which control leaves before `place` if `condition` holds.
@@ -174,7 +183,10 @@ SmallVector<Function *, 2> scalarize_loop(BasicBlock &header, const Scalarizatio
   Function &function = *header.getParent();
   DominatorTree dominators(function);
   LoopInfo loops(dominators);
+  assert(loops.isLoopHeader(&header));
   const Loop &loop = *loops.getLoopFor(&header);
+  assert(loop.isInnermost() && loop.isLoopSimplifyForm() && loop.isLCSSAForm(dominators));
+  assert(!when.length || isPowerOf2_32(when.length->round));
   if (!can_move(loop))
     return {};
   BasicBlock *before = loop.getLoopPreheader();

@@ -1,16 +1,19 @@
-// Starts each merged row one iteration after the row before, so that they share the loads of a filter.
+// Loop skewing: starts each merged row one iteration after the row before, so that they share the loads of a filter.
 //
 // Legal when: the loop has no side effects, so that the rows' iterations may run in any order relative to each other.
-// It has one exit, counts from 0 by 1, and runs at least as many times as there are rows; else the original runs. No
-// branch in it depends on the row or the counter. Rows share only what depends on neither, or on their sum, and a row
-// id that is extended on its way to that sum cannot wrap.
+// It has one exit, one counter that goes up by 1, and a trip count that is known when it starts and is at least the
+// number of rows; else the original runs. No branch in it depends on the row or the counter. Rows share only what
+// depends on neither, or only on their sum, and a row id that is extended on its way to that sum cannot wrap.
 #include "vectorize/prepare/skew_rows.h"
 
-#include <llvm/Analysis/LoopInfo.h>
+#include "ir/uniformity.h"
+#include "vectorize/analysis/unit_stride_loops.h"
+
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/PatternMatch.h>
+#include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
 using namespace llvm;
 
@@ -19,10 +22,13 @@ namespace {
 
 using namespace PatternMatch;
 
+constexpr unsigned min_counter_bits = 32;
+
 class Skewer {
 public:
-  Skewer(Loop &loop, const RowCopies &copies, function_ref<bool(const Value &)> is_row_id)
-      : loop_(loop), copies_(copies), is_row_id_(is_row_id), rows_(copies.size()), values_(rows_) {
+  Skewer(Loop &loop, ScalarEvolution &evolution, const RowCopies &copies, function_ref<bool(const Value &)> is_row_id)
+      : loop_(loop), evolution_(evolution), copies_(copies), is_row_id_(is_row_id), rows_(copies.size()),
+        values_(rows_) {
     for (const auto &row : drop_begin(copies))
       for (const auto &[original, copy] : row)
         later_rows_.insert(copy);
@@ -32,17 +38,14 @@ public:
     if (!loop_.isLoopSimplifyForm() || loop_.getExitingBlock() != loop_.getLoopLatch() || !loop_.getExitBlock() ||
         !find_counter())
       return false;
-    for (PHINode &phi : loop_.getHeader()->phis())
-      if (&phi != counter_ && !later_rows_.contains(&phi) && !differs(&phi))
-        return false;
-    find_own_values();
+    find_unshared_values();
     bool saves_a_load = false;
     for (BasicBlock *block : loop_.blocks())
       for (Instruction &instruction : *block) {
         if (instruction.mayHaveSideEffects() || is_row_id_(instruction) ||
-            (instruction.isTerminator() && own_.contains(&instruction) && block != loop_.getLoopLatch()))
+            (instruction.isTerminator() && skewed_->is_divergent(&instruction) && block != loop_.getLoopLatch()))
           return false;
-        saves_a_load |= isa<LoadInst>(instruction) && differs(&instruction) && !own_.contains(&instruction);
+        saves_a_load |= isa<LoadInst>(instruction) && differs(&instruction) && skewed_->is_uniform(&instruction);
       }
     return saves_a_load;
   }
@@ -51,10 +54,17 @@ public:
   void apply() {
     BasicBlock *before = loop_.getLoopPreheader(), *exit = loop_.getExitBlock();
     IRBuilder<> builder(before->getTerminator());
-    const auto number = [&](unsigned value) { return ConstantInt::get(count_->getType(), value); };
+    const auto number = [&](unsigned value) { return ConstantInt::get(counter_->getType(), value); };
+    Value *from = counter_->getIncomingValueForBlock(before);
+    Value *repeats = SCEVExpander(evolution_, "repeats").expandCodeFor(repeats_, nullptr, before->getTerminator());
+    Value *last_value = builder.CreateAdd(from, repeats);
+    Value *end = builder.CreateAdd(last_value, number(1));
+    SmallVector<Value *> first_values;
+    for (unsigned row = 0; row < rows_; ++row)
+      first_values.push_back(builder.CreateAdd(from, number(row)));
     BasicBlock *start = BasicBlock::Create(builder.getContext(), "skewed", before->getParent());
-    builder.CreateCondBr(builder.CreateICmpUGE(count_, number(rows_)), start, loop_.getHeader(),
-                         MDBuilder(builder.getContext()).createBranchWeights(200, 1));
+    builder.CreateCondBr(builder.CreateICmpUGE(repeats, number(rows_ - 1)), start, loop_.getHeader(),
+                         likely_branch_weights(builder.getContext()));
     before->back().eraseFromParent();
 
     builder.SetInsertPoint(start);
@@ -62,11 +72,10 @@ public:
       for (PHINode &phi : loop_.getHeader()->phis())
         carried_[{row, &phi}] = value_for(row, phi.getIncomingValueForBlock(before));
     for (unsigned last = 0; last + 1 < rows_; ++last)
-      add_phase(builder, 0, last, number(last), number(last + 1));
-    add_phase(builder, 0, rows_ - 1, number(rows_ - 1), count_);
-    Value *last_round = builder.CreateSub(count_, number(1));
+      add_phase(builder, 0, last, first_values[last], first_values[last + 1]);
+    add_phase(builder, 0, rows_ - 1, first_values.back(), end);
     for (unsigned first = 1; first < rows_; ++first)
-      add_phase(builder, first, rows_ - 1, last_round, count_);
+      add_phase(builder, first, rows_ - 1, last_value, end);
     for (PHINode &phi : exit->phis())
       for (unsigned row = 0; row < (differs(&phi) ? rows_ : 1) && !later_rows_.contains(&phi); ++row)
         cast<PHINode>(row == 0 ? &phi : copies_[row].lookup(&phi))
@@ -75,50 +84,54 @@ public:
   }
 
 private:
-  bool differs(Value *value) const { return copies_[1].contains(value); }
+  bool differs(const Value *value) const { return copies_[1].contains(value); }
 
+  /// The counter must be the only header phi that all rows share.
   bool find_counter() {
-    counter_ = loop_.getCanonicalInductionVariable();
-    const auto *branch = cast<BranchInst>(loop_.getLoopLatch()->getTerminator());
-    CmpPredicate predicate;
-    return counter_ &&
-           match(branch->getCondition(),
-                 m_c_ICmp(predicate, m_Specific(counter_->getIncomingValueForBlock(loop_.getLoopLatch())),
-                          m_Value(count_))) &&
-           predicate == (loop_.contains(branch->getSuccessor(0)) ? ICmpInst::ICMP_NE : ICmpInst::ICMP_EQ) &&
-           loop_.isLoopInvariant(count_) && counter_->getType()->getIntegerBitWidth() >= 32;
+    for (PHINode &phi : loop_.getHeader()->phis())
+      if (!later_rows_.contains(&phi) && !differs(&phi) && std::exchange(counter_, &phi))
+        return false;
+    if (!counter_ || !counter_->getType()->isIntegerTy() ||
+        counter_->getType()->getIntegerBitWidth() < min_counter_bits ||
+        !match(counter_->getIncomingValueForBlock(loop_.getLoopLatch()), m_Add(m_Specific(counter_), m_One())))
+      return false;
+    repeats_ = evolution_.getBackedgeTakenCount(&loop_);
+    if (isa<SCEVCouldNotCompute>(repeats_) ||
+        repeats_->getType()->getIntegerBitWidth() > counter_->getType()->getIntegerBitWidth())
+      return false;
+    repeats_ = evolution_.getNoopOrZeroExtend(repeats_, counter_->getType());
+    return SCEVExpander(evolution_, "repeats").isSafeToExpandAt(repeats_, loop_.getLoopPreheader()->getTerminator());
   }
 
-  /// Whether it is one more for each row than for the row before, and also when extended with or without its sign.
+  /// Whether the value is one more for each row than for the row before. With `as_signed` or `as_unsigned`, that must
+  /// also be true of its sign or zero extension.
   bool counts_rows(Value *value, bool as_signed = false, bool as_unsigned = false) const {
     Value *left = nullptr, *right = nullptr;
     if (match(value, m_ZExtOrSExt(m_Value(left))))
       return (!as_unsigned || isa<ZExtInst>(value)) && counts_rows(left, isa<SExtInst>(value), isa<ZExtInst>(value));
-    if (!match(value, m_AddLike(m_Value(left), m_Value(right))))
+    const bool subtracts = match(value, m_Sub(m_Value(left), m_Value(right)));
+    if (subtracts ? differs(right) : !match(value, m_AddLike(m_Value(left), m_Value(right))))
       return is_row_id_(*value);
     const auto *sum = dyn_cast<OverflowingBinaryOperator>(value);
     return (!sum || ((!as_signed || sum->hasNoSignedWrap()) && (!as_unsigned || sum->hasNoUnsignedWrap()))) &&
            differs(left) != differs(right) && counts_rows(differs(left) ? left : right, as_signed, as_unsigned);
   }
 
-  /// What the rows still differ in once they are skewed: all that depends on the row or the counter, except their sum.
-  void find_own_values() {
-    SmallVector<Instruction *> pending;
-    for (BasicBlock *block : loop_.blocks())
-      for (Instruction &instruction : *block)
-        if ((block == loop_.getHeader() && isa<PHINode>(instruction)) ||
-            any_of(instruction.operand_values(),
-                   [&](Value *operand) { return loop_.isLoopInvariant(operand) && differs(operand); }))
-          pending.push_back(&instruction);
-    while (!pending.empty()) {
-      Instruction *instruction = pending.pop_back_val();
+  /// Once they are skewed, the rows differ in all that depends on the row or on the counter, except the sum of the two.
+  void find_unshared_values() {
+    const auto is_source = [this](const Instruction &instruction) {
+      return loop_.contains(&instruction) &&
+             ((instruction.getParent() == loop_.getHeader() && isa<PHINode>(instruction)) ||
+              any_of(instruction.operand_values(),
+                     [&](const Value *operand) { return loop_.isLoopInvariant(operand) && differs(operand); }));
+    };
+    const auto is_exempt = [this](const Instruction &instruction) {
       Value *row = nullptr;
-      const bool is_diagonal = match(instruction, m_c_Add(m_TruncOrSelf(m_Specific(counter_)), m_Value(row))) &&
-                               loop_.isLoopInvariant(row) && counts_rows(row);
-      if (loop_.contains(instruction) && !is_diagonal && own_.insert(instruction).second)
-        for (User *user : instruction->users())
-          pending.push_back(cast<Instruction>(user));
-    }
+      return !loop_.contains(&instruction) ||
+             (match(&instruction, m_c_Add(m_TruncOrSelf(m_Specific(counter_)), m_Value(row))) &&
+              loop_.isLoopInvariant(row) && counts_rows(row));
+    };
+    skewed_.emplace(*loop_.getHeader()->getParent(), Uniformity::Rules{is_source, is_exempt});
   }
 
   Value *value_for(unsigned row, Value *original) const {
@@ -156,7 +169,7 @@ private:
     for (const auto &[row, phi, copy] : phis)
       copy->addIncoming(carried_[{row, phi}] = value_for(row, phi->getIncomingValueForBlock(latch)), blocks[latch]);
     builder.SetInsertPoint(blocks[latch]);
-    Value *next = builder.CreateNUWAdd(counter, ConstantInt::get(counter->getType(), 1));
+    Value *next = builder.CreateAdd(counter, ConstantInt::get(counter->getType(), 1));
     counter->addIncoming(from, entry);
     counter->addIncoming(next, blocks[latch]);
     BasicBlock *after = BasicBlock::Create(builder.getContext(), "phase.done", &function);
@@ -172,7 +185,7 @@ private:
             (block == loop_.getHeader() && isa<PHINode>(original)))
           continue;
         for (unsigned row = first; row <= last; ++row) {
-          if (row == first || own_.contains(&original))
+          if (row == first || skewed_->is_divergent(&original))
             made.emplace_back(original.clone(), row).first->insertInto(blocks[block], blocks[block]->end());
           values_[row][&original] = made.back().first;
         }
@@ -187,23 +200,26 @@ private:
   }
 
   Loop &loop_;
+  ScalarEvolution &evolution_;
   const RowCopies &copies_;
   const function_ref<bool(const Value &)> is_row_id_;
   const unsigned rows_;
-  SmallPtrSet<const Value *, 32> later_rows_, own_;
+  SmallPtrSet<const Value *, 32> later_rows_; ///< the copies for all rows but the first
+  std::optional<Uniformity> skewed_;
   PHINode *counter_ = nullptr;
-  Value *count_ = nullptr;
-  RowCopies values_; ///< for each row, as of the last phase that it was in
+  const SCEV *repeats_ = nullptr; ///< the trip count less one
+  RowCopies values_;              ///< for each row, as of the last phase that it was in
   DenseMap<std::pair<unsigned, PHINode *>, Value *> carried_;
 };
 
 } // namespace
 
 void skew_rows(Function &function, const RowCopies &copies, function_ref<bool(const Value &)> is_row_id) {
-  const DominatorTree dominators(function);
-  const LoopInfo loops(dominators);
+  DominatorTree dominators(function);
+  LoopInfo loops(dominators);
+  Evolution evolution(function, dominators, loops);
   for (Loop *loop : loops.getLoopsInPreorder())
-    if (Skewer skewer(*loop, copies, is_row_id); skewer.applies())
+    if (Skewer skewer(*loop, evolution.scalars, copies, is_row_id); skewer.applies())
       return skewer.apply();
 }
 

@@ -1,4 +1,5 @@
-// Splits OpenCL vectors into their components, except for webs of them that can stay whole.
+// Splits OpenCL vectors into their components, except for webs that can stay whole. A web is a set of instructions
+// that are connected by vector values.
 //
 // Legal when: a web stays whole only if its instructions treat all components alike, so that they do the same to the
 // vectors of all lanes laid end to end. A short vector moves as one integer of exactly its size, so no access grows.
@@ -19,10 +20,6 @@ using namespace llvm;
 namespace rvx::compiler::lanes {
 namespace {
 
-unsigned element_count(const Type *type) {
-  return type->isVectorTy() ? cast<FixedVectorType>(type)->getNumElements() : 1;
-}
-
 bool touches_vectors(const Instruction &instruction) {
   return instruction.getType()->isVectorTy() ||
          any_of(instruction.operands(), [](const Value *operand) { return operand->getType()->isVectorTy(); });
@@ -30,9 +27,9 @@ bool touches_vectors(const Instruction &instruction) {
 
 bool is_elementwise(const Instruction &instruction) {
   Type *type = isa<StoreInst>(instruction) ? instruction.getOperand(0)->getType() : instruction.getType();
-  if (!type->isVectorTy() || !isPowerOf2_32(element_count(type)) || type->isPtrOrPtrVectorTy())
+  if (!type->isVectorTy() || !isPowerOf2_32(components_of(type)) || type->isPtrOrPtrVectorTy())
     return false;
-  if (spread_scalar(instruction))
+  if (splat_source(instruction))
     return true;
   if (const auto *call = dyn_cast<IntrinsicInst>(&instruction))
     return isTriviallyVectorizable(call->getIntrinsicID());
@@ -41,18 +38,18 @@ bool is_elementwise(const Instruction &instruction) {
   return isa<BinaryOperator, UnaryOperator, CmpInst, SelectInst, FreezeInst, PHINode, LoadInst, StoreInst>(instruction);
 }
 
-/// The instructions of each connected web of work-items' vectors in which no component is ever singled out.
+/// The instructions of each divergent web that touches memory and treats all components alike.
 SmallVector<Instruction *> elementwise_webs(Function &function) {
-  const ValueSet own = values_of_work_item(function);
+  const Uniformity uniformity = guess_uniformity(function);
   EquivalenceClasses<const Instruction *> webs;
   SmallVector<Instruction *> members;
   for (Instruction &instruction : instructions(function)) {
-    if (!own.contains(&instruction) || !touches_vectors(instruction))
+    if (uniformity.is_uniform(&instruction) || !touches_vectors(instruction))
       continue;
     members.push_back(&instruction);
     webs.insert(&instruction);
     for (const Value *operand : instruction.operands())
-      if (operand->getType()->isVectorTy() && own.contains(operand))
+      if (operand->getType()->isVectorTy() && uniformity.is_divergent(operand))
         webs.unionSets(&instruction, cast<Instruction>(operand));
   }
   SmallPtrSet<const Instruction *, 8> mixed, reaches_memory;
@@ -73,7 +70,7 @@ Value *regroup(IRBuilderBase &builder, Value *source, Type *type) {
   const unsigned from_bits = source->getType()->getScalarSizeInBits(), to_bits = type->getScalarSizeInBits();
   Type *work = builder.getIntNTy(std::max(from_bits, to_bits)), *element = builder.getIntNTy(to_bits);
   Value *result = PoisonValue::get(type);
-  for (unsigned to = 0; to < element_count(type); ++to) {
+  for (unsigned to = 0; to < components_of(type); ++to) {
     Value *bits = nullptr;
     for (unsigned from = to * to_bits / from_bits; from * from_bits < (to + 1) * to_bits; ++from) {
       Value *piece = source->getType()->isVectorTy() ? builder.CreateExtractElement(source, from) : source;
@@ -115,7 +112,8 @@ void access_as_integer(Instruction &access, unsigned max_bits) {
 bool split_vectors(Function &function, bool keep_elementwise, unsigned max_integer_bits) {
   if (none_of(instructions(function), touches_vectors))
     return false;
-  // LLVM's scalariser takes all it finds, so what stays whole steps out of the function for the while.
+  // LLVM's scalariser splits every vector that it finds. So those that stay whole are taken out of the function while
+  // it runs, and a fence marks the place of each.
   SmallVector<std::pair<Instruction *, Instruction *>> absent;
   for (Instruction *member : keep_elementwise ? elementwise_webs(function) : SmallVector<Instruction *>()) {
     BasicBlock *block = member->getParent();
@@ -125,13 +123,13 @@ bool split_vectors(Function &function, bool keep_elementwise, unsigned max_integ
     member->removeFromParent();
   }
 
-  const ValueSet own = values_of_work_item(function);
+  const Uniformity uniformity = guess_uniformity(function);
   for (Instruction *instruction : to_vector(make_pointer_range(instructions(function)))) {
-    if (isa<LoadInst, StoreInst>(instruction) && own.contains(getLoadStorePointerOperand(instruction))) {
+    if (isa<LoadInst, StoreInst>(instruction) && uniformity.is_divergent(getLoadStorePointerOperand(instruction))) {
       access_as_integer(*instruction, max_integer_bits);
     } else if (isa<BitCastInst>(instruction) && touches_vectors(*instruction) &&
                (instruction->getType()->isVectorTy() != instruction->getOperand(0)->getType()->isVectorTy() ||
-                element_count(instruction->getType()) != element_count(instruction->getOperand(0)->getType()))) {
+                components_of(instruction->getType()) != components_of(instruction->getOperand(0)->getType()))) {
       IRBuilder<> builder(instruction);
       instruction->replaceAllUsesWith(regroup(builder, instruction->getOperand(0), instruction->getType()));
       instruction->eraseFromParent();

@@ -3,7 +3,7 @@
 //
 // Legal when: each work-item runs exactly one of the copies, at the address that it would have chosen. So a select must
 // have a scalar condition, which is frozen before it is branched on. An access moves up into the predecessors of a phi
-// only if the phi is no loop's, and nothing before the access in its block has side effects or reads mutable memory.
+// only if that is no loop header, and nothing before the access in its block has side effects or reads mutable memory.
 #include "ir/primitives.h"
 #include "vectorize/prepare/analyses.h"
 #include "vectorize/prepare/prepare.h"
@@ -24,7 +24,7 @@ constexpr unsigned max_sides = 3;
 
 class Unmerger {
 public:
-  explicit Unmerger(Function &function) : own_(values_of_work_item(function)) {
+  explicit Unmerger(Function &function) : uniformity_(guess_uniformity(function)) {
     const DominatorTree dominators(function);
     const LoopInfo loops(dominators);
     for (const Loop *loop : loops.getLoopsInPreorder())
@@ -47,15 +47,15 @@ public:
 private:
   static bool is_step(const Value *value) { return isa<GetElementPtrInst, CastInst, BinaryOperator>(value); }
 
-  /// Whether it is arithmetic on ids and shared values, and so probably affine.
+  /// Whether it is arithmetic on ids and uniform values, and so probably affine.
   bool is_regular(const Value *value, unsigned depth = 0) const {
-    if (!own_.contains(value) || primitive_of(*value) == Primitive::LocalId || inductions_.contains(value))
+    if (uniformity_.is_uniform(value) || primitive_of(*value) == Primitive::LocalId || inductions_.contains(value))
       return true;
     return depth < max_depth && (is_step(value) || isa<ICmpInst>(value)) &&
            all_of(cast<User>(value)->operands(), [&](const Value *operand) { return is_regular(operand, depth + 1); });
   }
 
-  /// Whether the value would be regular but for one phi or select, and the steps from there to it.
+  /// Whether the value would be regular but for one phi or select. Fills in `merge_` and `chain_`.
   bool find_merge(Value *value, unsigned depth) {
     auto *instruction = dyn_cast<Instruction>(value);
     const auto are_regular = [&](auto &&values) {
@@ -63,7 +63,7 @@ private:
     };
     if (isa<PHINode>(value) && !inductions_.contains(value)) {
       if ((merge_ && merge_ != value) || instruction->getNumOperands() > max_sides || instruction->getNumOperands() < 2)
-        return !own_.contains(value);
+        return uniformity_.is_uniform(value);
       merge_ = instruction;
       return are_regular(instruction->operand_values());
     }
@@ -90,7 +90,7 @@ private:
     for (Instruction *original : originals) {
       map[original] = copy = original->clone();
       copy->insertBefore(before->getIterator());
-      own_.insert(copy);
+      uniformity_.mark_divergent(*copy);
       for (Use &use : copy->operands())
         if (Value *replacement = map.lookup(use.get()))
           use.set(replacement);
@@ -103,10 +103,10 @@ private:
       PHINode *loaded = PHINode::Create(access.getType(), copies.size(), "", join.begin());
       for (Instruction *copy : copies)
         loaded->addIncoming(copy, copy->getParent());
-      own_.insert(loaded);
+      uniformity_.mark_divergent(*loaded);
       access.replaceAllUsesWith(loaded);
     }
-    own_.erase(&access);
+    uniformity_.forget(access);
     access.eraseFromParent();
   }
 
@@ -143,9 +143,10 @@ private:
     replace(access, *join, copies);
   }
 
-  ValueSet own_, inductions_;
-  Instruction *merge_ = nullptr;
-  SetVector<Instruction *> chain_;
+  Uniformity uniformity_;
+  SmallPtrSet<const Value *, 16> inductions_;
+  Instruction *merge_ = nullptr;   ///< the phi or select that chooses the address
+  SetVector<Instruction *> chain_; ///< what leads from there to the access, and is copied with it
 };
 
 } // namespace
