@@ -17,6 +17,8 @@ inline constexpr llvm::StringLiteral source_order_attribute = "rvx-source-order"
 /// On a block's terminator: the source has the start of a loop statement there, the end of one, or a label.
 inline constexpr llvm::StringLiteral loop_start_metadata = "rvx.loop.start", loop_end_metadata = "rvx.loop.end",
                                      label_metadata = "rvx.label";
+/// On a C++ kernel: its work-items take locks, so they must not run in lockstep. rvx-c++ sets it.
+inline constexpr llvm::StringLiteral takes_locks_attribute = "rvx-takes-locks";
 
 // Fusion.
 
@@ -47,5 +49,13 @@ inline constexpr llvm::StringLiteral line_metadata = "rvx.line";
 
 /// On a chunk function. Its value is `wants_loop_vectorizer` if some of its loops are left to LLVM's loop vectoriser.
 inline constexpr llvm::StringLiteral lanes_attribute = "rvx-lanes", wants_loop_vectorizer = "and-loops";
+/// On a function: it is a loop that was moved out of a kernel, for the lanes to call one after the other. The first
+/// retries a compare-and-swap, and the second is the copy that scalarize-loop makes.
+inline constexpr llvm::StringLiteral retry_loop_attribute = "rvx-retry-loop",
+                                     scalarized_loop_attribute = "rvx-scalarized-loop";
+/// On the branch that closes an innermost loop: a number, which is the same in every copy of the kernel.
+inline constexpr llvm::StringLiteral loop_number_metadata = "rvx.loop.number";
+/// On an instruction that merge-rows has copied, and on its copies: a number that they share, and the row.
+inline constexpr llvm::StringLiteral row_metadata = "rvx.row";
 
 } // namespace rvx::compiler

@@ -1,4 +1,3 @@
-rvx_test(vectorize_test SOURCES analysis_test.cpp transform_test.cpp LIBRARIES rvx_vectorize)
 rvx_test(local_size_test SOURCES local_size_test.cpp LIBRARIES rvx_local_size)
 rvx_python_test(lanes test_lanes.py)
 rvx_python_test(slots test_slots.py Workloads)

@@ -124,6 +124,43 @@ void make_work_group(Compilation &passes, Module &module) {
   passes.run(module, "check-private-memory,add-stack-probes,lower-device-calls");
 }
 
+// `vectorize` prepares several copies of the item function with different parameters, and emits the cheapest:
+//
+//   prepare-control-flow -> prepare-loops -> [scalarize-loop] -> [merge-rows] -> prepare-values -> the chunk function
+//
+// Between these steps it asks whether a loop may wait, what the scalar code costs, and whether the rows could be
+// merged.
+
+void prepare_control_flow(Compilation &passes, Function &function, StringRef parameters) {
+  if (has(parameters, "delay-stores"))
+    passes.run(function, "delay-stores");
+  if (has(parameters, "combine-scalars"))
+    passes.run(function, "combine-scalars");
+  passes.run(function, "simplify-control-flow");
+}
+
+void prepare_loops(Compilation &passes, Function &function) {
+  passes.run(function, "outline-retry-loops,simplify-control-flow,number-loops");
+}
+
+void prepare_values(Compilation &passes, Function &function, StringRef parameters) {
+  passes.run(function, "skew-rows,unmerge-accesses,fold-equal-phis,split-vectors<" + parameters +
+                           ">,expand-memory-intrinsics,lay-out-private-memory,simplify-control-flow,expose-indices");
+}
+
+void combine_scalars(Compilation &passes, Function &function) {
+  passes.run(function, "slp-vectorizer,instcombine<no-verify-fixpoint>");
+}
+
+void simplify_control_flow(Compilation &passes, Function &function) {
+  passes.run(function, "drop-hints,lower-switch,fold-branches,fix-irreducible,loop-simplify,lcssa,drop-dead-code");
+}
+
+void finish_chunk_function(Compilation &passes, Function &function) {
+  passes.run(function, "define-vector-operands,restore-mask-reductions,mask-increments,keep-comparisons-in-place,"
+                       "hide-loop-bases");
+}
+
 void prepare_codegen(Compilation &passes, Module &module) {
   if (!passes.machine.llvm->getTargetFeatureString().contains("+zve64x"))
     passes.run(module, "narrow-tail-masks");

@@ -28,6 +28,13 @@ void make_work_group(Compilation &passes, llvm::Module &module);
 void prepare_codegen(Compilation &passes, llvm::Module &module);
 void prepare_helpers(Compilation &passes, llvm::Module &module);
 
+void prepare_control_flow(Compilation &passes, llvm::Function &function, llvm::StringRef parameters);
+void prepare_loops(Compilation &passes, llvm::Function &function);
+void prepare_values(Compilation &passes, llvm::Function &function, llvm::StringRef parameters);
+void combine_scalars(Compilation &passes, llvm::Function &function);
+void simplify_control_flow(Compilation &passes, llvm::Function &function);
+void finish_chunk_function(Compilation &passes, llvm::Function &function);
+
 void prepare_summary(Compilation &passes, llvm::Module &module);
 void prepare_part(Compilation &passes, llvm::Module &module, llvm::StringRef parameters);
 

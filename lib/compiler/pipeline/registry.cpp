@@ -27,12 +27,17 @@
 #include "optimize/optimizer.h"
 #include "optimize/own_order.h"
 #include "pipeline/pipeline.h"
+#include "vectorize/emit/finish.h"
+#include "vectorize/given_chunk.h"
+#include "vectorize/prepare/prepare.h"
+#include "vectorize/print_analyses.h"
 #include "vectorize/vectorize.h"
 #include "workgroup/convergence.h"
 #include "workgroup/inlining.h"
 #include "workgroup/locals.h"
 #include "workgroup/progress.h"
 #include "workgroup/scheduling.h"
+#include "workgroup/uniformity.h"
 
 #include <llvm/IR/Verifier.h>
 
@@ -56,25 +61,26 @@ llvm::Error verify_module(const llvm::Module &module) {
   return llvm::Error::success();
 }
 
-void vectorize_item(Compilation &compilation, ItemFunction &item) {
-  const Vectorized result = vectorize(*item.function, item.grid, compilation.target, [&](llvm::Function &copy) {
-    compilation.run(copy, "slp-vectorizer,instcombine<no-verify-fixpoint>");
-  });
-  compilation.remark = result.remark;
-  if (!result.function)
-    return;
-  result.function->takeName(item.function);
-  result.function->setLinkage(item.function->getLinkage());
-  item.function->eraseFromParent();
-  item.function = result.function;
-  item.chunk = result.chunk;
+/// Puts what the vectoriser has made in the place of the item function.
+llvm::Error replace_item(Compilation &compilation, ItemFunction &item, llvm::Expected<Vectorized> result) {
+  if (!result)
+    return result.takeError();
+  compilation.remark = result->remark;
+  if (result->function) {
+    result->function->takeName(item.function);
+    result->function->setLinkage(item.function->getLinkage());
+    item.function->eraseFromParent();
+    item.function = result->function;
+    item.chunk = result->chunk;
+  }
+  return llvm::Error::success();
 }
 
 /// Gives the several things that a row's expression may return one meaning.
 template <typename Expression>
 llvm::Expected<bool> evaluate(Compilation &compilation, Expression expression) {
   using Result = decltype(expression());
-  if constexpr (std::is_same_v<Result, bool>) {
+  if constexpr (std::is_same_v<Result, bool> || std::is_same_v<Result, llvm::Expected<bool>>) {
     return expression();
   } else if constexpr (std::is_same_v<Result, llvm::Error>) {
     if (llvm::Error error = expression())

@@ -1,11 +1,13 @@
 #include "vectorize/candidate.h"
 
+#include "attributes.h"
 #include "ir/primitives.h"
 #include "ir/waiting.h"
 #include "vectorize/analysis/barriers.h"
 #include "vectorize/emit/chunk_function.h"
 #include "vectorize/prepare/prepare.h"
 
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Support/FormatVariadic.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -23,7 +25,14 @@ constexpr unsigned max_instructions_for_rows = 600;
 
 // An iteration in lanes that costs less than this many scalar ones loses little when few lanes are left.
 constexpr unsigned fewest_lanes_worth_counting = 4;
-constexpr StringLiteral loop_number = "rvx.loop";
+
+/// LLVM's vector loop pays if `gain * (trips - rest) > set_up + loss * rest`, where `gain` is what an iteration saves
+/// against one in lanes, and `loss` is what a scalar one costs more.
+Scalarization::Length length_that_pays(const UnitStrideLoop &loop, double in_lanes, double scalar) {
+  const double gain = in_lanes - loop.slots, loss = std::max(0.0, scalar - in_lanes);
+  const auto weight = [](double trips) { return unsigned(std::min<double>(Scalarization::max_weight, trips)); };
+  return {loop.iterations, weight(costs::vector_loop_set_up / gain), weight(loss / gain + 1)};
+}
 
 } // namespace
 
@@ -34,17 +43,17 @@ std::string defect_of(const Function &function) {
   return log.substr(0, log.find('\n'));
 }
 
-Candidate::Candidate(Function &item, const Size3 &local_size, const Machine &machine, Options chosen)
-    : options(std::move(chosen)), machine_(machine) {
+Candidate::Candidate(Function &item, const Size3 &local_size, const Device &device, PassRunner &passes, Options chosen)
+    : options(std::move(chosen)), device_(device) {
   ValueToValueMapTy map;
   function_ = CloneFunction(&item, map);
-  if (!prepare())
+  if (!prepare(passes))
     return;
   order_.emplace(*function_);
-  plan = choose_plan(*order_, Frequencies(*order_, machine), local_size, options.rows, machine);
+  plan = choose_plan(*order_, Frequencies(*order_, device), local_size, options.rows, device);
   if (!plan) {
     refusal = "the private memory of several lanes would not fit the stack";
-  } else if (may_reach_barrier_out_of_step(Shapes(*order_, plan->chunk, machine))) {
+  } else if (may_reach_barrier_out_of_step(Shapes(*order_, plan->chunk, device))) {
     refusal = "work-items may come to a barrier in different iterations of a loop";
     plan.reset();
   }
@@ -58,62 +67,53 @@ Candidate::~Candidate() {
       helper->eraseFromParent();
 }
 
-/// Looks at the kernel as LLVM's own vectorisers would.
+/// What the kernel and its innermost loops would cost if they were left to LLVM.
 void Candidate::measure_scalar_code() {
-  SmallVector<BasicBlock *> headers;
-  {
-    const BlockOrder order(*function_);
-    const Frequencies frequencies(order, machine_);
-    slots_without_lanes = frequencies.cost_without_lanes();
-    for (Loop *loop : order.loops().getLoopsInPreorder()) {
-      if (!loop->isInnermost())
-        continue;
-      Constant *number = ConstantInt::get(Type::getInt32Ty(function_->getContext()), headers.size());
-      loop->getLoopLatch()->getTerminator()->setMetadata(
-          loop_number, MDNode::get(function_->getContext(), ConstantAsMetadata::get(number)));
-      headers.push_back(loop->getHeader());
-      ScalarLoop &scalar = scalar_loops_.emplace_back(ScalarLoop{1});
-      for (BasicBlock *block : loop->blocks())
-        for (Instruction &instruction : *block)
-          scalar.slots += scalar_cost(instruction);
-      if (frequencies.unit_stride(loop) && !frequencies.has_constant_trips(loop))
-        scalar.unit_stride = *frequencies.unit_stride(loop);
-    }
+  const BlockOrder order(*function_);
+  const Frequencies frequencies(order, device_);
+  slots_without_lanes = frequencies.cost_without_lanes();
+  for (const Loop *loop : order.loops().getLoopsInPreorder()) {
+    const std::optional<unsigned> number = number_of(*loop);
+    if (!number)
+      continue;
+    ScalarLoop &scalar = scalar_loops_[*number] = {costs::next_scalar_iteration};
+    for (BasicBlock *block : loop->blocks())
+      for (Instruction &instruction : *block)
+        scalar.slots += scalar_cost(instruction);
+    if (frequencies.unit_stride(loop) && !frequencies.has_constant_trips(loop))
+      scalar.unit_stride = *frequencies.unit_stride(loop);
   }
-  for (const auto &[number, when] : options.scalarized_loops)
-    if (const auto copies = scalarize_loop(*headers[number], when); !copies.empty()) {
-      append_range(helpers_, copies);
-      simplify_control_flow(*function_);
-    }
 }
 
-bool Candidate::prepare() {
+// pipeline/pipeline.cpp has the passes of each step. Once one has failed, so has the build, and no refusal is needed.
+bool Candidate::prepare(PassRunner &passes) {
   Function &function = *function_;
-  if (options.delay_stores)
-    delay_stores(function);
-  if (options.combine_scalars)
-    options.combine_scalars(function);
-  simplify_control_flow(function);
+  passes.run(function, Twine("prepare-control-flow<") + (options.delay_stores ? "delay-stores;" : "") +
+                           (options.combine_scalars ? "combine-scalars>" : ">"));
   if (may_wait(function)) {
     refusal = "a loop may wait for another work-item";
     return false;
   }
-  helpers_ = outline_retry_loops(function);
-  simplify_control_flow(function);
-  measure_scalar_code();
-  if (options.rows.count > 1 && !merge_rows(function, options.rows.dimension, options.rows.count))
+  passes.run(function, "prepare-loops");
+  if (passes.has_failed())
     return false;
-  unmerge_accesses(function);
-  fold_equal_phis(function);
-  kept_vectors = split_vectors(function, options.keep_vectors, machine_.integer_bits);
-  expand_memory_intrinsics(function);
-  lay_out_private_memory(function);
-  simplify_control_flow(function);
-  expose_indices(function);
+  measure_scalar_code();
+  for (const auto &[number, when] : options.scalarized_loops)
+    if (passes.run(function, when.pass_for(number)))
+      passes.run(function, "simplify-control-flow");
+  for (Instruction &instruction : instructions(function))
+    if (auto *call = dyn_cast<CallInst>(&instruction);
+        call && (call->hasFnAttr(retry_loop_attribute) || call->hasFnAttr(scalarized_loop_attribute)))
+      helpers_.insert(call->getCalledFunction());
+  if (options.rows.count > 1 &&
+      !passes.run(function, formatv("merge-rows<dimension={0};rows={1}>", options.rows.dimension, options.rows.count)))
+    return false;
+  passes.run(function, options.keep_vectors ? "prepare-values<keep-vectors>" : "prepare-values");
+  kept_vectors = options.keep_vectors && has_elementwise_vectors(function);
   if (function.getInstructionCount() > max_instructions)
     refusal = formatv("it has over {0} instructions", max_instructions);
   defect = defect_of(function);
-  return refusal.empty() && defect.empty();
+  return !passes.has_failed() && refusal.empty() && defect.empty();
 }
 
 double Candidate::slots() const { return plan ? plan->estimate.slots : HUGE_VAL; }
@@ -122,12 +122,13 @@ bool Candidate::suits_rows() const {
   if (!plan || function_->getInstructionCount() > max_instructions_for_rows ||
       !calls_of(*function_, {Primitive::SubGroupBarrier, Primitive::Ballot, Primitive::Shuffle}).empty())
     return false;
-  // What is not in a loop between two barriers is shared anyway, once it is hoisted from the loop over chunks.
+  // Merging pays in the kernel's own loops. Elsewhere, LLVM hoists what the rows share out of the loop over chunks.
+  // A loop with a barrier does not count, as the loop over chunks will be inside it.
   const SmallVector<CallInst *> barriers = calls_of(*function_, {Primitive::Barrier});
   const auto has_no_barrier = [&](const Loop *loop) {
     return none_of(barriers, [&](const CallInst *barrier) { return loop->contains(barrier); });
   };
-  const bool guards_short_rows = machine_.is_short_row(plan->chunk.lanes) && plan->estimate.divergent_branches != 0;
+  const bool guards_short_rows = device_.is_short_row(plan->chunk.lanes) && plan->estimate.divergent_branches != 0;
   return any_of(order_->loops().getLoopsInPreorder(), has_no_barrier) || (guards_short_rows && barriers.empty());
 }
 
@@ -136,20 +137,19 @@ Candidate::ScalarizedLoops Candidate::find_loops_to_scalarize() const {
   if (plan->rows.count > 1)
     return found;
   for (const auto &[loop, iteration] : plan->estimate.iterations)
-    if (const MDNode *tag = loop->getLoopLatch()->getTerminator()->getMetadata(loop_number)) {
-      const unsigned number = mdconst::extract<ConstantInt>(tag->getOperand(0))->getZExtValue();
-      const auto &[scalar_slots, unit_stride] = scalar_loops_[number];
+    if (const std::optional<unsigned> number = number_of(*loop)) {
+      const auto &[scalar_slots, unit_stride] = scalar_loops_.at(*number);
       Scalarization when;
       if (unit_stride && iteration.slots > unit_stride->slots)
-        when.length = {unit_stride->iterations, (iteration.slots - unit_stride->slots) * unit_stride->iterations,
-                       std::max(0.0, scalar_slots - iteration.slots), costs::vector_loop_set_up};
+        when.length = length_that_pays(*unit_stride, iteration.slots, scalar_slots);
+      // With this many active lanes, an iteration of the chunk costs as much as a scalar one for each of them.
       const unsigned break_even =
           std::min<unsigned>(plan->chunk.items() * iteration.slots / scalar_slots, plan->chunk.items() / 2);
       when.in_every_iteration = iteration.has_varying_trips && break_even >= fewest_lanes_worth_counting;
       if (iteration.may_have_few_lanes || when.in_every_iteration)
         when.up_to_active_lanes = break_even;
       if (when.length || when.up_to_active_lanes > 1)
-        found[number] = when;
+        found[*number] = when;
     }
   return found;
 }
@@ -161,12 +161,12 @@ Vectorized Candidate::emit() const {
     return helper->hasFnAttribute(scalarized_loop_attribute);
   };
   const bool has_scalarized_loops = any_of(helpers_, is_scalarized_loop);
-  const Shapes shapes(*order_, plan->chunk, machine_);
+  const Shapes shapes(*order_, plan->chunk, device_);
   const bool has_scalar_loops =
       has_scalarized_loops ||
       any_of(order_->loops().getLoopsInPreorder(), [&](const Loop *loop) { return shapes.is_scalar(*loop); });
   Function *chunk = emit_chunk_function(shapes, plan->rows.count > 1);
-  // They may name `local` variables, which only the work-group function can.
+  // The helpers are inlined again, as they may name `local` variables, which only the work-group function can.
   for (Function *helper : helpers_)
     for (User *user : to_vector(helper->users()))
       if (InlineFunctionInfo unused; cast<CallInst>(user)->getFunction() == chunk)

@@ -5,6 +5,8 @@
 #include "vectorize/prepare/prepare.h"
 #include "vectorize/vectorize.h"
 
+#include <llvm/ADT/SetVector.h>
+
 #include <map>
 
 namespace rvx::compiler::lanes {
@@ -21,12 +23,12 @@ public:
   struct Options {
     bool keep_vectors = true;
     bool delay_stores = false;
-    CombineScalars combine_scalars; ///< may be null
+    bool combine_scalars = false;
     Rows rows;
     ScalarizedLoops scalarized_loops;
   };
 
-  Candidate(llvm::Function &item, const Size3 &local_size, const Machine &machine, Options options);
+  Candidate(llvm::Function &item, const Size3 &local_size, const Device &device, PassRunner &passes, Options options);
   Candidate(const Candidate &) = delete;
   Candidate &operator=(const Candidate &) = delete;
   ~Candidate();
@@ -47,16 +49,16 @@ public:
 
 private:
   void measure_scalar_code();
-  bool prepare();
+  bool prepare(PassRunner &passes);
 
-  const Machine machine_;
+  const Device device_;
   llvm::Function *function_ = nullptr;
-  llvm::SmallVector<llvm::Function *> helpers_;
+  llvm::SetVector<llvm::Function *> helpers_; ///< the loops that were moved out of it
   struct ScalarLoop {
     double slots; ///< of one iteration
     std::optional<UnitStrideLoop> unit_stride;
   };
-  std::vector<ScalarLoop> scalar_loops_;
+  std::map<unsigned, ScalarLoop> scalar_loops_; ///< by their numbers
   std::optional<BlockOrder> order_;
 };
 

@@ -20,20 +20,20 @@ StringRef name_of(LaneQuery query) {
 
 } // namespace
 
-Machine Machine::of(const Target &target, const DataLayout &layout) {
-  Machine machine{target.vlen, 0, 0, false, target.max_buffer_bytes, target.stack_bytes, layout.getPointerSizeInBits()};
+Device Device::of(const Target &target, const DataLayout &layout) {
+  Device device{target.vlen, 0, 0, false, target.max_buffer_bytes, target.stack_bytes, layout.getPointerSizeInBits()};
   auto isa = RISCVISAInfo::parseArchString(target.isa, true);
   if (!isa) {
     consumeError(isa.takeError());
-    return machine;
+    return device;
   }
-  machine.integer_bits = (*isa)->getMaxELen();
-  machine.float_bits = (*isa)->getMaxELenFp();
-  machine.has_half = (*isa)->hasExtension("zvfh");
-  return machine;
+  device.integer_bits = (*isa)->getMaxELen();
+  device.float_bits = (*isa)->getMaxELenFp();
+  device.has_half = (*isa)->hasExtension("zvfh");
+  return device;
 }
 
-bool Machine::supports(const Type *element) const {
+bool Device::supports(const Type *element) const {
   if (element->isPointerTy())
     return integer_bits >= pointer_bits;
   if (element->isHalfTy())

@@ -27,7 +27,12 @@ inline constexpr unsigned vector_registers = 32;
 /// The most registers that one instruction works on: RVV's largest LMUL.
 inline constexpr unsigned max_register_group = 8;
 
-struct Machine {
+inline constexpr unsigned min_lanes = 2;
+inline constexpr unsigned max_lanes = 256; // so that a lane's number fits a byte
+/// The most neighbours that merge-rows makes one work-item.
+inline constexpr unsigned max_rows = 8;
+
+struct Device {
   unsigned vlen = 256;
   unsigned integer_bits = 64; ///< of the widest vector element
   unsigned float_bits = 64;
@@ -36,7 +41,9 @@ struct Machine {
   uint64_t stack_bytes = 0; ///< 0 if there is no limit
   unsigned pointer_bits = 64;
 
-  static Machine of(const Target &target, const llvm::DataLayout &layout);
+  static Device of(const Target &target, const llvm::DataLayout &layout);
+
+  bool has_vectors() const { return vlen != 0 && integer_bits != 0; }
 
   /// Whether so few 32-bit elements fill at most two registers, so that a chunk's overheads weigh heavily.
   bool is_short_row(uint64_t items) const { return items * 32 <= 2 * vlen; }

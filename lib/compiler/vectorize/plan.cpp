@@ -12,10 +12,8 @@ using namespace llvm;
 namespace rvx::compiler::lanes {
 namespace {
 
-constexpr unsigned max_lanes = 256;     // lane numbers fit a byte
 constexpr unsigned max_elements = 1024; // LLVM's longest vector type that RVV lowers
 
-constexpr unsigned min_lanes = 2;
 constexpr unsigned min_bits_per_lane = 2;    // of VLEN: 16-bit elements then fill the largest register group
 constexpr unsigned start_bits_per_lane = 64; // the search starts where the widest elements fill one register
 constexpr unsigned stack_share = 4;          // the lanes' private memory may take a quarter of the stack
@@ -26,8 +24,8 @@ struct Limits {
   bool has_sub_groups = false;
 };
 
-Limits limits_of(Function &function, const Machine &machine) {
-  Limits limits{min_lanes, std::min(max_lanes, machine.vlen / min_bits_per_lane)};
+Limits limits_of(Function &function, const Device &device) {
+  Limits limits{min_lanes, std::min(max_lanes, device.vlen / min_bits_per_lane)};
   uint64_t private_bytes = 0;
   for (Instruction &instruction : instructions(function)) {
     limits.most = std::min(limits.most, max_elements / components_of(instruction.getType()));
@@ -37,8 +35,8 @@ Limits limits_of(Function &function, const Machine &machine) {
     if (primitive && primitive != Primitive::LocalId && primitive != Primitive::Barrier)
       limits = {sub_group_size, limits.most, true};
   }
-  if (private_bytes != 0 && machine.stack_bytes != 0)
-    limits.most = std::min<uint64_t>(limits.most, machine.stack_bytes / stack_share / private_bytes);
+  if (private_bytes != 0 && device.stack_bytes != 0)
+    limits.most = std::min<uint64_t>(limits.most, device.stack_bytes / stack_share / private_bytes);
   return limits;
 }
 
@@ -55,8 +53,8 @@ Size3 box_of_rows(const Size3 &local_size, unsigned lanes) {
 } // namespace
 
 std::optional<Plan> choose_plan(const BlockOrder &order, const Frequencies &frequencies, const Size3 &local_size,
-                                const Rows &rows, const Machine &machine) {
-  const Limits limits = limits_of(order.function(), machine);
+                                const Rows &rows, const Device &device) {
+  const Limits limits = limits_of(order.function(), device);
   std::optional<Plan> best;
   // Wider chunks cost less until their registers run out, so a search goes up and stops once past that point.
   const auto search = [&](uint64_t first, uint64_t items, function_ref<Size3(unsigned)> extent_for) {
@@ -65,7 +63,7 @@ std::optional<Plan> choose_plan(const BlockOrder &order, const Frequencies &freq
     for (uint64_t lanes = std::max<uint64_t>(limits.fewest, bit_floor(std::min(first, last))); lanes <= last;
          lanes *= 2) {
       const Chunk chunk{local_size, extent_for(lanes), unsigned(lanes)};
-      Estimate cost = estimate(Shapes(order, chunk, machine), frequencies);
+      Estimate cost = estimate(Shapes(order, chunk, device), frequencies);
       cost.slots /= rows.count;
 
       if (!best || cost.slots < costs::other_chunk_pays * best->estimate.slots)
@@ -77,14 +75,14 @@ std::optional<Plan> choose_plan(const BlockOrder &order, const Frequencies &freq
   };
   for (unsigned dimension = 0; dimension < (limits.has_sub_groups ? 1 : 3); ++dimension)
     if (local_size[dimension] > 1 && (rows.count == 1 || dimension != rows.dimension))
-      search(machine.vlen / start_bits_per_lane, local_size[dimension], [&](unsigned lanes) {
+      search(device.vlen / start_bits_per_lane, local_size[dimension], [&](unsigned lanes) {
         Size3 extent{1, 1, 1};
         extent[dimension] = std::min<uint64_t>(lanes, local_size[dimension]);
         return extent;
       });
   // Short rows leave most of a register group unused, so try chunks of several rows as well.
   const uint64_t items = local_size[0] * local_size[1] * local_size[2], row = local_size[local_size[0] > 1 ? 0 : 1];
-  if (!limits.has_sub_groups && rows.count == 1 && row > 1 && row < items && machine.is_short_row(row) &&
+  if (!limits.has_sub_groups && rows.count == 1 && row > 1 && row < items && device.is_short_row(row) &&
       2 * PowerOf2Ceil(row) <= limits.most)
     search(2 * PowerOf2Ceil(row), items, [&](unsigned lanes) { return box_of_rows(local_size, lanes); });
   return best;

@@ -19,7 +19,7 @@ struct Plan {
 
 /// The cheapest chunk for a prepared function, if any is possible.
 std::optional<Plan> choose_plan(const BlockOrder &order, const Frequencies &frequencies, const Size3 &local_size,
-                                const Rows &rows, const Machine &machine);
+                                const Rows &rows, const Device &device);
 
 /// The plan in one line, for the kernel's author.
 std::string describe(const Plan &plan);

@@ -4,6 +4,7 @@
 // barrier. Every candidate means the same as the item function, so the estimates of cost decide only speed.
 #include "vectorize/vectorize.h"
 
+#include "attributes.h"
 #include "vectorize/candidate.h"
 
 #include <llvm/IR/InstIterator.h>
@@ -18,14 +19,12 @@ namespace rvx::compiler {
 namespace lanes {
 namespace {
 
-constexpr unsigned max_rows = 8;
-
-std::optional<std::string> obstacle(Function &item, const Size3 &local_size, const Machine &machine) {
-  if (machine.vlen == 0 || machine.integer_bits == 0)
+std::optional<std::string> obstacle(Function &item, const Size3 &local_size, const Device &device) {
+  if (!device.has_vectors())
     return "the device has no vector unit";
   if (local_size == Size3{1, 1, 1})
     return "a work-group has one work-item";
-  if (item.hasFnAttribute("rvx-takes-locks"))
+  if (item.hasFnAttribute(takes_locks_attribute))
     return "it takes locks";
   for (Instruction &instruction : instructions(item)) {
     if (const auto *variable = dyn_cast<AllocaInst>(&instruction); variable && !variable->isStaticAlloca())
@@ -42,13 +41,13 @@ Vectorized refuse(const std::string &reason) { return {nullptr, {1, 1, 1}, "no l
 
 class Search {
 public:
-  Search(Function &item, const Size3 &local_size, const Machine &machine)
-      : item_(item), local_size_(local_size), machine_(machine), best_(make({})),
+  Search(Function &item, const Size3 &local_size, const Device &device, PassRunner &passes)
+      : item_(item), local_size_(local_size), device_(device), passes_(passes), best_(make({})),
         without_lanes_(best_->slots_without_lanes) {}
 
   /// A rewrite that has made invalid IR in any candidate is not to be trusted in the others.
-  Vectorized run(const CombineScalars &combine_scalars) {
-    const Vectorized result = choose(combine_scalars);
+  Vectorized run() {
+    const Vectorized result = choose();
     if (result.function && defect_.empty())
       defect_ = defect_of(*result.function);
     if (defect_.empty())
@@ -59,7 +58,7 @@ public:
   }
 
 private:
-  Vectorized choose(const CombineScalars &combine_scalars) {
+  Vectorized choose() {
     if (best_->kept_vectors)
       consider([](Candidate::Options &options) { options.keep_vectors = false; });
     if (!best_->plan)
@@ -67,10 +66,11 @@ private:
     if (best_->plan->estimate.has_neighbouring_accesses) {
       if (best_->plan->estimate.forms.contains(Form::Strided))
         consider([](Candidate::Options &options) { options.delay_stores = true; }, costs::more_code_pays);
-      if (combine_scalars)
-        consider([&](Candidate::Options &options) { options = {true, true, combine_scalars}; }, costs::more_code_pays);
+      consider([](Candidate::Options &options) { options = {.delay_stores = true, .combine_scalars = true}; },
+               costs::more_code_pays);
     }
     try_rows();
+    // Tests at run time choose between the copies of such a loop, so they are added whatever the estimate says.
     if (auto scalarized_loops = best_->find_loops_to_scalarize(); !scalarized_loops.empty())
       consider([&](Candidate::Options &options) { options.scalarized_loops = scalarized_loops; }, HUGE_VAL);
     if (best_->slots() <= without_lanes_)
@@ -80,14 +80,13 @@ private:
     if (combines_without_lanes_) {
       ValueToValueMapTy map;
       result.function = CloneFunction(&item_, map);
-      delay_stores(*result.function);
-      combine_scalars(*result.function);
+      passes_.run(*result.function, "delay-stores,combine-scalars");
     }
     return result;
   }
 
   std::unique_ptr<Candidate> make(Candidate::Options options) {
-    auto candidate = std::make_unique<Candidate>(item_, local_size_, machine_, std::move(options));
+    auto candidate = std::make_unique<Candidate>(item_, local_size_, device_, passes_, std::move(options));
     if (defect_.empty())
       defect_ = candidate->defect;
     return candidate;
@@ -101,7 +100,7 @@ private:
     if (other->plan &&
         other->slots_without_lanes < (options.combine_scalars ? costs::more_code_pays : 1) * without_lanes_) {
       without_lanes_ = other->slots_without_lanes;
-      combines_without_lanes_ = bool(options.combine_scalars);
+      combines_without_lanes_ = options.combine_scalars;
     }
     const bool wins = other->slots() < share * best_->slots();
     if (wins)
@@ -121,22 +120,22 @@ private:
 
   Function &item_;
   const Size3 local_size_;
-  const Machine machine_;
+  const Device device_;
+  PassRunner &passes_;
   std::string defect_;
   std::unique_ptr<Candidate> best_;
-  double without_lanes_;
+  double without_lanes_;                ///< the least that any candidate would cost if it were left to LLVM
   bool combines_without_lanes_ = false; ///< `without_lanes_` counts on delayed stores and combined scalars
 };
 
 } // namespace
 } // namespace lanes
 
-Vectorized vectorize(Function &item, const Size3 &local_size, const Target &target,
-                     const CombineScalars &combine_scalars) {
-  const auto machine = lanes::Machine::of(target, item.getDataLayout());
-  if (const auto reason = lanes::obstacle(item, local_size, machine))
+Vectorized vectorize(Function &item, const Size3 &local_size, const Target &target, PassRunner &passes) {
+  const auto device = lanes::Device::of(target, item.getDataLayout());
+  if (const auto reason = lanes::obstacle(item, local_size, device))
     return lanes::refuse(*reason);
-  return lanes::Search(item, local_size, machine).run(combine_scalars);
+  return lanes::Search(item, local_size, device, passes).run();
 }
 
 } // namespace rvx::compiler

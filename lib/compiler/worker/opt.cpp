@@ -20,7 +20,7 @@ namespace {
 struct Arguments {
   std::string file, kernel, pipeline;
   std::vector<std::string> print_after;
-  bool list = false, quiet = false, keep_lines = false;
+  bool list = false, quiet = false, keep_lines = false, verify = true;
   Settings settings;
 };
 
@@ -42,13 +42,13 @@ Outcome<ModulePointer> compile(Session &session, const Arguments &arguments) {
   });
 }
 
-Outcome<ModulePointer> read_ir(Session &session, const std::string &file) {
+Outcome<ModulePointer> read_ir(Session &session, const std::string &file, bool verify) {
   llvm::raw_string_ostream log(session.log);
   llvm::SMDiagnostic problem;
   ModulePointer module = llvm::parseIRFile(file, problem, session.context);
   if (!module)
     problem.print(nullptr, log, false);
-  if (!module || llvm::verifyModule(*module, &log))
+  if (!module || (verify && llvm::verifyModule(*module, &log)))
     return session.fail("cannot read IR from " + file);
   return module;
 }
@@ -71,11 +71,12 @@ Outcome<KernelInfo> describe_chosen(Session &session, const llvm::Module &module
 
 Outcome<void> optimize(const Arguments &arguments) {
   const Settings &settings = arguments.settings;
-  const Tracing tracing{llvm::outs(), arguments.print_after, true};
+  const Tracing tracing{llvm::outs(), arguments.print_after, arguments.verify};
   Compilation passes(settings.target, tracing);
   Session session(settings.target, {}, passes);
   const bool is_source = llvm::StringRef(arguments.file).ends_with_insensitive(".cl");
-  const Outcome<ModulePointer> module = is_source ? compile(session, arguments) : read_ir(session, arguments.file);
+  const Outcome<ModulePointer> module =
+      is_source ? compile(session, arguments) : read_ir(session, arguments.file, arguments.verify);
   if (!module)
     return tl::make_unexpected(module.error());
   return describe_chosen(session, **module, arguments.kernel)
@@ -112,6 +113,7 @@ int main(int count, char **words) {
       ->check([](const std::string &name) { return is_pass_name(name) ? "" : "no pass is named '" + name + "'"; });
   app.add_flag("-q,--quiet", arguments.quiet, "Do not print the final IR");
   app.add_flag("--lines", arguments.keep_lines, "Keep the line tables of OpenCL C in the final IR");
+  app.add_flag("!--no-verify", arguments.verify, "Do not check the IR at the start and after each pass");
   app.add_flag("--list", arguments.list, "List our passes");
   app.callback([&] {
     if (file->empty() && !arguments.list)

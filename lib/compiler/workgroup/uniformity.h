@@ -25,4 +25,7 @@ private:
   bool returns_early_ = false;
 };
 
+/// Splits the function's blocks at its barriers first.
+void print_group_uniformity(llvm::raw_ostream &out, llvm::Function &function);
+
 } // namespace rvx::compiler

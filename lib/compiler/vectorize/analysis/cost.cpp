@@ -48,7 +48,7 @@ private:
     if (type->isVoidTy())
       return 0;
     const uint64_t bits = order_.function().getDataLayout().getTypeSizeInBits(type);
-    return divideCeil(bits * lanes_, shapes_.machine().vlen);
+    return divideCeil(bits * lanes_, shapes_.device().vlen);
   }
 
   bool is_masked(unsigned node) const {
@@ -260,12 +260,12 @@ private:
 
   double indexed_cost(Instruction &access) const {
     const AddressParts parts = split_address(getPointerOperand(&access), shapes_);
-    const unsigned bits = parts.reach == AddressParts::Reach::Anywhere ? shapes_.machine().pointer_bits : 32;
+    const unsigned bits = parts.reach == AddressParts::Reach::Anywhere ? shapes_.device().pointer_bits : 32;
     const Loop *loop = order_.loops().getLoopFor(access.getParent());
     const auto changes = [&](const AddressParts::Term &term) { return !loop || !loop->isLoopInvariant(term.index); };
     const double offsets = costs::offset_term_per_register * count_if(parts.varying, changes) *
                            registers(Type::getIntNTy(access.getContext(), bits));
-    const bool has_gathers = shapes_.machine().supports(parts.root->getType());
+    const bool has_gathers = shapes_.device().supports(parts.root->getType());
     return offsets + costs::indexed_set_up + lanes_ * (has_gathers ? 1 : costs::emulated_gather_per_lane);
   }
 
@@ -322,8 +322,8 @@ private:
       return isa<ShuffleVectorInst>(instruction) ? elements + costs::splat_per_register * group : 0;
     const auto is_supported = [&](const Value *value) {
       Type *type = value->getType()->getScalarType();
-      return type->isAggregateType() || shapes_.machine().supports(type) ||
-             (type->isIntegerTy() && type->getIntegerBitWidth() < shapes_.machine().integer_bits);
+      return type->isAggregateType() || shapes_.device().supports(type) ||
+             (type->isIntegerTy() && type->getIntegerBitWidth() < shapes_.device().integer_bits);
     };
     if (!is_supported(&instruction) || !all_of(needed_.find(&instruction)->second, is_supported))
       return elements * (costs::unsupported_element + costs::unsupported_element_per_register * group);

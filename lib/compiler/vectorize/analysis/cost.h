@@ -14,7 +14,7 @@ double scalar_cost(const llvm::Instruction &instruction);
 /// How often each part of a function runs for one work-item, which is a guess unless a loop's count is constant.
 class Frequencies {
 public:
-  Frequencies(const BlockOrder &order, const Machine &machine);
+  Frequencies(const BlockOrder &order, const Device &device);
 
   /// The probability that a work-item which ran a node's parent comes to the node.
   double probability(unsigned node) const { return probabilities_[node]; }

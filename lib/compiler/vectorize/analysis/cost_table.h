@@ -14,6 +14,7 @@ inline constexpr double call = 40;
 
 // Loop overheads.
 inline constexpr double next_work_item = 2;
+inline constexpr double next_scalar_iteration = 1;
 inline constexpr double next_chunk = 4;
 inline constexpr double next_vector_iteration = 3; ///< in a loop made by LLVM's loop vectoriser
 inline constexpr double vector_loop_set_up = 15;   ///< before such a loop

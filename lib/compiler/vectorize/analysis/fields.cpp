@@ -93,7 +93,7 @@ FieldGroups::FieldGroups(const Shapes &shapes) : shapes_(shapes) {
 
 void FieldGroups::close(const Open &open) {
   using Method = FieldGroup::Method;
-  const unsigned lanes = shapes_.chunk().lanes, vlen = shapes_.machine().vlen;
+  const unsigned lanes = shapes_.chunk().lanes, vlen = shapes_.device().vlen;
   const unsigned fields = open.key.stride / open.key.size, used = open.by_offset.size();
   FieldGroup group{SmallVector<Instruction *, 8>(fields), open.anchor, unsigned(8 * open.key.size)};
   for (const auto &[offset, member] : open.by_offset)
@@ -116,7 +116,7 @@ void FieldGroups::close(const Open &open) {
   const double shifts_per_field = open.key.is_store ? costs::shifts_per_register * records
                                                     : costs::shifts_per_register * (1 - 1.0 / fields) * records +
                                                           costs::change_of_width * Log2_32(fields);
-  consider(contiguous && isPowerOf2_32(fields) && fields * group.field_bits <= shapes_.machine().integer_bits,
+  consider(contiguous && isPowerOf2_32(fields) && fields * group.field_bits <= shapes_.device().integer_bits,
            Method::Shifts, records * (open.key.is_store ? 2 : 1),
            costs::shifts_set_up + records + used * shifts_per_field);
   if (group.slots == strided)

@@ -2,12 +2,15 @@
 // work-items and about our kernel library is added here.
 #include "vectorize/analysis/cost.h"
 
+#include "attributes.h"
 #include "ir/primitives.h"
-#include "vectorize/prepare/prepare.h"
 
+#include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/BlockFrequencyInfo.h>
 #include <llvm/Analysis/BranchProbabilityInfo.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
 #include <llvm/IR/ProfDataUtils.h>
 
 using namespace llvm;
@@ -115,19 +118,22 @@ double scalar_cost(const Instruction &instruction) {
   return isa<SelectInst, MinMaxIntrinsic>(instruction) ? costs::select : 1;
 }
 
-Frequencies::Frequencies(const BlockOrder &order, const Machine &machine)
+Frequencies::Frequencies(const BlockOrder &order, const Device &device)
     : order_(order), probabilities_(probabilities_of(order)), tests_local_id_(order.size()) {
   for (unsigned index = 0; index < order.end(); ++index)
     tests_local_id_[index] = order[index].block && share_by_local_id(*order[index].block);
 
-  Evolution evolution(order.function(), order.dominators(), order.loops());
+  const TargetLibraryInfoImpl library(order.function().getParent()->getTargetTriple());
+  TargetLibraryInfo library_info(library);
+  AssumptionCache assumptions(order.function());
+  ScalarEvolution evolution(order.function(), library_info, assumptions, order.dominators(), order.loops());
   for (Loop *loop : order.loops().getLoopsInPreorder()) {
-    const unsigned exact = evolution.scalars.getSmallConstantTripCount(loop);
-    const unsigned most = evolution.scalars.getSmallConstantMaxTripCount(loop);
+    const unsigned exact = evolution.getSmallConstantTripCount(loop);
+    const unsigned most = evolution.getSmallConstantMaxTripCount(loop);
     trips_[loop] = exact ? exact : most ? std::min<double>(most, costs::unknown_trips) : costs::unknown_trips;
     if (exact)
       constant_trips_.insert(loop);
-    if (const auto vectorized = as_unit_stride_loop(*loop, evolution.scalars, machine);
+    if (const auto vectorized = as_unit_stride_loop(*loop, evolution, device);
         vectorized && (!most || most >= vectorized->iterations))
       unit_stride_loops_[loop] = *vectorized;
   }

@@ -23,19 +23,19 @@ namespace {
 constexpr unsigned max_index_depth = 6;
 constexpr unsigned max_factor_bits = 31; // so that a factor is positive as a 32-bit number too
 
-bool has_vector_access(const Instruction &access, const Machine &machine) {
+bool has_vector_access(const Instruction &access, const Device &device) {
   Type *element = getLoadStoreType(&access)->getScalarType();
   const Value *address = getLoadStorePointerOperand(&access);
   // No other hart sees local or private memory, and lanes in lockstep keep each work-item's order of accesses.
   const bool plain = !access.isAtomic() && (!access.isVolatile() || is_private_or_local(address));
-  return plain && machine.supports(element) && !element->isIntegerTy(1) &&
+  return plain && device.supports(element) && !element->isIntegerTy(1) &&
          getLoadStoreAlignment(&access).value() >= access.getDataLayout().getTypeStoreSize(element);
 }
 
 Form access_form(const Instruction &access, const Shapes &shapes) {
   const Shape address = shapes[getLoadStorePointerOperand(&access)];
   Type *type = getLoadStoreType(&access);
-  if (!has_vector_access(access, shapes.machine()))
+  if (!has_vector_access(access, shapes.device()))
     return Form::Scalarized;
   if (!address.is_affine())
     return irregular_form_of(access, shapes);
@@ -52,7 +52,7 @@ Form access_form(const Instruction &access, const Shapes &shapes) {
 
 Form atomic_form(const AtomicRMWInst &atomic, const Shapes &shapes) {
   if (!shapes.is_uniform(atomic.getPointerOperand()) || !atomic.getType()->isIntegerTy() ||
-      !shapes.machine().supports(atomic.getType()))
+      !shapes.device().supports(atomic.getType()))
     return Form::Scalarized;
   switch (atomic.getOperation()) {
   case AtomicRMWInst::Add:
@@ -155,8 +155,8 @@ Value *splat_source(const Instruction &instruction) {
 }
 
 Form irregular_form_of(const Instruction &access, const Shapes &shapes) {
-  return has_vector_access(access, shapes.machine()) && !getLoadStoreType(&access)->isVectorTy() ? Form::Indexed
-                                                                                                 : Form::Scalarized;
+  return has_vector_access(access, shapes.device()) && !getLoadStoreType(&access)->isVectorTy() ? Form::Indexed
+                                                                                                : Form::Scalarized;
 }
 
 Form form_of(const Instruction &instruction, const Shapes &shapes) {

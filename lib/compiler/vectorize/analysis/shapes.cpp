@@ -88,8 +88,8 @@ SmallVector<AddressTerm, 4> terms_of(const GetElementPtrInst &address) {
   return terms;
 }
 
-Shapes::Shapes(const BlockOrder &order, const Chunk &chunk, const Machine &machine)
-    : order_(order), chunk_(chunk), machine_(machine),
+Shapes::Shapes(const BlockOrder &order, const Chunk &chunk, const Device &device)
+    : order_(order), chunk_(chunk), device_(device),
       uniformity_(order.function(),
                   {.is_source = [this](const Instruction &instruction) { return is_source_of_divergence(instruction); },
                    .is_exempt = may_be_affine}) {
@@ -285,7 +285,7 @@ const CastInst *Shapes::bounded_index(const GetElementPtrInst &address, const Va
   const bool is_signed = isa<SExtInst>(extension);
   if (extends_exactly(extension->getOperand(0), is_signed))
     return nullptr;
-  const uint64_t bytes = is_private_or_local(&address) ? max_variable_bytes : machine_.max_buffer_bytes;
+  const uint64_t bytes = is_private_or_local(&address) ? max_variable_bytes : device_.max_buffer_bytes;
   const uint64_t wrap = uint64_t{1} << (is_signed ? 31 : 32);
   return bytes / scale < wrap - std::abs(span((*this)[index])) ? extension : nullptr;
 }

@@ -30,7 +30,7 @@ struct Shape {
 class Shapes {
 public:
   /// The function must be in LCSSA form.
-  Shapes(const BlockOrder &order, const Chunk &chunk, const Machine &machine);
+  Shapes(const BlockOrder &order, const Chunk &chunk, const Device &device);
   Shapes(const Shapes &) = delete;
   Shapes &operator=(const Shapes &) = delete;
 
@@ -74,7 +74,7 @@ public:
   const BlockOrder &order() const { return order_; }
   const Divergence &divergence() const { return *divergence_; }
   const Chunk &chunk() const { return chunk_; }
-  const Machine &machine() const { return machine_; }
+  const Device &device() const { return device_; }
 
 private:
   bool is_source_of_divergence(const llvm::Instruction &instruction) const;
@@ -94,7 +94,7 @@ private:
 
   const BlockOrder &order_;
   const Chunk chunk_;
-  const Machine machine_;
+  const Device device_;
   Uniformity uniformity_;
   std::optional<Divergence> divergence_;
   llvm::DenseMap<const llvm::Value *, Shape> shapes_;

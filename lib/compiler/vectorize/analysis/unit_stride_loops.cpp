@@ -5,8 +5,6 @@
 #include <llvm/Analysis/IVDescriptors.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/Module.h>
-#include <llvm/TargetParser/Triple.h>
 
 using namespace llvm;
 
@@ -31,11 +29,7 @@ bool is_slow(const Instruction &instruction) {
 
 } // namespace
 
-Evolution::Evolution(Function &function, DominatorTree &dominators, LoopInfo &loops)
-    : library(function.getParent()->getTargetTriple()), library_info(library), assumptions(function),
-      scalars(function, library_info, assumptions, dominators, loops) {}
-
-std::optional<UnitStrideLoop> as_unit_stride_loop(Loop &loop, ScalarEvolution &evolution, const Machine &machine) {
+std::optional<UnitStrideLoop> as_unit_stride_loop(Loop &loop, ScalarEvolution &evolution, const Device &device) {
   if (!loop.isInnermost() || loop.getExitingBlock() != loop.getLoopLatch() ||
       isa<SCEVCouldNotCompute>(evolution.getBackedgeTakenCount(&loop)))
     return std::nullopt;
@@ -78,10 +72,10 @@ std::optional<UnitStrideLoop> as_unit_stride_loop(Loop &loop, ScalarEvolution &e
           bits += layout.getTypeSizeInBits(type);
       }
     }
-  const unsigned iterations = llvm_group * machine.vlen / widest;
+  const unsigned iterations = llvm_group * device.vlen / widest;
   return has_unit_stride
              ? std::optional(UnitStrideLoop{
-                   per_element + bits / machine.vlen + costs::next_vector_iteration / iterations, iterations})
+                   per_element + bits / device.vlen + costs::next_vector_iteration / iterations, iterations})
              : std::nullopt;
 }
 

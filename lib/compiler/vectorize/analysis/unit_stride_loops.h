@@ -4,22 +4,10 @@
 
 #include "vectorize/chunk.h"
 
-#include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolution.h>
-#include <llvm/Analysis/TargetLibraryInfo.h>
 
 namespace rvx::compiler::lanes {
-
-/// Scalar evolution, with all that it needs.
-struct Evolution {
-  Evolution(llvm::Function &function, llvm::DominatorTree &dominators, llvm::LoopInfo &loops);
-
-  llvm::TargetLibraryInfoImpl library;
-  llvm::TargetLibraryInfo library_info;
-  llvm::AssumptionCache assumptions;
-  llvm::ScalarEvolution scalars;
-};
 
 struct UnitStrideLoop {
   double slots = 0;        ///< for each iteration of the source loop, once LLVM has vectorised it
@@ -28,6 +16,6 @@ struct UnitStrideLoop {
 
 /// Nothing if LLVM would not vectorise the loop.
 std::optional<UnitStrideLoop> as_unit_stride_loop(llvm::Loop &loop, llvm::ScalarEvolution &evolution,
-                                                  const Machine &machine);
+                                                  const Device &device);
 
 } // namespace rvx::compiler::lanes

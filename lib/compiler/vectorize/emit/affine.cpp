@@ -129,7 +129,7 @@ Affine LaneBuilder::affine_address(GetElementPtrInst &address) {
       Value *narrow = extension->getOperand(0);
       const bool has_idle_lanes = is_masked() || !is_always_accessed(address);
       const bool fits_signed =
-          has_idle_lanes && shapes.machine().max_buffer_bytes <= max_bytes_for_signed_index && is_one_step(address);
+          has_idle_lanes && shapes.device().max_buffer_bytes <= max_bytes_for_signed_index && is_one_step(address);
       const int64_t lead = isa<ZExtInst>(extension) && has_idle_lanes && !fits_signed
                                ? std::max<int64_t>(shapes.span(shapes[index]), 0)
                                : 0;

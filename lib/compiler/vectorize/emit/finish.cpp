@@ -2,10 +2,9 @@
 //
 // Legal when: always. They add `freeze`, put zeros in place of undefined values, and replace an idiom with another
 // that means the same.
-#include "vectorize/vectorize.h"
+#include "vectorize/emit/finish.h"
 
 #include <llvm/Analysis/LoopInfo.h>
-#include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -14,9 +13,7 @@
 
 using namespace llvm;
 
-namespace rvx::compiler {
-
-namespace {
+namespace rvx::compiler::lanes {
 
 /// The code generator repeats a comparison in every block that uses it. That is cheap for scalars but not for vectors,
 /// and a `freeze` prevents it.
@@ -31,9 +28,8 @@ void keep_comparisons_in_place(Function &function) {
 
 /// Loop strength reduction would recompute the last address of an inner loop from the kernel's arguments, with all the
 /// multiplications that its base address took. A `freeze` makes it start from the base instead.
-void hide_loop_bases(Function &function) {
-  const DominatorTree dominators(function);
-  const LoopInfo loops(dominators);
+void hide_loop_bases(Function &function, FunctionAnalysisManager &analyses) {
+  const LoopInfo &loops = analyses.getResult<LoopAnalysis>(function);
   DenseMap<Value *, Value *> hidden;
   for (Instruction &instruction : instructions(function)) {
     const Loop *loop = loops.getLoopFor(instruction.getParent());
@@ -50,7 +46,7 @@ void hide_loop_bases(Function &function) {
 }
 
 /// The optimiser turns "any lane" into a test of the mask as an integer, which takes RVV several instructions.
-void restore_reductions(Function &function) {
+void restore_mask_reductions(Function &function) {
   using namespace PatternMatch;
   for (Instruction &test : make_early_inc_range(instructions(function))) {
     CmpPredicate predicate;
@@ -88,7 +84,7 @@ void mask_increments(Function &function) {
 
 /// An undefined operand, such as the padding of a three-component vector, may get the register of the instruction's
 /// offsets or mask. RVV forbids reading one register with two element widths, so that instruction would be illegal.
-void define_operands(Function &function) {
+void define_vector_operands(Function &function) {
   using namespace PatternMatch;
   const auto undefined = m_CombineOr(m_Undef(), m_Intrinsic<Intrinsic::vector_insert>(m_Undef(), m_Undef()));
   for (Instruction &instruction : instructions(function))
@@ -98,14 +94,4 @@ void define_operands(Function &function) {
           operand.set(Constant::getNullValue(operand->getType()));
 }
 
-} // namespace
-
-void finish_chunk_function(Function &function) {
-  define_operands(function);
-  restore_reductions(function);
-  mask_increments(function);
-  keep_comparisons_in_place(function);
-  hide_loop_bases(function);
-}
-
-} // namespace rvx::compiler
+} // namespace rvx::compiler::lanes

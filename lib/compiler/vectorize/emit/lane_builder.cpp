@@ -197,10 +197,10 @@ Value *LaneBuilder::any(Value *mask) {
 
 Value *LaneBuilder::in_register(Value *vector) {
   constexpr unsigned bits_per_vscale = RISCV::RVVBitsPerBlock;
-  const Machine &machine = shapes.machine();
-  const unsigned elements = components_of(vector->getType()) * bits_per_vscale / machine.vlen;
+  const Device &device = shapes.device();
+  const unsigned elements = components_of(vector->getType()) * bits_per_vscale / device.vlen;
   auto *type = ScalableVectorType::get(vector->getType()->getScalarType(),
-                                       std::max(bits_per_vscale / machine.integer_bits, elements));
+                                       std::max(bits_per_vscale / device.integer_bits, elements));
   return CreateInsertVector(type, PoisonValue::get(type), vector, getInt64(0));
 }
 
@@ -215,7 +215,7 @@ Value *LaneBuilder::fit_mask(Value *mask, Type *wide_type) {
   if (!isPowerOf2_32(wanted))
     return CreateShuffleVector(mask, createReplicatedMask(wanted / lanes, lanes));
   for (unsigned size = components_of(mask->getType()); size < wanted; size = components_of(mask->getType())) {
-    const unsigned factor = std::min(wanted / size, shapes.machine().integer_bits / 8);
+    const unsigned factor = std::min(wanted / size, shapes.device().integer_bits / 8);
     Value *words = CreateSExt(mask, FixedVectorType::get(getIntNTy(8 * factor), size));
     mask = CreateIsNotNull(CreateBitCast(words, FixedVectorType::get(getInt8Ty(), size * factor)));
   }
@@ -335,7 +335,7 @@ Value *LaneBuilder::emit_vector_division(Instruction &division) {
     return CreateBinOp(opcode, dividend, divisor);
   Type *type = dividend->getType();
   Value *active = fit_mask(mask_, type);
-  if (!shapes.machine().supports(type->getScalarType()))
+  if (!shapes.device().supports(type->getScalarType()))
     return CreateBinOp(opcode, dividend, CreateSelect(active, divisor, ConstantInt::get(type, 1)));
   return CreateIntrinsic(VPIntrinsic::getForOpcode(opcode), {type},
                          {dividend, divisor, active, getInt32(components_of(type))});

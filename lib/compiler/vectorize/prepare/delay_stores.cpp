@@ -4,12 +4,11 @@
 // stores keep their order. Each load that a store passes is invariant, or lies a constant distance from that store
 // relative to their bases. For one base, that distance shows that they do not overlap. For two, a test at run time
 // does, and the original order runs if it fails.
-#include "vectorize/analysis/unit_stride_loops.h"
+#include "vectorize/chunk.h"
 #include "vectorize/prepare/prepare.h"
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
-#include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
@@ -115,16 +114,12 @@ void delay(const StoreRun &run, Value *apart) {
 
 } // namespace
 
-void delay_stores(Function &function) {
+void delay_stores(Function &function, Analyses &analyses) {
+  ScalarEvolution &evolution = analyses.getResult<ScalarEvolutionAnalysis>(function);
   SmallVector<StoreRun, 1> runs;
-  {
-    DominatorTree dominators(function);
-    LoopInfo loops(dominators);
-    Evolution evolution(function, dominators, loops);
-    for (BasicBlock &block : function)
-      if (auto run = find_store_run(block, evolution.scalars))
-        runs.push_back(std::move(*run));
-  }
+  for (BasicBlock &block : function)
+    if (auto run = find_store_run(block, evolution))
+      runs.push_back(std::move(*run));
   // All tests come first, since one run may define the buffer that another asks about.
   const SmallVector<Value *> tests = to_vector(map_range(runs, are_apart));
   for (const auto &[run, test] : zip(runs, tests))

@@ -3,7 +3,6 @@
 //
 // Legal when: every incoming value is the same arithmetic on the same operands, which dominate the join. Each path has
 // thus done that arithmetic already, so it cannot trap. The result keeps only the flags that all the copies have.
-#include "vectorize/prepare/analyses.h"
 #include "vectorize/prepare/prepare.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
@@ -46,8 +45,8 @@ Value *recompute(ArrayRef<Value *> copies, BasicBlock &join, BasicBlock::iterato
 
 } // namespace
 
-void fold_equal_phis(Function &function) {
-  const DominatorTree dominators(function);
+void fold_equal_phis(Function &function, Analyses &analyses) {
+  const DominatorTree &dominators = analyses.getResult<DominatorTreeAnalysis>(function);
   for (BasicBlock *join : ReversePostOrderTraversal(&function)) {
     const BasicBlock::iterator place = join->getFirstInsertionPt();
     for (PHINode &phi : join->phis())
@@ -55,7 +54,7 @@ void fold_equal_phis(Function &function) {
         if (Value *shared = recompute(SmallVector<Value *>(phi.incoming_values()), *join, place, dominators))
           phi.replaceAllUsesWith(shared);
   }
-  remove_dead_code(function);
+  drop_dead_code(function);
 }
 
 } // namespace rvx::compiler::lanes

@@ -4,12 +4,11 @@
 //
 // Legal when: always, since each rewrite is an identity of wrapping arithmetic and the new sums have no wrap flags. The
 // one exception is the narrowing of an exit test in compare_counts, which needs a counter that starts below its end.
-#include "vectorize/prepare/analyses.h"
+#include "vectorize/analysis/guessed_uniformity.h"
 #include "vectorize/prepare/prepare.h"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/Utils/Local.h>
-#include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/PatternMatch.h>
@@ -101,7 +100,7 @@ void compare_counts(Instruction &next, Value *start, Value *next_count, bool cou
       continue;
     IRBuilder<> before(loop.getLoopPreheader()->getTerminator());
     Value *first = nullptr, *last = nullptr, *count = next_count;
-    const auto *branch = cast<BranchInst>(loop.getLoopLatch()->getTerminator());
+    const Instruction *branch = loop.getLoopLatch()->getTerminator();
     const bool is_only_exit = test->hasOneUse() && test->user_back() == branch &&
                               loop.getExitingBlock() == branch->getParent() &&
                               !loop.contains(branch->getSuccessor(test->getPredicate() == ICmpInst::ICMP_EQ ? 0 : 1));
@@ -151,7 +150,7 @@ void split_induction(PHINode &phi, const Loop &loop, Uniformity &uniformity) {
 
 } // namespace
 
-void expose_indices(Function &function) {
+void expose_indices(Function &function, Analyses &analyses) {
   Uniformity uniformity = guess_uniformity(function);
   for (Instruction *instruction : to_vector(make_pointer_range(instructions(function))))
     if (uniformity.is_divergent(instruction)) {
@@ -160,12 +159,11 @@ void expose_indices(Function &function) {
         restore_extension(*instruction);
     }
   uniformity = guess_uniformity(function);
-  const DominatorTree dominators(function);
-  const LoopInfo loops(dominators);
-  for (const Loop *loop : loops.getLoopsInPreorder())
-    for (PHINode *phi : to_vector(make_pointer_range(loop->getHeader()->phis())))
-      split_induction(*phi, *loop, uniformity);
-  remove_dead_code(function);
+  for (const Loop *loop : analyses.getResult<LoopAnalysis>(function).getLoopsInPreorder())
+    if (loop->isLoopSimplifyForm())
+      for (PHINode *phi : to_vector(make_pointer_range(loop->getHeader()->phis())))
+        split_induction(*phi, *loop, uniformity);
+  drop_dead_code(function);
 }
 
 } // namespace rvx::compiler::lanes

@@ -7,11 +7,12 @@
 //   Any other access has the same address and value in all rows, so doing it once is one valid order of the work-items.
 // - All rows take the same path. A branch may depend on the row only through scalar comparisons that can be computed
 //   at the start without a fault. If the rows disagree on one, they run one after the other, which a barrier forbids.
+#include "attributes.h"
 #include "ir/primitives.h"
+#include "ir/uniformity.h"
 #include "vectorize/chunk.h"
-#include "vectorize/prepare/analyses.h"
+#include "vectorize/parameters.h"
 #include "vectorize/prepare/prepare.h"
-#include "vectorize/prepare/skew_rows.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -48,7 +49,7 @@ public:
       return false;
     if (!guards_.empty())
       add_row_by_row_path(to_vector(make_pointer_range(function_)));
-    skew_rows(function_, add_rows(), [&](const Value &value) { return is_row_id(value); });
+    add_rows();
     return true;
   }
 
@@ -164,8 +165,9 @@ private:
 
   /// Copies what differs between the rows. Each row's copies of consecutive instructions stay together, which keeps few
   /// values live at once.
-  RowCopies add_rows() {
-    RowCopies maps(rows_);
+  void add_rows() {
+    std::vector<DenseMap<Value *, Value *>> maps(rows_);
+    SmallVector<Instruction *> originals;
     SmallVector<std::pair<Instruction *, unsigned>> copies;
     SmallVector<Instruction *> run;
     const auto repeat_run = [&](Instruction &before) {
@@ -176,6 +178,7 @@ private:
           copy->insertBefore(before.getIterator());
           maps[row][original] = copy;
         }
+      append_range(originals, run);
       run.clear();
     };
     for (BasicBlock &block : function_)
@@ -190,7 +193,18 @@ private:
       for (Use &use : copy->operands())
         if (Value *of_row = maps[row].lookup(use.get()))
           use.set(of_row);
-    return maps;
+    for (const auto &[number, original] : enumerate(originals))
+      for (unsigned row = 0; row < rows_; ++row)
+        tag(row == 0 ? *original : *cast<Instruction>(maps[row].at(original)), number, row);
+  }
+
+  /// For skew-rows.
+  static void tag(Instruction &instruction, unsigned number, unsigned row) {
+    LLVMContext &context = instruction.getContext();
+    const auto operand = [&](unsigned value) {
+      return ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(context), value));
+    };
+    instruction.setMetadata(row_metadata, MDNode::get(context, {operand(number), operand(row)}));
   }
 
   Function &function_;
@@ -201,7 +215,11 @@ private:
 
 } // namespace
 
-bool merge_rows(Function &function, unsigned dimension, unsigned rows) {
+Expected<bool> merge_rows(Function &function, StringRef text) {
+  Parameters parameters(text);
+  const unsigned dimension = parameters.number("dimension", 0, 2), rows = parameters.number("rows", 2, max_rows);
+  if (llvm::Error error = parameters.check())
+    return error;
   return RowMerger(function, dimension, rows).run();
 }
 

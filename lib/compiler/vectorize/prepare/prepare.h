@@ -1,66 +1,77 @@
-// Rewrites of a copy of the item function that keep its meaning and make it fit for lanes. In the order they run.
+// The passes that make a copy of the item function fit for lanes. Each keeps its meaning. They are rows of passes.def,
+// and pipeline/pipeline.cpp has their order. Those that return a bool tell whether they changed anything.
 #pragma once
 
-#include "ir/uniformity.h"
+#include "rvx/compiler/types.h"
 
-#include <llvm/ADT/SmallVector.h>
+#include <llvm/IR/PassManager.h>
+#include <llvm/Support/Error.h>
 
 #include <optional>
-#include <string>
 
 namespace llvm {
-class BasicBlock;
-class Function;
-
-class Value;
-} // namespace llvm
+class Loop;
+}
 
 namespace rvx::compiler::lanes {
 
-/// Uniformity before a chunk is chosen: whatever is computed from a work-item's id or private memory is divergent. This
-/// ignores control flow, so it may only guide choices that are right either way.
-Uniformity guess_uniformity(llvm::Function &function);
+using Analyses = llvm::FunctionAnalysisManager;
 
 /// Where a block alternates between loading and storing neighbours, adds a copy that does all its loads first, for
 /// when the buffers turn out to be different ones.
-void delay_stores(llvm::Function &function);
+void delay_stores(llvm::Function &function, Analyses &analyses);
 
-/// Leaves only two-way branches and natural loops, in loop-simplify and LCSSA form.
-void simplify_control_flow(llvm::Function &function);
+// Our parts of simplify-control-flow.
+void drop_hints(llvm::Function &function);
+void fold_branches(llvm::Function &function);
+void drop_dead_code(llvm::Function &function);
 
 /// Moves each loop that retries a compare-and-swap into a function, which the lanes then run one after the other.
-llvm::SmallVector<llvm::Function *> outline_retry_loops(llvm::Function &function);
+void outline_retry_loops(llvm::Function &function, Analyses &analyses);
 
-/// When a work-item is better off running a loop alone.
+/// Numbers the innermost loops from 0, so that what is learnt of a loop in one copy of a kernel can be used in another.
+void number_loops(llvm::Function &function, Analyses &analyses);
+std::optional<unsigned> number_of(const llvm::Loop &loop);
+
+/// When the lanes should run a loop one after the other.
 struct Scalarization {
-  /// It is, if what the whole rounds of LLVM's vector loop gain makes up for what the iterations left over lose.
+  /// If it is long: if `trips > threshold + rest_weight * (trips % round)`. LLVM's vector loop does `round` iterations
+  /// at a time, a power of two, and the rest are scalar and count against it.
   struct Length {
-    unsigned round;                             ///< iterations; a power of two
-    double gain_by_round, loss_by_rest, set_up; ///< slots
+    unsigned round, threshold, rest_weight;
   };
+  static constexpr unsigned max_weight = UINT16_MAX;
+
   std::optional<Length> length;
-  unsigned up_to_active_lanes = 0;
-  bool in_every_iteration = false; ///< so they are counted in every iteration, and the last few finish alone
+  unsigned up_to_active_lanes = 0; ///< or if so few are active
+  bool in_every_iteration = false; ///< lanes are counted not only on entry, so that the last few finish by themselves
+
+  /// The call of the pass that does this to a loop.
+  std::string pass_for(unsigned loop_number) const;
 };
 
-/// Sends such work-items to copies of the loop in new functions, which lanes call one after the other. Returns those;
-/// none if the loop cannot be moved.
-llvm::SmallVector<llvm::Function *, 2> scalarize_loop(llvm::BasicBlock &header, const Scalarization &when);
-inline constexpr const char *scalarized_loop_attribute = "rvx-long-loop";
+/// Adds copies of a numbered loop in new functions, and the tests that lead to them.
+llvm::Expected<bool> scalarize_loop(llvm::Function &function, Analyses &analyses, llvm::StringRef parameters);
 
-/// Makes each work-item do the work of `rows` neighbours along `dimension`, of which its local id gives the first.
-/// Fails, changing nothing, if they could take different paths in a way that cannot be foreseen at the start.
-bool merge_rows(llvm::Function &function, unsigned dimension, unsigned rows);
+/// Makes each work-item do the work of several neighbours along a dimension, of which its local id gives the first.
+/// Changes nothing if they could take different paths in a way that cannot be foreseen at the start.
+llvm::Expected<bool> merge_rows(llvm::Function &function, llvm::StringRef parameters);
+
+/// In a loop such as a filter's `for (r...) sum += w[r] * in[y + r]`, each merged row reads what the next row read one
+/// iteration earlier. This starts each row one iteration after the one before, so that they read it at the same time,
+/// once. The filter may be centred, as with `r` from `-radius`, and `y + r` may be clamped.
+void skew_rows(llvm::Function &function, Analyses &analyses);
 
 /// Takes a load or store whose address is a choice between regular addresses apart into one for each.
-void unmerge_accesses(llvm::Function &function);
+void unmerge_accesses(llvm::Function &function, Analyses &analyses);
 
 /// Replaces each phi that joins copies of one computation with that computation.
-void fold_equal_phis(llvm::Function &function);
+void fold_equal_phis(llvm::Function &function, Analyses &analyses);
 
 /// Splits OpenCL vectors into their components. With `keep_elementwise`, those that are only loaded, combined
-/// component by component and stored stay whole; the result says whether there were any.
-bool split_vectors(llvm::Function &function, bool keep_elementwise, unsigned max_integer_bits);
+/// component by component and stored stay whole.
+void split_vectors(llvm::Function &function, Analyses &analyses, const Target &target, bool keep_elementwise);
+bool has_elementwise_vectors(llvm::Function &function);
 
 /// Turns memcpy and memset into loads and stores.
 void expand_memory_intrinsics(llvm::Function &function);
@@ -69,8 +80,8 @@ void expand_memory_intrinsics(llvm::Function &function);
 /// it interleaves the lanes' elements, so that one index for all lanes is a contiguous access.
 void lay_out_private_memory(llvm::Function &function);
 
-/// Undoes the optimiser's disguises of 32-bit indices, and splits induction variables into a start for each
+/// Undoes the optimiser's disguises of 32-bit indices and clamps, and splits induction variables into a start for each
 /// work-item and a count for all.
-void expose_indices(llvm::Function &function);
+void expose_indices(llvm::Function &function, Analyses &analyses);
 
 } // namespace rvx::compiler::lanes

@@ -9,7 +9,6 @@
 // - A memcpy or memset moves units that divide its length and both alignments, so it touches the same bytes. A memmove
 //   stays a call.
 #include "vectorize/chunk.h"
-#include "vectorize/prepare/analyses.h"
 #include "vectorize/prepare/prepare.h"
 
 #include <llvm/ADT/SetVector.h>
@@ -192,8 +191,10 @@ void lay_out_private_memory(Function &function) {
       variables.push_back(variable);
   if (variables.empty())
     return;
-  for (AllocaInst *variable : variables)
+  for (AllocaInst *variable : variables) {
+    assert(isa<ConstantInt>(variable->getArraySize()) && "private arrays have constant sizes");
     variable->moveBefore(entry, entry.begin());
+  }
   IRBuilder<> builder(&entry, entry.getFirstNonPHIOrDbgOrAlloca());
   Value *lane_count = builder.CreateCall(declare(LaneQuery::Count, function));
   Instruction *lane = builder.CreateCall(declare(LaneQuery::Index, function));
@@ -203,7 +204,7 @@ void lay_out_private_memory(Function &function) {
     else
       place_side_by_side(*variable, lane);
   }
-  remove_dead_code(function);
+  drop_dead_code(function);
 }
 
 } // namespace rvx::compiler::lanes

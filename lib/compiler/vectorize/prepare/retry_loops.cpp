@@ -4,36 +4,35 @@
 // after the other, as work-items may, and each ends without the help of another.
 #include "vectorize/prepare/prepare.h"
 
+#include "attributes.h"
 #include "ir/primitives.h"
 #include "ir/waiting.h"
 
 #include <llvm/Analysis/LoopInfo.h>
-#include <llvm/IR/Dominators.h>
 #include <llvm/Transforms/Utils/CodeExtractor.h>
 
 using namespace llvm;
 
 namespace rvx::compiler::lanes {
 
-SmallVector<Function *> outline_retry_loops(Function &function) {
-  DominatorTree dominators(function);
-  LoopInfo loops(dominators);
+void outline_retry_loops(Function &function, Analyses &analyses) {
+  if (function.hasFnAttribute(retry_loop_attribute))
+    return;
   SmallVector<SmallVector<BasicBlock *>> regions;
-  for (Loop *loop : loops.getLoopsInPreorder())
-    if (is_retry_loop(*loop)) {
+  for (Loop *loop : analyses.getResult<LoopAnalysis>(function).getLoopsInPreorder())
+    if (loop->isLoopSimplifyForm() && is_retry_loop(*loop)) {
       regions.emplace_back(loop->getBlocks());
+      // Only the item function may ask for a local id.
       for (BasicBlock *block : loop->blocks())
         for (Instruction &instruction : make_early_inc_range(*block))
           if (primitive_of(instruction))
             instruction.moveBefore(loop->getLoopPreheader()->getTerminator()->getIterator());
     }
-  SmallVector<Function *> outlined;
   for (const auto &region : regions)
     if (Function *body = CodeExtractor(region).extractCodeRegion(CodeExtractorAnalysisCache(function))) {
       body->removeFnAttr(Attribute::NoInline);
-      outlined.push_back(body);
+      body->addFnAttr(retry_loop_attribute);
     }
-  return outlined;
 }
 
 } // namespace rvx::compiler::lanes

@@ -4,8 +4,10 @@
 // Legal when: the function is in loop-simplify and LCSSA form, and the loop has no barrier or sub-group function and
 // does not wait for another work-item, so that it may run to its end while the others stand still. The copy does what
 // the loop does, so the tests that choose between the two affect only speed.
+#include "attributes.h"
 #include "ir/primitives.h"
-#include "vectorize/analysis/unit_stride_loops.h"
+#include "vectorize/chunk.h"
+#include "vectorize/parameters.h"
 #include "vectorize/prepare/prepare.h"
 
 #include <llvm/ADT/SetVector.h>
@@ -13,6 +15,7 @@
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/Support/FormatVariadic.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
@@ -155,13 +158,8 @@ Value *is_long(Builder &builder, const Loop &loop, ScalarEvolution &evolution, c
   // This arithmetic only chooses between two correct versions, so it may be narrow and may wrap.
   Value *count = builder.CreateZExtOrTrunc(expander.expandCodeFor(repeats, nullptr, place), builder.getInt32Ty());
   count = builder.CreateAdd(count, builder.getInt32(1));
-  const auto in_rounds = [&](double slots) {
-    return builder.getInt32(std::min<double>(UINT16_MAX, slots / length.gain_by_round * length.round));
-  };
-  // gain * (count - rest) / round > set_up + loss * rest
-  Value *rest = builder.CreateAnd(count, length.round - 1);
-  Value *lost = builder.CreateMul(rest, builder.CreateAdd(in_rounds(length.loss_by_rest), builder.getInt32(1)));
-  return builder.CreateICmpUGT(count, builder.CreateAdd(lost, in_rounds(length.set_up)));
+  Value *lost = builder.CreateMul(builder.CreateAnd(count, length.round - 1), builder.getInt32(length.rest_weight));
+  return builder.CreateICmpUGT(count, builder.CreateAdd(lost, builder.getInt32(length.threshold)));
 }
 
 Value *are_few(Builder &builder, unsigned lanes) {
@@ -177,28 +175,17 @@ BasicBlock &side_exit(Value *condition, Instruction &place) {
   return block;
 }
 
-} // namespace
-
-SmallVector<Function *, 2> scalarize_loop(BasicBlock &header, const Scalarization &when) {
+bool scalarize(const Loop &loop, ScalarEvolution &evolution, const Scalarization &when) {
+  BasicBlock &header = *loop.getHeader(), *before = loop.getLoopPreheader();
   Function &function = *header.getParent();
-  DominatorTree dominators(function);
-  LoopInfo loops(dominators);
-  assert(loops.isLoopHeader(&header));
-  const Loop &loop = *loops.getLoopFor(&header);
-  assert(loop.isInnermost() && loop.isLoopSimplifyForm() && loop.isLCSSAForm(dominators));
-  assert(!when.length || isPowerOf2_32(when.length->round));
-  if (!can_move(loop))
-    return {};
-  BasicBlock *before = loop.getLoopPreheader();
   Instruction &first = *header.getFirstNonPHIIt();
   const DebugLoc line = first.getDebugLoc() ? first.getDebugLoc() : header.getTerminator()->getDebugLoc();
 
   Builder builder(function.getContext(), InstSimplifyFolder(function.getDataLayout()));
   builder.SetInsertPoint(before->getTerminator());
-  Evolution evolution(function, dominators, loops);
   Value *scalarize_from_start = builder.getFalse();
   if (when.length)
-    scalarize_from_start = is_long(builder, loop, evolution.scalars, *when.length);
+    scalarize_from_start = is_long(builder, loop, evolution, *when.length);
   if (when.up_to_active_lanes != 0 && !when.in_every_iteration)
     scalarize_from_start = builder.CreateOr(scalarize_from_start, are_few(builder, when.up_to_active_lanes));
 
@@ -210,17 +197,60 @@ SmallVector<Function *, 2> scalarize_loop(BasicBlock &header, const Scalarizatio
     initial.push_back(phi.getIncomingValueForBlock(before));
     current.push_back(&phi);
   }
-  SmallVector<Function *, 2> copies;
-  if (from_start) {
+  if (from_start)
     from_start->call(side_exit(scalarize_from_start, *before->getTerminator()), initial, line);
-    copies.push_back(from_start->function);
-  }
   if (from_midway) {
     builder.SetInsertPoint(&first);
     from_midway->call(side_exit(are_few(builder, when.up_to_active_lanes), first), current, line);
-    copies.push_back(from_midway->function);
   }
-  return copies;
+  return from_start || from_midway;
+}
+
+} // namespace
+
+void number_loops(Function &function, Analyses &analyses) {
+  LLVMContext &context = function.getContext();
+  for (unsigned number = 0; const Loop *loop : analyses.getResult<LoopAnalysis>(function).getLoopsInPreorder())
+    if (BasicBlock *latch = loop->getLoopLatch(); latch && loop->isInnermost()) {
+      Metadata *tag = ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(context), number++));
+      latch->getTerminator()->setMetadata(loop_number_metadata, MDNode::get(context, tag));
+    }
+}
+
+std::optional<unsigned> number_of(const Loop &loop) {
+  const BasicBlock *latch = loop.isInnermost() ? loop.getLoopLatch() : nullptr;
+  const MDNode *tag = latch ? latch->getTerminator()->getMetadata(loop_number_metadata) : nullptr;
+  if (!tag)
+    return std::nullopt;
+  return mdconst::extract<ConstantInt>(tag->getOperand(0))->getZExtValue();
+}
+
+std::string Scalarization::pass_for(unsigned loop_number) const {
+  std::string text = formatv("scalarize-loop<number={0};active-lanes={1}", loop_number, up_to_active_lanes);
+  if (length)
+    text += formatv(";round={0};threshold={1};rest-weight={2}", length->round, length->threshold, length->rest_weight);
+  return text + (in_every_iteration ? ";every-iteration>" : ">");
+}
+
+Expected<bool> scalarize_loop(Function &function, Analyses &analyses, StringRef text) {
+  Parameters parameters(text);
+  const unsigned number = parameters.number("number", 0, UINT32_MAX);
+  const Scalarization::Length length{parameters.number("round", 0, UINT16_MAX),
+                                     parameters.number("threshold", 0, Scalarization::max_weight),
+                                     parameters.number("rest-weight", 0, Scalarization::max_weight)};
+  const Scalarization when{length.round == 0 ? std::nullopt : std::optional(length),
+                           parameters.number("active-lanes", 0, max_lanes), parameters.flag("every-iteration")};
+  if (llvm::Error error = parameters.check())
+    return error;
+  if (when.length && !isPowerOf2_32(length.round))
+    return createStringError("the parameter round takes a power of two");
+  if (function.hasFnAttribute(scalarized_loop_attribute))
+    return false;
+  for (const Loop *loop : analyses.getResult<LoopAnalysis>(function).getLoopsInPreorder())
+    if (number_of(*loop) == number)
+      return loop->isLoopSimplifyForm() && loop->isLCSSAForm(analyses.getResult<DominatorTreeAnalysis>(function)) &&
+             can_move(*loop) && scalarize(*loop, analyses.getResult<ScalarEvolutionAnalysis>(function), when);
+  return false;
 }
 
 } // namespace rvx::compiler::lanes

@@ -4,14 +4,15 @@
 // It has one exit, one counter that goes up by 1, and a trip count that is known when it starts and is at least the
 // number of rows; else the original runs. No branch in it depends on the row or the counter. Rows share only what
 // depends on neither, or only on their sum, and a row id that is extended on its way to that sum cannot wrap.
-#include "vectorize/prepare/skew_rows.h"
-
+#include "attributes.h"
+#include "ir/primitives.h"
 #include "ir/uniformity.h"
-#include "vectorize/analysis/unit_stride_loops.h"
+#include "vectorize/chunk.h"
+#include "vectorize/prepare/prepare.h"
 
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
-#include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
@@ -24,11 +25,36 @@ using namespace PatternMatch;
 
 constexpr unsigned min_counter_bits = 32;
 
+/// For each merged row, its copy of every value that differs between rows. The first row has the originals.
+using RowCopies = std::vector<DenseMap<Value *, Value *>>;
+
+/// Reads and removes the metadata that merge-rows has left. Empty if there is none, or if some of it has been lost.
+RowCopies take_row_copies(Function &function) {
+  std::vector<DenseMap<unsigned, Value *>> by_number;
+  for (Instruction &instruction : instructions(function))
+    if (const MDNode *tag = instruction.getMetadata(row_metadata)) {
+      const auto field = [&](unsigned index) {
+        return mdconst::extract<ConstantInt>(tag->getOperand(index))->getZExtValue();
+      };
+      by_number.resize(std::max<size_t>(by_number.size(), field(1) + 1));
+      by_number[field(1)][field(0)] = &instruction;
+      instruction.setMetadata(row_metadata, nullptr);
+    }
+  RowCopies copies(by_number.size());
+  for (unsigned row = 1; row < copies.size(); ++row) {
+    for (const auto &[number, original] : by_number[0])
+      if (Value *copy = by_number[row].lookup(number))
+        copies[row][original] = copy;
+    if (copies[row].size() != by_number[0].size() || copies[row].size() != by_number[row].size())
+      return {};
+  }
+  return copies;
+}
+
 class Skewer {
 public:
-  Skewer(Loop &loop, ScalarEvolution &evolution, const RowCopies &copies, function_ref<bool(const Value &)> is_row_id)
-      : loop_(loop), evolution_(evolution), copies_(copies), is_row_id_(is_row_id), rows_(copies.size()),
-        values_(rows_) {
+  Skewer(Loop &loop, ScalarEvolution &evolution, const RowCopies &copies)
+      : loop_(loop), evolution_(evolution), copies_(copies), rows_(copies.size()), values_(rows_) {
     for (const auto &row : drop_begin(copies))
       for (const auto &[original, copy] : row)
         later_rows_.insert(copy);
@@ -42,7 +68,7 @@ public:
     bool saves_a_load = false;
     for (BasicBlock *block : loop_.blocks())
       for (Instruction &instruction : *block) {
-        if (instruction.mayHaveSideEffects() || is_row_id_(instruction) ||
+        if (instruction.mayHaveSideEffects() || is_row_id(instruction) ||
             (instruction.isTerminator() && skewed_->is_divergent(&instruction) && block != loop_.getLoopLatch()))
           return false;
         saves_a_load |= isa<LoadInst>(instruction) && differs(&instruction) && skewed_->is_uniform(&instruction);
@@ -86,6 +112,8 @@ public:
 private:
   bool differs(const Value *value) const { return copies_[1].contains(value); }
 
+  bool is_row_id(const Value &value) const { return primitive_of(value) == Primitive::LocalId && differs(&value); }
+
   /// The counter must be the only header phi that all rows share.
   bool find_counter() {
     for (PHINode &phi : loop_.getHeader()->phis())
@@ -111,7 +139,7 @@ private:
       return (!as_unsigned || isa<ZExtInst>(value)) && counts_rows(left, isa<SExtInst>(value), isa<ZExtInst>(value));
     const bool subtracts = match(value, m_Sub(m_Value(left), m_Value(right)));
     if (subtracts ? differs(right) : !match(value, m_AddLike(m_Value(left), m_Value(right))))
-      return is_row_id_(*value);
+      return is_row_id(*value);
     const auto *sum = dyn_cast<OverflowingBinaryOperator>(value);
     return (!sum || ((!as_signed || sum->hasNoSignedWrap()) && (!as_unsigned || sum->hasNoUnsignedWrap()))) &&
            differs(left) != differs(right) && counts_rows(differs(left) ? left : right, as_signed, as_unsigned);
@@ -202,7 +230,6 @@ private:
   Loop &loop_;
   ScalarEvolution &evolution_;
   const RowCopies &copies_;
-  const function_ref<bool(const Value &)> is_row_id_;
   const unsigned rows_;
   SmallPtrSet<const Value *, 32> later_rows_; ///< the copies for all rows but the first
   std::optional<Uniformity> skewed_;
@@ -214,12 +241,14 @@ private:
 
 } // namespace
 
-void skew_rows(Function &function, const RowCopies &copies, function_ref<bool(const Value &)> is_row_id) {
-  DominatorTree dominators(function);
-  LoopInfo loops(dominators);
-  Evolution evolution(function, dominators, loops);
-  for (Loop *loop : loops.getLoopsInPreorder())
-    if (Skewer skewer(*loop, evolution.scalars, copies, is_row_id); skewer.applies())
+void skew_rows(Function &function, Analyses &analyses) {
+  const RowCopies copies = take_row_copies(function);
+  if (copies.size() < 2)
+    return;
+  ScalarEvolution &evolution = analyses.getResult<ScalarEvolutionAnalysis>(function);
+  for (Loop *loop : analyses.getResult<LoopAnalysis>(function).getLoopsInPreorder())
+    if (Skewer skewer(*loop, evolution, copies);
+        loop->isLCSSAForm(analyses.getResult<DominatorTreeAnalysis>(function)) && skewer.applies())
       return skewer.apply();
 }
 

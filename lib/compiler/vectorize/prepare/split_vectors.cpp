@@ -4,8 +4,8 @@
 // Legal when: a web stays whole only if its instructions treat all components alike, so that they do the same to the
 // vectors of all lanes laid end to end. A short vector moves as one integer of exactly its size, so no access grows.
 // Bit casts are taken apart in little-endian order.
+#include "vectorize/analysis/guessed_uniformity.h"
 #include "vectorize/analysis/operations.h"
-#include "vectorize/prepare/analyses.h"
 #include "vectorize/prepare/prepare.h"
 
 #include <llvm/ADT/EquivalenceClasses.h>
@@ -109,9 +109,12 @@ void access_as_integer(Instruction &access, unsigned max_bits) {
 
 } // namespace
 
-bool split_vectors(Function &function, bool keep_elementwise, unsigned max_integer_bits) {
+bool has_elementwise_vectors(Function &function) { return !elementwise_webs(function).empty(); }
+
+void split_vectors(Function &function, Analyses &analyses, const Target &target, bool keep_elementwise) {
   if (none_of(instructions(function), touches_vectors))
-    return false;
+    return;
+  const unsigned max_integer_bits = Device::of(target, function.getDataLayout()).integer_bits;
   // LLVM's scalariser splits every vector that it finds. So those that stay whole are taken out of the function while
   // it runs, and a fence marks the place of each.
   SmallVector<std::pair<Instruction *, Instruction *>> absent;
@@ -135,16 +138,14 @@ bool split_vectors(Function &function, bool keep_elementwise, unsigned max_integ
       instruction->eraseFromParent();
     }
   }
-  ScalarizerPass scalarizer;
-  scalarizer.setScalarizeLoadStore(true);
-  run_pass(scalarizer, function);
+  // It is called directly, because the function is not valid IR until they are back.
+  ScalarizerPass({.ScalarizeLoadStore = true}).run(function, analyses);
 
   for (auto [member, marker] : absent) {
     member->insertBefore(isa<PHINode>(member) ? marker->getParent()->begin() : marker->getIterator());
     marker->eraseFromParent();
   }
-  remove_dead_code(function);
-  return !absent.empty();
+  drop_dead_code(function);
 }
 
 } // namespace rvx::compiler::lanes

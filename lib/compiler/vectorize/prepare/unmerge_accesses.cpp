@@ -5,12 +5,11 @@
 // have a scalar condition, which is frozen before it is branched on. An access moves up into the predecessors of a phi
 // only if that is no loop header, and nothing before the access in its block has side effects or reads mutable memory.
 #include "ir/primitives.h"
-#include "vectorize/prepare/analyses.h"
+#include "vectorize/analysis/guessed_uniformity.h"
 #include "vectorize/prepare/prepare.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/LoopInfo.h>
-#include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
@@ -24,9 +23,7 @@ constexpr unsigned max_sides = 3;
 
 class Unmerger {
 public:
-  explicit Unmerger(Function &function) : uniformity_(guess_uniformity(function)) {
-    const DominatorTree dominators(function);
-    const LoopInfo loops(dominators);
+  Unmerger(Function &function, const LoopInfo &loops) : uniformity_(guess_uniformity(function)) {
     for (const Loop *loop : loops.getLoopsInPreorder())
       for (const PHINode &phi : loop->getHeader()->phis())
         inductions_.insert(&phi);
@@ -151,12 +148,12 @@ private:
 
 } // namespace
 
-void unmerge_accesses(Function &function) {
-  Unmerger unmerger(function);
+void unmerge_accesses(Function &function, Analyses &analyses) {
+  Unmerger unmerger(function, analyses.getResult<LoopAnalysis>(function));
   for (Instruction *instruction : to_vector(make_pointer_range(instructions(function))))
     if (isa<LoadInst, StoreInst>(instruction))
       unmerger.unmerge(*instruction);
-  remove_dead_code(function);
+  drop_dead_code(function);
 }
 
 } // namespace rvx::compiler::lanes

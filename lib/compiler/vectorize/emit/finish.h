@@ -1,0 +1,14 @@
+// The passes of finish-chunk-function. Each is explained where it is defined.
+#pragma once
+
+#include <llvm/IR/PassManager.h>
+
+namespace rvx::compiler::lanes {
+
+void define_vector_operands(llvm::Function &function);
+void restore_mask_reductions(llvm::Function &function);
+void mask_increments(llvm::Function &function);
+void keep_comparisons_in_place(llvm::Function &function);
+void hide_loop_bases(llvm::Function &function, llvm::FunctionAnalysisManager &analyses);
+
+} // namespace rvx::compiler::lanes
