@@ -9,16 +9,24 @@ FLAT = {"resident memory": "resident_kib", "heap in use": "heap_kib", "descripto
 METHOD = """
 In `bench/soak.cpp`, 8 threads enqueue launches and copies with random wait lists on in-order and out-of-order queues,
 while kernels fault and QEMU is killed under them. Every status and result is checked against a model, and a wrong one
-fails the run. Memory and open descriptors are read after the first tenth and at the end. Both memory figures include the
-merged kernels that fusion learns during the run, and freed blocks that glibc keeps in each thread's cache. Resident
-memory also includes the free space in each thread's arena, which creeps up when one thread frees what another allocated.
+fails the run. Memory and open descriptors are read after the first tenth and at the end.
+
+The heap is read in a second run, with glibc's cache of freed blocks turned off. glibc counts those blocks as in use, and
+with a cache for each of some 40 threads they are two thirds of its figure. Resident memory comes from the ordinary run.
+It includes the caches, and the free space in each thread's arena.
 """
 
 
-def measure() -> Report:
-    soak = figures(run([RVX, "run", "--", BUILD / "bench/soak"]))
+def run_soak(**variables: str) -> dict[str, float]:
+    soak = figures(run([RVX, "run", "--", BUILD / "bench/soak"], **variables))
     if (soak["commands"], soak["faults"], soak["kills"]) != (1_000_000, 1_000, 100):
         raise BenchError(f"the soak did not do all that it should: {soak}")
+    return soak
+
+
+def measure() -> Report:
+    soak, uncached = run_soak(), run_soak(GLIBC_TUNABLES="glibc.malloc.tcache_count=0")
+    soak |= {name: value for name, value in uncached.items() if name.startswith("heap_kib")}
     targets = [Target(f"{what}: end over start", soak[f"{key}_end"] / soak[f"{key}_early"], 1.05, at_least=False)
                for what, key in FLAT.items()]
     columns = ["commands", "completed", "faults", "kills", "wrong", "seconds"]

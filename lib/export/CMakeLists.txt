@@ -19,7 +19,3 @@ add_custom_command(
 add_custom_target(rvx_serial_launch DEPENDS "${folder}/serial_launch.so")
 add_dependencies(rvx_export rvx_serial_launch)
 install(DIRECTORY "${folder}" DESTINATION share/pocl-rvx)
-
-foreach(user pocl-devices-rvx rvx)
-  target_link_libraries(${user} PRIVATE rvx_export)
-endforeach()

@@ -62,7 +62,7 @@ void Dependences::add_launch(uint32_t index) {
     const Argument &argument = launch.arguments[pattern.argument];
     const Interval wanted = pattern.extent + Interval{argument.value, argument.value};
     const Interval inside = intersect(wanted, {argument.allocation.begin, Wide(argument.allocation.end) - 1});
-    // A launch that faults alone leaves the others' results whole.
+    // A launch that is likely to fault runs by itself, so that its fault cannot interrupt other launches.
     if (inside.empty() || (pattern.is_exact && (inside.low != wanted.low || inside.high != wanted.high)))
       obstacles_[index] = "an access may lie outside its buffer";
     else if (argument.is_shared_with_host && launch.summary->synchronizes)
@@ -83,7 +83,7 @@ Scope Dependences::find_scope(uint32_t a, uint32_t b) const {
       if (!one.pattern || !other.pattern || first.grid != second.grid)
         return Scope::Any;
       const Argument &x = first.arguments[one.pattern->argument], &y = second.arguments[other.pattern->argument];
-      // A kernel takes constant memory for unchanging, and an image's pixels have no known place.
+      // The compiler assumes that constant memory does not change, and the addresses of an image's pixels are unknown.
       if (x.kind != Argument::Kind::Global || y.kind != Argument::Kind::Global)
         return Scope::Any;
       widest = std::max(widest, shared_scope(*one.pattern, *other.pattern, Wide(y.value) - Wide(x.value)));

@@ -18,8 +18,15 @@ using Kind = Term::Kind;
 
 // Variables are numbered: the ids, then the loops' counters, then one for each term.
 constexpr uint32_t first_local = 0, first_group = 3, first_global = 6, first_counter = 9;
+/// The bound of a loop counter of which nothing is known.
 constexpr Wide endless = Wide{1} << 64;
-constexpr Wide most_iterations = Wide{1} << 44;
+/// The search for a loop's bound tries limits that grow by this factor, up to `most_iterations`.
+constexpr Wide bound_growth = 4, most_iterations = Wide{1} << 44;
+/// Below the value of any sum, even one of many saturated terms.
+constexpr Wide minus_infinity = -huge * 64;
+
+/// How an unknown term's bits are read. The readings are different numbers, so each has a variable of its own.
+enum Reading : unsigned { Modular, Unsigned, Signed, ReadingCount };
 
 struct Sum {
   Wide constant = 0;
@@ -99,7 +106,7 @@ public:
     return pattern;
   }
 
-  /// As if every loop were around all of the kernel.
+  /// An upper bound: it counts each instruction as if it were inside every loop.
   Wide most_instructions() const {
     Wide count = summary_.instructions;
     for (uint32_t variable = first_global; variable < first_unknown_; ++variable)
@@ -126,10 +133,11 @@ public:
   }
 
 private:
-  /// By induction: if a loop that has gone round at most n times can only repeat from fewer, it never passes n.
+  /// By induction: suppose that the counter is at most n. If the loop then repeats only while the counter is below n,
+  /// the counter never passes n.
   void bound_loop(uint32_t loop) {
     const uint32_t counter = first_counter + loop;
-    for (Wide limit = 1; limit <= most_iterations; limit *= 4) {
+    for (Wide limit = 1; limit <= most_iterations; limit *= bound_growth) {
       Knowledge trial = *this;
       trial.ranges_[counter] = {0, limit};
       const Wide repeats = trial.assume(summary_.loops[loop].to_repeat) ? trial.ranges_[counter].high + 1 : 0;
@@ -216,7 +224,7 @@ private:
     if (condition.kind == Condition::Kind::NotEqual)
       allowed = {allowed.low + (allowed.low == 0), allowed.high - (allowed.high == 0)};
     else
-      allowed = intersect(allowed, {condition.kind == Condition::Kind::Equal ? 0 : -huge * 64,
+      allowed = intersect(allowed, {condition.kind == Condition::Kind::Equal ? 0 : minus_infinity,
                                     condition.kind == Condition::Kind::Less ? -1 : 0});
     if (allowed.empty())
       return false;
@@ -225,9 +233,9 @@ private:
     return narrow(difference, allowed) && narrow(with_global_ids(difference), allowed);
   }
 
-  /// A variable for the term. The two readings of its bits are different numbers, so each has its own.
-  Sum unknown(uint32_t index, const Interval &range, unsigned reading) {
-    const uint32_t variable = first_unknown_ + 3 * index + reading;
+  /// A variable for the term, of which only the range is known.
+  Sum unknown(uint32_t index, const Interval &range, Reading reading = Modular) {
+    const uint32_t variable = first_unknown_ + ReadingCount * index + reading;
     ranges_.try_emplace(variable, range);
     return {0, {{variable, 1}}};
   }
@@ -240,7 +248,7 @@ private:
     const Interval range = range_of(sum);
     const Wide count = Wide{1} << bits, shift = floor_divide(range.low - all.low, count) * count;
     if (range.high - shift > all.high)
-      return unknown(index, all, 1 + is_signed);
+      return unknown(index, all, is_signed ? Signed : Unsigned);
     sum.constant -= shift;
     return sum;
   }
@@ -250,7 +258,7 @@ private:
       return known->second;
     const Term &term = summary_.terms[index];
     const std::optional<Sum> sum = compute(index, term);
-    return sums_[index] = sum ? add_wrapping({}, 1, *sum, term.bits) : unknown(index, values_of(term.bits, true), 0);
+    return sums_[index] = sum ? add_wrapping({}, 1, *sum, term.bits) : unknown(index, values_of(term.bits, true));
   }
 
   std::optional<Sum> compute(uint32_t index, const Term &term) {
@@ -302,13 +310,13 @@ private:
     return b.factors.empty() ? product(b, a, bits) : std::nullopt;
   }
 
-  /// Equal divisions share a variable, so that `i / w * w + i % w` is seen to be i. What one leaves is smaller than its
+  /// Equal divisions share a variable, so that `i / w * w + i % w` is seen to be i. A remainder is smaller than its
   /// divisor, so that `table[i % w]` is seen to stay inside.
   Sum quotient(uint32_t index, const Sum &dividend, Wide divisor) {
     const Interval range = range_of(dividend), quotients{range.low / divisor, range.high / divisor};
     if (quotients.low == quotients.high)
       return {quotients.low};
-    const auto [known, is_new] = quotients_.try_emplace({dividend, divisor}, unknown(index, quotients, 0));
+    const auto [known, is_new] = quotients_.try_emplace({dividend, divisor}, unknown(index, quotients));
     if (is_new) {
       Sum remainder = dividend;
       remainder.factors[known->second.factors.begin()->first] = -divisor;
@@ -320,7 +328,7 @@ private:
   std::optional<Sum> by_ranges(uint32_t index, const Term &term) {
     const Sum left = exact(term.left, term.is_signed), right = exact(term.right, term.is_signed);
     const Interval a = range_of(left), b = range_of(right);
-    const auto within = [&](Wide low, Wide high) { return low == high ? Sum{low} : unknown(index, {low, high}, 0); };
+    const auto within = [&](Wide low, Wide high) { return low == high ? Sum{low} : unknown(index, {low, high}); };
     if (term.kind == Kind::Minimum)
       return a.high <= b.low ? left : within(std::min(a.low, b.low), std::min(a.high, b.high));
     if (term.kind == Kind::Maximum)

@@ -91,7 +91,7 @@ private:
     Step *partner = nullptr;
     for (size_t at = from + direction; at < steps_.size(); at += direction) {
       Step &other = steps_[at];
-      const bool is_last = must_stay_ordered(moving, other);
+      const bool is_last = limits_.may_reorder ? must_stay_ordered(moving, other) : !other.statements.empty();
       if (is_launch(other) && (is_last || !partner) &&
           (direction < 0 ? objection(other, moving) : objection(moving, other)).empty())
         partner = &other;

@@ -4,7 +4,7 @@
 // - a barrier lies between any two parts with a dependence between different work-items;
 // - parts share a loop only if their loops have the same test and every dependence between them stays in one iteration;
 // - arguments share a parameter only if they are equal and both global pointers, constant pointers or integers of one
-// size;
+//   size;
 // - a parameter is exclusive only if no other points into its allocation;
 // - stores are dropped only if no later statement reads them, and either their buffer has been released or a transfer
 //   that is sure to run overwrites them. Those of a part that may fail are kept, or its fault could go with them.
@@ -105,8 +105,9 @@ private:
     });
   }
 
+  /// Whether nothing will read what the step stores in this range.
   bool is_dead(const Range &range) const {
-    // If the device is lost during a launch, all that follows it is cancelled.
+    // A transfer behind another launch might never run: if the device is lost in that launch, it is cancelled.
     bool follows_launch = false;
     for (const Step &step : later_)
       for (const uint32_t index : step.statements) {

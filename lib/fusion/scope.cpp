@@ -7,7 +7,8 @@
 namespace rvx::fusion {
 namespace {
 
-/// Indices that count through rows and planes leave one choice for each variable. Others may leave too many to try.
+/// How many values the search tries before it gives up. An index that counts through rows and planes leaves only one
+/// value to try for each variable; other indices may leave very many.
 constexpr int search_budget = 256;
 
 class Equation {
@@ -27,7 +28,7 @@ public:
     add_free(second, -1);
   }
 
-  /// An id that should be the same on both sides.
+  /// An id that is a key: the question is whether the accesses can meet while it differs between the two sides.
   void add_key(const Stride &first, const Stride &second) {
     const Interval difference = first.range - second.range;
     if (first.factor != second.factor || first.factor == 0) {

@@ -70,7 +70,7 @@ protected:
 
   using Order = std::vector<std::vector<uint32_t>>;
   Order order(std::vector<Range> released = {}) {
-    plan = make_plan(statements, released, {.launches = 3});
+    plan = make_plan(statements, released, limits);
     Order steps;
     for (const Step &step : plan.steps)
       steps.push_back(step.statements);
@@ -85,12 +85,20 @@ protected:
   std::deque<Summary> summaries;
   std::deque<Footprint> footprints;
   std::vector<Statement> statements;
+  Limits limits{.launches = 3};
   Plan plan;
 };
 
 TEST_F(Planner, HoistsPastACopyThatReadsTheFirstResult) {
   launch(2, 1), copy(9, 2), launch(3, 2);
   EXPECT_EQ(order(), (Order{{0, 2}, {1}}));
+}
+
+TEST_F(Planner, MergesOnlyNeighboursIfNothingMayMove) {
+  launch(2, 1), launch(3, 2), copy(9, 8), launch(4, 3);
+  EXPECT_EQ(order(), (Order{{0, 1, 3}, {2}}));
+  limits.may_reorder = false;
+  EXPECT_EQ(order(), (Order{{0, 1}, {2}, {3}}));
 }
 
 TEST_F(Planner, SinksPastACopyThatTheSecondNeeds) {

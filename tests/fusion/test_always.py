@@ -154,6 +154,25 @@ class Fusion(unittest.TestCase):
         self.assert_launches("inc+inc")
         assert_array_equal(self.read(view), DATA[:128] + 1)
 
+    def test_released_buffer_is_kept_for_another_queue(self):
+        other, gate, seen = cl.CommandQueue(self.context), cl.UserEvent(self.context), np.zeros_like(DATA)
+        copy = cl.enqueue_copy(other, seen, self.a, wait_for=[gate], is_blocking=False)
+        self.inc(self.a, self.x), self.inc(self.b, self.a)
+        self.a.release()
+        self.assert_launches("inc+inc")
+        gate.set_status(DONE)
+        copy.wait()
+        assert_array_equal(seen, DATA + 1)
+
+    def test_released_buffer_is_kept_for_a_later_launch_that_is_not_fused(self):
+        loose = self.launcher("inc", program=cl.Program(self.context, SOURCE).build("-cl-opt-disable"))
+        loose(self.c, self.x)
+        self.assert_launches("inc")
+        self.inc(self.a, self.x), self.inc(self.b, self.a), loose(self.c, self.a)
+        self.a.release()
+        self.assert_launches("inc+inc", "inc")
+        assert_array_equal(self.read(self.c), DATA + 2)
+
     def test_hoisting(self):
         seen = np.zeros_like(DATA)
         self.inc(self.a, self.x)
@@ -292,7 +311,7 @@ class Fusion(unittest.TestCase):
         self.assertTrue(all(event.command_execution_status < 0 for event in events))
         assert_array_equal(self.read(self.a), DATA)
 
-    def test_timer_and_other_queues_drain_the_window(self):
+    def test_timer_and_other_queues_flush_the_window(self):
         done = threading.Event()
         self.inc(self.a, self.x)
         self.inc(self.b, self.a).set_callback(cl.command_execution_status.COMPLETE, lambda _: done.set())
@@ -301,13 +320,20 @@ class Fusion(unittest.TestCase):
         self.launcher("inc", queue=other)(self.c, self.b, wait_for=[self.inc(self.b, self.b)]).wait()
         assert_array_equal(self.read(self.c), DATA + 4)
 
-    def test_profiling_queue_times_each_launch(self):
+    def test_profiling_queue_shares_the_time_of_a_fused_launch_and_moves_nothing(self):
         timed = cl.CommandQueue(self.context, properties=cl.command_queue_properties.PROFILING_ENABLE)
         inc = self.launcher("inc", queue=timed)
-        first, second = inc(self.a, self.x), inc(self.b, self.a)
+        events = [inc(self.a, self.x), inc(self.b, self.a), cl.enqueue_copy(timed, self.c, self.a), inc(self.b, self.b)]
         timed.finish()
-        self.assertTrue(first.profile.start < first.profile.end <= second.profile.start < second.profile.end)
-        self.assert_launches("inc", "inc", because="times each command")
+        self.assert_launches("inc+inc", "inc", because="neither can move")
+        for event in events:
+            self.assertTrue(event.profile.queued <= event.profile.submit <= event.profile.start < event.profile.end)
+        for before, after in zip(events, events[1:]):
+            self.assertLessEqual(before.profile.end, after.profile.start)
+        fused = next(record for record in self.launches.records if record["kind"] == "launch")
+        self.assertEqual((events[0].profile.start, events[0].profile.end, events[1].profile.end),
+                         (fused["start_ns"], events[1].profile.start, fused["end_ns"]))
+        assert_array_equal([self.read(self.b), self.read(self.c)], [DATA + 3, DATA + 1])
 
     def test_guard_on_one_id_does_not_limit_another(self):
         grid = (16, 16), (4, 4)

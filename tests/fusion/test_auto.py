@@ -1,6 +1,7 @@
 """When RVX_FUSION=auto fuses: once a sequence has repeated, and from the start in a command buffer."""
 
 import os
+import re
 import tempfile
 import time
 import unittest
@@ -50,6 +51,32 @@ class Auto(rvx_testing.TestCase):
         commands.enqueue()
         self.assertEqual(self.launches.take(self.queue), ["inc+inc+inc"], self.launches.reasons())
         self.assert_holds(self.b, 3)
+
+    def test_profile_changes_neither_what_is_held_back_nor_what_is_fused(self):
+        """No step here depends on a timer or a background compile, so both runs must decide alike."""
+        code = f"""
+            sys.path.insert(0, {os.path.dirname(os.path.abspath(__file__))!r})
+            from fusing import CommandBuffer
+            queue = open_queue()
+            first, second, lone, chained = (build(queue, {SOURCE!r}).inc for _ in range(4))
+            a, b = (upload(queue, np.zeros({N}, np.int32)) for _ in range(2))
+            first(queue, ({N},), None, b, a), second(queue, ({N},), None, a, b).wait()
+            for _ in range(20):
+                lone(queue, ({N},), None, a, a).wait()
+            commands = CommandBuffer(queue)
+            for _ in range(2):
+                commands.launch(chained, ({N},), None, None, [a, a])
+            commands.finalize()
+            assert (download(queue, a) == 22).all()
+            """
+        decisions = []
+        for profile in "", str(self.folder()):
+            log = self.python(code, RVX_PROFILE=profile, RVX_LOG="debug").stderr
+            decisions.append(re.findall(r"window of \d+ commands|submits `[^`]*`|fusion built `[^`]*`", log))
+        self.assertEqual(decisions[0], decisions[1])
+        # The lone kernel is tried at its 2nd, 4th, 8th and 16th launch, each time for two launches.
+        self.assertEqual(decisions[0].count("window of 1 commands"), 8)
+        self.assertIn("fusion built `inc+inc`", decisions[0])
 
     def test_chain_is_learnt_without_a_profile_too(self):
         """Merged code is compiled only for launches that were held back, and it goes into the cache."""

@@ -4,6 +4,8 @@ target_include_directories(runtime_test PRIVATE "${PROJECT_SOURCE_DIR}/lib/CL/de
 # GoogleTest's macros end in an else.
 target_compile_options(runtime_test PRIVATE -Wno-dangling-else)
 
+rvx_test(runtime_graph SOURCES graph_test.cpp LIBRARIES rvx_driver_sched)
+
 # rvx_runtime_test_on(NAME DEVICE FILTER): some of the same tests on other devices.
 function(rvx_runtime_test_on name device filter)
   add_test(NAME ${name} COMMAND runtime_test --gtest_brief=1 --gtest_filter=${filter}
@@ -36,6 +38,7 @@ rvx_python_test_on(runtime_api_two_devices "${devices_two}" api_test.py -k devic
 rvx_python_test(runtime_command_buffers command_buffer_test.py)
 rvx_python_test_on(runtime_command_buffers_two_devices "${devices_two}" command_buffer_test.py)
 rvx_python_test(runtime_process process_test.py)
+rvx_python_test(runtime_full_ring full_ring_test.py)
 rvx_python_test(runtime_launch_memory launch_memory_test.py)
 rvx_python_test(runtime_verify verify_test.py)
 rvx_python_test(runtime_platform platform_test.py)

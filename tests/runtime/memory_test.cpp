@@ -1,6 +1,6 @@
 // Run with one device, with two, and with a device whose memory the host cannot map.
 #include "fixture.h"
-#include "residency.h"
+#include "memory/residency.h"
 
 #include <random>
 

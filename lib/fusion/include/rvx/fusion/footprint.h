@@ -2,6 +2,7 @@
 #pragma once
 
 #include "rvx/fusion/summary.h"
+#include "rvx/support/grid.h"
 
 #include <array>
 #include <cstddef>
@@ -11,12 +12,7 @@ namespace rvx::fusion {
 
 using Wide = __int128_t;
 
-struct Grid {
-  uint32_t dimensions = 1;
-  std::array<uint64_t, 3> offset{}, local_size{1, 1, 1}, groups{1, 1, 1};
-
-  bool operator==(const Grid &) const = default;
-};
+using rvx::Grid;
 
 /// Both ends belong to it.
 struct Interval {
@@ -62,7 +58,7 @@ struct Footprint {
 Footprint evaluate(const Summary &summary, const Grid &grid, std::span<const std::byte> arguments);
 
 /// Between which work-items of two launches on one grid a byte may be shared. Each includes those before it.
-/// `Iteration` is one work-item and, in sweeps, the same turn of their loops.
+/// `Iteration` is one work-item and, in sweeps, the same iteration of their loops.
 enum class Scope { None, Iteration, WorkItem, WorkGroup, Any };
 
 /// `distance` is the address of the second pattern's argument less that of the first's.

@@ -61,6 +61,7 @@ struct Limits {
   uint64_t argument_bytes = 0, local_bytes = 0;
   uint64_t launches = 16;
   uint64_t instructions = 20'000;
+  bool may_reorder = true; ///< if not, no statement passes another, so only neighbours merge
 };
 
 /// One statement, or several launches as one.

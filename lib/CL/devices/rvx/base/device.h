@@ -1,0 +1,56 @@
+#pragma once
+
+#include "base/error.h"
+#include "rvx/compiler/types.h"
+
+#include <functional>
+#include <map>
+#include <memory>
+
+namespace rvx::umd {
+
+/// How a launch ended on the device.
+struct LaunchEnd {
+  rvxStatus status = RVX_ERROR_NOT_READY;
+  bool was_in_ring = false; ///< if not, the device never saw it
+  rvxLaunchResult result{};
+  std::string message; ///< the KMD's, unless it succeeded
+
+  bool faulted() const { return result.fault.cause != RVX_FAULT_NONE; }
+};
+
+/// What the driver knows of one accelerator, all of it asked of the KMD. It lives as long as the process.
+struct Device {
+  rvxDevice kmd = nullptr;
+  std::string name, vendor;
+  uint32_t vendor_id = 0;
+  unsigned harts = 0, cores_per_cluster = 0;
+  uint64_t max_group_items = 0;
+  compiler::Size3 max_group_size{};
+  uint64_t memory_bytes = 0;
+  uint64_t max_argument_bytes = 0;
+  uint64_t timer_hz = 1;
+  bool host_mapping = false;
+  bool equal_addresses = false;
+  bool has_float_vectors = false;
+  std::string why_no_counters; ///< empty if launches are counted
+  compiler::Target target;
+  std::map<std::string, std::string> own_kernels; ///< its description's built-in kernels: name and source file
+
+  /// Runs a launch that belongs to no queue, such as a program's initialiser, after all that the device has been given,
+  /// and waits for it. The device's Submitter provides this, since nothing else may write to the ring.
+  std::function<LaunchEnd(const rvxLaunchConfig &, rvxContext)> run_and_wait;
+
+  /// Starts the device if need be.
+  static Result<std::unique_ptr<Device>> open(int ordinal);
+
+  /// The size of its printf buffer. That holds each call's format as well as its values, so it takes less text.
+  uint64_t printf_buffer_bytes() const;
+  /// The largest work-group of this kernel whose private memory fits on a hart's stack.
+  uint64_t max_items_for(const compiler::KernelInfo &kernel) const;
+};
+
+/// What to compile for, for the device with this ordinal. It does not start the device.
+Result<compiler::Target> target_of_device(int ordinal);
+
+} // namespace rvx::umd

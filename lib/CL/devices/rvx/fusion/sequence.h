@@ -1,0 +1,60 @@
+// A run of commands in the planner's terms, and the plan for it.
+#pragma once
+
+#include "fusion/history.h"
+#include "memory/transfer.h"
+
+namespace rvx::umd {
+
+/// A command's wait list.
+struct Waits {
+  std::vector<uint32_t> inside; ///< positions in the sequence
+  bool has_outside = false;     ///< a command that is not in the sequence, and has not yet succeeded
+};
+
+class Sequence {
+public:
+  Sequence(const Context &context, const Device &device) : context_(&context), device_(&device) {}
+
+  void reserve(size_t commands);
+  /// The launch's kernel has a summary, without an obstacle.
+  void add(const Launch &launch, Waits waits);
+  void add(const Transfer &transfer, Waits waits);
+  /// Nothing will use this buffer after the sequence.
+  void add_released(Buffer &buffer);
+
+  size_t size() const { return statements_.size(); }
+
+  /// Whether the two have the same plan.
+  bool operator==(const Sequence &other) const {
+    return statements_ == other.statements_ && released_ == other.released_;
+  }
+
+  /// The same for equal sequences, and seldom for others.
+  uint64_t fingerprint() const;
+
+  /// The launches' kernels must still exist. Without `may_reorder`, only neighbours are merged.
+  void make_plan(bool may_reorder);
+  const fusion::Plan &plan() const { return plan_; }
+  /// Null for a step of one statement.
+  const std::shared_ptr<FusedKernel> &fused_kernel(size_t step) const { return fused_kernels_[step]; }
+
+private:
+  fusion::Statement &add_statement(Waits waits);
+  /// Nothing if the buffer has no place on the device.
+  std::optional<fusion::Range> range_of(Buffer &buffer, size_t offset, size_t size) const;
+
+  const Context *context_;
+  const Device *device_;
+  std::vector<fusion::Statement> statements_;
+  std::vector<fusion::Range> released_; ///< sorted
+  std::vector<Kernel *> kernels_;       ///< for each statement, until the plan is made
+  // These own what the statements point to.
+  std::vector<std::shared_ptr<const KernelAnalysis>> analyses_;
+  std::vector<std::shared_ptr<const fusion::Footprint>> footprints_;
+
+  fusion::Plan plan_;
+  std::vector<std::shared_ptr<FusedKernel>> fused_kernels_;
+};
+
+} // namespace rvx::umd

@@ -1,0 +1,172 @@
+#include "launch/fault_report.h"
+
+#include "base/clock.h"
+#include "base/settings.h"
+#include "memory/svm.h"
+#include "rvx/compiler/checks.h"
+
+#include <algorithm>
+#include <bit>
+#include <sstream>
+
+namespace rvx::umd {
+namespace {
+
+/// Addresses below this come from a null pointer and an offset.
+constexpr uint64_t null_region_bytes = 1 << 20;
+/// No 32-bit index reaches this far from its buffer.
+constexpr uint64_t wild_distance = uint64_t{1} << 36;
+
+struct NamedRange {
+  compiler::CheckRange range;
+  std::string name;
+
+  uint64_t distance_to(uint64_t address) const {
+    if (address < range.begin)
+      return range.begin - address;
+    return address - range.begin < range.bytes ? 0 : address - range.begin - range.bytes + 1;
+  }
+};
+
+std::string describe_position(uint64_t address, const NamedRange &object, const std::string &if_inside) {
+  const uint64_t begin = object.range.begin, bytes = object.range.bytes;
+  std::string place = if_inside;
+  if (address < begin)
+    place = std::to_string(begin - address) + " bytes before the start of ";
+  else if (address - begin >= bytes)
+    place = std::to_string(address - begin - bytes) + " bytes past the end of ";
+  return place + object.name + ", " + std::to_string(bytes) + " bytes";
+}
+
+/// The local memory and the stack of the hart that faulted. They lie far from every buffer.
+std::vector<NamedRange> hart_memory(const Device &device, const rvxFault &fault) {
+  rvxHartMemory memory{};
+  if (rvxDeviceGetHartMemory(&memory, fault.cluster, fault.core, device.kmd) != RVX_SUCCESS)
+    return {};
+  return {{{memory.local_memory, device.target.local_memory_bytes}, "the core's local memory"},
+          {{memory.stack, device.target.stack_bytes}, "the core's private memory"}};
+}
+
+/// The launch's own memory first, so that it wins a tie.
+std::vector<NamedRange> known_memory(const Launch &launch, const Context &context) {
+  std::vector<NamedRange> known;
+  for (const MemoryArgument &argument : launch.memory)
+    if (argument.buffer)
+      known.push_back({{argument.address, argument.size},
+                       "argument " + std::to_string(argument.index) + ", `" +
+                           launch.kernel->info.arguments[argument.index].name + "`"});
+  if (const Allocation &globals = launch.kernel->program.globals())
+    known.push_back({{globals.place().address, globals.size()}, "the program-scope variables"});
+  for (const SvmRange &svm : all_svm(context))
+    known.push_back({{svm.address, svm.size}, "an SVM allocation"});
+  return known;
+}
+
+std::string describe_neighbourhood(const Launch &launch, const Context &context, const rvxFault &fault,
+                                   uint64_t address) {
+  if (launch.code->contains(address))
+    return "in the kernel's code or constants";
+  std::vector<NamedRange> known = known_memory(launch, context);
+  for (const NamedRange &own : hart_memory(launch.device(), fault))
+    if (own.distance_to(address) <= wild_distance)
+      known.push_back(own);
+  const auto nearest = std::ranges::min_element(known, {}, [&](const auto &each) { return each.distance_to(address); });
+  if (nearest == known.end())
+    return "and the kernel has no buffers";
+  const char *hint = nearest->distance_to(address) > wild_distance ? "; a pointer of the host's, or an unset one?" : "";
+  return describe_position(address, *nearest, std::to_string(address - nearest->range.begin) + " bytes into ") + hint;
+}
+
+std::string hex(uint64_t value) { return (std::ostringstream() << "0x" << std::hex << value).str(); }
+
+std::string describe_checked_access(const Launch &launch, const Context &context, const rvxFault &fault,
+                                    const compiler::CheckFailure &failure) {
+  const std::string &elf = launch.code->code().elf;
+  const bool is_named = failure.name != 0 && failure.name < elf.size();
+  const NamedRange object{{failure.object_begin, failure.object_bytes},
+                          is_named ? &elf[failure.name] : "an allocation"};
+  if (!is_named && failure.object_bytes == 0)
+    return "outside every allocation";
+  // The check knows only what lies below the address, which may have nothing to do with it.
+  if (!is_named && object.distance_to(failure.address) > wild_distance)
+    return describe_neighbourhood(launch, context, fault, failure.address);
+  const uint64_t offset = failure.address - failure.object_begin, alignment = uint64_t{1} << failure.alignment_log2;
+  if (offset >= failure.object_bytes || failure.bytes > failure.object_bytes - offset)
+    return describe_position(failure.address, object, "across the end of ");
+  return describe_position(failure.address, object, std::to_string(offset) + " bytes into ") +
+         (failure.address % alignment != 0
+              ? ": misaligned, since the access needs a multiple of " + std::to_string(alignment)
+              : ", which is read-only");
+}
+
+/// A failed check, such as "work-item (3, 0, 0) writes 4 bytes, 0 bytes past the end of argument 1, `out`, 1024 bytes",
+/// or else an abort of the kernel's own.
+std::string describe_abort(const Launch &launch, const Context &context, const rvxFault &fault) {
+  using compiler::CheckKind;
+  const auto failure = std::bit_cast<compiler::CheckFailure>(fault.detail);
+  if (failure.kind < CheckKind::Read || failure.kind > CheckKind::Barrier)
+    return "the kernel aborted";
+  const auto work_item = [&](uint64_t linear) { return "work-item " + describe_id(linear, launch.grid.local_size); };
+  if (failure.kind == CheckKind::Barrier)
+    return work_item(failure.work_item) + " waits at a barrier that " + work_item(failure.address) + " does not reach";
+  return work_item(failure.work_item) + (failure.kind == CheckKind::Read ? " reads " : " writes ") +
+         std::to_string(failure.bytes) + " bytes, " + describe_checked_access(launch, context, fault, failure);
+}
+
+std::string describe_cause(const Launch &launch, const Context &context, const rvxFault &fault) {
+  const auto access = [&](const std::string &what) {
+    const std::string at = what + " at address " + hex(fault.address) + ", ";
+    return at + (fault.address < null_region_bytes ? "through a null pointer"
+                                                   : describe_neighbourhood(launch, context, fault, fault.address));
+  };
+  switch (fault.cause) {
+  case RVX_FAULT_LOAD:
+    return access("invalid read");
+  case RVX_FAULT_STORE:
+    return access("invalid write");
+  case RVX_FAULT_READ_ONLY:
+    return access("write to read-only memory");
+  case RVX_FAULT_MISALIGNED:
+    return access("misaligned atomic or access");
+  case RVX_FAULT_FETCH:
+    return "jump to address " + hex(fault.address) + ", which holds no code";
+  case RVX_FAULT_ILLEGAL_INSTRUCTION:
+    return "illegal instruction for " + launch.device().target.isa + " at address " + hex(fault.pc);
+  case RVX_FAULT_STACK_OVERFLOW:
+    return "stack overflow at address " + hex(fault.address) + "; a core has " +
+           std::to_string(launch.device().target.stack_bytes) + " bytes of stack";
+  case RVX_FAULT_TIMEOUT:
+    return (std::ostringstream() << "timeout: stopped after " << settings().timeout_ns / double{second_ns}
+                                 << " s (RVX_TIMEOUT)")
+        .str();
+  case RVX_FAULT_BREAKPOINT:
+    return "trap: it ran into a breakpoint or code that must not be reached";
+  default:
+    return describe_abort(launch, context, fault);
+  }
+}
+
+std::string describe_source(const LoadedKernel &code, const rvxFault &fault) {
+  std::string line = code.source_line(fault.pc);
+  if (line.empty()) // in a helper without lines, such as memcpy
+    line = code.source_line(fault.return_address - 1);
+  return line.empty() ? "" : " at " + line;
+}
+
+} // namespace
+
+std::string describe_id(uint64_t linear, const compiler::Size3 &size) {
+  return "(" + std::to_string(linear % size[0]) + ", " + std::to_string(linear / size[0] % size[1]) + ", " +
+         std::to_string(linear / size[0] / size[1]) + ")";
+}
+
+std::string describe_fault(const Launch &launch, const Context &context, const rvxFault &fault) {
+  const compiler::Size3 first = launch.whole_grid().first_group;
+  std::ostringstream text;
+  text << "kernel `" << launch.name() << "` failed" << describe_source(*launch.code, fault) << ", in work-group ("
+       << first[0] + fault.group[0] << ", " << first[1] + fault.group[1] << ", " << first[2] + fault.group[2]
+       << ") on cluster " << fault.cluster << ", core " << fault.core << ": " << describe_cause(launch, context, fault);
+  return text.str();
+}
+
+} // namespace rvx::umd

@@ -1,0 +1,43 @@
+// How the tools in observe/ follow what the driver does. The driver knows them only through this interface.
+#pragma once
+
+#include "launch/staging.h"
+#include "memory/transfer.h"
+
+#include <span>
+
+namespace rvx::umd {
+
+/// Any thread may call these, several at once, and never with the scheduler's lock.
+class Observer {
+public:
+  virtual ~Observer() = default;
+
+  /// Whether each launch must have its device to itself, from launch_starting to launch_ended.
+  virtual bool needs_exclusive_launches() const { return false; }
+
+  /// A source is about to be compiled under `file_name`, which the observer may change.
+  virtual void compiling(std::string_view /*source*/, std::string & /*file_name*/) {}
+  virtual void kernel_loaded(const std::shared_ptr<const LoadedKernel> &) {}
+
+  /// The launch's buffers are on the device, and its argument block is still as the application's arguments made it.
+  virtual void launch_starting(StagedLaunch &, const Context &) {}
+  /// The launch is complete, and goes to the device next.
+  virtual void launch_staged(const StagedLaunch &, const Context &) {}
+  /// Follows every launch_starting. `result` is null unless the kernel ran, to its end or to a fault.
+  virtual void launch_ended(uint64_t /*queue_id*/, const StagedLaunch &, const rvxLaunchResult * /*result*/) {}
+
+  virtual void transfer_ended(uint64_t /*queue_id*/, const Transfer &, uint64_t /*start_ns*/, uint64_t /*end_ns*/) {}
+  /// Two launches that follow each other in a queue stay apart.
+  virtual void not_fused(const std::string & /*first*/, const std::string & /*second*/, std::string_view /*reason*/) {}
+  /// A kernel has faulted or the device was lost, and the application is being told.
+  virtual void kernel_failed() {}
+};
+
+/// Called once, before the first device opens.
+void install_observers(std::vector<std::unique_ptr<Observer>> observers);
+
+/// Empty unless a tool is in use.
+std::span<const std::unique_ptr<Observer>> observers();
+
+} // namespace rvx::umd

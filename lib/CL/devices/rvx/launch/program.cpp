@@ -1,0 +1,126 @@
+#include "launch/program.h"
+
+#include "base/settings.h"
+#include "launch/observer.h"
+#include "rvx/compiler/compiler.h"
+#include "rvx/compiler/probe.h"
+#include "rvx/support/log.h"
+
+#include <algorithm>
+#include <atomic>
+
+namespace rvx::umd {
+
+ClResult<std::shared_ptr<const LoadedKernel>> LoadedKernel::load(AddressSpace &space, compiler::KernelCode code) {
+  std::shared_ptr<LoadedKernel> loaded(new LoadedKernel);
+  static std::atomic<uint64_t> count;
+  loaded->serial_ = ++count;
+  loaded->space_ = &space;
+  loaded->context_ = space.kmd();
+  rvxModule module = nullptr;
+  rvxStatus status = rvxModuleLoad(&module, code.elf.data(), code.elf.size(), space.kmd().get());
+  if (status == RVX_SUCCESS) {
+    loaded->module_.reset(module);
+    status = rvxModuleGetSymbol(&loaded->entry_, code.entry.c_str(), module);
+  }
+  if (status == RVX_SUCCESS)
+    status = rvxModuleGetRange(&loaded->base_, &loaded->size_, module);
+  if (status != RVX_SUCCESS)
+    return cl_failure(CL_OUT_OF_RESOURCES, rvxGetLastError());
+  loaded->code_ = std::move(code);
+  for (const auto &observer : observers())
+    observer->kernel_loaded(loaded);
+  return loaded;
+}
+
+std::string LoadedKernel::source_line(rvxAddress pc) const {
+  if (!contains(pc))
+    return {};
+  auto row = std::ranges::upper_bound(code_.lines, pc - base_, {}, &compiler::LineRow::address);
+  // Code that the compiler added, such as a spill, has no line: it goes with the line before it.
+  while (row != code_.lines.begin())
+    if (--row; row->line != 0 && row->file < code_.files.size())
+      return code_.files[row->file] + ":" + std::to_string(row->line);
+  return {};
+}
+
+ClResult<const LoadedKernel *> Kernel::variant(const compiler::Variant &wanted) {
+  const Lock lock(mutex_);
+  if (const auto known = variants_.find(wanted); known != variants_.end())
+    return known->second.get();
+  auto loaded = program.prepare_globals().and_then(
+      [&] { return program.compile_and_load(program.compiled(), info.name, wanted); });
+  if (!loaded)
+    return pass_on(loaded);
+  RVX_LOG(Info, "loaded kernel `", name, "` for a local size of ", wanted.local_size[0], " x ", wanted.local_size[1],
+          " x ", wanted.local_size[2], ": ", (*loaded)->code().remark);
+  return (variants_[wanted] = std::move(*loaded)).get();
+}
+
+ClResult<const LoadedKernel *> Kernel::probe(const compiler::Variant &wanted) {
+  const Lock lock(mutex_);
+  if (const auto known = probes_.find(wanted); known != probes_.end())
+    return known->second.get();
+  compiler::Program marked = program.compiled();
+  marked.kernels = {info};
+  marked.kernels.front().attributes = compiler::probe_attribute;
+  auto loaded = program.compile_and_load(marked, info.name, wanted);
+  if (!loaded)
+    return pass_on(loaded);
+  return (probes_[wanted] = std::move(*loaded)).get();
+}
+
+const std::shared_ptr<KernelAnalysis> &Kernel::analysis() {
+  std::call_once(has_analysis_, [&] {
+    analysis_ = std::make_shared<KernelAnalysis>(program.device().target,
+                                                 compiler::KernelSource{program.compiled().bitcode, info});
+  });
+  return analysis_;
+}
+
+Program::Program(Context &context, const Device &device, compiler::Program compiled,
+                 const std::map<std::string, std::string> &names)
+    : context_(context.shared_from_this()), device_(device), compiled_(std::move(compiled)) {
+  for (const compiler::KernelInfo &info : compiled_.kernels)
+    if (names.empty() || names.contains(info.name))
+      kernels_.emplace_back(*this, info, names.empty() ? info.name : names.at(info.name));
+}
+
+ClResult<std::shared_ptr<const LoadedKernel>>
+Program::compile_and_load(const compiler::Program &source, std::string_view kernel, const compiler::Variant &variant) {
+  auto code = compiler::build_kernel(device_.target, source, kernel, variant);
+  if (!code)
+    return cl_failure(CL_OUT_OF_RESOURCES, code.error().log);
+  return context_->space(context_->index_of(device_)).and_then([&](AddressSpace *space) {
+    return LoadedKernel::load(*space, std::move(*code));
+  });
+}
+
+ClResult<> Program::prepare_globals() {
+  const Lock lock(globals_mutex_);
+  if (compiled_.global_bytes == 0 || globals_)
+    return {};
+  auto initializer =
+      compile_and_load(compiled_, compiler::globals_initializer, {.vectorize = compiler::VectorizeMode::Off});
+  if (!initializer)
+    return pass_on(initializer);
+  auto storage = (*context_->space(context_->index_of(device_)))->allocate(compiled_.global_bytes, 0);
+  if (!storage)
+    return pass_on(storage);
+
+  const compiler::ArgumentHeader header{.program_globals = storage->place().address};
+  const rvxLaunchConfig config{.function = (*initializer)->entry(),
+                               .work_dim = 1,
+                               .num_groups = {1, 1, 1},
+                               .local_size = {1, 1, 1},
+                               .arguments = &header,
+                               .argument_bytes = sizeof header,
+                               .timeout_ns = settings().timeout_ns};
+  if (LaunchEnd end = device_.run_and_wait(config, storage->place().context); end.status != RVX_SUCCESS)
+    return cl_failure(CL_OUT_OF_RESOURCES, std::move(end.message));
+  globals_ = std::move(*storage);
+  initializer_ = std::move(*initializer);
+  return {};
+}
+
+} // namespace rvx::umd

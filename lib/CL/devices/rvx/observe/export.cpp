@@ -1,0 +1,242 @@
+// Captures one launch for `rvx export`. Just before the wanted launch starts, it is run on one hart in the order that
+// the exported program will use. What it read and wrote is saved, and the memory is put back as it was.
+#include "observe/observers.h"
+
+#include "base/settings.h"
+#include "memory/svm.h"
+#include "observe/snapshot.h"
+#include "rvx/export/serial_launch.h"
+#include "rvx/kernel/printf.h"
+#include "rvx/support/files.h"
+#include "rvx/support/layout.h"
+#include "rvx/support/log.h"
+
+#include <algorithm>
+#include <cstring>
+#include <fstream>
+
+namespace rvx::umd {
+namespace fs = std::filesystem;
+namespace {
+
+using LoadedKernels = std::vector<std::shared_ptr<const LoadedKernel>>;
+
+void require(rvxStatus status) {
+  if (status != RVX_SUCCESS)
+    throw std::runtime_error(rvxGetLastError());
+}
+
+template <typename T>
+T required(ClResult<T> result) {
+  if (!result)
+    throw std::runtime_error(result.error().message);
+  return std::move(*result);
+}
+
+/// Runs a launch's groups in turn on one hart, through a helper that is itself a launch of one group.
+class SerialRunner {
+public:
+  explicit SerialRunner(const StagedLaunch &launch)
+      : launch_(launch), arguments_(required(launch.space->allocate(launch.arguments.size(), 0))) {
+    const Result<std::string> elf = read_file(layout::share() / "export/serial_launch.so");
+    if (!elf)
+      throw std::runtime_error(elf.error());
+    rvxModule module = nullptr;
+    require(rvxModuleLoad(&module, elf->data(), elf->size(), context()));
+    module_.reset(module);
+    require(rvxModuleGetSymbol(&entry_, "rvx_run_serially", module));
+    require(rvxMemcpyHtoD(arguments_.place().address, launch.arguments.data(), launch.arguments.size(), context()));
+  }
+
+  /// A device runs its launches in order.
+  void wait_for_earlier_launches() { submit({}); }
+
+  void run() {
+    const Grid &grid = launch_.grid;
+    rvx_serial_launch request{launch_.code->entry(), arguments_.place().address, {.work_dim = grid.dimensions}};
+    std::ranges::copy(grid.groups, request.context.num_groups);
+    std::ranges::copy(grid.local_size, request.context.local_size);
+    std::ranges::copy(grid.offset, request.context.global_offset);
+    submit(request);
+  }
+
+private:
+  rvxContext context() const { return launch_.space->kmd().get(); }
+
+  void submit(const rvx_serial_launch &request) {
+    const rvxLaunchConfig config{.function = entry_,
+                                 .work_dim = 1,
+                                 .num_groups = {1, 1, 1},
+                                 .local_size = {1, 1, 1},
+                                 .arguments = &request,
+                                 .argument_bytes = sizeof request,
+                                 .timeout_ns = settings().timeout_ns};
+    if (const LaunchEnd end = launch_.device().run_and_wait(config, context()); end.status != RVX_SUCCESS)
+      throw std::runtime_error(end.message);
+  }
+
+  const StagedLaunch &launch_;
+  Allocation arguments_;
+  std::unique_ptr<rvxModule_st, decltype(&rvxModuleUnload)> module_{nullptr, rvxModuleUnload};
+  rvxAddress entry_ = 0;
+};
+
+constexpr const char *printf_name = "printf";
+
+/// Memory may hold pointers to the constants of any of the `loaded` kernels.
+void add_memory(Snapshot &snapshot, const StagedLaunch &launch, const Context &context, const LoadedKernels &loaded) {
+  const auto add = [&](const char *name, const Allocation &memory, Access access, bool holds_pointers) {
+    if (memory)
+      snapshot.add({name, memory.place().address, memory.size(), access, holds_pointers});
+  };
+  for (const MemoryArgument &argument : launch.memory)
+    if (argument.buffer)
+      snapshot.add(
+          {launch.kernel->info.arguments[argument.index].name, argument.address, argument.size, argument.access});
+  add("program_variables", launch.kernel->program.globals(), Access::Write, true);
+  add(printf_name, launch.printf_buffer, Access::Write, false);
+  if (!launch.images.empty())
+    snapshot.add({"image_descriptors", launch.tables.place().address, launch.images.size() * sizeof(rvx_image),
+                  Access::Read, true});
+  for (const SvmRange &svm : all_svm(context))
+    snapshot.offer({"svm", svm.address, svm.size, Access::Write});
+
+  for (const auto &kernel : loaded)
+    if (kernel.get() != launch.code)
+      snapshot.offer_module("constants", kernel->base(), kernel->code().elf);
+  snapshot.offer_module("kernel", launch.code->base(), launch.code->code().elf);
+}
+
+/// The words of the argument block that are addresses for certain.
+std::vector<uint64_t> pointer_arguments(const compiler::KernelInfo &info) {
+  using compiler::ArgumentKind;
+  std::vector<uint64_t> offsets{offsetof(compiler::ArgumentHeader, printf_buffer),
+                                offsetof(compiler::ArgumentHeader, program_globals)};
+  for (const compiler::ArgumentInfo &argument : info.arguments)
+    if (argument.kind == ArgumentKind::GlobalPointer || argument.kind == ArgumentKind::ConstantPointer ||
+        argument.kind == ArgumentKind::Image)
+      offsets.push_back(argument.offset);
+  return offsets;
+}
+
+/// Cuts the printf buffer down to what the launch used, which leaves room for the same records.
+void trim_printf(capture::Launch &captured, uint64_t address) {
+  const auto buffer = std::ranges::find(captured.regions, address, &capture::Region::address);
+  const auto records = std::as_bytes(std::span(buffer->after.bytes));
+  captured.printed = kernel::format_printf_buffer(records).text;
+  const uint64_t used = kernel::printf_bytes_used(records, records.size());
+  const uint64_t capacity = used - kernel::printf_header_bytes;
+  for (capture::Content *content : {&buffer->before, &buffer->after}) {
+    content->bytes.resize(used);
+    std::memcpy(content->bytes.data(), &capacity, sizeof capacity);
+    std::erase_if(content->pointers, [&](const capture::Pointer &pointer) { return pointer.at >= used; });
+  }
+}
+
+capture::Launch describe(const Launch &launch) {
+  const compiler::KernelInfo &info = launch.kernel->info;
+  const char *description = "";
+  require(rvxDeviceGetString(&description, RVX_STRING_DESCRIPTION, launch.device().kmd));
+  capture::Launch captured{.kernel = launch.name(),
+                           .description = fs::absolute(description),
+                           .elf = launch.code->code().elf,
+                           .dimensions = launch.grid.dimensions,
+                           .groups = launch.grid.groups,
+                           .local_size = launch.grid.local_size,
+                           .offset = launch.grid.offset,
+                           .stack_bytes = launch.code->code().stack_bytes,
+                           .local_bytes = info.static_local_bytes};
+  for (const compiler::ArgumentInfo &argument : info.arguments)
+    captured.arguments.push_back({argument.type_name + " " + argument.name, argument.offset});
+  for (const MemoryArgument &argument : launch.memory)
+    if (!argument.buffer)
+      captured.local_bytes = std::max(captured.local_bytes, argument.address + argument.size);
+  return captured;
+}
+
+capture::Launch rehearse(const StagedLaunch &launch, const Context &context, const LoadedKernels &loaded) {
+  SerialRunner runner(launch);
+  runner.wait_for_earlier_launches();
+
+  capture::Launch captured = describe(launch);
+  Snapshot snapshot(launch.space->kmd().get());
+  add_memory(snapshot, launch, context, loaded);
+  captured.entry = snapshot.reach(launch.code->entry());
+  captured.argument_block.bytes.assign(reinterpret_cast<const char *>(launch.arguments.data()),
+                                       launch.arguments.size());
+  snapshot.read_before(captured.argument_block, pointer_arguments(launch.kernel->info));
+  try {
+    runner.run();
+  } catch (const std::runtime_error &error) {
+    snapshot.read_after_and_undo();
+    throw std::runtime_error(std::string("it fails on the device: ") + error.what());
+  }
+  captured.regions = snapshot.read_after_and_undo();
+  if (launch.printf_buffer)
+    trim_printf(captured, launch.printf_buffer.place().address);
+  return captured;
+}
+
+class Exporter final : public Observer {
+public:
+  explicit Exporter(fs::path folder) : folder_(std::move(folder)) {}
+
+  void kernel_loaded(const std::shared_ptr<const LoadedKernel> &kernel) override {
+    const Lock lock(mutex_);
+    kernels_.push_back(kernel);
+  }
+
+  void launch_staged(const StagedLaunch &launch, const Context &context) override {
+    const fs::path folder = folder_ / capture::result_folder;
+    // Of several processes, the one that makes the folder captures its launch.
+    if (std::error_code ignored; !is_wanted(launch) || !fs::create_directory(folder, ignored))
+      return;
+    RVX_LOG(Warning, "capturing a launch of `", launch.name(), "`");
+    Result<> saved;
+    try {
+      saved = capture::save(folder / capture::launch_file, rehearse(launch, context, loaded_in(*launch.space)));
+    } catch (const std::exception &error) {
+      saved = failure(error.what());
+    }
+    if (!saved)
+      std::ofstream(folder / capture::refusal_file) << "cannot export `" << launch.name() << "`: " << saved.error();
+  }
+
+private:
+  /// Counts the launch, and lists it for the message that `rvx export` gives if no launch matches.
+  bool is_wanted(const Launch &launch) {
+    const Lock lock(mutex_);
+    if (matching_launches_ >= wanted_launch_)
+      return false;
+    std::ofstream(folder_ / capture::launches_file, std::ios::app) << launch.name() + "\n";
+    const bool matches =
+        wanted_kernel_.empty() || wanted_kernel_ == launch.name() || wanted_kernel_ == launch.kernel->name;
+    return matches && ++matching_launches_ == wanted_launch_;
+  }
+
+  LoadedKernels loaded_in(const AddressSpace &space) {
+    LoadedKernels loaded;
+    const Lock lock(mutex_);
+    for (const auto &known : kernels_)
+      if (auto kernel = known.lock(); kernel && &kernel->space() == &space)
+        loaded.push_back(std::move(kernel));
+    return loaded;
+  }
+
+  const fs::path folder_;
+  const std::string wanted_kernel_ = options::export_kernel(); ///< empty for any
+  const uint64_t wanted_launch_ = options::export_launch();
+
+  Mutex mutex_;
+  std::vector<std::weak_ptr<const LoadedKernel>> kernels_ GUARDED_BY(mutex_);
+  uint64_t matching_launches_ GUARDED_BY(mutex_) = 0;
+};
+
+} // namespace
+
+std::unique_ptr<Observer> make_exporter() {
+  const std::string folder = options::export_folder();
+  return folder.empty() ? nullptr : std::make_unique<Exporter>(folder);
+}
+
+} // namespace rvx::umd
