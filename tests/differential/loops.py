@@ -1,4 +1,4 @@
-"""Whole loops of the kinds that a transform looks for: narrow counters, walks along memory, and shared rows."""
+"""Whole loops of the kinds that a transform looks for: narrow counters, unit-stride loops, and shared rows."""
 
 from expressions import BITS
 from inputs import INPUT_SIZE, NEAR_LIMITS, ROW_ENDS, ROW_STARTS
@@ -26,7 +26,7 @@ def narrow_loops(kernel):
     return " ".join(narrow_loop(kernel) for _ in range(1 if kernel.is_mixed else 3))
 
 
-def row_walk(kernel):
+def row_loop(kernel):
     """Each work-item's own range of memory, as in a sparse matrix."""
     rng = kernel.rng
     counter, bound = rng.choice(["int", "uint", "long", "size_t", "ushort"]), rng.choice(["int", "uint"])
@@ -46,7 +46,7 @@ def row_walk(kernel):
     return f"{{ uint sum = 0; float real = 1; for ({head}) {step}; v0 += sum + bits(real); }}"
 
 
-def pointer_walk(kernel):
+def pointer_loop(kernel):
     rng = kernel.rng
     count, step = rng.choice(["u0", "(words[item] & 31)", "20"]), rng.choice(["1", "3", "one", "(lx & 3)"])
     return rng.choice([
@@ -111,9 +111,11 @@ def stencil(kernel):
     counter, count = rng.choice(["int", "int", "uint", "size_t", "uchar"]), rng.choice(["u0 % 12", "u1 % 5", "u0", "31"])
     row = rng.choice(["y", "y", "(y + u1)", "(int)get_local_id(1)", "get_local_id(1)", "(long)(y + u1)", "(2 * y)",
                       "(size_t)((uint)y + (uint)u1)", "(y + y / 2)", "(long)(int)((uint)y + (uint)u1)",
-                      "((uint)y + (uint)u1)", "(size_t)(uint)(y + u1)", "(y + c)", "(size_t)(uint)(uchar)(y + u1)"])
+                      "((uint)y + (uint)u1)", "(size_t)(uint)(y + u1)", "(y + c)", "(size_t)(uint)(uchar)(y + u1)",
+                      "(y + 9 - u0 % 4)"])
     done = kernel.fresh("done")
-    pixel = f"words[({row} + r) * 50 + x + c]"
+    pixel = rng.choice([f"words[({row} + r) * 50 + x + c]"] * 2 + [
+        f"words[clamp((int)({row} + r), 2, 9) * 50 + clamp(x + c - 1, 0, (int)width)]"])
     step = rng.choice([f"sum += {pixel} * words[r + c]", f"sum = sum * 2 + {pixel}", f"sum += (last = {pixel}) ^ y",
                        f"{{ sum += {pixel} * last; last = words[r]; }}", f"if (words[r] & 3) sum = sum * 3 + {pixel}",
                        f"if (u1 & 1) sum += {pixel}; else sum ^= marks[{row} + r]",
@@ -122,13 +124,18 @@ def stencil(kernel):
                                     f"{{ if (words[r] % 16 == 0) goto {done}; {step}; }}"])
     test = rng.choice([f"r < {count}"] * 4 + [f"r != {count}", f"r * r < {count}", "words[r] % 8"])
     columns = rng.choice(["1", "1", "3", "u1 % 4"])
-    return (f"{row_guard(kernel)} {{ uint sum = y, last = 0; for ({counter} r = 0; {test}; ++r)"
+    head = f"{counter} r = 0; {test}; ++r"
+    if rng.random() < 0.4:  # a centred filter, whose negative offsets need room before the start of each buffer
+        radius = rng.choice(["(int)(u0 % 6)", "(int)(u1 % 3)", "15"])
+        head = f"{rng.choice(['int', 'int', 'long'])} r = -{radius}; r {rng.choice(['<', '<='])} {radius}; ++r"
+        step = step.replace("words[r", "words[15 + r").replace(f"{row} + r", f"{row} + r + 15")
+    return (f"{row_guard(kernel)} {{ uint sum = y, last = 0; for ({head})"
             f" for (int c = 0; c < {columns}; ++c) {step}; {done}: v0 += sum + last; }}")
 
 
 STATEMENTS = {
     "narrow": [narrow_loops],
-    "walks": [row_walk, row_walk, pointer_walk],
+    "unit_stride": [row_loop, row_loop, pointer_loop],
     "chases": [chase],
     "products": [product],
     "stencils": [stencil],

@@ -1,9 +1,11 @@
 #pragma once
 
-#include "vectorize/analysis/walks.h"
+#include "vectorize/analysis/unit_stride_loops.h"
 #include "vectorize/plan.h"
 #include "vectorize/prepare/prepare.h"
 #include "vectorize/vectorize.h"
+
+#include <llvm/ADT/SetVector.h>
 
 #include <map>
 
@@ -16,17 +18,17 @@ std::string defect_of(const llvm::Function &function);
 class Candidate {
 public:
   /// By the number of each innermost loop.
-  using LongLoops = std::map<unsigned, Alone>;
+  using ScalarizedLoops = std::map<unsigned, Scalarization>;
 
   struct Options {
     bool keep_vectors = true;
     bool delay_stores = false;
-    CombineScalars combine_scalars; ///< may be null
+    bool combine_scalars = false;
     Rows rows;
-    LongLoops long_loops;
+    ScalarizedLoops scalarized_loops;
   };
 
-  Candidate(llvm::Function &item, const Size3 &local_size, const Machine &machine, Options options);
+  Candidate(llvm::Function &item, const Size3 &local_size, const Device &device, PassRunner &passes, Options options);
   Candidate(const Candidate &) = delete;
   Candidate &operator=(const Candidate &) = delete;
   ~Candidate();
@@ -35,7 +37,7 @@ public:
   /// Whether merging rows might pay, and the kernel is small enough to be copied for each.
   bool suits_rows() const;
   /// The loops that are cheaper for one work-item at a time, once they are long or few lanes come to them.
-  LongLoops find_long_loops() const;
+  ScalarizedLoops find_loops_to_scalarize() const;
   Vectorized emit() const;
 
   const Options options;
@@ -46,17 +48,17 @@ public:
   bool kept_vectors = false;
 
 private:
-  void survey();
-  bool prepare();
+  void measure_scalar_code();
+  bool prepare(PassRunner &passes);
 
-  const Machine machine_;
+  const Device device_;
   llvm::Function *function_ = nullptr;
-  llvm::SmallVector<llvm::Function *> helpers_;
+  llvm::SetVector<llvm::Function *> helpers_; ///< the loops that were moved out of it
   struct ScalarLoop {
     double slots; ///< of one iteration
-    std::optional<Walk> walk;
+    std::optional<UnitStrideLoop> unit_stride;
   };
-  std::vector<ScalarLoop> scalar_loops_;
+  std::map<unsigned, ScalarLoop> scalar_loops_; ///< by their numbers
   std::optional<BlockOrder> order_;
 };
 

@@ -1,9 +1,9 @@
 // In `while (n) { if (busy) continue; barrier(); --n; }` work-items come to the barrier in different iterations. A
-// chunk would pass it once in each of those, with only some of its lanes, so such a kernel must not get lanes.
+// chunk would pass it once in each of those, with only some of its lanes, so such a kernel must not be vectorised.
 //
-// Legal when: every branch that can split the lanes on their way to a barrier, and that has both sides in a loop around
-// the barrier, counts as a way past it. The exception is a condition that no loop changes: a work-item that it keeps
-// from the barrier never comes there, so in a valid program it keeps all or none.
+// Legal when: this reports every divergent branch that comes before a barrier and has both sides in a loop around that
+// barrier. Only loop-invariant conditions are excepted: a work-item that such a condition keeps from the barrier never
+// gets there, so in a valid program it keeps either all work-items away or none.
 #include "vectorize/analysis/barriers.h"
 
 #include "ir/primitives.h"
@@ -13,8 +13,8 @@ using namespace llvm;
 namespace rvx::compiler::lanes {
 namespace {
 
-bool splits_within(const Loop &loop, unsigned index, const Shapes &shapes) {
-  if (!shapes.divergence()[index].splits)
+bool diverges_within(const Loop &loop, unsigned index, const Shapes &shapes) {
+  if (!shapes.divergence()[index].diverges)
     return false;
   const BasicBlock *block = shapes.order()[index].block;
   return !loop.isLoopExiting(block) &&
@@ -23,7 +23,7 @@ bool splits_within(const Loop &loop, unsigned index, const Shapes &shapes) {
 
 } // namespace
 
-bool lanes_may_pass_barrier_by(const Shapes &shapes) {
+bool may_reach_barrier_out_of_step(const Shapes &shapes) {
   const BlockOrder &order = shapes.order();
   for (const CallInst *barrier : calls_of(order.function(), {Primitive::Barrier}))
     for (unsigned index = order.index_of(barrier->getParent()); index != 0; index = order[index].parent) {
@@ -32,7 +32,7 @@ bool lanes_may_pass_barrier_by(const Shapes &shapes) {
           order.dominators().dominates(node.block, node.loop->getLoopLatch()))
         continue;
       for (unsigned earlier = node.parent; earlier < index; ++earlier)
-        if (splits_within(*node.loop, earlier, shapes))
+        if (diverges_within(*node.loop, earlier, shapes))
           return true;
     }
   return false;

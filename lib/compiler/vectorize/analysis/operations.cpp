@@ -21,30 +21,28 @@ namespace rvx::compiler::lanes {
 namespace {
 
 constexpr unsigned max_index_depth = 6;
+constexpr unsigned max_factor_bits = 31; // so that a factor is positive as a 32-bit number too
 
-Type *accessed_type(const Instruction &access) { return getLoadStoreType(const_cast<Instruction *>(&access)); }
-
-bool has_vector_access(const Instruction &access, const Machine &machine) {
-  Type *element = accessed_type(access)->getScalarType();
+bool has_vector_access(const Instruction &access, const Device &device) {
+  Type *element = getLoadStoreType(&access)->getScalarType();
   const Value *address = getLoadStorePointerOperand(&access);
-  // No other hart sees local or private memory, and lanes in step keep each work-item's order of accesses.
+  // No other hart sees local or private memory, and lanes in lockstep keep each work-item's order of accesses.
   const bool plain = !access.isAtomic() && (!access.isVolatile() || is_private_or_local(address));
-  return plain && machine.supports(element) && !element->isIntegerTy(1) &&
-         getLoadStoreAlignment(const_cast<Instruction *>(&access)).value() >=
-             access.getDataLayout().getTypeStoreSize(element);
+  return plain && device.supports(element) && !element->isIntegerTy(1) &&
+         getLoadStoreAlignment(&access).value() >= access.getDataLayout().getTypeStoreSize(element);
 }
 
 Form access_form(const Instruction &access, const Shapes &shapes) {
   const Shape address = shapes[getLoadStorePointerOperand(&access)];
-  Type *type = accessed_type(access);
-  if (!has_vector_access(access, shapes.machine()))
-    return Form::Serial;
-  if (!address.is_linear())
+  Type *type = getLoadStoreType(&access);
+  if (!has_vector_access(access, shapes.device()))
+    return Form::Scalarized;
+  if (!address.is_affine())
     return irregular_form_of(access, shapes);
   if (address.stride == int64_t(access.getDataLayout().getTypeStoreSize(type)) && isPowerOf2_32(components_of(type)))
     return Form::Contiguous;
   if (type->isVectorTy())
-    return Form::Serial;
+    return Form::Scalarized;
   if (address.stride != 0)
     return Form::Strided;
   if (isa<LoadInst>(access))
@@ -54,12 +52,12 @@ Form access_form(const Instruction &access, const Shapes &shapes) {
 
 Form atomic_form(const AtomicRMWInst &atomic, const Shapes &shapes) {
   if (!shapes.is_uniform(atomic.getPointerOperand()) || !atomic.getType()->isIntegerTy() ||
-      !shapes.machine().supports(atomic.getType()))
-    return Form::Serial;
+      !shapes.device().supports(atomic.getType()))
+    return Form::Scalarized;
   switch (atomic.getOperation()) {
   case AtomicRMWInst::Add:
   case AtomicRMWInst::Sub:
-    return atomic.use_empty() || shapes.is_uniform(atomic.getValOperand()) ? Form::CombinedAtomic : Form::Serial;
+    return atomic.use_empty() || shapes.is_uniform(atomic.getValOperand()) ? Form::CombinedAtomic : Form::Scalarized;
   case AtomicRMWInst::And:
   case AtomicRMWInst::Or:
   case AtomicRMWInst::Xor:
@@ -67,9 +65,9 @@ Form atomic_form(const AtomicRMWInst &atomic, const Shapes &shapes) {
   case AtomicRMWInst::Max:
   case AtomicRMWInst::UMin:
   case AtomicRMWInst::UMax:
-    return atomic.use_empty() ? Form::CombinedAtomic : Form::Serial;
+    return atomic.use_empty() ? Form::CombinedAtomic : Form::Scalarized;
   default:
-    return Form::Serial;
+    return Form::Scalarized;
   }
 }
 
@@ -80,10 +78,10 @@ Form call_form(const CallInst &call, const Shapes &shapes) {
   if (isa<WithOverflowInst>(call))
     return Form::Vector;
   if (!isTriviallyVectorizable(id))
-    return Form::Serial;
+    return Form::Scalarized;
   for (unsigned index = 0; index < call.arg_size(); ++index)
     if (isVectorIntrinsicWithScalarOpAtArg(id, index, nullptr) && !shapes.is_uniform(call.getArgOperand(index)))
-      return Form::Serial;
+      return Form::Scalarized;
   return Form::Vector;
 }
 
@@ -94,7 +92,8 @@ void add_term(AddressParts &parts, AddressParts::Term term, const Shapes &shapes
   const auto *operation = dyn_cast<Instruction>(term.index);
   if (!operation || depth == max_index_depth)
     return parts.varying.push_back(term);
-  const bool wide = term.index->getType()->isIntegerTy(64);
+  const bool wide =
+      term.index->getType()->getIntegerBitWidth() >= operation->getDataLayout().getIndexSizeInBits(PrivateSpace);
   const auto add = [&](Value *index, uint64_t factor, bool is_signed) {
     add_term(parts, {index, int64_t(uint64_t(term.scale) * factor), is_signed}, shapes, depth + 1);
   };
@@ -111,9 +110,9 @@ void add_term(AddressParts &parts, AddressParts::Term term, const Shapes &shapes
     return add(right, 1, term.is_signed);
   }
   const APInt *constant = nullptr;
-  if (distributes && match(operation, m_Shl(m_Value(left), m_APInt(constant))) && constant->ult(31))
+  if (distributes && match(operation, m_Shl(m_Value(left), m_APInt(constant))) && constant->ult(max_factor_bits))
     return add(left, uint64_t{1} << constant->getZExtValue(), term.is_signed);
-  if (distributes && match(operation, m_Mul(m_Value(left), m_APInt(constant))) && constant->isIntN(31) &&
+  if (distributes && match(operation, m_Mul(m_Value(left), m_APInt(constant))) && constant->isIntN(max_factor_bits) &&
       constant->isNonNegative())
     return add(left, constant->getZExtValue(), term.is_signed);
   parts.varying.push_back(term);
@@ -134,7 +133,7 @@ bool is_small_variable(const Value &object) {
   const auto *global = dyn_cast<GlobalVariable>(&object);
   if (!global)
     return isa<AllocaInst>(object);
-  // The type of a declaration need not give its size, and that of a `local` argument does not.
+  // A declaration's type need not give its size. Those in local memory, such as `local` arguments, are small anyway.
   return global->isDeclaration()
              ? global->getAddressSpace() == LocalSpace
              : global->getDataLayout().getTypeAllocSize(global->getValueType()) <= max_variable_bytes;
@@ -147,7 +146,7 @@ unsigned components_of(const Type *type) {
   return vector ? vector->getNumElements() : 1;
 }
 
-Value *spread_scalar(const Instruction &instruction) {
+Value *splat_source(const Instruction &instruction) {
   using namespace PatternMatch;
   Value *scalar = nullptr;
   const auto first = m_InsertElt(m_Undef(), m_Value(scalar), m_ZeroInt());
@@ -156,26 +155,26 @@ Value *spread_scalar(const Instruction &instruction) {
 }
 
 Form irregular_form_of(const Instruction &access, const Shapes &shapes) {
-  return has_vector_access(access, shapes.machine()) && !accessed_type(access)->isVectorTy() ? Form::Indexed
-                                                                                             : Form::Serial;
+  return has_vector_access(access, shapes.device()) && !getLoadStoreType(&access)->isVectorTy() ? Form::Indexed
+                                                                                                : Form::Scalarized;
 }
 
 Form form_of(const Instruction &instruction, const Shapes &shapes) {
   const Shape shape = shapes[&instruction];
-  if (shape.is_linear())
-    return shape.rule == Shape::Rule::Same && !shape.guarded ? Form::Scalar : Form::Linear;
+  if (shape.is_affine())
+    return shape.rule == Shape::Rule::Same && !shape.guarded ? Form::Scalar : Form::Affine;
   if (isa<LoadInst, StoreInst>(instruction))
     return access_form(instruction, shapes);
   if (const auto *atomic = dyn_cast<AtomicRMWInst>(&instruction))
     return atomic_form(*atomic, shapes);
   if (const auto *call = dyn_cast<CallInst>(&instruction))
     return call_form(*call, shapes);
-  if (spread_scalar(instruction))
+  if (splat_source(instruction))
     return Form::Vector;
   return isa<BinaryOperator, UnaryOperator, CmpInst, SelectInst, CastInst, FreezeInst, GetElementPtrInst, PHINode,
              ExtractValueInst, InsertValueInst>(instruction)
              ? Form::Vector
-             : Form::Serial;
+             : Form::Scalarized;
 }
 
 AddressParts split_address(Value *address, const Shapes &shapes) {

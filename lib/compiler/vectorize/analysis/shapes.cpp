@@ -1,12 +1,15 @@
-// Finds which values are uniform or linear across the lanes of a chunk.
+// Finds which values are uniform or affine across the lanes of a chunk.
 //
-// Legal when: the function is in LCSSA form and has no data race. A shape speaks only of active lanes, modulo the width
+// Uniformity does the spreading. Integer and pointer arithmetic is exempt from it and judged here instead, because it
+// may be affine, or even uniform again, as `x / 16` is in a chunk of 16 lanes.
+//
+// Legal when: the function is in LCSSA form and has no data race. A shape describes only active lanes, modulo the width
 // of the value, and rests on no more than these facts:
 // - A load, or a call that only reads, gives all lanes the same for the same operands.
 // - A lane in which a wrap flag is violated holds poison, so any value will do there.
 // - Both the pointer and the result of an `inbounds` address lie in one allocation, whose size has a known limit. That
 //   bounds each whole index of it, and says nothing of a part of an index.
-// Whatever else could break a line, such as a wrap or a carry, makes it guarded or varying.
+// Whatever else could break the pattern, such as a wrap or a carry, makes a value guarded or varying.
 #include "vectorize/analysis/shapes.h"
 
 #include "ir/primitives.h"
@@ -28,6 +31,7 @@ using Stride = std::optional<int64_t>;
 // Larger strides count as unknown, which keeps the arithmetic on known ones far from overflow.
 constexpr int64_t max_known_stride = 1 << 20;
 constexpr unsigned max_extension_depth = 8;
+constexpr unsigned max_aligned_bits = 63; // which is what a base of zero has
 constexpr Shape varying{};
 constexpr Shape uniform{Rule::Same, 0};
 
@@ -47,9 +51,21 @@ Stride constant_of(const Value *value) {
   return constant ? constant->getValue().trySExtValue() : std::nullopt;
 }
 
-bool can_be_linear(const Type *type) {
+bool can_be_affine(const Type *type) {
   return type->isPointerTy() || type->isIntegerTy(8) || type->isIntegerTy(16) || type->isIntegerTy(32) ||
          type->isIntegerTy(64);
+}
+
+/// Whether there is a rule below by which the instruction may be affine.
+bool may_be_affine(const Instruction &instruction) {
+  return can_be_affine(instruction.getType()) &&
+         (isa<BinaryOperator, CastInst, FreezeInst, GetElementPtrInst, MinMaxIntrinsic, PHINode, SelectInst>(
+              instruction) ||
+          primitive_of(instruction) == Primitive::LocalId || is_call_of(LaneQuery::Index, instruction));
+}
+
+bool has_index_width(const Value *integer, const Instruction &pointer) {
+  return integer->getType() == pointer.getDataLayout().getIndexType(pointer.getType());
 }
 
 bool is_disjoint_or(const Value *value) {
@@ -64,7 +80,7 @@ SmallVector<AddressTerm, 4> terms_of(const GetElementPtrInst &address) {
   SmallVector<AddressTerm, 4> terms;
   for (auto step = gep_type_begin(address); step != gep_type_end(address); ++step) {
     if (StructType *record = step.getStructTypeOrNull())
-      terms.push_back({ConstantInt::get(Type::getInt64Ty(address.getContext()), 1),
+      terms.push_back({ConstantInt::get(layout.getIndexType(address.getType()), 1),
                        int64_t(layout.getStructLayout(record)->getElementOffset(*constant_of(step.getOperand())))});
     else
       terms.push_back({step.getOperand(), int64_t(step.getSequentialElementStride(layout))});
@@ -72,12 +88,30 @@ SmallVector<AddressTerm, 4> terms_of(const GetElementPtrInst &address) {
   return terms;
 }
 
-Shapes::Shapes(const BlockOrder &order, const Chunk &chunk, const Machine &machine)
-    : order_(order), chunk_(chunk), machine_(machine) {
-  // All starts out uniform. Varying values make branches divergent, and those make more values vary.
+Shapes::Shapes(const BlockOrder &order, const Chunk &chunk, const Device &device)
+    : order_(order), chunk_(chunk), device_(device),
+      uniformity_(order.function(),
+                  {.is_source = [this](const Instruction &instruction) { return is_source_of_divergence(instruction); },
+                   .is_exempt = may_be_affine}) {
+  assert(isPowerOf2_32(chunk.lanes) && chunk.items() <= chunk.lanes);
+  assert(all_of(order.loops(),
+                [&](const Loop *loop) { return loop->isRecursivelyLCSSAForm(order.dominators(), order.loops()); }));
+  // Everything starts out uniform. Divergent values make branches divergent, and those make the phis at joins so.
   do
     divergence_.emplace(order, [&](const Value *value) { return is_uniform(value); });
   while (propagate());
+}
+
+bool Shapes::is_source_of_divergence(const Instruction &instruction) const {
+  const auto *call = dyn_cast<CallInst>(&instruction);
+  if (!call)
+    return isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction);
+  if (const auto primitive = primitive_of(*call))
+    return primitive == Primitive::LocalId ? chunk_.extent[local_id_dimension(*call)] > 1
+                                           : !call->getType()->isVoidTy();
+  // A chunk runs on one hart, so its lanes read the same from a CSR.
+  const bool repeatable = call->onlyReadsMemory() || call->getCalledOperand()->getName() == "__rvx_read_csr";
+  return !repeatable || is_call_of(LaneQuery::Index, *call);
 }
 
 Shape Shapes::operator[](const Value *value) const {
@@ -93,23 +127,25 @@ bool Shapes::is_scalar(const Loop &loop) const {
 
 bool Shapes::propagate() {
   bool changed = false;
-  testable_.clear();
+  scalar_tests_.clear();
   for (unsigned index = 0; index < order_.end(); ++index) {
     if (!order_[index].block)
       continue;
-    for (const Instruction &instruction : *order_[index].block) {
+    for (Instruction &instruction : *order_[index].block) {
       Shape shape = infer(instruction);
       const Type *type = instruction.getType();
       if (shape.stride && *shape.stride != 0 && type->isIntegerTy() && !isIntN(type->getIntegerBitWidth(), span(shape)))
         shape = varying;
+      if (!shape.is_uniform())
+        uniformity_.mark_divergent(instruction);
       const auto [entry, is_new] = shapes_.try_emplace(&instruction, shape);
       changed |= is_new || entry->second != shape;
       entry->second = shape;
-      if (type->isIntegerTy(1) && !shape.is_uniform() && infer_testable(instruction))
-        testable_.try_emplace(&instruction,
-                              isa<ICmpInst>(instruction) || all_of(instruction.operands(), [&](const Value *operand) {
-                                return is_mostly_uniform(operand);
-                              }));
+      if (type->isIntegerTy(1) && !shape.is_uniform() && infer_scalar_test(instruction))
+        scalar_tests_.try_emplace(&instruction, isa<ICmpInst>(instruction) ||
+                                                    all_of(instruction.operands(), [&](const Value *operand) {
+                                                      return is_mostly_uniform(operand);
+                                                    }));
     }
   }
   return changed;
@@ -119,25 +155,24 @@ unsigned Shapes::aligned_bits(const Value *value) const {
   const Shape shape = (*this)[value];
   if (shape.rule != Rule::Same || shape.guarded)
     return shape.aligned_bits;
-  return std::min(63U, computeKnownBits(value, order_.function().getDataLayout()).countMinTrailingZeros());
+  return std::min(max_aligned_bits, computeKnownBits(value, order_.function().getDataLayout()).countMinTrailingZeros());
 }
 
-Shape Shapes::infer(const Instruction &instruction) const {
+Shape Shapes::infer(Instruction &instruction) const {
+  if (isa<PHINode>(instruction) && divergence()[order_.index_of(instruction.getParent())].joins)
+    return varying;
+  if (!uniformity_.exempted().contains(&instruction))
+    return uniformity_.is_uniform(&instruction) ? uniform : varying;
+
   if (const auto *phi = dyn_cast<PHINode>(&instruction))
     return infer_phi(*phi);
   if (const auto *call = dyn_cast<CallInst>(&instruction))
     return infer_call(*call);
-  if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction))
-    return varying;
-  if (all_of(instruction.operands(), [&](const Value *operand) { return is_uniform(operand); }))
-    return uniform;
-  if (!can_be_linear(instruction.getType()))
-    return varying;
   if (const auto *select = dyn_cast<SelectInst>(&instruction))
-    return is_testable(select->getCondition())
+    return has_scalar_test(select->getCondition())
                ? infer_choice(select->getTrueValue(), select->getFalseValue(), is_uniform(select->getCondition()))
                : varying;
-  if (any_of(instruction.operands(), [&](const Value *operand) { return !(*this)[operand].is_linear(); }))
+  if (any_of(instruction.operands(), [&](const Value *operand) { return !(*this)[operand].is_affine(); }))
     return varying;
   if (const auto *address = dyn_cast<GetElementPtrInst>(&instruction))
     return infer_address(*address);
@@ -161,10 +196,11 @@ Shape Shapes::infer(const Instruction &instruction) const {
   case Instruction::Freeze:
   case Instruction::AddrSpaceCast:
   case Instruction::PtrToInt:
+  case Instruction::PtrToAddr:
     return {Rule::Cast, first.stride, first.guarded, first.aligned_bits};
   case Instruction::IntToPtr:
-    return instruction.getOperand(0)->getType()->isIntegerTy(64) ? Shape{Rule::Cast, first.stride, first.guarded}
-                                                                 : varying;
+    return has_index_width(instruction.getOperand(0), instruction) ? Shape{Rule::Cast, first.stride, first.guarded}
+                                                                   : varying;
   case Instruction::SExt:
   case Instruction::ZExt:
     return infer_extension(cast<CastInst>(instruction));
@@ -181,15 +217,13 @@ Shape Shapes::infer(const Instruction &instruction) const {
 }
 
 Shape Shapes::infer_phi(const PHINode &phi) const {
-  if (divergence()[order_.index_of(phi.getParent())].joins)
-    return varying;
-  std::optional<Stride> stride;
+  std::optional<Stride> stride; // empty until the first value is met
   const auto meet = [&](const Value *value) {
     if (isa<UndefValue>(value) || (isa<Instruction>(value) && !shapes_.contains(value)))
       return true;
     const Shape shape = (*this)[value];
     stride = !stride || *stride == shape.stride ? shape.stride : std::nullopt;
-    return shape.is_exact();
+    return shape.is_always_affine();
   };
   if (!meet(&phi) || !all_of(phi.incoming_values(), meet))
     return varying;
@@ -198,43 +232,35 @@ Shape Shapes::infer_phi(const PHINode &phi) const {
 
 Shape Shapes::infer_call(const CallInst &call) const {
   if (is_call_of(LaneQuery::Index, call))
-    return {Rule::Lane, 1, false, 63};
-  if (const auto primitive = primitive_of(call)) {
-    if (primitive != Primitive::LocalId)
-      return call.getType()->isVoidTy() ? uniform : varying;
+    return {Rule::Lane, 1, false, max_aligned_bits};
+  if (primitive_of(call) == Primitive::LocalId) {
     const unsigned dimension = local_id_dimension(call);
-    if (chunk_.extent[dimension] == 1)
-      return uniform;
     if (chunk_.dimension() != dimension)
       return varying;
     return {Rule::Lane, 1, false,
-            uint8_t(chunk_.count_along(dimension) == 1 ? 63 : countr_zero(chunk_.extent[dimension]))};
+            uint8_t(chunk_.count_along(dimension) == 1 ? max_aligned_bits : countr_zero(chunk_.extent[dimension]))};
   }
-  // A chunk runs on one hart, so its lanes read the same from a CSR.
-  const bool repeatable = call.onlyReadsMemory() || call.getCalledOperand()->getName() == "__rvx_read_csr";
-  if (repeatable && all_of(call.operands(), [&](const Value *operand) { return is_uniform(operand); }))
-    return uniform;
-  if (isa<MinMaxIntrinsic>(call) && can_be_linear(call.getType()) &&
-      can_compare(call.getArgOperand(0), call.getArgOperand(1)))
-    return infer_choice(call.getArgOperand(0), call.getArgOperand(1), false);
-  return varying;
+  const auto &extremum = cast<MinMaxIntrinsic>(call);
+  return can_compare(extremum.getLHS(), extremum.getRHS()) ? infer_choice(extremum.getLHS(), extremum.getRHS(), false)
+                                                           : varying;
 }
 
 Shape Shapes::infer_product(const Instruction &instruction) const {
   const bool shifts = instruction.getOpcode() == Instruction::Shl;
-  const Value *line = instruction.getOperand(0), *factor = instruction.getOperand(1);
+  const Value *stepping = instruction.getOperand(0), *factor = instruction.getOperand(1);
   if (!shifts && (*this)[factor].stride != 0)
-    std::swap(line, factor);
+    std::swap(stepping, factor);
   if ((*this)[factor].stride != 0)
     return varying;
   Stride multiplier = constant_of(factor);
   unsigned added_bits = aligned_bits(factor);
   if (shifts) {
-    added_bits = multiplier && *multiplier >= 0 && *multiplier < 63 ? *multiplier : 0;
+    added_bits = multiplier && *multiplier >= 0 && *multiplier < max_aligned_bits ? *multiplier : 0;
     multiplier = multiplier == added_bits ? Stride(int64_t{1} << added_bits) : std::nullopt;
   }
-  return {Rule::Product, product((*this)[line].stride, multiplier), (*this)[line].guarded || (*this)[factor].guarded,
-          uint8_t(std::min(63U, aligned_bits(line) + added_bits))};
+  return {Rule::Product, product((*this)[stepping].stride, multiplier),
+          (*this)[stepping].guarded || (*this)[factor].guarded,
+          uint8_t(std::min(max_aligned_bits, aligned_bits(stepping) + added_bits))};
 }
 
 Shape Shapes::infer_address(const GetElementPtrInst &address) const {
@@ -243,7 +269,7 @@ Shape Shapes::infer_address(const GetElementPtrInst &address) const {
   for (const auto &[index, scale] : terms_of(address)) {
     const CastInst *extension = bounded_index(address, index, scale);
     const Shape shape = (*this)[extension ? extension->getOperand(0) : index];
-    if (!index->getType()->isIntegerTy(64) && !shape.is_uniform())
+    if (!has_index_width(index, address) && !shape.is_uniform())
       return varying;
     result.stride = sum(result.stride, product(shape.stride, scale));
     result.guarded |= shape.guarded;
@@ -259,7 +285,7 @@ const CastInst *Shapes::bounded_index(const GetElementPtrInst &address, const Va
   const bool is_signed = isa<SExtInst>(extension);
   if (extends_exactly(extension->getOperand(0), is_signed))
     return nullptr;
-  const uint64_t bytes = is_private_or_local(&address) ? max_variable_bytes : machine_.max_buffer_bytes;
+  const uint64_t bytes = is_private_or_local(&address) ? max_variable_bytes : device_.max_buffer_bytes;
   const uint64_t wrap = uint64_t{1} << (is_signed ? 31 : 32);
   return bytes / scale < wrap - std::abs(span((*this)[index])) ? extension : nullptr;
 }
@@ -300,7 +326,7 @@ bool Shapes::extends_by_parts(const Value *value, bool is_signed, unsigned depth
     return false;
   if (isa<TruncInst>(value) && instruction->getOperand(0)->getType()->isIntegerTy(64))
     return true;
-  // The known stride took a constant factor as signed.
+  // The stride was worked out with the constant factor as a signed number, which a zero extension would not keep.
   if (rule == Rule::Product && !is_signed &&
       any_of(instruction->operands(), [](const Value *operand) { return constant_of(operand).value_or(0) < 0; }))
     return false;
@@ -308,34 +334,35 @@ bool Shapes::extends_by_parts(const Value *value, bool is_signed, unsigned depth
 }
 
 Shape Shapes::infer_bits(const Instruction &operation) const {
-  const Value *line = operation.getOperand(0), *other = operation.getOperand(1);
+  const Value *stepping = operation.getOperand(0), *other = operation.getOperand(1);
   if (operation.isCommutative() && (*this)[other].stride != 0)
-    std::swap(line, other);
-  const Shape shape = (*this)[line];
+    std::swap(stepping, other);
+  const Shape shape = (*this)[stepping];
   if ((*this)[other].stride != 0 || !shape.stride)
     return varying;
   const unsigned bits = operation.getType()->getIntegerBitWidth(), opcode = operation.getOpcode();
-  const unsigned still_bits = countr_zero(uint64_t(*shape.stride)); // the same in all lanes
+  const unsigned common_bits = countr_zero(uint64_t(*shape.stride)); // low bits that all lanes share
   const auto *constant = dyn_cast<ConstantInt>(other);
 
   Shape result{Rule::Bits, shape.stride, shape.guarded || (*this)[other].guarded};
   if (operation.isShift()) {
     const unsigned amount = constant->getLimitedValue(bits - 1);
-    const bool divides = amount <= still_bits;
+    const bool divides = amount <= common_bits;
     result.stride = divides ? *shape.stride >> amount : 0;
     result.boundary = divides ? bits - 1 : amount;
     result.aligned_bits = shape.aligned_bits > amount ? shape.aligned_bits - amount : 0;
   } else if (constant) {
-    // A run of equal bits in the constant treats all lanes alike, as long as they differ only within it.
-    const APInt upper = constant->getValue().ashr(still_bits);
+    // Above the common bits, the constant has a run of ones or of zeros. If the lanes differ only within that run,
+    // the operation keeps, inverts or clears all their differences.
+    const APInt upper = constant->getValue().ashr(common_bits);
     const bool ones = upper[0];
-    result.boundary = std::min(bits, still_bits + (ones ? upper.countr_one() : upper.countr_zero()));
+    result.boundary = std::min(bits, common_bits + (ones ? upper.countr_one() : upper.countr_zero()));
     if (ones != (opcode == Instruction::And))
       result.stride = opcode == Instruction::Xor ? -*shape.stride : 0;
     result.aligned_bits =
         opcode == Instruction::And ? shape.aligned_bits : std::min<unsigned>(shape.aligned_bits, aligned_bits(other));
   } else {
-    // The guard asks that the other operand leaves the lanes' bits as they are.
+    // The guard tests that the other operand leaves unchanged the bits in which the lanes differ.
     result.boundary = std::min<unsigned>(bits - 1, bit_width(uint64_t(span(shape))));
     result.guarded = true;
   }
@@ -358,11 +385,11 @@ Shape Shapes::infer_division(const Instruction &division) const {
 
 Shape Shapes::infer_choice(const Value *first, const Value *second, bool uniform_condition) const {
   const Shape one = (*this)[first], other = (*this)[second];
-  if (!one.is_linear() || !other.is_linear())
+  if (!one.is_affine() || !other.is_affine())
     return varying;
   Shape result{Rule::Choice, one.stride == other.stride ? one.stride : std::nullopt,
                one.guarded || other.guarded || !uniform_condition};
-  // Most lanes of a clamp lie inside its bounds, so the guard asks for that.
+  // Most lanes of a clamp lie inside its bounds, so the guard tests that all do, and the stride is the unclamped one.
   if (!uniform_condition && (one.stride == 0) != (other.stride == 0))
     result.stride = one.stride == 0 ? other.stride : one.stride;
   return result;
@@ -378,20 +405,20 @@ bool Shapes::guard_often_fails(const Value *value) const {
 
 bool Shapes::can_compare(const Value *left, const Value *right) const {
   const Shape one = (*this)[left], other = (*this)[right];
-  return left->getType()->isIntegerTy() && can_be_linear(left->getType()) && one.stride && other.stride &&
+  return left->getType()->isIntegerTy() && can_be_affine(left->getType()) && one.stride && other.stride &&
          (one.stride == 0 || other.stride == 0) && !guard_often_fails(left) && !guard_often_fails(right);
 }
 
-bool Shapes::infer_testable(const Instruction &condition) const {
+bool Shapes::infer_scalar_test(const Instruction &condition) const {
   using namespace PatternMatch;
   if (isa<ICmpInst>(condition))
     return can_compare(condition.getOperand(0), condition.getOperand(1));
   const Value *left = nullptr, *right = nullptr;
   if (match(&condition, m_Not(m_Value(left))) || match(&condition, m_Freeze(m_Value(left))))
-    return is_testable(left);
+    return has_scalar_test(left);
   return (match(&condition, m_LogicalAnd(m_Value(left), m_Value(right))) ||
           match(&condition, m_LogicalOr(m_Value(left), m_Value(right)))) &&
-         (is_testable(left) || is_testable(right));
+         (has_scalar_test(left) || has_scalar_test(right));
 }
 
 } // namespace rvx::compiler::lanes

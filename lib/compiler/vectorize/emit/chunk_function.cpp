@@ -1,5 +1,5 @@
-// The control flow of a chunk. What lanes carry along an edge is kept in variables until the end, when those
-// become SSA values: the masks of the lanes that wait at each node, and the values of its phis.
+// The control flow of a chunk. Each node has a mask of the lanes that wait at it, and a value for each of its phis.
+// Both are kept in allocas while the function is built, and promoted to SSA values at the end.
 //
 // Legal when: no block runs without an active lane, so that scalar code in it does only what some work-item does. No
 // mask holds poison. A phi keeps the values of lanes that wait at it, or that have left its loop, while others arrive.
@@ -17,7 +17,7 @@ using namespace llvm;
 namespace rvx::compiler::lanes {
 namespace {
 
-// Each row steps a pointer of its own, which unrolling spreads over several iterations.
+// Each merged row increments a pointer of its own. Unrolling lets several iterations share that increment.
 constexpr unsigned merged_rows_unrolling = 4;
 
 class ControlEmitter {
@@ -51,7 +51,7 @@ private:
   struct NodeState {
     BasicBlock *start = nullptr;
     AllocaInst *waiting = nullptr;  ///< the lanes that have come, if the node has a mask of its own
-    AllocaInst *occupied = nullptr; ///< whether there are any, where that is cheaper to note than to ask
+    AllocaInst *occupied = nullptr; ///< a scalar flag for "there are some", which saves testing the mask
     Value *mask = nullptr;
   };
 
@@ -70,7 +70,7 @@ private:
 
   Value *read(AllocaInst *variable) { return builder_.CreateLoad(variable->getAllocatedType(), variable); }
 
-  /// Leaving the old value there would keep it alive around any enclosing loop.
+  /// Reads a variable and clears it. If the old value stayed there, it would be live around any enclosing loop.
   Value *take(AllocaInst *variable, Value *replacement = nullptr) {
     Value *value = read(variable);
     builder_.CreateStore(replacement ? replacement : PoisonValue::get(value->getType()), variable);
@@ -81,7 +81,7 @@ private:
     const BlockOrder::Node &node = order_[index];
     const Divergence::Step &step = divergence_[index];
     NodeState &state = nodes_[index];
-    state.start = builder_.create_block(node.block ? node.block->getName() : "repeat");
+    state.start = builder_.create_block(node.block ? node.block->getName() : "loop.end");
     if (index != 0 && step.mask_owner == index) {
       state.waiting = variable(builder_.no_lanes());
       if (step.may_be_empty && !step.accumulates)
@@ -92,13 +92,14 @@ private:
     for (PHINode &phi : node.block->phis()) {
       const Shape shape = shapes_[&phi];
       PhiState &carried = phis_[&phi];
-      carried.value = variable(PoisonValue::get(shape.is_linear() ? phi.getType() : builder_.widen(phi.getType())));
-      if (shape.is_linear() && !shape.stride)
+      carried.value = variable(PoisonValue::get(shape.is_affine() ? phi.getType() : builder_.widen(phi.getType())));
+      if (shape.is_affine() && !shape.stride)
         carried.stride = variable(PoisonValue::get(builder_.stride_type(phi.getType())));
     }
   }
 
-  /// A sum that lanes take out of a loop at different times needs no register of its own: a masked update leaves it be.
+  /// When lanes leave a loop in different iterations, each with its value of a header phi such as a sum, that value
+  /// needs no second vector: if the phi is updated under the mask, the lanes that have left keep theirs in it.
   void find_kept_values(const Loop &loop) {
     SmallVector<BasicBlock *> exits;
     loop.getUniqueExitBlocks(exits);
@@ -111,7 +112,7 @@ private:
       for (PHINode &result : exit->phis())
         for (PHINode &phi : loop.getHeader()->phis()) {
           const Value *leaving = from == loop.getLoopLatch() ? phi.getIncomingValueForBlock(from) : &phi;
-          if (leaving == result.getIncomingValue(0) && !shapes_[&phi].is_linear()) {
+          if (leaving == result.getIncomingValue(0) && !shapes_[&phi].is_affine()) {
             phis_[&result].kept_in = &phi;
             phis_[&phi].keeps = true;
           }
@@ -159,13 +160,13 @@ private:
       BasicBlock *body = builder_.create_block("active"), *skip = builder_.create_block("empty");
       builder_.CreateCondBr(occupied, body, skip);
       builder_.SetInsertPoint(skip);
-      if (node.is_repeat())
+      if (node.is_loop_end())
         forget_header_phis(*node.loop);
       builder_.CreateBr(nodes_[step.next_if_empty].start);
       builder_.SetInsertPoint(body);
     }
     builder_.enter(nodes_[step.mask_owner].mask);
-    if (node.is_repeat()) {
+    if (node.is_loop_end()) {
       const NodeState &header = nodes_[order_.index_of(node.loop->getHeader())];
       if (header.waiting)
         builder_.CreateStore(builder_.mask(), header.waiting);
@@ -190,13 +191,13 @@ private:
 
   void read_phi(PHINode &phi) {
     const Shape shape = shapes_[&phi];
-    const PhiState carried = phis_[&phi];
+    const PhiState carried = phis_.at(&phi);
     Value *value = take(carried.value);
     if (shape.rule != Shape::Rule::Phi)
       return builder_.define(&phi, value);
     Value *stride = shape.stride ? ConstantInt::getSigned(builder_.stride_type(phi.getType()), *shape.stride)
                                  : take(carried.stride);
-    builder_.define(&phi, Line{value, stride, builder_.getTrue()});
+    builder_.define(&phi, Affine{value, stride, builder_.getTrue()});
   }
 
   /// Sends the lanes of `mask` along an edge. `occupied` says whether there are any.
@@ -214,11 +215,12 @@ private:
 
     for (PHINode &phi : from->getTerminator()->getSuccessor(edge)->phis()) {
       Value *incoming = phi.getIncomingValueForBlock(from);
-      const PhiState carried = phis_[&phi];
+      const PhiState carried = phis_.at(&phi);
       Value *value = nullptr;
-      if (shapes_[&phi].is_linear())
+      assert((!divergence_[index].exits[edge].merges || !shapes_[&phi].is_affine()) && "a phi at a join is varying");
+      if (shapes_[&phi].is_affine())
         value = builder_.scalar(incoming);
-      else if (carried.keeps && order_[target].is_repeat())
+      else if (carried.keeps && order_[target].is_loop_end())
         value = updated(phi, from);
       else if (carried.kept_in)
         value =
@@ -229,7 +231,7 @@ private:
         value = builder_.vector(incoming);
       builder_.CreateStore(value, carried.value);
       if (carried.stride)
-        builder_.CreateStore(builder_.line(incoming).stride, carried.stride);
+        builder_.CreateStore(builder_.affine(incoming).stride, carried.stride);
     }
   }
 
@@ -238,10 +240,10 @@ private:
     const IRBuilderBase::InsertPointGuard guard(builder_);
     BasicBlock *block = builder_.create_block("edge");
     builder_.SetInsertPoint(block);
-    builder_.forget_nearby();
+    builder_.clear_block_cache();
     send(index, edge, builder_.mask(), builder_.getTrue());
     builder_.CreateBr(nodes_[divergence_[index].exits[edge].next].start);
-    builder_.forget_nearby();
+    builder_.clear_block_cache();
     return block;
   }
 
@@ -252,8 +254,8 @@ private:
       builder_.CreateUnreachable();
     } else if (order_[index].successors.size() == 1) {
       builder_.CreateBr(send_all(index, 0));
-    } else if (divergence_[index].splits) {
-      emit_split(index, cast<BranchInst>(terminator)->getCondition());
+    } else if (divergence_[index].diverges) {
+      emit_divergent_branch(index, cast<BranchInst>(terminator)->getCondition());
     } else {
       BasicBlock *taken = send_all(index, 0);
       builder_.CreateCondBr(builder_.scalar(cast<BranchInst>(terminator)->getCondition()), taken, send_all(index, 1),
@@ -261,22 +263,22 @@ private:
     }
   }
 
-  void emit_split(unsigned index, Value *condition) {
-    const Verdict verdict = builder_.verdict(condition);
+  void emit_divergent_branch(unsigned index, Value *condition) {
+    const ScalarTest scalar_test = builder_.scalar_test(condition);
     const auto is_possible = [&](Value *test) { return test != builder_.getFalse(); };
     SmallVector<std::pair<unsigned, Value *>, 2> tests;
-    for (const auto &[edge, test] : {std::pair{0U, verdict.all_true}, std::pair{1U, verdict.all_false}})
+    for (const auto &[edge, test] : {std::pair{0U, scalar_test.all_true}, std::pair{1U, scalar_test.all_false}})
       if (is_possible(test))
         tests.emplace_back(edge, test);
-    // The side that has work of its own is the one to reach soonest.
+    // Test first for the successor that comes first in the block order, as the other often only skips it.
     if (tests.size() == 2 && order_[index].successors[1] < order_[index].successors[0])
       std::swap(tests[0], tests[1]);
-    const bool seldom_splits = shapes_.is_mostly_uniform(condition);
+    const bool seldom_diverges = shapes_.is_mostly_uniform(condition);
     for (const auto &[edge, test] : tests) {
       BasicBlock *undecided = builder_.create_block("undecided");
       const bool is_last = edge == tests.back().first;
       builder_.branch(test, send_all(index, edge), undecided,
-                      is_last && seldom_splits ? LaneBuilder::Odds::Likely : LaneBuilder::Odds::Even);
+                      is_last && seldom_diverges ? LaneBuilder::Odds::Likely : LaneBuilder::Odds::Even);
       builder_.SetInsertPoint(undecided);
     }
 

@@ -10,8 +10,8 @@
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/IntrinsicsRISCV.h>
-#include <llvm/IR/MDBuilder.h>
 #include <llvm/Support/SaveAndRestore.h>
+#include <llvm/TargetParser/RISCVTargetParser.h>
 
 using namespace llvm;
 
@@ -33,27 +33,21 @@ Value *common_component(Value *vector) {
   return first;
 }
 
-void add_loop_hint(Instruction &back_edge, StringRef name, Constant *value) {
-  LLVMContext &context = back_edge.getContext();
-  MDNode *hint = MDNode::get(context, {MDString::get(context, name), ConstantAsMetadata::get(value)});
-  back_edge.setMetadata(LLVMContext::MD_loop, makePostTransformationMetadata(
-                                                  context, back_edge.getMetadata(LLVMContext::MD_loop), {}, {hint}));
-}
-
 } // namespace
 
 LaneBuilder::LaneBuilder(const Shapes &shapes, Function &chunk_function)
     : IRBuilder(chunk_function.getContext(), InstSimplifyFolder(chunk_function.getDataLayout())), shapes(shapes),
-      lanes(shapes.chunk().lanes), function_(chunk_function), fields_(shapes),
-      mask_type_(FixedVectorType::get(getInt1Ty(), lanes)) {
+      lanes(shapes.chunk().lanes), index_type(getIndexTy(chunk_function.getDataLayout(), PrivateSpace)),
+      function_(chunk_function), fields_(shapes), mask_type_(FixedVectorType::get(getInt1Ty(), lanes)) {
   for (auto [from, to] : zip(shapes.order().function().args(), chunk_function.args()))
     values_[&from] = &to;
   SetInsertPoint(create_block("entry"));
 }
 
 void LaneBuilder::enter(Value *mask) {
+  assert(mask && mask->getType() == mask_type_ && "a node's mask is made before the node runs");
   mask_ = mask;
-  nearby_.clear();
+  block_cache_.clear();
 }
 
 void LaneBuilder::emit(Instruction &instruction) {
@@ -70,31 +64,31 @@ void LaneBuilder::emit(Instruction &instruction) {
       copies->setAlignment(variable->getAlign());
       result = copies;
     } else if (is_call_of(LaneQuery::Count, instruction)) {
-      result = getInt64(lanes);
+      result = index_constant(lanes);
     } else if (is_call_of(LaneQuery::Active, instruction)) {
       result = count(mask_);
     } else if (primitive_of(instruction) != Primitive::SubGroupBarrier) {
       result = insert_copy(instruction, [&](Value *operand) { return scalar(operand); });
     }
     break;
-  case Form::Linear: {
-    const Line line = emit_line(instruction);
-    lines_[&instruction] = line;
+  case Form::Affine: {
+    const Affine parts = emit_affine(instruction);
+    affine_values_[&instruction] = parts;
     if (!shapes[&instruction].guarded)
       return;
-    // Most of these vectors are never used.
+    // A guarded value also gets its full vector, for users that need one. If none does, it is deleted as dead code.
     const auto in_full = [&] { return emit_vector(instruction); };
     result = instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1))
-                 ? either(
-                       CreateFreeze(line.holds), [&] { return expand(line); }, in_full)
+                 ? if_else(
+                       CreateFreeze(parts.guard), [&] { return expand(parts); }, in_full)
                  : in_full();
     break;
   }
   case Form::Vector:
     result = emit_vector(instruction);
-    if (shapes.is_testable(&instruction)) {
-      const Verdict tests = verdict(&instruction);
-      verdicts_[&instruction] = tests;
+    if (shapes.has_scalar_test(&instruction)) {
+      const ScalarTest tests = scalar_test(&instruction);
+      scalar_tests_[&instruction] = tests;
     }
     break;
   case Form::CombinedAtomic:
@@ -103,8 +97,8 @@ void LaneBuilder::emit(Instruction &instruction) {
   case Form::SubGroup:
     result = emit_sub_group(cast<CallInst>(instruction));
     break;
-  case Form::Serial:
-    result = emit_serial(instruction);
+  case Form::Scalarized:
+    result = emit_scalarized(instruction);
     break;
   default:
     result = emit_access(instruction, form);
@@ -120,25 +114,26 @@ Instruction *LaneBuilder::insert_copy(Instruction &original, function_ref<Value 
 }
 
 Value *LaneBuilder::scalar(Value *uniform) {
-  if (const auto found = lines_.find(uniform); found != lines_.end())
+  if (const auto found = affine_values_.find(uniform); found != affine_values_.end())
     return found->second.base;
-  return isa<Instruction, Argument>(uniform) ? values_.lookup(uniform) : uniform;
+  assert(shapes.is_uniform(uniform) && "a varying value has no scalar");
+  return isa<Instruction, Argument>(uniform) ? values_.at(uniform) : uniform;
 }
 
 Value *LaneBuilder::vector(Value *value) {
-  if (Value *known = nearby_.lookup(value))
+  if (Value *known = block_cache_.lookup(value))
     return known;
   const Shape shape = shapes[value];
   Value *result = nullptr;
   if (shape.is_uniform())
     result = broadcast(scalar(value));
-  else if (shape.is_exact())
-    result = expand(line(value));
-  else if (rare_ && (shape.guarded || shapes.is_testable(value)))
+  else if (shape.is_always_affine())
+    result = expand(affine(value));
+  else if (rare_ && (shape.guarded || shapes.has_scalar_test(value)))
     result = emit_vector(*cast<Instruction>(value));
   else
-    return values_.lookup(value);
-  return nearby_[value] = result;
+    return values_.at(value);
+  return block_cache_[value] = result;
 }
 
 Type *LaneBuilder::widen(Type *type) const {
@@ -176,8 +171,9 @@ Constant *LaneBuilder::lane_numbers(Type *element) const {
   return ConstantVector::get(numbers);
 }
 
-/// The same value, through a call that the optimiser will not move to where it runs more often.
-Value *LaneBuilder::pin(Value *scalar) {
+/// The same value, passed through an empty asm statement. The optimiser can then neither fold what is computed from
+/// it, nor hoist that from a rare path to where it would run more often.
+Value *LaneBuilder::opaque(Value *scalar) {
   auto *identity = InlineAsm::get(FunctionType::get(scalar->getType(), {scalar->getType()}, false), "", "=r,0", false);
   CallInst *call = CreateCall(identity, {scalar});
   call->setDoesNotAccessMemory();
@@ -186,9 +182,9 @@ Value *LaneBuilder::pin(Value *scalar) {
   return call;
 }
 
-Value *LaneBuilder::expand(const Line &line) {
-  Value *base = rare_ ? pin(line.base) : line.base;
-  Value *stride = rare_ && !isa<Constant>(line.stride) ? pin(line.stride) : line.stride;
+Value *LaneBuilder::expand(const Affine &parts) {
+  Value *base = rare_ ? opaque(parts.base) : parts.base;
+  Value *stride = rare_ && !isa<Constant>(parts.stride) ? opaque(parts.stride) : parts.stride;
   Value *offsets = CreateMul(lane_numbers(stride->getType()), broadcast(stride));
   return base->getType()->isPointerTy() ? CreatePtrAdd(base, offsets) : CreateAdd(offsets, broadcast(base));
 }
@@ -200,18 +196,18 @@ Value *LaneBuilder::any(Value *mask) {
 }
 
 Value *LaneBuilder::in_register(Value *vector) {
-  constexpr unsigned bits_per_vscale = 64;
-  const Machine &machine = shapes.machine();
-  const unsigned elements = components_of(vector->getType()) * bits_per_vscale / machine.vlen;
+  constexpr unsigned bits_per_vscale = RISCV::RVVBitsPerBlock;
+  const Device &device = shapes.device();
+  const unsigned elements = components_of(vector->getType()) * bits_per_vscale / device.vlen;
   auto *type = ScalableVectorType::get(vector->getType()->getScalarType(),
-                                       std::max(bits_per_vscale / machine.integer_bits, elements));
+                                       std::max(bits_per_vscale / device.integer_bits, elements));
   return CreateInsertVector(type, PoisonValue::get(type), vector, getInt64(0));
 }
 
 Value *LaneBuilder::count(Value *mask) {
   if (mask == all_lanes())
-    return getInt64(lanes);
-  return CreateIntrinsic(getInt64Ty(), Intrinsic::riscv_vcpop, {in_register(mask), getInt64(lanes)});
+    return index_constant(lanes);
+  return CreateIntrinsic(index_type, Intrinsic::riscv_vcpop, {in_register(mask), index_constant(lanes)});
 }
 
 Value *LaneBuilder::fit_mask(Value *mask, Type *wide_type) {
@@ -219,7 +215,7 @@ Value *LaneBuilder::fit_mask(Value *mask, Type *wide_type) {
   if (!isPowerOf2_32(wanted))
     return CreateShuffleVector(mask, createReplicatedMask(wanted / lanes, lanes));
   for (unsigned size = components_of(mask->getType()); size < wanted; size = components_of(mask->getType())) {
-    const unsigned factor = std::min(wanted / size, shapes.machine().integer_bits / 8);
+    const unsigned factor = std::min(wanted / size, shapes.device().integer_bits / 8);
     Value *words = CreateSExt(mask, FixedVectorType::get(getIntNTy(8 * factor), size));
     mask = CreateIsNotNull(CreateBitCast(words, FixedVectorType::get(getInt8Ty(), size * factor)));
   }
@@ -267,23 +263,22 @@ void LaneBuilder::unroll(Instruction &back_edge, unsigned count) {
 }
 
 void LaneBuilder::branch(Value *condition, BasicBlock *taken, BasicBlock *otherwise, Odds odds) {
-  CreateCondBr(condition, taken, otherwise,
-               odds == Odds::Likely ? MDBuilder(Context).createBranchWeights(200, 1) : nullptr);
+  CreateCondBr(condition, taken, otherwise, odds == Odds::Likely ? likely_branch_weights(Context) : nullptr);
 }
 
 Value *LaneBuilder::on_rare_path(Emit emit) {
-  const SaveAndRestore outer(nearby_, decltype(nearby_)());
+  const SaveAndRestore outer(block_cache_, decltype(block_cache_)());
   const SaveAndRestore rare(rare_, true);
   return emit();
 }
 
-Value *LaneBuilder::either(Value *condition, Emit usual, Emit rare, Odds odds) {
+Value *LaneBuilder::if_else(Value *condition, Emit usual, Emit rare, Odds odds) {
   if (auto *constant = dyn_cast<ConstantInt>(condition))
     return constant->isOne() ? usual() : on_rare_path(rare);
   BasicBlock *first = create_block("usual"), *second = create_block("rare"), *after = create_block("after");
   branch(condition, first, second, odds);
   const auto arm = [&](BasicBlock *&block, Emit emit) {
-    const SaveAndRestore outer(nearby_);
+    const SaveAndRestore outer(block_cache_);
     SetInsertPoint(block);
     Value *result = emit();
     block = GetInsertBlock();
@@ -306,8 +301,8 @@ Value *LaneBuilder::emit_vector(Instruction &instruction) {
     return emit_vector_call(*call);
   if (isa<GetElementPtrInst>(instruction))
     return addresses(&instruction, false);
-  if (Value *spread = spread_scalar(instruction))
-    return CreateShuffleVector(vector(spread), createReplicatedMask(components_of(instruction.getType()), lanes));
+  if (Value *splat = splat_source(instruction))
+    return CreateShuffleVector(vector(splat), createReplicatedMask(components_of(instruction.getType()), lanes));
   if (instruction.isIntDivRem())
     return emit_vector_division(instruction);
   if (auto *select = dyn_cast<SelectInst>(&instruction)) {
@@ -340,7 +335,7 @@ Value *LaneBuilder::emit_vector_division(Instruction &division) {
     return CreateBinOp(opcode, dividend, divisor);
   Type *type = dividend->getType();
   Value *active = fit_mask(mask_, type);
-  if (!shapes.machine().supports(type->getScalarType()))
+  if (!shapes.device().supports(type->getScalarType()))
     return CreateBinOp(opcode, dividend, CreateSelect(active, divisor, ConstantInt::get(type, 1)));
   return CreateIntrinsic(VPIntrinsic::getForOpcode(opcode), {type},
                          {dividend, divisor, active, getInt32(components_of(type))});
