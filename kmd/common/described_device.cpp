@@ -34,6 +34,11 @@ uint64_t hart_operations_per_second(const description::Device &device) {
   return static_cast<uint64_t>(per_cycle * static_cast<double>(device.timing.clock_hz));
 }
 
+description::Cache stated_cache(const description::Device &device) {
+  return device.states_caches && !device.timing.caches.empty() ? device.timing.caches.back()
+                                                               : description::Cache{.bytes = 0, .line_bytes = 0};
+}
+
 } // namespace
 
 DescribedDevice::DescribedDevice(description::Device description) : description_(std::move(description)) {
@@ -88,6 +93,12 @@ std::optional<uint64_t> DescribedDevice::attribute(rvxDeviceAttribute attribute)
     return description_.timing.memory_bytes_per_second;
   case RVX_ATTRIBUTE_HART_OPERATIONS_PER_SECOND:
     return hart_operations_per_second(description_);
+  case RVX_ATTRIBUTE_STATED_CLOCK_HZ:
+    return description_.states_clock ? description_.timing.clock_hz : 0;
+  case RVX_ATTRIBUTE_STATED_CACHE_BYTES:
+    return stated_cache(description_).bytes;
+  case RVX_ATTRIBUTE_STATED_CACHE_LINE_BYTES:
+    return stated_cache(description_).line_bytes;
   case RVX_ATTRIBUTE_CLUSTERS:
   case RVX_ATTRIBUTE_CORES_PER_CLUSTER:
   case RVX_ATTRIBUTE_ISA:

@@ -37,9 +37,11 @@ public:
     const std::lock_guard lock(mutex_);
     if (fixed_)
       return lists_.back();
-    if (const std::string names = options::device(); lists_.empty() || names != names_) {
+    const std::string names = options::device(), settings = options::settings();
+    if (lists_.empty() || names != names_ || settings != settings_) {
       lists_.push_back(load(names));
       names_ = names;
+      settings_ = settings;
     }
     if (fix)
       std::ranges::for_each(lists_.back(), &DescribedDevice::choose_topology);
@@ -49,8 +51,8 @@ public:
 
 private:
   std::mutex mutex_;
-  std::list<DeviceList> lists_; ///< the last is in force; callers may still hold text of the others
-  std::string names_;           ///< what the last was loaded from
+  std::list<DeviceList> lists_;  ///< the last is in force; callers may still hold text of the others
+  std::string names_, settings_; ///< what the last was loaded from
   bool fixed_ = false;
 };
 

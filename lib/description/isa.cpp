@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::string_view single_letters = "imafdgcbv";
 
-// The extensions that LLVM 19 generates code for and QEMU 10 runs.
+// The extensions that LLVM generates code for and QEMU 10 runs.
 // clang-format off
 constexpr std::string_view named_extensions[] = {
     "zicsr", "zifencei", "zicntr", "zihpm", "zicond", "zicbom", "zicbop", "zicboz", "zihintpause", "zihintntl", "zimop",
@@ -105,6 +105,18 @@ Result<Isa> parse_isa(std::string_view text) {
     if (extension.starts_with("zv") && !isa.has_vectors())
       return failure(quote(extension) + " needs a vector unit; add v or a zve extension");
   return isa;
+}
+
+Result<Isa> usable_isa(std::string_view text) {
+  std::string kept = "rv64";
+  for (const char letter : text.substr(0, text.find('_')).substr(kept.size()))
+    if (single_letters.find(letter) != std::string_view::npos)
+      kept += letter;
+  for (size_t at = text.find('_'); at != std::string_view::npos; at = text.find('_', at + 1))
+    if (const std::string_view word = text.substr(at + 1, text.find('_', at + 1) - at - 1);
+        named_extension(word) && !word.starts_with("zvl"))
+      kept += "_" + std::string(word);
+  return parse_isa(kept);
 }
 
 } // namespace rvx::description

@@ -12,7 +12,7 @@ namespace fs = std::filesystem;
 namespace {
 
 constexpr size_t largest_file = 1 << 20;
-constexpr size_t most_devices = 16;
+constexpr size_t most_devices = 16, most_settings = 256;
 
 fs::path preset_folder() { return layout::share() / "devices"; }
 
@@ -22,7 +22,15 @@ bool is_file(const fs::path &path) {
 }
 
 Result<Device> load_file(const fs::path &path) {
-  return read_file(path, largest_file).and_then([&](const std::string &text) { return parse(text, path); });
+  const std::string lines = options::settings();
+  std::vector<std::string_view> settings;
+  for (size_t start = 0, end = 0; start < lines.size(); start = end + 1) {
+    end = std::min(lines.find('\n', start), lines.size());
+    settings.push_back(std::string_view(lines).substr(start, end - start));
+  }
+  if (settings.size() > most_settings)
+    return failure("--set is given too often; keep to " + std::to_string(most_settings) + " settings");
+  return read_file(path, largest_file).and_then([&](const std::string &text) { return parse(text, path, settings); });
 }
 
 } // namespace

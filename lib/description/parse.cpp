@@ -1,6 +1,8 @@
 // What each key of a description means, and which values go together.
+#include "parse_timing.h"
 #include "rvx/description/description.h"
 #include "rvx_protocol.h"
+#include "setting.h"
 #include "spelling.h"
 #include "table.h"
 
@@ -15,14 +17,33 @@ using PathKind = Table::PathKind;
 constexpr uint64_t kib = 1 << 10, mib = 1 << 20, gib = 1 << 30;
 constexpr size_t most_dots_in_a_line = 500;
 
-/// `line` with quotes around a bare size, as in `global_memory = 512M`, which TOML itself would refuse.
-std::string quote_bare_size(std::string_view line) {
+// clang-format off
+constexpr std::string_view top_level_keys[] = {
+    "version", "name", "vendor", "vendor_id", "clusters", "cores", "cpu", "isa", "abi", "vlen", "global_memory",
+    "local_memory", "stack_memory", "paging", "host_mapping", "sysroot", "toolchain", "builtins", "kernel", "csr",
+    "max_work_group_size", "backend", "attach", "clock", "datapath_width", "issue_width", "window",
+    "mispredict_penalty", "cost", "l1", "l2", "l3", "l4", "misses_in_flight", "prefetch_lines", "memory_latency",
+    "memory_bandwidth"};
+// clang-format on
+
+/// Whether a key takes a unit, and `value` looks like a number with one.
+bool is_bare_quantity(std::string_view key, std::string_view value) {
+  key = trimmed(key.substr(key.rfind('.') + 1));
+  if (key.ends_with("_memory") || key == "size" || key == "offset" || key == "line")
+    return parse_size(value).has_value();
+  const bool takes_unit = key == "clock" || key == "datapath_width" || key == "occupancy" ||
+                          key == "mispredict_penalty" || key.ends_with("latency") || key.ends_with("bandwidth");
+  return takes_unit && value.find_first_of("0123456789") == 0 && !value.starts_with("0x") &&
+         value.find_first_of("\"\\{}") == std::string_view::npos;
+}
+
+/// `line` with quotes around a bare quantity, as in `global_memory = 512M`, which TOML itself would refuse.
+std::string quote_bare_quantity(std::string_view line) {
   const size_t equals = line.find('=');
-  const std::string_view key = trimmed(line.substr(0, equals));
-  if (equals == std::string_view::npos || !(key.ends_with("_memory") || key == "size" || key == "offset"))
+  if (equals == std::string_view::npos)
     return std::string(line);
   const std::string_view value = trimmed(line.substr(equals + 1, line.find('#') - equals - 1));
-  if (!parse_size(value))
+  if (!is_bare_quantity(line.substr(0, equals), value))
     return std::string(line);
   return std::string(line.substr(0, equals + 1)) + '"' + std::string(value) + '"';
 }
@@ -36,7 +57,7 @@ toml::table parse_toml(std::string_view text) {
     // The parser recurses once for each part of a dotted key.
     if (static_cast<size_t>(std::ranges::count(line, '.')) > most_dots_in_a_line && !trimmed(line).starts_with('#'))
       throw Mistake{number, "this line has too many dots; nest keys less, or spread a list over lines"};
-    strict += quote_bare_size(line) + '\n';
+    strict += quote_bare_quantity(line) + '\n';
     text.remove_prefix(std::min(text.size(), line.size() + (text.substr(line.size()).starts_with("\r\n") ? 2 : 1)));
   }
   try {
@@ -79,16 +100,17 @@ void read_abi(const Table &table, Device &device) {
                             "'; add it to the ISA, or write \"" + widest + "\"");
 }
 
-void read_vlen(const Table &table, Device &device) {
+void read_vlen(const Table &table, const Cpu *cpu, Device &device) {
   unsigned least = 128;
   for (unsigned bits = least; bits <= 1024; bits *= 2)
     if (device.isa.has("zvl" + std::to_string(bits) + "b"))
       least = bits;
+  const unsigned usual = cpu && cpu->vlen != 0 ? std::min(cpu->vlen, 1024U) : 256;
   const uint64_t vlen =
-      table.number("vlen", 0, UINT32_MAX).value_or(device.isa.has_vectors() ? std::max(least, 256U) : 0);
+      table.number("vlen", 0, UINT32_MAX).value_or(device.isa.has_vectors() ? std::max(least, usual) : 0);
   const std::string refusal = "'vlen' cannot be " + std::to_string(vlen);
   if (!device.isa.has_vectors() && vlen != 0)
-    table.refuse("vlen", refusal + " without a vector unit; remove it, or add v to the ISA");
+    table.refuse("vlen", refusal + " without a vector unit; remove it, make it 0, or add v to the ISA");
   if (device.isa.has_vectors() && (vlen < 128 || vlen > 1024 || !std::has_single_bit(vlen)))
     table.refuse("vlen", refusal + "; write 128, 256, 512 or 1024");
   if (device.isa.has_vectors() && vlen < least)
@@ -96,14 +118,18 @@ void read_vlen(const Table &table, Device &device) {
   device.vlen = vlen;
 }
 
-void read_instruction_set(const Table &table, Device &device) {
-  table.require("isa", "\"rv64gcv\"");
-  const auto isa = parse_isa(*table.text("isa"));
+void read_instruction_set(const Table &table, const Cpu *cpu, Device &device) {
+  if (!cpu)
+    table.require("isa", "\"rv64gcv\"");
+  const auto isa = table.has("isa") ? parse_isa(*table.text("isa")) : usable_isa(cpu->isa);
+  if (!isa && !table.has("isa"))
+    table.refuse("cpu", "LLVM gives " + quote(cpu->name) +
+                            " too few extensions to run the firmware; add a key such as isa = \"rv64gc\"");
   if (!isa)
     table.refuse("isa", isa.error());
   device.isa = *isa;
   read_abi(table, device);
-  read_vlen(table, device);
+  read_vlen(table, cpu, device);
 }
 
 void read_memory(const Table &table, Device &device) {
@@ -187,18 +213,16 @@ void read_backend(const Table &table, Device &device) {
   if (name.find('/') == std::string::npos && name.find(".so") == std::string::npos)
     table.refuse("backend", "unknown backend " + quote(written) +
                                 "; write \"qemu\", \"attach\" or the path of a library, such as \"./libmine.so\"");
-  device.backend_library = device.path.parent_path() / written;
+  device.backend_library = table.folder_of("backend") / written;
 }
 
-Device read_device(std::string_view text, const std::filesystem::path &path) {
-  const toml::table root = parse_toml(text);
+Device read_device(std::string_view text, const std::filesystem::path &path,
+                   std::span<const std::string_view> settings) {
+  toml::table root = parse_toml(text);
   check_version(root);
-  const Table table(root, {"version",      "name",         "vendor", "vendor_id",    "clusters",
-                           "cores",        "isa",          "abi",    "vlen",         "global_memory",
-                           "local_memory", "stack_memory", "paging", "host_mapping", "sysroot",
-                           "toolchain",    "builtins",     "kernel", "csr",          "max_work_group_size",
-                           "backend",      "attach"},
-                    path.parent_path());
+  for (const std::string_view setting : settings)
+    apply_setting(root, setting);
+  const Table table(root, top_level_keys, path.parent_path());
   table.require("version", std::to_string(format_version));
   table.number("version", 1, format_version);
 
@@ -207,7 +231,9 @@ Device read_device(std::string_view text, const std::filesystem::path &path) {
   device.vendor = table.text("vendor").value_or(device.vendor);
   device.vendor_id = table.number("vendor_id", 0, UINT32_MAX).value_or(0);
   read_topology(table, device);
-  read_instruction_set(table, device);
+  const Cpu *cpu = read_cpu(table);
+  read_instruction_set(table, cpu, device);
+  read_timing(table, cpu, device);
   read_memory(table, device);
   device.sysroot = table.path("sysroot", PathKind::Folder);
   device.toolchain = table.path("toolchain", PathKind::Folder);
@@ -218,16 +244,31 @@ Device read_device(std::string_view text, const std::filesystem::path &path) {
   return device;
 }
 
-} // namespace
-
-Result<Device> parse(std::string_view text, const std::filesystem::path &path) {
+tl::expected<Device, Mistake> try_to_read(std::string_view text, const std::filesystem::path &path,
+                                          std::span<const std::string_view> settings) {
   try {
     std::error_code ignored;
-    return read_device(text, std::filesystem::absolute(path, ignored));
+    return read_device(text, std::filesystem::absolute(path, ignored), settings);
   } catch (Mistake &mistake) {
     std::ranges::replace(mistake.message, '\n', ' ');
-    return failure(path.string() + ":" + std::to_string(mistake.line) + ": " + mistake.message);
+    return tl::unexpected(std::move(mistake));
   }
+}
+
+} // namespace
+
+Result<Device> parse(std::string_view text, const std::filesystem::path &path,
+                     std::span<const std::string_view> settings) {
+  auto device = try_to_read(text, path, settings);
+  if (device)
+    return std::move(*device);
+  // A setting can make another key wrong. So the one to name is the last without which this mistake goes away.
+  const Mistake &mistake = device.error();
+  for (size_t count = settings.size(); count-- > 0;)
+    if (const auto before = try_to_read(text, path, settings.first(count));
+        before || before.error().message != mistake.message)
+      return failure("--set " + quote(settings[count]) + " on " + path.filename().string() + ": " + mistake.message);
+  return failure(path.string() + ":" + std::to_string(mistake.line) + ": " + mistake.message);
 }
 
 } // namespace rvx::description

@@ -6,6 +6,17 @@
 
 namespace rvx::description {
 
+std::string size_text(uint64_t bytes) {
+  const char *unit = " bytes";
+  for (const char *larger : {" KiB", " MiB", " GiB", " TiB"}) {
+    if (bytes == 0 || bytes % 1024 != 0)
+      break;
+    bytes /= 1024;
+    unit = larger;
+  }
+  return std::to_string(bytes) + unit;
+}
+
 Result<uint64_t> parse_size(std::string_view text) {
   const auto not_a_size = [&] {
     return failure(quote(text) + " is not a size; write whole bytes, such as 65536, \"512M\" or \"4 GiB\"");

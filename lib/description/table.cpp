@@ -1,6 +1,7 @@
 #include "table.h"
 
 #include "rvx/description/description.h"
+#include "setting.h"
 #include "spelling.h"
 
 #include <algorithm>
@@ -18,17 +19,6 @@ namespace {
   refuse_at(node, quote(key) + " has the wrong type; write " + wanted);
 }
 
-std::string size_text(uint64_t bytes) {
-  const char *unit = " bytes";
-  for (const char *larger : {" KiB", " MiB", " GiB", " TiB"}) {
-    if (bytes == 0 || bytes % 1024 != 0)
-      break;
-    bytes /= 1024;
-    unit = larger;
-  }
-  return std::to_string(bytes) + unit;
-}
-
 /// TOML's integers end at 2^63, so the upper half of a register's values has to come as text.
 std::optional<uint64_t> hexadecimal(std::string text) {
   std::erase(text, '_');
@@ -41,13 +31,16 @@ std::optional<uint64_t> hexadecimal(std::string text) {
 
 } // namespace
 
-Table::Table(const toml::table &table, Keys keys, fs::path folder) : table_(table), folder_(std::move(folder)) {
+Table::Table(const toml::table &table, Keys keys, fs::path folder, std::string section)
+    : table_(table), folder_(std::move(folder)), section_(std::move(section)) {
   for (const auto &[key, node] : table) {
     if (std::ranges::find(keys, key.str()) != keys.end())
       continue;
     std::string cure = "write " + quote(closest(key.str(), keys));
     if (closest(key.str(), keys).empty()) {
-      cure = table.source().begin.line > 1 ? "move it above the first [section], or use one of" : "use one of";
+      cure = table.source().begin.line > 1 && !comes_from_setting(node)
+                 ? "move it above the first [section], or use one of"
+                 : "use one of";
       for (const std::string_view known : keys)
         cure += (known == *keys.begin() ? " " : ", ") + std::string(known);
     }
@@ -64,7 +57,10 @@ bool Table::is_auto(std::string_view key) const {
 
 void Table::require(std::string_view key, std::string_view example) const {
   if (!has(key))
-    refuse(key, quote(key) + " is missing; add a line such as " + std::string(key) + " = " + std::string(example));
+    refuse(key, quote(key) + " is missing; add " +
+                    (comes_from_setting(table_) ? "a setting such as " + section_ + std::string(key) + "="
+                                                : "a line such as " + std::string(key) + " = ") +
+                    std::string(example));
 }
 
 void Table::refuse(std::string_view key, const std::string &message) const {
@@ -124,16 +120,36 @@ std::optional<uint64_t> Table::size(std::string_view key, uint64_t least, uint64
   return *bytes;
 }
 
+std::optional<std::string> Table::number_with_unit(std::string_view key, const std::string &wanted) const {
+  const toml::node *node = table_.get(key);
+  if (!node)
+    return {};
+  if (node->is_string())
+    return node->as_string()->get();
+  if (!node->is_number())
+    wrong_type(key, *node, wanted);
+  if (node->is_integer())
+    return std::to_string(node->as_integer()->get());
+  char digits[32];
+  return std::string(digits, std::to_chars(digits, std::end(digits), node->as_floating_point()->get()).ptr);
+}
+
+fs::path Table::folder_of(std::string_view key) const {
+  std::error_code ignored;
+  return comes_from_setting(*table_.get(key)) ? fs::current_path(ignored) : folder_;
+}
+
 fs::path Table::resolve(std::string_view key, const toml::node &node, PathKind kind) const {
   const std::string name = node.value_or("");
   if (name.empty() || name.find('\0') != std::string::npos)
     wrong_type(key, node, "a path in quotes");
-  const fs::path path = folder_ / name;
+  const fs::path path = folder_of(key) / name;
   std::error_code ignored;
   if ((kind == PathKind::File && !fs::is_regular_file(path, ignored)) ||
       (kind == PathKind::Folder && !fs::is_directory(path, ignored)))
     refuse_at(node, std::string("there is no ") + (kind == PathKind::File ? "file " : "folder ") +
-                        quote(path.string()) + "; give a path that is absolute or relative to this file's folder");
+                        quote(path.string()) + "; give a path that is absolute or relative to " +
+                        (comes_from_setting(node) ? "the current folder" : "this file's folder"));
   return path;
 }
 
@@ -156,9 +172,12 @@ std::optional<Table> Table::table(std::string_view key, Keys keys) const {
   const toml::node *node = table_.get(key);
   if (!node)
     return {};
+  const std::string name = section_ + std::string(key);
   if (!node->is_table())
-    wrong_type(key, *node, "a section that starts with [" + std::string(key) + "]");
-  return Table(*node->as_table(), keys, folder_);
+    wrong_type(key, *node,
+               comes_from_setting(*node) ? "one of its keys, such as " + name + "." + std::string(keys.front())
+                                         : "a section that starts with [" + name + "]");
+  return Table(*node->as_table(), keys, folder_, name + ".");
 }
 
 std::vector<Table> Table::tables(std::string_view key, Keys keys) const {

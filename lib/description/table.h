@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <initializer_list>
 #include <optional>
+#include <span>
 #include <string>
 #include <toml++/toml.h>
 #include <vector>
@@ -19,13 +20,18 @@ struct Mistake {
 
 class Table {
 public:
-  using Keys = std::initializer_list<std::string_view>;
+  /// The keys that a table may have.
+  struct Keys : std::span<const std::string_view> {
+    using span::span;
+    Keys(std::initializer_list<std::string_view> keys) : span(keys.begin(), keys.size()) {}
+  };
   enum class PathKind { File, Folder, Any };
 
   /// Refuses any key but `keys`. Paths are relative to `folder`.
-  Table(const toml::table &table, Keys keys, std::filesystem::path folder);
+  Table(const toml::table &table, Keys keys, std::filesystem::path folder, std::string section = {});
 
   bool has(std::string_view key) const { return table_.contains(key); }
+  bool is_flag(std::string_view key) const { return table_[key].is_boolean(); }
   bool is_auto(std::string_view key) const;
   void require(std::string_view key, std::string_view example) const;
   [[noreturn]] void refuse(std::string_view key, const std::string &message) const;
@@ -34,6 +40,10 @@ public:
   std::optional<bool> flag(std::string_view key) const;
   std::optional<uint64_t> number(std::string_view key, uint64_t least, uint64_t most) const;
   std::optional<uint64_t> size(std::string_view key, uint64_t least, uint64_t most) const;
+  /// A number or text, as text. `wanted` is the cure for any other type.
+  std::optional<std::string> number_with_unit(std::string_view key, const std::string &wanted) const;
+  /// What a relative path in this key starts from: the file's folder, or the current one for `--set`.
+  std::filesystem::path folder_of(std::string_view key) const;
   std::filesystem::path path(std::string_view key, PathKind kind) const;
   std::vector<std::filesystem::path> files(std::string_view key) const;
   std::optional<Table> table(std::string_view key, Keys keys) const;
@@ -44,6 +54,7 @@ private:
 
   const toml::table &table_;
   std::filesystem::path folder_;
+  std::string section_; ///< the keys that lead here, each followed by a dot
 };
 
 } // namespace rvx::description

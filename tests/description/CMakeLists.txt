@@ -1,1 +1,1 @@
-rvx_test(description SOURCES description_test.cpp LIBRARIES rvx_description)
+rvx_test(description SOURCES description_test.cpp timing_keys_test.cpp LIBRARIES rvx_description)

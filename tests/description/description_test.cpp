@@ -38,8 +38,9 @@ TEST(Description, ReadsFormatVersion1) {
   EXPECT_EQ(std::pair(attach.offset, attach.size), std::pair(uint64_t{4096}, 2048 * mib));
 }
 
-TEST(Description, HasThreePresets) {
-  EXPECT_EQ(presets(), (std::vector<std::string>{"rv64gc", "rv64gcv", "rv64imafv"}));
+TEST(Description, HasPresets) {
+  EXPECT_EQ(presets(),
+            (std::vector<std::string>{"rv64gc", "rv64gcv", "rv64imafv", "rva23", "sifive-x280", "spacemit-x60"}));
   const auto devices = load_list("RV64GC, rv64imafv,").value();
   ASSERT_EQ(devices.size(), 2U);
   EXPECT_EQ(devices[0].vlen, 0U);

@@ -1,3 +1,4 @@
+#include "rvx/description/description.h"
 #include "rvx/kmd.h"
 #include "subcommand.h"
 
@@ -12,12 +13,24 @@ void check(rvxStatus status) {
     throw std::runtime_error(rvxGetLastError());
 }
 
-std::string size_text(uint64_t bytes) {
-  const char *units[] = {"bytes", "KiB", "MiB", "GiB"};
-  size_t unit = 0;
-  for (; bytes >= 1024 && bytes % 1024 == 0 && unit + 1 < std::size(units); ++unit)
-    bytes /= 1024;
-  return std::to_string(bytes) + " " + units[unit];
+using description::size_text;
+
+std::ostream &row(const std::string &name) { return std::cout << "\n  " << std::left << std::setw(20) << name; }
+
+void print_timing(const description::Timing &timing, unsigned vlen) {
+  constexpr double giga = 1e9;
+  constexpr const char *sharing[] = {"private", "shared by a cluster", "shared by the device"};
+  row("cpu") << timing.cpu << ", " << timing.clock_hz / giga << " GHz, issues " << timing.issue_width
+             << (timing.window == 0 ? " in order" : " out of order");
+  if (vlen != 0)
+    row("datapath") << (timing.datapath_bits == 0 ? vlen : std::min(timing.datapath_bits, vlen)) << " bits";
+  for (size_t level = 0; level < timing.caches.size(); ++level) {
+    const description::Cache &cache = timing.caches[level];
+    row("L" + std::to_string(level + 1) + " cache")
+        << size_text(cache.bytes) << ", " << cache.ways << " ways, " << cache.line_bytes << "-byte lines, "
+        << cache.latency << " cycles, " << sharing[static_cast<size_t>(cache.sharing)];
+  }
+  row("main memory") << timing.memory_latency_ns << " ns, " << timing.memory_bytes_per_second / giga << " GB/s";
 }
 
 void print_device(int ordinal) {
@@ -34,9 +47,6 @@ void print_device(int ordinal) {
     return value;
   };
   const auto yes_no = [&](rvxDeviceAttribute attribute) { return number(attribute) ? "yes" : "no"; };
-  const auto row = [](const char *name) -> std::ostream & {
-    return std::cout << "\n  " << std::left << std::setw(20) << name;
-  };
 
   char name[256];
   check(rvxDeviceGetName(name, sizeof name, device));
@@ -58,7 +68,10 @@ void print_device(int ordinal) {
   row("largest work-group") << number(RVX_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
   row("paging") << yes_no(RVX_ATTRIBUTE_PAGING);
   row("host mapping") << yes_no(RVX_ATTRIBUTE_HOST_MAPPING);
-  row("SVM") << yes_no(RVX_ATTRIBUTE_EQUAL_ADDRESSES) << "\n";
+  row("SVM") << yes_no(RVX_ATTRIBUTE_EQUAL_ADDRESSES);
+  if (const auto described = description::load(text(RVX_STRING_DESCRIPTION)))
+    print_timing(described->timing, described->vlen);
+  std::cout << "\n";
 }
 
 Action declare(CLI::App &command) {

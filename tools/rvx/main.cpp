@@ -1,4 +1,6 @@
+#include "rvx/description/description.h"
 #include "rvx/support/options.h"
+#include "rvx/support/text.h"
 #include "subcommand.h"
 
 #include <CLI/CLI.hpp>
@@ -10,6 +12,17 @@ namespace {
 std::vector<std::string> &program_arguments() {
   static std::vector<std::string> arguments;
   return arguments;
+}
+
+/// They follow those of an `rvx` that this one runs under.
+void add_settings(const std::vector<std::string> &settings) {
+  std::string lines = options::settings();
+  for (const std::string &setting : settings) {
+    if (trimmed(setting).empty() || trimmed(setting).find('\n') != std::string_view::npos)
+      throw CLI::ValidationError("--set", "write KEY=VALUE on one line, such as vlen=512");
+    lines += std::string(trimmed(setting)) + '\n';
+  }
+  options::settings.set(lines);
 }
 
 } // namespace
@@ -35,6 +48,11 @@ void add_device_option(CLI::App &command) {
           "-d,--device", [](const std::string &device) { options::device.set(device); },
           "A preset or a description file, in place of RVX_DEVICE")
       ->type_name("DEVICE");
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--set", add_settings, "Override a key of the description, as in vlen=512 or l1.size=16K; may be repeated")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
 }
 
 void add_program_arguments(CLI::App &command, std::vector<std::string> &program) {
@@ -80,6 +98,10 @@ int run(int argc, char **argv) {
   }
   if (const Result<> valid = options::validate(); !valid)
     return fail(valid.error());
+  // A program that finds no device may well hide the reason, so a wrong setting stops here.
+  if (!options::settings().empty())
+    if (const auto devices = description::load_from_environment(); !devices)
+      return fail(devices.error());
   return actions.at(app.get_subcommands().front())();
 }
 

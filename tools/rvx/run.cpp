@@ -70,7 +70,7 @@ Action declare(CLI::App &command) {
   command.add_option("-r,--remote", remotes, "Use a device of `rvx serve` in place of a local one; may be repeated")
       ->type_name("HOST[:PORT][/N]")
       ->allow_extra_args(false)
-      ->excludes("--device", "--check", "--verify", "--error-exitcode");
+      ->excludes("--device", "--set", "--check", "--verify", "--error-exitcode");
   add_program_arguments(command, program);
   return [] {
     if (const Result<> selected = select_remote_devices(remotes); !selected)

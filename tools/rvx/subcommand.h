@@ -30,7 +30,7 @@ struct Subcommand {
 /// Prints "rvx: MESSAGE" on stderr and returns exit_failure.
 int fail(const std::string &message);
 
-/// Adds --device, which sets RVX_DEVICE.
+/// Adds --device, which sets RVX_DEVICE, and --set, which adds to RVX_SET.
 void add_device_option(CLI::App &command);
 
 /// Adds "-- CMD...", which is required.

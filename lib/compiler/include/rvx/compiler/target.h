@@ -17,7 +17,8 @@ inline Target target_for(const description::Device &device) {
           .stack_bytes = device.stack_bytes,
           .builtin_files = {device.builtin_sources.begin(), device.builtin_sources.end()},
           .sysroot = device.sysroot,
-          .max_buffer_bytes = std::max(memory / 4, std::min<uint64_t>(memory, 32 << 20))};
+          .max_buffer_bytes = std::max(memory / 4, std::min<uint64_t>(memory, 32 << 20)),
+          .cpu = device.cpu};
 }
 
 } // namespace rvx::compiler

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <optional>
 #include <set>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -64,6 +65,10 @@ struct Device {
   bool host_mapping = true;
   Timing timing = *default_timing();
 
+  std::string cpu; ///< the LLVM processor to tune for; empty without the key, and for the generic core
+  /// Whether `timing` has these from the description or its `cpu`, and not only from the generic core.
+  bool states_clock = false, states_caches = false;
+
   std::filesystem::path sysroot;   ///< the vendor's C headers and libraries, or empty
   std::filesystem::path toolchain; ///< the folder of the vendor's GNU toolchain, or empty
 
@@ -74,10 +79,12 @@ struct Device {
   std::optional<Attachment> attach;      ///< without it, the built-in backend starts QEMU
 };
 
-/// Errors are one line: "FILE:LINE: what is wrong; what to do".
-Result<Device> parse(std::string_view text, const std::filesystem::path &path);
+/// Errors are one line: "FILE:LINE: what is wrong; what to do". Each of `settings` is a KEY=VALUE that overrides
+/// the text. An error that one of them causes starts with "--set" and that setting instead.
+Result<Device> parse(std::string_view text, const std::filesystem::path &path,
+                     std::span<const std::string_view> settings = {});
 
-/// A preset by its name, or a description file.
+/// A preset by its name, or a description file, with the settings that `--set` has left in RVX_SET.
 Result<Device> load(std::string_view preset_or_file);
 
 /// One preset or file, or several with commas between them. An empty list is the default preset.
@@ -91,6 +98,13 @@ std::vector<std::string> presets();
 
 /// An ISA string in any letter case, such as "RV64GC_Zba".
 Result<Isa> parse_isa(std::string_view text);
+
+/// The extensions of a processor's ISA string that we can compile for and run. Those that fix a least VLEN are left out
+/// too, so that a description can choose another.
+Result<Isa> usable_isa(std::string_view text);
+
+/// In the largest unit that gives a whole number, such as "48 KiB".
+std::string size_text(uint64_t bytes);
 
 /// A number of bytes, such as "4096", "512M", "512 MiB" or "1.5 GB". Every unit is a power of 1024.
 Result<uint64_t> parse_size(std::string_view text);
