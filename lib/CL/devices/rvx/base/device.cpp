@@ -46,6 +46,7 @@ struct Questions {
 
   compiler::Target target() {
     const uint64_t memory = number(RVX_ATTRIBUTE_GLOBAL_MEMORY_BYTES);
+    const std::string cpu = text(RVX_STRING_CPU);
     return {.isa = text(RVX_STRING_ISA),
             .abi = text(RVX_STRING_ABI),
             .vlen = static_cast<unsigned>(number(RVX_ATTRIBUTE_VLEN)),
@@ -53,8 +54,8 @@ struct Questions {
             .stack_bytes = number(RVX_ATTRIBUTE_STACK_BYTES),
             .builtin_files = list(RVX_LIST_BUILTIN_SOURCES),
             .sysroot = text(RVX_STRING_SYSROOT),
-            .max_buffer_bytes =
-                std::max(memory / largest_buffer_divisor, std::min(memory, least_largest_buffer_bytes))};
+            .max_buffer_bytes = std::max(memory / largest_buffer_divisor, std::min(memory, least_largest_buffer_bytes)),
+            .cpu = cpu == "generic" ? "" : cpu};
   }
 };
 
@@ -87,6 +88,9 @@ Result<std::unique_ptr<Device>> Device::open(int ordinal) {
                             ask.number(RVX_ATTRIBUTE_MAX_BLOCK_DIM_Z)};
   device->max_argument_bytes = ask.number(RVX_ATTRIBUTE_MAX_ARGUMENT_BYTES);
   device->timer_hz = std::max<uint64_t>(ask.number(RVX_ATTRIBUTE_TIMER_HZ), 1);
+  device->stated_clock_hz = ask.number(RVX_ATTRIBUTE_STATED_CLOCK_HZ);
+  device->cache_bytes = ask.number(RVX_ATTRIBUTE_STATED_CACHE_BYTES);
+  device->cache_line_bytes = ask.number(RVX_ATTRIBUTE_STATED_CACHE_LINE_BYTES);
   device->host_mapping = ask.number(RVX_ATTRIBUTE_HOST_MAPPING);
   device->equal_addresses = ask.number(RVX_ATTRIBUTE_EQUAL_ADDRESSES);
   device->memory_bytes = ask.number(RVX_ATTRIBUTE_GLOBAL_MEMORY_BYTES);

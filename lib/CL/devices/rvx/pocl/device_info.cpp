@@ -82,7 +82,8 @@ void describe_execution(const Device &device, cl_device_id id) {
   id->on_host_queue_props = CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
   id->queue_properties = id->on_host_queue_props;
   id->profiling_timer_resolution = std::max<uint64_t>(second_ns / device.timer_hz, 1);
-  id->max_clock_frequency = std::max<uint64_t>(device.timer_hz / 1'000'000, 1);
+  const uint64_t clock_hz = device.stated_clock_hz != 0 ? device.stated_clock_hz : device.timer_hz;
+  id->max_clock_frequency = std::max<uint64_t>(clock_hz / 1'000'000, 1);
   id->max_compute_units = device.harts;
   id->max_work_item_dimensions = 3;
   std::ranges::copy(device.max_group_size, id->max_work_item_sizes);
@@ -102,8 +103,9 @@ void describe_memory(const Device &device, cl_device_id id) {
   id->mem_base_addr_align = id->min_data_type_align_size = 128;
   id->global_mem_size = device.memory_bytes;
   id->max_mem_alloc_size = device.target.max_buffer_bytes;
-  id->global_mem_cache_type = CL_NONE;
-  id->global_mem_cacheline_size = 64;
+  id->global_mem_cache_type = device.cache_bytes != 0 ? CL_READ_WRITE_CACHE : CL_NONE;
+  id->global_mem_cache_size = device.cache_bytes;
+  id->global_mem_cacheline_size = device.cache_bytes != 0 ? device.cache_line_bytes : 64;
   id->max_constant_buffer_size = std::min<uint64_t>(id->max_mem_alloc_size, 4 << 20);
   id->max_constant_args = 64;
   id->global_var_max_size = id->global_var_pref_size = compiler::max_global_variable_bytes(device.target);
