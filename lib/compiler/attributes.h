@@ -31,7 +31,7 @@ inline constexpr llvm::StringLiteral library_metadata = "rvx.library";
 
 /// On the item function: ItemFunction::grid and ItemFunction::chunk, as "x,y,z".
 inline constexpr llvm::StringLiteral grid_attribute = "rvx-grid", chunk_attribute = "rvx-chunk";
-/// On the item function: the kernel knows of sub-groups, and so may rely on each of them making progress.
+/// On the item function: the kernel uses sub-group built-ins, and so may rely on each of them making progress.
 inline constexpr llvm::StringLiteral sub_group_attribute = "rvx-sub-groups";
 /// On the load of a pointer argument: its number, whether it is `restrict`, and whether it is scratch.
 inline constexpr llvm::StringLiteral argument_metadata = "rvx.argument";

@@ -1,5 +1,7 @@
 #include "check/accesses.h"
 
+#include "ir/primitives.h"
+
 #include <llvm/IR/DataLayout.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -15,7 +17,7 @@ SmallVector<MemoryAccess> find_shared_accesses(Function &function) {
     const auto add = [&](auto *access, Type *type, bool writes) {
       const uint64_t bytes = function.getDataLayout().getTypeStoreSize(type);
       accesses.push_back({access, access->getPointerOperand(),
-                          ConstantInt::get(Type::getInt64Ty(type->getContext()), bytes), access->getAlign(), writes});
+                          ConstantInt::get(size_type(*function.getParent()), bytes), access->getAlign(), writes});
     };
     if (auto *load = dyn_cast<LoadInst>(&instruction))
       add(load, load->getType(), false);

@@ -13,7 +13,7 @@ struct MemoryAccess {
   bool writes;
 };
 
-/// All but those that are plainly to private memory. A copy is two accesses.
+/// All accesses but those that can be seen to be to private memory. A copy counts as two.
 llvm::SmallVector<MemoryAccess> find_shared_accesses(llvm::Function &function);
 
 void print_shared_accesses(llvm::raw_ostream &out, llvm::Function &function);
@@ -21,7 +21,8 @@ void print_shared_accesses(llvm::raw_ostream &out, llvm::Function &function);
 /// The pointer from which this one is derived by offsets and casts.
 llvm::Value *strip_offsets(llvm::Value *pointer);
 
-/// Goes by the pointer's origin, since in a kernel that comes from C++ address space 0 is generic too.
+/// Whether the pointer is derived from an alloca or a parameter of the item function. Its address space cannot tell,
+/// because a kernel that comes from C++ uses space 0 for all memory.
 bool is_private(llvm::Value *pointer);
 
 } // namespace rvx::compiler

@@ -1,3 +1,9 @@
+// Exact bounds checks, for --check. Each pointer gets the bounds of the object that it is derived from: an argument's
+// are in the CheckTable, and a variable's are known here. Where a phi or a select chooses between pointers, another
+// chooses between their bounds. For a pointer that was loaded or made from an integer, the code searches all objects at
+// run time.
+//
+// The arithmetic is in 64 bits for any width of pointer, because CheckRange and CheckFailure are.
 #include "check/bounds.h"
 
 #include "check/accesses.h"
@@ -104,7 +110,9 @@ private:
 
   Value *address(Value *pointer) { return builder.CreatePtrToInt(pointer, builder.getInt64Ty()); }
 
-  /// Read-only data is in the file's first segment, where an offset from its header is an offset into the file.
+  /// Puts `text` among the module's constants, and gives its offset in kernel.so, from which the host reads it for a
+  /// report. Read-only data is in the file's first segment, so its distance from the ELF header in memory is that
+  /// offset.
   Value *name(const Twine &text) {
     auto *header = cast<GlobalVariable>(module.getOrInsertGlobal("__ehdr_start", builder.getInt8Ty()));
     header->setVisibility(GlobalValue::HiddenVisibility);
@@ -137,6 +145,7 @@ private:
       return variable_bounds(*variable);
     if (auto argument = pointer_argument(object))
       return read_range(argument_range(argument->index), argument_name(argument->index));
+    // Private memory is not checked, and nothing may be accessed through a null or undefined pointer.
     Value *bytes = isa<AllocaInst>(object) ? builder.getInt64(UINT64_MAX) : zero;
     return {zero, bytes, bytes, zero};
   }
@@ -208,6 +217,7 @@ private:
     Value *start = address(access.pointer), *bytes = builder.CreateZExt(access.bytes, builder.getInt64Ty());
     const auto [begin, size, writable_size, object] =
         has_known_origin(access.pointer) ? bounds_of(access.pointer) : nearest_object(access.pointer, start);
+    // One unsigned comparison tests both ends, since an address below the object gives a huge offset.
     Value *limit = builder.CreateBinaryIntrinsic(Intrinsic::usub_sat, access.writes ? writable_size : size,
                                                  builder.CreateSub(bytes, builder.getInt64(1)));
     Value *is_outside = builder.CreateICmpUGE(builder.CreateSub(start, begin), limit);
@@ -235,6 +245,7 @@ private:
 } // namespace
 
 void add_bounds_checks(const ItemFunction &item, const KernelInfo &info, const Variant &variant) {
+  assert(volume(item.chunk) == 1 && "only code for one work-item is instrumented");
   EliminateUnreachableBlocks(*item.function);
   BoundsChecker(item, info, variant).run();
 }

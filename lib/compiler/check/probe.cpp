@@ -102,14 +102,15 @@ Value *linear_group_id(IRBuilderBase &builder, Function &function) {
   return id;
 }
 
-/// printf reserves its records atomically, which says nothing about the kernel's own results.
+/// Sets ProbeLog::has_atomics, unless the write is to printf's buffer: printf reserves its records atomically, which
+/// says nothing about the kernel's own results.
 void note_atomic_write(IRBuilderBase &builder, Value *log, Value *address) {
   Type *word = builder.getInt64Ty();
   Value *printf_buffer = load_parameter(builder, ArgumentsParameter, offsetof(ArgumentHeader, printf_buffer), word);
-  Value *is_own =
+  Value *is_outside_printf =
       builder.CreateICmpUGE(builder.CreateSub(address, printf_buffer), builder.getInt64(sizeof(kernel::PrintfBuffer)));
   builder.CreateAtomicRMW(AtomicRMWInst::Or, field(builder, log, offsetof(ProbeLog, has_atomics)),
-                          builder.CreateZExt(is_own, word), MaybeAlign(), AtomicOrdering::Monotonic);
+                          builder.CreateZExt(is_outside_printf, word), MaybeAlign(), AtomicOrdering::Monotonic);
 }
 
 Kind kind_of(const MemoryAccess &access) {
@@ -121,13 +122,15 @@ Kind kind_of(const MemoryAccess &access) {
 } // namespace
 
 void fill_uninitialized(const ItemFunction &item, const KernelInfo &info, const Variant &variant) {
+  assert(volume(item.chunk) == 1 && "only code for one work-item is instrumented");
   Function &function = *item.function;
   const SmallVector<Instruction *> original(make_pointer_range(instructions(function)));
   IRBuilder<> builder(&function.getEntryBlock().front());
   Value *log = load_log(builder);
   Value *fill = builder.CreateLoad(builder.getInt8Ty(), field(builder, log, offsetof(ProbeLog, fill)));
 
-  // In scalar code the group's first work-item starts before the others.
+  // The group's first work-item fills local memory, since in scalar code it starts before the others. The fill is
+  // volatile so that log_accesses can recognise it.
   Value *is_first = builder.CreateIsNull(WorkItem(builder, variant, item.grid, info.argument_bytes).local_linear_id());
   Value *local_bytes = builder.CreateLoad(builder.getInt64Ty(), field(builder, log, offsetof(ProbeLog, local_bytes)));
   builder.CreateMemSet(load_parameter(builder, ContextParameter, offsetof(rvx_group_context, local_memory),
@@ -148,6 +151,7 @@ void fill_uninitialized(const ItemFunction &item, const KernelInfo &info, const 
 }
 
 void log_accesses(const ItemFunction &item, const KernelInfo &info, const Variant &variant) {
+  assert(volume(item.chunk) == 1 && "only code for one work-item is instrumented");
   Function &function = *item.function;
   // The filling of local memory is not one of the kernel's own accesses.
   SmallVector<MemoryAccess> accesses = find_shared_accesses(function);

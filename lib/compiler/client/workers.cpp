@@ -148,12 +148,12 @@ constexpr uint64_t largest_limit = 1 << 24;
 
 uint32_t clamp_limit(uint64_t limit) { return std::min(limit, largest_limit); }
 
-Error explain(const Silence &silence) {
-  if (silence.timed_out)
+Error explain(const NoReply &no_reply) {
+  if (no_reply.timed_out)
     return refusal(Error::Kind::OverLimit, "the compiler did not answer in time (see RVX_COMPILE_TIMEOUT)").value();
-  if (silence.last_words.starts_with(over_limit_mark))
-    return {Error::Kind::OverLimit, silence.last_words};
-  return refusal(Error::Kind::Failed, "the compiler's process ended unexpectedly\n" + silence.last_words).value();
+  if (no_reply.crash_output.starts_with(over_limit_mark))
+    return {Error::Kind::OverLimit, no_reply.crash_output};
+  return refusal(Error::Kind::Failed, "the compiler's process ended unexpectedly\n" + no_reply.crash_output).value();
 }
 
 } // namespace
@@ -197,7 +197,7 @@ Reply ask_worker(Request &request) {
     const Deadline deadline = std::chrono::steady_clock::now() + timeout;
     send_message(worker->socket(), message, deadline);
     // A worker sends two messages: that it has taken the request, and then the reply.
-    Result<std::string, Silence> answer = receive_message(worker->socket(), deadline);
+    Result<std::string, NoReply> answer = receive_message(worker->socket(), deadline);
     if (!answer && !fresh)
       continue; // This idle worker had exited before it saw the request, so try another.
     if (answer)

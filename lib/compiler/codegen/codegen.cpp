@@ -2,6 +2,7 @@
 
 #include "attributes.h"
 #include "codegen/elf.h"
+#include "ir/primitives.h"
 #include "rvx/support/files.h"
 #include "rvx/support/layout.h"
 
@@ -45,21 +46,27 @@ struct ErrorCollector : DiagnosticHandler {
   std::string &log;
 };
 
-/// LLVM's own figure leaves out the slots of vector registers, and what realigning the stack may skip.
+/// An upper bound for a function's frame. LLVM's own figure leaves out the slots of vector registers, and what
+/// realigning the stack may skip.
 uint64_t frame_bytes(const MachineFrameInfo &frame, const Machine &machine) {
+  // A slot's size is given for each unit of vscale. It takes at least one register, and LLVM may pad it.
+  constexpr uint64_t register_bytes = RISCV::RVVBitsPerBlock / 8, max_padding_bytes = 16;
   uint64_t bytes = frame.getStackSize() + 2 * frame.getMaxAlign().value();
   const uint64_t vscale = machine.vlen / RISCV::RVVBitsPerBlock;
   for (int object = 0; object < frame.getObjectIndexEnd(); ++object)
     if (frame.getStackID(object) == TargetStackID::ScalableVector && !frame.isDeadObjectIndex(object))
-      bytes += (std::max<uint64_t>(frame.getObjectSize(object), 8) + 16) * vscale;
+      bytes += (std::max<uint64_t>(frame.getObjectSize(object), register_bytes) + max_padding_bytes) * vscale;
   return bytes;
 }
 
-/// The device has no library for 128-bit arithmetic, which a literal such as 1ULL asks for, so LLVM has to spell it
-/// out. LLD resets LLVM's options at each link, so they are set for each module.
+/// The device has no library for 128-bit arithmetic, which a literal such as 1ULL asks for, so LLVM has to expand it
+/// inline. LLD resets LLVM's options at each link, so they are set for each module.
 void expand_wide_integers() {
-  for (const StringRef name : {"expand-div-rem-bits", "expand-fp-convert-bits"})
-    cl::getRegisteredOptions().lookup(name)->addOccurrence(0, name, "64");
+  for (const StringRef name : {"expand-div-rem-bits", "expand-fp-convert-bits"}) {
+    cl::Option *option = cl::getRegisteredOptions().lookup(name);
+    assert(option && "this version of LLVM has renamed the option");
+    option->addOccurrence(0, name, std::to_string(long_bits));
+  }
 }
 
 llvm::Error missing_function(StringRef symbol) {
@@ -95,6 +102,7 @@ struct MachineCode {
 
 /// An object file, or its assembly text. It changes `module`.
 Expected<MachineCode> generate_code(Module &module, const Machine &machine, CodeGenFileType type) {
+  assert(module.getTargetTriple().isRISCV() && "retarget must run before code generation");
   LLVMContext &context = module.getContext();
   std::string log;
   const scope_exit restore(
@@ -115,7 +123,8 @@ Expected<MachineCode> generate_code(Module &module, const Machine &machine, Code
     passes.add(createTargetTransformInfoWrapperPass(target.getTargetIRAnalysis()));
     TargetPassConfig *configuration = target.createPassConfig(passes);
     configuration->setDisableVerify(true);
-    // The scheduler moves loads up, and then whole groups of vector registers are spilled.
+    // For vectorised kernels, the machine scheduler moves loads up so far that whole groups of vector registers are
+    // spilled.
     if (any_of(module, [](const Function &function) { return function.hasFnAttribute(lanes_attribute); }))
       configuration->disablePass(&MachineSchedulerID);
     auto *functions = new MachineModuleInfoWrapperPass(&target);

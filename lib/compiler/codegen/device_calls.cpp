@@ -6,11 +6,19 @@
 #include <llvm/Analysis/CallGraph.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InlineAsm.h>
+#include <llvm/Support/FormatVariadic.h>
 
 using namespace llvm;
 
 namespace rvx::compiler {
 namespace {
+
+/// An instruction has 12 bits for the number of a CSR.
+constexpr unsigned csr_count = 1 << 12;
+
+/// The longest step down that one `addi` can take. It is less than a page, so no page is skipped.
+constexpr int probe_step_bytes = 2048;
+static_assert(probe_step_bytes <= RVX_PAGE_BYTES);
 
 SmallVector<CallInst *> calls_to(Module &module, StringRef name) {
   SmallVector<CallInst *> calls;
@@ -45,8 +53,8 @@ Error lower_device_calls(Module &module) {
   }
   for (CallInst *call : calls_to(module, "__rvx_read_csr")) {
     const auto *number = call->arg_size() == 1 ? dyn_cast<ConstantInt>(call->getArgOperand(0)) : nullptr;
-    if (!number || number->getValue().uge(4096) || !call->getType()->isIntegerTy())
-      return createStringError("the number of a CSR must be a constant below 4096");
+    if (!number || number->getValue().uge(csr_count) || !call->getType()->isIntegerTy())
+      return createStringError("the number of a CSR must be a constant below " + Twine(csr_count));
     const std::string code = "csrr $0, " + std::to_string(number->getZExtValue());
     call->replaceAllUsesWith(
         IRBuilder<>(call).CreateCall(InlineAsm::get(FunctionType::get(call->getType(), false), code, "=r", true)));
@@ -63,12 +71,14 @@ void add_stack_probes(Function &entry) {
       continue;
     IRBuilder<> builder(&*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
     Value *frame = builder.CreateIntrinsic(Intrinsic::frameaddress, builder.getPtrTy(), builder.getInt32(0));
-    const StringRef code = "mv t0, $0\n"
-                           "1:\taddi t0, t0, -2048\n\t"
-                           "bleu t0, sp, 2f\n\t"
-                           "lb t1, 0(t0)\n\t"
-                           "j 1b\n"
-                           "2:\tlb t1, 0(sp)";
+    // Loads a byte at each step from the top of the frame down to the stack pointer.
+    const std::string code = formatv("mv t0, $0\n"
+                                     "1:\taddi t0, t0, -{0}\n\t"
+                                     "bleu t0, sp, 2f\n\t"
+                                     "lb t1, 0(t0)\n\t"
+                                     "j 1b\n"
+                                     "2:\tlb t1, 0(sp)",
+                                     probe_step_bytes);
     builder.CreateCall(InlineAsm::get(FunctionType::get(builder.getVoidTy(), frame->getType(), false), code,
                                       "r,~{x5},~{x6},~{memory}", true),
                        frame);

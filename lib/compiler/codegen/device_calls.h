@@ -1,4 +1,4 @@
-// What the device does for a kernel through single instructions.
+// The inline assembly in a kernel's code: aborts, reads of CSRs and stack probes.
 #pragma once
 
 #include <llvm/IR/Module.h>

@@ -2,6 +2,7 @@
 
 #include "rvx/support/files.h"
 #include "rvx/support/unique_fd.h"
+#include "rvx_protocol.h"
 
 #include <lld/Common/Driver.h>
 #include <llvm/DebugInfo/DWARF/DWARFContext.h>
@@ -47,9 +48,10 @@ Expected<std::vector<std::string>> undefined_symbols(StringRef object) {
 // LLD works on paths. These are of memory files and a pipe, so that linking needs no writable folder and leaves
 // nothing.
 Expected<std::string> link_objects(ArrayRef<StringRef> objects) {
-  std::vector<std::string> words{"ld.lld", "-shared", "-Bsymbolic", "--threads=1", "--hash-style=sysv", "--no-relax"};
-  for (const char *keyword : {"defs", "norelro", "noexecstack", "max-page-size=4096"})
-    words.insert(words.end(), {"-z", keyword});
+  std::vector<std::string> command{"ld.lld", "-shared", "-Bsymbolic", "--threads=1", "--hash-style=sysv", "--no-relax"};
+  for (const char *keyword : {"defs", "norelro", "noexecstack"})
+    command.insert(command.end(), {"-z", keyword});
+  command.insert(command.end(), {"-z", "max-page-size=" + std::to_string(RVX_PAGE_BYTES)});
   std::vector<UniqueFd> inputs;
   for (const StringRef object : objects) {
     if (object.empty())
@@ -59,19 +61,19 @@ Expected<std::string> link_objects(ArrayRef<StringRef> objects) {
       return link_failure(last_error());
     if (auto written = write_all(input.get(), object); !written)
       return link_failure(written.error());
-    words.push_back(path_of(input));
+    command.push_back(path_of(input));
   }
   int ends[2];
   if (pipe2(ends, O_CLOEXEC) != 0)
     return link_failure(last_error());
   const UniqueFd from_linker(ends[0]);
   UniqueFd output(ends[1]);
-  words.insert(words.end(), {"-o", path_of(output)});
+  command.insert(command.end(), {"-o", path_of(output)});
   auto reader = std::async(std::launch::async, [&] { return read_all(from_linker.get(), max_elf_bytes); });
 
   std::string log;
   raw_string_ostream stream(log);
-  const auto arguments = to_vector(map_range(words, [](const std::string &word) { return word.c_str(); }));
+  const auto arguments = to_vector(map_range(command, [](const std::string &word) { return word.c_str(); }));
   const lld::Result result = lld::lldMain(arguments, stream, stream, {{lld::Gnu, &lld::elf::link}});
   output = UniqueFd();
   auto elf = reader.get();

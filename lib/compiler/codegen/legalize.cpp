@@ -1,6 +1,8 @@
 // Legal when: always. Each replacement computes the same value.
 #include "codegen/legalize.h"
 
+#include "ir/primitives.h"
+
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -13,7 +15,7 @@ void expand_checked_products(Function &function) {
   for (Instruction &instruction : make_early_inc_range(instructions(function))) {
     auto *call = dyn_cast<WithOverflowInst>(&instruction);
     if (!call || call->getIntrinsicID() != Intrinsic::smul_with_overflow ||
-        call->getLHS()->getType()->getScalarSizeInBits() <= 64)
+        call->getLHS()->getType()->getScalarSizeInBits() <= long_bits)
       continue;
     IRBuilder<> builder(call);
     Type *type = call->getLHS()->getType(), *wide = type->getWithNewBitWidth(2 * type->getScalarSizeInBits());

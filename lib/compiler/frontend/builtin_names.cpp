@@ -1,5 +1,6 @@
 // SPIR-V has no signed types and no `const` or `volatile` pointees, and translators differ in what they make up for
-// them. So a built-in's name may be none of the library's, though the library has that very function.
+// them. So a built-in's mangled name may match no symbol of the library, although the library has the function. This
+// picks the overload whose parameters are closest.
 #include "frontend/stages.h"
 #include "ir/calls.h"
 #include "lower/library.h"
@@ -13,7 +14,7 @@ using namespace llvm;
 namespace {
 
 struct Parameter {
-  std::string shape; ///< without qualifiers or sign
+  std::string base_type; ///< without qualifiers or sign
   bool is_unsigned = false;
   std::string space;
 };
@@ -28,11 +29,11 @@ Parameter parse_parameter(StringRef text) {
     else if (word.starts_with("AS"))
       parameter.space = word;
     else if (word == "memory_order" || word == "memory_scope")
-      parameter.shape += "int";
+      parameter.base_type += "int";
     else if (!is_contained({"const", "volatile", "restrict", "signed", "_Atomic"}, word))
-      parameter.shape += word == "_Float16" ? "half" : word;
+      parameter.base_type += word == "_Float16" ? "half" : word;
   }
-  parameter.shape.append(text.count('*'), '*');
+  parameter.base_type.append(text.count('*'), '*');
   return parameter;
 }
 
@@ -52,13 +53,15 @@ std::optional<uint64_t> distance(ArrayRef<Parameter> wanted, ArrayRef<Parameter>
     return std::nullopt;
   uint64_t signs = 0, spaces = 0;
   for (const auto &[ours, theirs] : zip(wanted, offered)) {
-    if (ours.shape != theirs.shape)
+    if (ours.base_type != theirs.base_type)
       return std::nullopt;
     signs = signs * 2 + (ours.is_unsigned != theirs.is_unsigned);
-    // All memory is one on the device, so any address space will do, and the generic one best.
+    // The device has one flat address space, so any address space will do, and the generic one best.
     spaces += ours.space == theirs.space ? 0 : theirs.space == "AS4" ? 1 : 2;
   }
-  return signs << 16 | spaces;
+  // Any difference in sign outweighs all differences in address space.
+  constexpr unsigned space_bits = 16;
+  return signs << space_bits | spaces;
 }
 
 StringRef closest_in_library(StringRef symbol) {
@@ -67,8 +70,9 @@ StringRef closest_in_library(StringRef symbol) {
   StringRef closest;
   uint64_t least = UINT64_MAX;
   for (const StringRef candidate : library_symbols(symbol.take_front(name.end() - symbol.begin())))
-    if (const uint64_t apart = distance(wanted, parameters_of(candidate)).value_or(UINT64_MAX); apart < least) {
-      least = apart;
+    if (const uint64_t difference = distance(wanted, parameters_of(candidate)).value_or(UINT64_MAX);
+        difference < least) {
+      least = difference;
       closest = candidate;
     }
   return closest;

@@ -83,7 +83,8 @@ private:
   void handle(clang::FunctionDecl &function) {
     clang::ASTContext &ast = function.getASTContext();
     const bool is_kernel = function.hasAttr<clang::DeviceKernelAttr>();
-    // C99's `inline` defines no symbol. Clang still gives us the body of most such functions, but not of these.
+    // C99's `inline` defines no symbol. Clang still emits the body of most such functions, but not of a kernel, a
+    // `noinline` function or a device's built-in. Making those weak forces it to, and run_clang restores their linkage.
     if (function.isInlined() && (is_kernel || exported_ || function.hasAttr<clang::NoInlineAttr>()) &&
         !function.isInlineDefinitionExternallyVisible()) {
       function.addAttr(clang::GNUInlineAttr::CreateImplicit(ast));

@@ -9,8 +9,9 @@
 namespace rvx::compiler {
 namespace {
 
-/// So many pointers of a function may each be in any address space; those after them must be global.
-constexpr unsigned free_pointers = 4;
+/// OpenCL C 1.2 needs an overload for each combination of address spaces, and their number grows exponentially. So only
+/// a function's first few pointers may be in any space; those after them must be global.
+constexpr unsigned max_any_space_pointers = 4;
 
 /// Clang compiles C for the device's own processor, so that all of its inline assembly and intrinsics work.
 Outcome<ModulePointer> compile_c(Session &session, const std::string &file, std::vector<ExportedFunction> &exported) {
@@ -59,7 +60,7 @@ std::vector<std::string> named_space_lists(const ExportedFunction &function) {
   unsigned pointers = 0;
   for (const ExportedType &parameter : function.parameters) {
     std::vector<std::string> spaces{"__global"}, longer;
-    if (takes_any_space(parameter) && ++pointers <= free_pointers) {
+    if (takes_any_space(parameter) && ++pointers <= max_any_space_pointers) {
       spaces.insert(spaces.end(), {"__local", "__private"});
       if (parameter.points_to_const)
         spaces.emplace_back("__constant");

@@ -1,5 +1,5 @@
-// What is checked and worked out once a program is linked, so that no kernel of it fails later for a reason in the
-// source.
+// Checks a linked program and describes its kernels. Mistakes in the source are found here, so that they fail the build
+// and not a later launch.
 #include "attributes.h"
 #include "frontend/stages.h"
 #include "frontend/unusual.h"
@@ -62,14 +62,14 @@ llvm::Error refuse_doubles(const Module &module, const Target &target) {
 llvm::Error refuse_large_variables(const Module &module) {
   uint64_t bytes = 0;
   for (const GlobalVariable &variable : module.globals())
-    if (variable.hasInitializer() && variable.getAddressSpace() != address_space::local)
+    if (variable.hasInitializer() && variable.getAddressSpace() != LocalSpace)
       bytes = SaturatingAdd(bytes, module.getDataLayout().getTypeAllocSize(variable.getValueType()).getFixedValue());
   if (bytes > limits::variable_bytes)
     return over_limit("the program's variables and constants take", bytes, "bytes", limits::variable_bytes);
   return llvm::Error::success();
 }
 
-/// Whether the local size can show through this built-in.
+/// Whether a call of this built-in can make a kernel's result depend on the local size.
 bool sees_work_group(StringRef symbol) {
   const StringRef name = overloaded_name(symbol);
   if (name.starts_with("async_work_group") || name == "wait_group_events" || symbol == "__rvx_barrier")
@@ -85,7 +85,7 @@ struct PrivateUse {
 class PrivateMemory {
 public:
   PrivateUse of(const Function &function) {
-    // A recursive call finds this entry, and counts for nothing.
+    // A recursive call finds this empty entry, and so adds no bytes.
     if (const auto [known, is_new] = uses_.try_emplace(&function); !is_new)
       return known->second;
     PrivateUse use;

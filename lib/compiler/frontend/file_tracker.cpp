@@ -9,7 +9,7 @@ namespace rvx::compiler {
 using namespace llvm;
 namespace {
 
-/// The very bytes that were digested, whatever happens to the file afterwards.
+/// A copy of a file, so that Clang compiles the bytes that were digested even if the file changes meanwhile.
 class Snapshot : public vfs::File {
 public:
   Snapshot(const vfs::Status &status, std::unique_ptr<MemoryBuffer> bytes)

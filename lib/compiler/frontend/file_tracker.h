@@ -7,8 +7,8 @@
 
 namespace rvx::compiler {
 
-/// The disk, with a record of each file that was read or missed: a cached program stays valid while those stay the
-/// same.
+/// The real file system, with a record of each file that was read, or looked for and not found. A cached program stays
+/// valid while none of those changes.
 class FileTracker : public llvm::vfs::ProxyFileSystem {
 public:
   FileTracker() : ProxyFileSystem(llvm::vfs::getRealFileSystem()) {}
@@ -16,7 +16,7 @@ public:
   llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine &path) override;
   llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const llvm::Twine &path) override;
 
-  /// Tells of text that was compiled but did not come from the disk.
+  /// Notes whether text that is compiled uses __DATE__ or __TIME__. Call it for text that does not come from the disk.
   void note_text(llvm::StringRef text);
 
   std::vector<Dependency> dependencies() const;

@@ -33,7 +33,7 @@ void wrap_in_kernel(Function &body) {
   SmallVector<Type *> parameters;
   for (const Argument &argument : body.args())
     parameters.push_back(argument.getType() == PointerType::getUnqual(context) && !argument.hasByValAttr()
-                             ? PointerType::get(context, address_space::global)
+                             ? PointerType::get(context, GlobalSpace)
                              : argument.getType());
   Function *kernel = Function::Create(FunctionType::get(Type::getVoidTy(context), parameters, false),
                                       GlobalValue::WeakODRLinkage, "", body.getParent());

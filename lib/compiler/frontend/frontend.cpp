@@ -13,7 +13,7 @@ void log_diagnostic(const llvm::DiagnosticInfo *diagnostic, void *data) {
   Session &session = *static_cast<Session *>(data);
   if (diagnostic->getSeverity() == llvm::DS_Remark)
     return;
-  session.llvm_objected = session.llvm_objected || diagnostic->getSeverity() == llvm::DS_Error;
+  session.has_llvm_error = session.has_llvm_error || diagnostic->getSeverity() == llvm::DS_Error;
   llvm::raw_string_ostream log(session.log);
   llvm::DiagnosticPrinterRawOStream printer(log);
   log << llvm::LLVMContext::getDiagnosticMessagePrefix(diagnostic->getSeverity()) << ": ";
@@ -34,7 +34,8 @@ Outcome<Program> finish(Session &session, llvm::Module &module, ProgramKind kind
   return program;
 }
 
-/// Ours say so, and are kept byte for byte: a program then finds the kernels cached for the one it was saved from.
+/// The source file name that marks a module as one that we made. Such bitcode is kept byte for byte when it is loaded,
+/// so that it has the same digest, and finds the cached kernels of the program that it was saved from.
 constexpr const char *own_module_mark = "pocl-rvx program";
 
 Outcome<Program> finish_new(Session &session, ModulePointer module, ProgramKind kind) {

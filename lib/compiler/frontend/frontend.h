@@ -22,8 +22,8 @@ public:
   PassRunner &passes;
   llvm::LLVMContext context;
   const llvm::IntrusiveRefCntPtr<FileTracker> files = new FileTracker;
-  std::string log;            ///< warnings and errors, from Clang and from `context`
-  bool llvm_objected = false; ///< `context` has reported an error
+  std::string log;             ///< warnings and errors, from Clang and from `context`
+  bool has_llvm_error = false; ///< `context` has reported an error
   /// Kernels of the program being made that the back end may be unable to compile: see has_unusual_code.
   std::vector<KernelInfo> unusual_kernels;
 

@@ -12,9 +12,6 @@ namespace rvx::compiler {
 using namespace llvm;
 namespace {
 
-/// The argument block's own alignment.
-constexpr Align largest_alignment = Align::Constant<128>();
-
 Metadata *entry(const Function &kernel, StringRef list, unsigned index) {
   const MDNode *node = kernel.getMetadata(list);
   return node && index < node->getNumOperands() ? node->getOperand(index).get() : nullptr;
@@ -70,11 +67,11 @@ std::optional<ArgumentKind> kind_of(const Argument &argument) {
   if (type == "queue_t" || text_of(argument, "kernel_arg_type_qual").contains("pipe"))
     return std::nullopt;
   switch (argument.getType()->getPointerAddressSpace()) {
-  case address_space::global:
+  case GlobalSpace:
     return ArgumentKind::GlobalPointer;
-  case address_space::constant:
+  case ConstantSpace:
     return ArgumentKind::ConstantPointer;
-  case address_space::local:
+  case LocalSpace:
     return ArgumentKind::LocalPointer;
   default:
     return std::nullopt;
@@ -123,7 +120,7 @@ Expected<KernelInfo> describe_interface(const Function &kernel) {
     const Align asked = argument.hasByValAttr() ? argument.getParamAlign().valueOrOne() : Align();
     ArgumentInfo &described = info.arguments.emplace_back(describe_argument(argument, *kind));
     described.size = bytes;
-    described.offset = alignTo(end, std::min(std::max(asked, data.getABITypeAlign(type)), largest_alignment));
+    described.offset = alignTo(end, std::min(std::max(asked, data.getABITypeAlign(type)), argument_block_alignment));
     end = described.offset + bytes;
   }
   info.argument_bytes = end;

@@ -38,7 +38,8 @@ AttributeMask unwanted_attributes() {
   return mask;
 }
 
-/// For SPIR, Clang names each variable's address space in an operation that gdb does not know. Ours are all one.
+/// For SPIR, Clang names each variable's address space in an operation that gdb does not know. The device has only one,
+/// so the operation is dropped.
 DIExpression *without_address_space(DIExpression *expression) {
   unsigned space = 0;
   const DIExpression *rest = DIExpression::extractAddressClass(expression, space);
@@ -56,10 +57,11 @@ void normalize_locations(Module &module) {
     variable.getDebugInfo(descriptions);
     for (DIGlobalVariableExpression *description : descriptions)
       description->replaceOperandWith(1, without_address_space(description->getExpression()));
-    if (variable.getAddressSpace() == address_space::local)
+    if (variable.getAddressSpace() == LocalSpace)
       locals.insert(descriptions.begin(), descriptions.end());
   }
-  // A `local` variable is described anew once it has its place, and an entry without one would hide that.
+  // A `local` variable gets new debug information when place-locals gives it an address. The old entry has none, and
+  // would hide the new one from a debugger.
   for (DICompileUnit *unit : module.debug_compile_units()) {
     SmallVector<Metadata *> kept;
     for (DIGlobalVariableExpression *description : unit->getGlobalVariables())
@@ -71,7 +73,7 @@ void normalize_locations(Module &module) {
 }
 
 void normalize_function(Function &function, const AttributeMask &unwanted) {
-  // An unoptimised producer marks every function with both.
+  // Clang at -O0 marks every function both `optnone` and `noinline`, so the second is not the choice of the user.
   if (function.hasOptNone())
     function.removeFnAttr(Attribute::NoInline);
   function.removeFnAttrs(unwanted);
@@ -92,9 +94,8 @@ void normalize_function(Function &function, const AttributeMask &unwanted) {
 
 /// Clang writes a null pointer as a cast of the generic one, which LLVM does not fold. Ours is zero in every space.
 void fold_null_pointers(Module &module) {
-  Constant *generic_null = Constant::getNullValue(PointerType::get(module.getContext(), address_space::generic));
-  for (const unsigned space :
-       {address_space::own, address_space::global, address_space::constant, address_space::local}) {
+  Constant *generic_null = Constant::getNullValue(PointerType::get(module.getContext(), GenericSpace));
+  for (const unsigned space : {PrivateSpace, GlobalSpace, ConstantSpace, LocalSpace}) {
     Type *type = PointerType::get(module.getContext(), space);
     ConstantExpr::getAddrSpaceCast(generic_null, type)->replaceAllUsesWith(Constant::getNullValue(type));
   }
@@ -115,7 +116,7 @@ bool is_inline(const Function &function) {
 
 /// Units may give one `inline` function different bodies, through macros or options, and each must call its own.
 /// The original stays for units that only declare the function.
-void give_unit_own_copy(Function &function) {
+void give_unit_private_copy(Function &function) {
   if (function.use_empty())
     return;
   ValueToValueMapTy mapping;
@@ -187,15 +188,15 @@ Outcome<void> link_modules(Session &session, Module &into, ModulePointer other) 
   for (Function *function : to_vector(make_pointer_range(*other))) {
     if (function->isDeclaration() || !function->isWeakForLinker())
       continue;
-    const Function *namesake = into.getFunction(function->getName());
-    const bool is_repeated = namesake && !namesake->isDeclaration() && namesake->isWeakForLinker();
-    if (is_kernel(*function) && is_repeated && StructuralHash(*function, true) != StructuralHash(*namesake, true))
+    const Function *existing = into.getFunction(function->getName());
+    const bool is_repeated = existing && !existing->isDeclaration() && existing->isWeakForLinker();
+    if (is_kernel(*function) && is_repeated && StructuralHash(*function, true) != StructuralHash(*existing, true))
       return session.fail("two units define the kernel " + quoted_name(*function) + " differently");
     // Every caller of a weak function must reach the one definition that the linker picks.
     if (function->hasWeakAnyLinkage())
       continue;
     if (!is_kernel(*function) && (is_repeated || is_inline(*function)))
-      give_unit_own_copy(*function);
+      give_unit_private_copy(*function);
     // The linker takes only what is needed of `inline` functions, but a unit that is yet to come may need them.
     function->setLinkage(GlobalValue::WeakODRLinkage);
   }

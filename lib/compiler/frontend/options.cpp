@@ -16,15 +16,15 @@ constexpr std::string_view clang_flags[] = {"-cl-single-precision-constant",
                                             "-cl-fast-relaxed-math",
                                             "-w"};
 
-/// These permit what we do not make use of, or ask for what we always do.
-constexpr std::string_view idle_flags[] = {"-cl-denorms-are-zero",
-                                           "-cl-strict-aliasing",
-                                           "-cl-no-subgroup-ifp",
-                                           "-cl-kernel-arg-info",
-                                           "-spir-std=1.2",
-                                           "-O1",
-                                           "-O2",
-                                           "-O3"};
+/// These allow an optimisation that we do not make, or ask for what we always do.
+constexpr std::string_view ignored_flags[] = {"-cl-denorms-are-zero",
+                                              "-cl-strict-aliasing",
+                                              "-cl-no-subgroup-ifp",
+                                              "-cl-kernel-arg-info",
+                                              "-spir-std=1.2",
+                                              "-O1",
+                                              "-O2",
+                                              "-O3"};
 
 constexpr std::string_view standards[] = {"CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0"};
 
@@ -70,7 +70,7 @@ Outcome<void> add_flag(Options &options, const std::string &word, OptionStage st
     if (stage != OptionStage::Link)
       return invalid("the option " + word + " is only for linking");
     options.create_library = options.create_library || word == "-create-library";
-  } else if (!listed(idle_flags, word)) {
+  } else if (!listed(ignored_flags, word)) {
     return invalid("unknown option '" + word + "'");
   }
   return {};

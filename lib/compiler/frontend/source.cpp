@@ -40,7 +40,8 @@ Language language_for(const Session &session, const Options &options) {
     if (!clang_rejects_pragma(name))
       language.switches += ",+" + name;
     language.prelude += define(name);
-    // This tells Clang of those that are not switched on, so that enabling one draws no warning.
+    // The pragmas declare the extension to Clang, which would otherwise warn when a program enables one that -cl-ext
+    // lacks.
     if (name.starts_with("cl_"))
       language.prelude +=
           "#pragma OPENCL EXTENSION " + name + " : begin\n#pragma OPENCL EXTENSION " + name + " : end\n";
@@ -54,7 +55,7 @@ Language language_for(const Session &session, const Options &options) {
   return language;
 }
 
-/// The main file has a name that no #include asks for, and takes the unit's through #line.
+/// The main file is called `<source>`, so that no #include can find it by accident. A #line gives it the unit's name.
 std::string main_text(const SourceUnit &unit) {
   llvm::StringRef text = unit.text;
   text.consume_front("\xef\xbb\xbf");

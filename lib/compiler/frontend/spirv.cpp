@@ -15,7 +15,8 @@ namespace rvx::compiler {
 namespace {
 
 constexpr size_t longest_message = 16 << 10;
-constexpr rlim_t tool_address_space = rlim_t{limits::default_mebibytes} << 20;
+constexpr int exec_failed_status = 127; // as a shell's
+constexpr rlim_t tool_address_space = rlim_t{4} << 30;
 
 UniqueFd memory_file() { return UniqueFd(::memfd_create("spirv", MFD_CLOEXEC)); }
 
@@ -24,8 +25,8 @@ Result<std::string> read_back(const UniqueFd &file, size_t limit) {
   return read_all(file.get(), limit);
 }
 
-[[noreturn]] void become(std::vector<std::string> &command, std::initializer_list<int> streams) {
-  // This process has a time limit, and the tool ends with it.
+[[noreturn]] void exec_tool(std::vector<std::string> &command, std::initializer_list<int> streams) {
+  // The tool is killed when this process ends, so that this process's time limit covers it.
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   const rlimit memory{tool_address_space, tool_address_space}, no_core{0, 0};
   ::setrlimit(RLIMIT_AS, &memory);
@@ -39,7 +40,7 @@ Result<std::string> read_back(const UniqueFd &file, size_t limit) {
   arguments.push_back(nullptr);
   ::execv(arguments[0], arguments.data());
   std::ignore = write_all(STDERR_FILENO, last_error());
-  ::_exit(127);
+  ::_exit(exec_failed_status);
 }
 
 /// What `command` writes when it reads `input`, or what it said when it failed.
@@ -51,16 +52,16 @@ Result<std::string> run_tool(std::vector<std::string> command, std::string_view 
   if (child < 0)
     return failure(last_error());
   if (child == 0)
-    become(command, {in.get(), out.get(), messages.get()});
+    exec_tool(command, {in.get(), out.get(), messages.get()});
   int status = 0;
   while (::waitpid(child, &status, 0) < 0)
     if (errno != EINTR)
       return failure(last_error());
   if (WIFEXITED(status) && WEXITSTATUS(status) == 0)
     return read_back(out, limits::binary_bytes);
-  const std::string said = read_back(messages, longest_message).value_or("");
+  const std::string output = read_back(messages, longest_message).value_or("");
   // A crash's backtrace tells the user nothing.
-  return failure(said.substr(0, std::min(said.find("PLEASE submit"), said.find("Stack dump"))) +
+  return failure(output.substr(0, std::min(output.find("PLEASE submit"), output.find("Stack dump"))) +
                  (WIFSIGNALED(status) ? std::string("(") + ::strsignal(WTERMSIG(status)) + ")" : ""));
 }
 

@@ -6,7 +6,7 @@
 
 namespace rvx::compiler {
 
-/// OpenCL C as a normalised module. `name` is what logs and line tables call it.
+/// One translation unit of OpenCL C. `name` is what logs and line tables call it.
 struct SourceUnit {
   std::string name, text;
   std::span<const Header> headers;
@@ -60,10 +60,12 @@ std::string write_module(const llvm::Module &module);
 Outcome<void> link_modules(Session &session, llvm::Module &into, ModulePointer other);
 Outcome<void> link_device_builtins(Session &session, llvm::Module &program);
 
-/// Checks that a linked module is complete and within the limits, and describes its kernels. Uses the module up.
+/// Checks that a linked module is complete and within the limits, and describes its kernels. It changes the module,
+/// which is of no use afterwards.
 Outcome<void> describe_executable(Session &session, llvm::Module &module, Program &program);
 
-/// All but the sizes of local and private memory and what the kernel uses.
+/// Describes a kernel's arguments and attributes. What needs a look at its code, such as the memory that it uses, is
+/// left for describe_executable.
 llvm::Expected<KernelInfo> describe_interface(const llvm::Function &kernel);
 
 } // namespace rvx::compiler

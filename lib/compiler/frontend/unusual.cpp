@@ -1,5 +1,7 @@
 #include "frontend/unusual.h"
 
+#include "ir/primitives.h"
+
 #include <llvm/IR/DataLayout.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -7,8 +9,6 @@
 namespace rvx::compiler {
 using namespace llvm;
 namespace {
-
-constexpr unsigned widest_scalar_bits = 64;
 
 /// What Clang emits for ordinary OpenCL C and C++. Every device has code for these.
 constexpr Intrinsic::ID usual_intrinsics[] = {
@@ -21,8 +21,7 @@ constexpr Intrinsic::ID usual_intrinsics[] = {
 
 bool has_unusual_type(const Value *value) {
   const Type *type = value->getType();
-  return type->getScalarSizeInBits() > widest_scalar_bits || type->getScalarType()->isBFloatTy() ||
-         type->isScalableTy();
+  return type->getScalarSizeInBits() > long_bits || type->getScalarType()->isBFloatTy() || type->isScalableTy();
 }
 
 bool is_unusual_call(const CallBase &call) {

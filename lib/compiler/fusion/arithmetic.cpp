@@ -1,6 +1,6 @@
 // Arithmetic that gives poison in LLVM does no harm while its operands are loaded from memory and its result is stored.
-// In a merged kernel the optimiser follows values from part to part, and would delete stores and branches on the
-// strength of it. A built-in function may convert a float that is out of range and discard the result, and hashes often
+// In a merged kernel the optimiser follows values from part to part, and would delete stores and branches that depend
+// on poison. A built-in function may convert a float that is out of range and discard the result, and hashes often
 // overflow an `int`.
 //
 // Legal when: always. Poison becomes some number.
@@ -19,7 +19,7 @@ namespace {
 
 using Values = SmallSetVector<Value *, 16>;
 
-/// Adds the operands of each instruction that `follows` accepts, and theirs in turn.
+/// Adds the operands of each instruction that `follows` accepts, and so on for their operands.
 void add_sources(Values &values, function_ref<bool(Instruction &)> follows) {
   for (size_t next = 0; next < values.size(); ++next)
     if (auto *instruction = dyn_cast<Instruction>(values[next]); instruction && follows(*instruction))
@@ -50,16 +50,17 @@ void freeze_conversions(Function &function) {
 }
 
 void wrap_stored_values(Function &function) {
-  Values stored, steering;
+  Values stored, addresses_and_tests;
   for (Instruction &instruction : instructions(function))
     if (isa<StoreInst, ReturnInst>(instruction) && instruction.getNumOperands() > 0)
       stored.insert(instruction.getOperand(0));
     else if (isa<GetElementPtrInst, ICmpInst>(instruction))
-      steering.insert(&instruction);
-  // The analysis of indices and loops needs to believe that those do not overflow.
-  add_sources(steering, [](Instruction &) { return true; });
+      addresses_and_tests.insert(&instruction);
+  // Arithmetic that leads to an address or a test keeps its flags, because LLVM's analysis of indices and loops needs
+  // them.
+  add_sources(addresses_and_tests, [](Instruction &) { return true; });
   add_sources(stored, [](Instruction &each) { return isa<OverflowingBinaryOperator, PHINode, SelectInst>(each); });
-  let_wrap(stored, steering);
+  let_wrap(stored, addresses_and_tests);
 }
 
 void wrap_loaded_values(Function &function) {
@@ -67,7 +68,7 @@ void wrap_loaded_values(Function &function) {
   for (Instruction &instruction : instructions(function))
     if (isa<GetElementPtrInst>(instruction))
       indices.insert(&instruction);
-    else if (isa<LoadInst>(instruction) && cast<LoadInst>(instruction).getPointerAddressSpace() != address_space::own)
+    else if (isa<LoadInst>(instruction) && cast<LoadInst>(instruction).getPointerAddressSpace() != PrivateSpace)
       loaded.insert(&instruction);
   add_sources(indices, [](Instruction &) { return true; });
   add_results(loaded);

@@ -7,9 +7,8 @@ namespace rvx::compiler {
 /// Makes each conversion of a float give a number, even if the float is out of range.
 void freeze_conversions(llvm::Function &function);
 
-/// Makes the signed arithmetic that leads to a store wrap, as the stored bits do, unless an address or a test uses it
-/// too.
-/// The variables must be in registers.
+/// Lets the signed arithmetic that leads to a store wrap, unless an address or a test uses it too. A later part then
+/// sees the wrapped bits, as it would have in memory. The variables must be in registers.
 void wrap_stored_values(llvm::Function &function);
 
 /// Lets arithmetic on loaded values wrap, unless an index depends on it. The optimiser may learn from an earlier part

@@ -1,12 +1,13 @@
 // Inlines the parts of a recipe into one kernel.
 //
-// Legal when: the recipe is legal for the launches (lib/fusion/recipes.cpp), and the optimiser believes nothing across
-// parts that holds only within one. OpenCL's rules on types and `restrict` end with a kernel, and memory is constant
+// Legal when: the recipe is legal for the launches (lib/fusion/recipes.cpp), and the optimiser assumes nothing across
+// parts that is true only within one. OpenCL's rules on types and `restrict` end with a kernel, and memory is constant
 // only while one runs, so what a part says of aliasing is removed. Nor may poison pass between parts (arithmetic.cpp).
 #include "fusion/merge.h"
 
 #include "attributes.h"
 #include "ir/variable_layout.h"
+#include "workgroup/builtins.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/DIBuilder.h>
@@ -23,7 +24,6 @@ namespace {
 
 /// Between a part's number and the name of its source file, so that the line table tells the parts apart.
 constexpr char part_separator = '\x1f';
-constexpr unsigned global_memory_fence = 2; // CLK_GLOBAL_MEM_FENCE
 
 std::string part_name(size_t part) { return "rvx.part." + std::to_string(part); }
 
@@ -58,8 +58,8 @@ Function *declare_kernel(Module &module, const fusion::Recipe &recipe) {
   for (const fusion::Recipe::Parameter &parameter : recipe.parameters) {
     const Function &part = *module.getFunction(part_name(parameter.part));
     types.push_back(part.getArg(parameter.argument)->getType());
-    const AttributeSet own = part.getAttributes().getParamAttrs(parameter.argument);
-    attributes.push_back(own.hasAttribute(Attribute::ByVal) ? own : AttributeSet());
+    const AttributeSet of_part = part.getAttributes().getParamAttrs(parameter.argument);
+    attributes.push_back(of_part.hasAttribute(Attribute::ByVal) ? of_part : AttributeSet());
   }
   Function *kernel = Function::Create(FunctionType::get(Type::getVoidTy(module.getContext()), types, false),
                                       GlobalValue::ExternalLinkage, merged_kernel_symbol, module);
@@ -111,7 +111,7 @@ void define_kernel(Function &kernel, const fusion::Recipe &recipe) {
     const size_t part = calls.size();
     if (recipe.parts[part].after_barrier)
       builder.CreateCall(module.getOrInsertFunction("_Z7barrierj", builder.getVoidTy(), builder.getInt32Ty()),
-                         builder.getInt32(global_memory_fence));
+                         builder.getInt32(global_fence));
     if (shares_loop(recipe, part))
       call_sweeps(builder, recipe, part, calls);
     else
@@ -133,8 +133,9 @@ KernelInfo describe(Function &kernel, const MergeJob &job) {
     ArgumentInfo &argument =
         info.arguments.emplace_back(job.kernels[parameter.part].info.arguments[parameter.argument]);
     argument.is_restrict = parameter.is_exclusive;
-    // A type's size is a multiple of its alignment.
-    argument.offset = alignTo(end, commonAlignment(Align(128), argument.size));
+    // ArgumentInfo has no alignment, but a type's size is a multiple of it, so the size's largest power of two is
+    // enough.
+    argument.offset = alignTo(end, commonAlignment(argument_block_alignment, argument.size));
     end = argument.offset + argument.size;
   }
   info.argument_bytes = end;
@@ -177,6 +178,8 @@ bool link_part(Module &merged, std::unique_ptr<Module> module, Function &kernel,
 }
 
 KernelInfo merge_parts(Module &merged, const MergeJob &job) {
+  assert(all_of(seq(job.recipe.parts.size()), [&](size_t part) { return merged.getFunction(part_name(part)); }) &&
+         "link_part must have added every part");
   Function *kernel = declare_kernel(merged, job.recipe);
   define_kernel(*kernel, job.recipe);
   return describe(*kernel, job);

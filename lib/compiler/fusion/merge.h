@@ -1,4 +1,5 @@
-// One kernel that runs a recipe's parts one after the other in each work-item.
+// Makes the kernel of a fused launch. Its recipe (rvx/fusion/recipe.h) lists the kernels to merge, called parts, and
+// each work-item runs them one after the other.
 #pragma once
 
 #include "rvx/compiler/fusion.h"
@@ -9,7 +10,8 @@ namespace rvx::compiler {
 
 inline constexpr const char *merged_kernel_symbol = "rvx.merged";
 
-/// Whether the part is a sweep that runs in one loop with a neighbour.
+/// Whether the part is a sweep (a kernel that is one counting loop: see sweep.h) that runs in one loop with a
+/// neighbour.
 bool shares_loop(const fusion::Recipe &recipe, size_t part);
 
 /// Removes what a part says of aliasing. What is known of the launches' actual arguments takes its place.

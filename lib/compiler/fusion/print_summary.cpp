@@ -81,12 +81,12 @@ llvm::Error print_summary(raw_ostream &out, Function &kernel, const KernelInfo &
   if (!summary)
     return summary.takeError();
   out << info.name << (summary->obstacle.empty() ? ":" : ": never fused, because ") << summary->obstacle << '\n';
-  for (const auto &[holds, fact] : {std::pair{summary->is_sweep, "is a sweep"},
-                                    {summary->synchronizes, "synchronises"},
-                                    {summary->has_loose_math, "has relaxed math"},
-                                    {summary->may_skip_barriers, "may skip barriers"},
-                                    {summary->may_fault, "may fault elsewhere"}})
-    if (holds)
+  for (const auto &[is_true, fact] : {std::pair{summary->is_sweep, "is a sweep"},
+                                      {summary->synchronizes, "synchronises"},
+                                      {summary->has_loose_math, "has relaxed math"},
+                                      {summary->may_skip_barriers, "may skip barriers"},
+                                      {summary->may_fault, "may fault elsewhere"}})
+    if (is_true)
       out << "  " << fact << '\n';
   for (const auto &[number, loop] : enumerate(summary->loops)) {
     out << "  loop " << number << '\n';

@@ -1,8 +1,8 @@
 // Finds every access of a kernel.
 //
-// Legal when: all that touches memory is a load, a store, an atomic or a block operation of the inlined kernel, through
-// a pointer that comes from an argument or a variable. Anything else is an obstacle. The built-in library is trusted to
-// stay within its own tables and arrays.
+// Legal when: all that touches memory is a load, a store, an atomic or a memcpy, memmove or memset of the inlined
+// kernel, through a pointer that comes from an argument or a variable. Anything else sets Summary::obstacle, and the
+// kernel is never fused. The built-in library is trusted to stay within its own tables and arrays.
 #include "fusion/summary.h"
 
 #include "attributes.h"
@@ -25,7 +25,8 @@ using namespace llvm;
 namespace rvx::compiler {
 namespace {
 
-/// Dependence tests take time in proportion to the product of two kernels' accesses.
+/// Dependence tests take time in proportion to the product of two kernels' accesses. A kernel with more than this is
+/// summarised as accessing any part of the arguments that it uses.
 constexpr size_t max_accesses = 96;
 
 bool belongs_to_library(const Value &origin) {
@@ -58,7 +59,8 @@ public:
       : kernel(kernel), layout(kernel.getDataLayout()), info(info), summary(summary), terms(kernel, info, summary) {}
 
   void run(PHINode *sweep_counter) {
-    // A function that was inlined since the counter was found may have brought a loop that comes before its own.
+    // Fusion takes a sweep's loop to be loop 0 of the summary. Inlining since the counter was found may have put
+    // another loop before it.
     summary.is_sweep = sweep_counter && terms.is_in_first_loop(*sweep_counter);
     summary.sweep_counter = sweep_counter ? terms.term_of(sweep_counter) : 0;
     for (Instruction &instruction : instructions(kernel))
@@ -70,18 +72,18 @@ public:
     }
     if (summary.accesses.size() <= max_accesses)
       return;
-    std::map<uint32_t, fusion::Access> wholes;
+    std::map<uint32_t, fusion::Access> per_argument;
     for (const fusion::Access &access : summary.accesses) {
-      fusion::Access &whole = wholes.try_emplace(access.argument, anywhere_in(access.argument)).first->second;
-      whole.reads |= access.reads;
-      whole.writes |= access.writes;
+      fusion::Access &merged = per_argument.try_emplace(access.argument, anywhere_in(access.argument)).first->second;
+      merged.reads |= access.reads;
+      merged.writes |= access.writes;
     }
-    summary.accesses.assign(make_second_range(wholes).begin(), make_second_range(wholes).end());
+    summary.accesses.assign(make_second_range(per_argument).begin(), make_second_range(per_argument).end());
   }
 
 private:
   fusion::Access anywhere_in(uint32_t argument) {
-    return {.argument = argument, .offset = terms.unknown(64), .bytes = 1};
+    return {.argument = argument, .offset = terms.unknown(layout.getPointerSizeInBits()), .bytes = 1};
   }
 
   void visit(Instruction &instruction) {
@@ -151,7 +153,7 @@ private:
       if (isa<UndefValue>(origin) || belongs_to_library(*origin))
         continue;
       if (const std::optional<uint64_t> size = variable_bytes(*origin, writes)) {
-        if (!is_plainly_inside(*pointer, bytes, *size) || instruction.isAtomic()) {
+        if (!is_statically_inside(*pointer, bytes, *size) || instruction.isAtomic()) {
           summary.own_accesses.push_back(describe(0, true));
           summary.own_accesses.back().variable_bytes = std::max<uint64_t>(*size, 1);
         }
@@ -185,10 +187,11 @@ private:
   }
 
   /// Whether the access is at a constant offset within its variable, so that no launch needs to check it.
-  bool is_plainly_inside(const Value &pointer, uint64_t bytes, uint64_t size) const {
-    APInt offset(64, 0);
+  bool is_statically_inside(const Value &pointer, uint64_t bytes, uint64_t size) const {
+    APInt offset(layout.getIndexTypeSizeInBits(pointer.getType()), 0);
     const Value *base = pointer.stripAndAccumulateConstantOffsets(layout, offset, true);
-    return !isa<GEPOperator, PHINode, SelectInst>(base) && bytes != 0 && offset.uadd_sat(APInt(64, bytes)).ule(size);
+    return !isa<GEPOperator, PHINode, SelectInst>(base) && bytes != 0 &&
+           offset.uadd_sat(APInt(offset.getBitWidth(), bytes)).ule(size);
   }
 
   Function &kernel;
@@ -198,14 +201,15 @@ private:
   TermBuilder terms;
 };
 
-/// It uses the kernel up.
+/// Whether some work-items might return while others go on to a barrier. It erases the kernel. The local size is above
+/// 1 in each dimension, so that no local id folds to a constant.
 Expected<bool> may_skip_barriers(Function &kernel, const KernelInfo &info, const Target &target) {
   auto item = make_item_function(kernel, info, target, {.local_size = {sub_group_size, 2, 2}});
   if (!item)
     return item.takeError();
   mark_invariant_loads(*item->function);
   const SmallVector<CallInst *> barriers = calls_of(*item->function, Primitive::Barrier);
-  isolate_stops(*item->function, barriers);
+  isolate_sync_points(*item->function, barriers);
   return GroupUniformity(*item->function, barriers).may_return_early();
 }
 

@@ -14,7 +14,7 @@ inline constexpr uint64_t max_analysed_instructions = 100'000;
 /// Marks the tables and arrays of built-in functions, which have no debug information, before they are inlined.
 void mark_library_variables(llvm::Function &kernel);
 
-/// For a kernel that has been through prepare-summary. It uses the kernel up.
+/// For a kernel that has been through prepare-summary. It may erase the kernel.
 llvm::Expected<fusion::Summary> summarize(llvm::Function &kernel, const KernelInfo &info, const Target &target);
 
 llvm::Error print_summary(llvm::raw_ostream &out, llvm::Function &kernel, const KernelInfo &info, const Target &target);

@@ -27,6 +27,7 @@ const Function *builtin_called(const Instruction &instruction) {
   return callee && callee->isDeclaration() && is_work_item_builtin(callee->getName()) ? callee : nullptr;
 }
 
+/// A call such as get_global_id, as opposed to a barrier or a collective.
 bool is_query(const Instruction &instruction) {
   const Function *builtin = builtin_called(instruction);
   return builtin && overloaded_name(builtin->getName()).starts_with("get_");

@@ -2,7 +2,8 @@
 //
 //   for (i = get_global_id(0); i < n; i += get_global_size(0)) ...
 //
-// Sweeps that count alike can share one loop, and only then can values pass between them in registers.
+// Sweeps whose counters take the same values can share one loop, and only then can values pass between them in
+// registers.
 #pragma once
 
 #include <llvm/IR/Instructions.h>

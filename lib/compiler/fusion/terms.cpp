@@ -17,8 +17,9 @@ namespace {
 
 using fusion::Condition;
 
-/// Terms are evaluated by recursion on an application's thread.
+/// Terms are evaluated by recursion on an application's thread, whose stack may be small.
 constexpr unsigned max_height = 64;
+constexpr unsigned max_term_bits = 8 * sizeof(fusion::Term::value);
 
 bool is_only_read(const Value &pointer) {
   return all_of(pointer.users(), [](const User *user) {
@@ -26,12 +27,13 @@ bool is_only_read(const Value &pointer) {
   });
 }
 
-bool fits_a_term(const Type &type) { return type.isIntegerTy() && type.getIntegerBitWidth() <= 64; }
+bool fits_a_term(const Type &type) { return type.isIntegerTy() && type.getIntegerBitWidth() <= max_term_bits; }
 
 } // namespace
 
 TermBuilder::TermBuilder(Function &kernel, const KernelInfo &info, fusion::Summary &summary)
-    : info(info), layout(kernel.getDataLayout()), summary(summary), tree(kernel), loops(tree) {
+    : info(info), layout(kernel.getDataLayout()), size_bits(layout.getPointerSizeInBits()), summary(summary),
+      tree(kernel), loops(tree) {
   const SmallVector<llvm::Loop *, 4> all = loops.getLoopsInPreorder();
   for (const llvm::Loop *loop : all)
     loop_numbers.try_emplace(loop, loop_numbers.size());
@@ -58,7 +60,7 @@ uint32_t TermBuilder::add(const fusion::Term &term) {
   if (term.kind >= Kind::Truncate) {
     const uint32_t right = term.kind >= Kind::Add ? term.right : term.left;
     height = 1 + std::max(heights[term.left], heights[right]);
-    fixed = is_fixed[term.left] && is_fixed[right];
+    fixed = is_launch_invariant[term.left] && is_launch_invariant[right];
   }
   if (height > max_height)
     return unknown(term.bits);
@@ -66,7 +68,7 @@ uint32_t TermBuilder::add(const fusion::Term &term) {
   if (is_new) {
     summary.terms.push_back(term);
     heights.push_back(height);
-    is_fixed.push_back(fixed);
+    is_launch_invariant.push_back(fixed);
   }
   return known->second;
 }
@@ -78,6 +80,7 @@ uint32_t TermBuilder::constant(uint64_t value, unsigned bits) {
 }
 
 uint32_t TermBuilder::combine(Kind kind, uint32_t left, uint32_t right, bool is_signed) {
+  assert(summary.terms[left].bits == summary.terms[right].bits && "the operands of a term have one width");
   return add({kind, summary.terms[left].bits, is_signed, left, right});
 }
 
@@ -90,7 +93,7 @@ uint32_t TermBuilder::resize(uint32_t term, unsigned bits, bool is_signed) {
 uint32_t TermBuilder::term_of(Value *value) {
   if (auto known = terms.find(value); known != terms.end())
     return known->second;
-  const unsigned bits = value->getType()->isPointerTy() ? 64 : value->getType()->getIntegerBitWidth();
+  const unsigned bits = value->getType()->isPointerTy() ? size_bits : value->getType()->getIntegerBitWidth();
   std::optional<uint32_t> term;
   if (++depth <= max_height)
     term = describe(*value, bits);
@@ -171,16 +174,16 @@ std::optional<uint32_t> TermBuilder::describe_call(CallInst &call) {
                    term_of(extreme->getRHS()), extreme->isSigned());
   }
   const Function *callee = call.getCalledFunction();
-  if (!callee || !callee->isDeclaration() || !call.getType()->isIntegerTy(64))
+  if (!callee || !callee->isDeclaration() || !call.getType()->isIntegerTy(size_bits))
     return std::nullopt;
   const StringRef name = overloaded_name(callee->getName());
-  const auto of = [&](Kind kind, uint64_t d) { return add({.kind = kind, .value = d}); };
+  const auto of = [&](Kind kind, uint64_t d) { return add({.kind = kind, .bits = uint8_t(size_bits), .value = d}); };
   const auto scale = [&](Kind kind, uint64_t d) {
     return combine(Kind::Multiply, of(kind, d), of(Kind::LocalSize, d));
   };
   const auto index = [&](uint64_t d) { return combine(Kind::Add, scale(Kind::GroupId, d), of(Kind::LocalId, d)); };
   if (const bool is_global = name == "get_global_linear_id"; is_global || name == "get_local_linear_id") {
-    uint32_t linear = constant(0, 64);
+    uint32_t linear = constant(0, size_bits);
     for (uint64_t d = 3; d-- > 0;) {
       linear = combine(Kind::Multiply, linear, is_global ? scale(Kind::GroupCount, d) : of(Kind::LocalSize, d));
       linear = combine(Kind::Add, linear, is_global ? index(d) : of(Kind::LocalId, d));
@@ -220,14 +223,15 @@ std::optional<uint32_t> TermBuilder::describe_counter(PHINode &phi, unsigned bit
     return towards_zero(term_of(phi.getIncomingValueForBlock(entry)),
                         is_contained({Instruction::AShr, Instruction::SDiv}, next->getOpcode()));
 
-  // The step may be computed inside the loop, even from the counter.
+  // The step may be computed inside the loop, even from the counter, so the counter is Unknown while its step is
+  // described.
   const uint32_t placeholder = terms[&phi] = unknown(bits);
   std::optional<uint32_t> step;
   if (auto *advance = dyn_cast<GEPOperator>(next))
     step = describe_step(*advance);
   else if (next->getOpcode() == Instruction::Add || next->getOpcode() == Instruction::Sub)
     step = term_of(next->getOperand(1));
-  if (!step || !is_fixed[*step])
+  if (!step || !is_launch_invariant[*step])
     return placeholder;
   const uint32_t count = resize(add({.kind = Kind::Iteration, .value = loop_numbers.lookup(loop)}), bits, false);
   const uint32_t distance = combine(Kind::Multiply, count, *step);
@@ -235,7 +239,7 @@ std::optional<uint32_t> TermBuilder::describe_counter(PHINode &phi, unsigned bit
                  term_of(phi.getIncomingValueForBlock(entry)), distance);
 }
 
-/// Some value from `start` to zero, as the stride of a reduction has while it is halved.
+/// An unknown value between `start` and zero, such as `s` in `for (s = n; s > 0; s /= 2)`.
 uint32_t TermBuilder::towards_zero(uint32_t start, bool is_signed) {
   const unsigned bits = summary.terms[start].bits;
   const uint32_t zero = constant(0, bits);
@@ -245,7 +249,7 @@ uint32_t TermBuilder::towards_zero(uint32_t start, bool is_signed) {
 }
 
 std::optional<uint32_t> TermBuilder::describe_member(LoadInst &load, unsigned bits) {
-  APInt offset(64, 0);
+  APInt offset(size_bits, 0);
   auto *argument =
       dyn_cast<llvm::Argument>(load.getPointerOperand()->stripAndAccumulateConstantOffsets(layout, offset, true));
   if (!argument || !argument->hasByValAttr() || !is_only_read(*argument) || bits % 8 != 0)
@@ -258,35 +262,35 @@ std::optional<uint32_t> TermBuilder::describe_member(LoadInst &load, unsigned bi
 
 std::optional<uint32_t> TermBuilder::describe_step(GEPOperator &step) {
   SmallMapVector<Value *, APInt, 4> indices;
-  APInt fixed(64, 0);
-  if (!step.collectOffset(layout, 64, indices, fixed))
+  APInt fixed(size_bits, 0);
+  if (!step.collectOffset(layout, size_bits, indices, fixed))
     return std::nullopt;
-  uint32_t distance = constant(fixed.getZExtValue(), 64);
+  uint32_t distance = constant(fixed.getZExtValue(), size_bits);
   for (auto &[index, scale] : indices) {
     if (!fits_a_term(*index->getType()))
       return std::nullopt;
-    const uint32_t wide = resize(term_of(index), 64, true);
-    distance = combine(Kind::Add, distance, combine(Kind::Multiply, wide, constant(scale.getZExtValue(), 64)));
+    const uint32_t wide = resize(term_of(index), size_bits, true);
+    distance = combine(Kind::Add, distance, combine(Kind::Multiply, wide, constant(scale.getZExtValue(), size_bits)));
   }
   return distance;
 }
 
-void TermBuilder::add_conditions(Value *condition, bool holds, std::vector<Condition> &conditions) {
+void TermBuilder::add_conditions(Value *condition, bool is_true, std::vector<Condition> &conditions) {
   using namespace PatternMatch;
   Value *a = nullptr, *b = nullptr;
   if (conditions.size() >= max_height)
     return;
   if (match(condition, m_Not(m_Value(a))))
-    return add_conditions(a, !holds, conditions);
-  if (holds ? match(condition, m_LogicalAnd(m_Value(a), m_Value(b)))
-            : match(condition, m_LogicalOr(m_Value(a), m_Value(b)))) {
-    add_conditions(a, holds, conditions);
-    return add_conditions(b, holds, conditions);
+    return add_conditions(a, !is_true, conditions);
+  if (is_true ? match(condition, m_LogicalAnd(m_Value(a), m_Value(b)))
+              : match(condition, m_LogicalOr(m_Value(a), m_Value(b)))) {
+    add_conditions(a, is_true, conditions);
+    return add_conditions(b, is_true, conditions);
   }
   auto *comparison = dyn_cast<ICmpInst>(condition);
   if (!comparison || !fits_a_term(*comparison->getOperand(0)->getType()))
     return;
-  const ICmpInst::Predicate predicate = holds ? comparison->getPredicate() : comparison->getInversePredicate();
+  const ICmpInst::Predicate predicate = is_true ? comparison->getPredicate() : comparison->getInversePredicate();
   Condition known{Condition::Kind::LessOrEqual, !ICmpInst::isUnsigned(predicate), term_of(comparison->getOperand(0)),
                   term_of(comparison->getOperand(1))};
   if (ICmpInst::isGT(predicate) || ICmpInst::isGE(predicate))

@@ -12,7 +12,9 @@
 
 namespace rvx::compiler {
 
-/// Describes a kernel's integers and conditions in a summary. Flags such as `nsw` are not believed.
+/// Describes a kernel's integers and conditions as terms: expressions over ids, arguments and iteration counts, which
+/// the driver evaluates for each launch (see rvx/fusion/summary.h). Flags such as `nsw` are ignored, since kernels do
+/// overflow.
 class TermBuilder {
 public:
   /// Also adds the kernel's loops.
@@ -25,7 +27,8 @@ public:
   /// Whether the counter's loop is the summary's first.
   bool is_in_first_loop(const llvm::PHINode &counter) const;
 
-  /// What is known to hold in `block`.
+  /// The branch conditions that are true whenever `block` runs; with `only_within`, just those tested in that loop and
+  /// in none inside it.
   std::vector<fusion::Condition> guards_of(llvm::BasicBlock &block, const llvm::Loop *only_within = nullptr);
 
 private:
@@ -43,11 +46,12 @@ private:
   uint32_t towards_zero(uint32_t start, bool is_signed);
   std::optional<uint32_t> describe_member(llvm::LoadInst &load, unsigned bits);
   std::optional<uint32_t> describe_step(llvm::GEPOperator &step);
-  void add_conditions(llvm::Value *condition, bool holds, std::vector<fusion::Condition> &conditions);
+  void add_conditions(llvm::Value *condition, bool is_true, std::vector<fusion::Condition> &conditions);
   void add_edge(llvm::BasicBlock &from, llvm::BasicBlock &to, std::vector<fusion::Condition> &conditions);
 
   const KernelInfo &info;
   const llvm::DataLayout &layout;
+  const unsigned size_bits; ///< the width of a pointer, and of size_t
   fusion::Summary &summary;
   llvm::DominatorTree tree;
   llvm::LoopInfo loops;
@@ -55,7 +59,7 @@ private:
   llvm::DenseMap<llvm::Value *, uint32_t> terms;
   std::map<fusion::Term, uint32_t> distinct;
   std::vector<unsigned> heights;
-  std::vector<bool> is_fixed; ///< whether a term has one value throughout a launch
+  std::vector<bool> is_launch_invariant; ///< whether a term has one value throughout a launch
   unsigned depth = 0;
 };
 

@@ -1,5 +1,7 @@
 #include "ir/calls.h"
 
+#include "ir/primitives.h"
+
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/IRBuilder.h>
@@ -8,9 +10,9 @@ namespace rvx::compiler {
 using namespace llvm;
 namespace {
 
-bool is_word(Type *type) { return type->isPointerTy() || type->isIntegerTy(64); }
-bool converts(Type *from, Type *to) {
-  return from == to || (is_word(from) && is_word(to)) || (from->isIntegerTy() && to->isIntegerTy());
+bool can_convert(Type *from, Type *to, const Module &module) {
+  const auto is_address = [&](Type *type) { return type->isPointerTy() || type == size_type(module); };
+  return from == to || (is_address(from) && is_address(to)) || (from->isIntegerTy() && to->isIntegerTy());
 }
 
 Value *convert(IRBuilder<> &builder, Value *value, Type *type) {
@@ -27,12 +29,12 @@ bool adapt_call(CallBase &call, Function &callee) {
   FunctionType *type = callee.getFunctionType();
   const bool has_result = !call.use_empty();
   if (!isa<CallInst>(call) || call.arg_size() != type->getNumParams() ||
-      (has_result && !converts(type->getReturnType(), call.getType())))
+      (has_result && !can_convert(type->getReturnType(), call.getType(), *call.getModule())))
     return false;
   IRBuilder<> builder(&call);
   SmallVector<Value *> arguments;
   for (auto [argument, parameter] : zip(call.args(), type->params())) {
-    if (!converts(argument->getType(), parameter))
+    if (!can_convert(argument->getType(), parameter, *call.getModule()))
       return false;
     arguments.push_back(convert(builder, argument, parameter));
   }
@@ -54,11 +56,17 @@ std::string place_of(const Instruction &instruction) {
 
 } // namespace
 
-StringRef overloaded_name(StringRef symbol) {
+std::pair<StringRef, StringRef> split_symbol(StringRef symbol) {
+  StringRef rest = symbol;
   size_t length = 0;
-  if (!symbol.consume_front("_Z") || symbol.consumeInteger(10, length))
-    return {};
-  return symbol.take_front(length);
+  if (!rest.consume_front("_Z") || rest.consumeInteger(10, length) || length > rest.size())
+    return {symbol, ""};
+  return {rest.take_front(length), rest.drop_front(length)};
+}
+
+StringRef overloaded_name(StringRef symbol) {
+  const StringRef name = split_symbol(symbol).first;
+  return name == symbol ? StringRef() : name;
 }
 
 std::string quoted_name(const GlobalValue &value) { return "'" + demangle(value.getName()) + "'"; }

@@ -9,6 +9,10 @@ inline bool is_kernel(const llvm::Function &function) {
   return function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL && !function.isDeclaration();
 }
 
+/// A function's name and the code of its parameter types: `sin` and `f` for `_Z3sinf`. A symbol that is not mangled, or
+/// not at global scope, is all name.
+std::pair<llvm::StringRef, llvm::StringRef> split_symbol(llvm::StringRef symbol);
+
 /// `sin` of `_Z3sinf`; empty unless the symbol is mangled and at global scope.
 llvm::StringRef overloaded_name(llvm::StringRef symbol);
 

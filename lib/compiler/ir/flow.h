@@ -7,7 +7,8 @@ namespace rvx::compiler {
 
 using BlockSet = llvm::SetVector<llvm::BasicBlock *>;
 
-/// `start` and the blocks that follow it. The walk includes a block for which `is_end` holds, and stops there.
+/// `start` and the blocks that follow it. A block that `is_end` accepts is included, but the search does not go on from
+/// it.
 BlockSet blocks_after(llvm::ArrayRef<llvm::BasicBlock *> start, llvm::function_ref<bool(llvm::BasicBlock *)> is_end);
 
 /// The same, against the flow of control.

@@ -14,6 +14,8 @@ namespace rvx::compiler {
 namespace {
 
 const Triple triple("riscv64-unknown-elf");
+/// The largest VLEN that RISC-V's vector extension allows.
+constexpr unsigned max_vlen = 65536;
 
 const llvm::Target *riscv() {
   static const llvm::Target *const target = [] {
@@ -25,6 +27,7 @@ const llvm::Target *riscv() {
     std::string error;
     return TargetRegistry::lookupTarget(triple, error);
   }();
+  assert(target && "LLVM was built without RISC-V");
   return target;
 }
 
@@ -61,7 +64,7 @@ Expected<Machine> Machine::get(const Target &target, const Variant &variant, boo
 
   const bool has_vectors = (*isa)->hasExtension("zve32x") && target.vlen >= RISCV::RVVBitsPerBlock &&
                            variant.vectorize != VectorizeMode::Off && !variant.debug;
-  if (has_vectors && (!isPowerOf2_32(target.vlen) || target.vlen < (*isa)->getMinVLen() || target.vlen > 65536))
+  if (has_vectors && (!isPowerOf2_32(target.vlen) || target.vlen < (*isa)->getMinVLen() || target.vlen > max_vlen))
     return createStringError("a VLEN of " + Twine(target.vlen) + " does not suit the ISA '" + target.isa + "'");
   std::vector<std::string> features = (*isa)->toFeatures();
   if (has_vectors)

@@ -28,7 +28,8 @@ CallInst *create_convergent_call(IRBuilderBase &builder, const Twine &name, Type
   return call;
 }
 
-/// With no memory access at all, two calls that different lanes reach would be taken for the same value.
+/// For a ballot or a shuffle, whose result depends on which lanes call it together. If it were declared to access no
+/// memory, LLVM would replace one call by an earlier one with the same operands, which other lanes may have reached.
 CallInst *create_exchange(IRBuilderBase &builder, const Twine &name, Type *result, ArrayRef<Value *> arguments) {
   CallInst *call = create_convergent_call(builder, name, result, arguments);
   call->getCalledFunction()->setOnlyAccessesInaccessibleMemory();
@@ -63,6 +64,7 @@ SmallVector<CallInst *> calls_of(Function &function, ArrayRef<Primitive> primiti
 }
 
 Value *create_local_id(IRBuilderBase &builder, unsigned dimension, uint64_t size) {
+  assert(dimension < 3 && size > 0 && "a local size has three positive extents");
   if (size == 1)
     return builder.getInt32(0);
   CallInst *call = create_call(builder, "__rvx_local_id", builder.getInt32Ty(), builder.getInt32(dimension));
@@ -82,6 +84,7 @@ CallInst *create_sub_group_barrier(IRBuilderBase &builder) {
 }
 
 CallInst *create_ballot(IRBuilderBase &builder, Value *predicate) {
+  assert(predicate->getType()->isIntegerTy(1) && "a ballot takes one bit from each lane");
   return create_exchange(builder, "__rvx_sub_group_ballot", builder.getInt32Ty(), predicate);
 }
 

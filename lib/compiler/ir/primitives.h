@@ -12,21 +12,42 @@
 //   primitive, each sub-group is 8 consecutive ids along x starting at a multiple of 8, cut short by the local size.
 //
 // A vectoriser makes a chunk function out of it: the same, but for a box of work-items, with LocalId giving the first
-// of them. It keeps LocalId and Barrier, removes the sub-group primitives, and uses only vectors of fixed length.
-// Ids past the local size are its own to mask. A chunk must pass a barrier if any of its work-items does.
+// of them. It keeps LocalId and Barrier, removes the sub-group primitives, and uses only vectors of fixed length. It
+// must mask off the lanes whose ids are past the local size. A chunk must pass a barrier if any of its work-items does.
 #pragma once
 
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/Module.h>
 
 #include <optional>
 
 namespace rvx::compiler {
 
+/// OpenCL's address spaces, with the numbers that SPIR gives them.
 enum AddressSpace : unsigned { PrivateSpace, GlobalSpace, ConstantSpace, LocalSpace, GenericSpace };
+
+/// The widths of OpenCL C's `int` and `long`, on any device. It has no wider scalar type.
+inline constexpr unsigned int_bits = 32, long_bits = 64;
+
+/// The protocol promises a work-group function this alignment of its argument block.
+inline constexpr llvm::Align argument_block_alignment = llvm::Align::Constant<128>();
+
+/// OpenCL C's size_t: the integer that is as wide as a pointer. Fields that the host writes, such as those of the
+/// argument block's header, have 64 bits whatever this is.
+inline llvm::IntegerType *size_type(const llvm::Module &module) {
+  return module.getDataLayout().getIntPtrType(module.getContext());
+}
+inline llvm::IntegerType *size_type(const llvm::IRBuilderBase &builder) {
+  return size_type(*builder.GetInsertBlock()->getModule());
+}
+inline llvm::ConstantInt *size_constant(const llvm::IRBuilderBase &builder, uint64_t value) {
+  return llvm::ConstantInt::get(size_type(builder), value);
+}
 
 /// The parameters of the item function.
 enum ItemParameter : unsigned { ArgumentsParameter, ContextParameter, FirstGroupIdParameter };
 
+/// The five calls in terms of which all built-ins about local ids, barriers and collectives are written.
 enum class Primitive {
   /// `i32 __rvx_local_id(i32 constant dimension)`: no memory access, speculatable, with a `range` attribute.
   LocalId,

@@ -11,7 +11,7 @@ using GlobalSet = llvm::SetVector<llvm::GlobalValue *>;
 using FunctionSet = llvm::SetVector<llvm::Function *>;
 
 /// OpenCL lets a kernel call another, but LLVM allows no call with a kernel's convention. Such calls are inlined before
-/// any optimiser could take offence at the mismatch.
+/// any optimiser could treat the mismatch as undefined behaviour.
 inline llvm::CallingConv::ID convention_for_calls(llvm::CallingConv::ID callee) {
   return callee == llvm::CallingConv::SPIR_KERNEL ? llvm::CallingConv::SPIR_FUNC : callee;
 }
@@ -32,7 +32,7 @@ void internalize_others(llvm::Function &kernel);
 /// The functions, variables and aliases that `constant` is made of, without looking into those.
 GlobalSet globals_in(llvm::Constant &constant);
 
-/// The defined functions that use a value for which `wanted` holds, themselves or through those they call.
+/// The defined functions that use a value that `wanted` accepts, themselves or through those they call.
 FunctionSet functions_reaching(llvm::Module &module, llvm::function_ref<bool(llvm::GlobalValue &)> wanted);
 
 FunctionSet recursive_functions(llvm::Module &module);

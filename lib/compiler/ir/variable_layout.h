@@ -1,14 +1,12 @@
-// Where a kernel's `local` variables lie in the hart's local memory.
+// Gives offsets to variables that share a block of memory: `local` variables, or those at program scope.
 #pragma once
+
+#include "ir/primitives.h"
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/IR/Module.h>
 
 namespace rvx::compiler {
-
-namespace address_space {
-inline constexpr unsigned own = 0, global = 1, constant = 2, local = 3, generic = 4;
-} // namespace address_space
 
 /// Variables placed one after another, each at its alignment.
 struct VariableLayout {
@@ -29,7 +27,7 @@ inline VariableLayout lay_out_locals(
     llvm::function_ref<bool(llvm::GlobalVariable &)> wanted = [](llvm::GlobalVariable &) { return true; }) {
   VariableLayout layout;
   for (llvm::GlobalVariable &variable : module.globals())
-    if (variable.getAddressSpace() == address_space::local && wanted(variable))
+    if (variable.getAddressSpace() == LocalSpace && wanted(variable))
       layout.append(variable);
   return layout;
 }

@@ -5,12 +5,13 @@
 // A loop is taken to wait unless one of these holds:
 // - No poll in it has any influence on whether it ends, through values, branches or memory.
 // - It is a retry loop.
-// - It passes a work-group barrier in every round, so every work-item gets its turn.
-// Two kinds of plain load are not polls: one that reads a new place in every round, and the bound of a counter.
+// - It passes a work-group barrier in every iteration, so all other work-items run in between.
+// Two kinds of plain load are not polls: one that reads a new address in every iteration, and the bound of a counter.
 #include "ir/waiting.h"
 
 #include "ir/flow.h"
 #include "ir/primitives.h"
+#include "ir/reach.h"
 
 #include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/LoopInfo.h>
@@ -27,7 +28,6 @@ namespace rvx::compiler {
 namespace {
 
 using namespace PatternMatch;
-using FunctionSet = SmallSetVector<Function *, 8>;
 
 void add_callees(const Instruction &instruction, FunctionSet &functions) {
   const auto *call = dyn_cast<CallInst>(&instruction);
@@ -82,33 +82,36 @@ bool is_memory_call(const Instruction &instruction) {
 }
 
 /// The pointers to shared memory that a plain load or a call may read through.
-SmallVector<const Value *, 2> places_read(const Instruction &instruction) {
+SmallVector<const Value *, 2> addresses_read(const Instruction &instruction) {
   if (is_plain_shared_load(instruction))
     return {getLoadStorePointerOperand(&instruction)};
-  SmallVector<const Value *, 2> places;
+  SmallVector<const Value *, 2> addresses;
   if (is_memory_call(instruction))
     for (const Use &argument : cast<CallInst>(instruction).args())
       if (argument->getType()->isPointerTy() && !isa<AllocaInst>(object_of(argument)) &&
           !cast<CallInst>(instruction).onlyWritesMemory(argument.getOperandNo()))
-        places.push_back(argument);
-  return places;
+        addresses.push_back(argument);
+  return addresses;
 }
 
 bool may_overlap(const Value *a, const Value *b) {
   const Value *one = object_of(a), *other = object_of(b);
   const auto space = [](const Value *object) -> unsigned {
-    const unsigned own = object->getType()->getPointerAddressSpace();
-    return own == ConstantSpace ? GlobalSpace : own == PrivateSpace && !isa<AllocaInst>(object) ? GenericSpace : own;
+    const unsigned declared = object->getType()->getPointerAddressSpace();
+    return declared == ConstantSpace                              ? GlobalSpace
+           : declared == PrivateSpace && !isa<AllocaInst>(object) ? GenericSpace
+                                                                  : declared;
   };
   if (isa<AllocaInst, GlobalVariable>(one) && isa<AllocaInst, GlobalVariable>(other))
     return one == other;
   return space(one) == space(other) || space(one) == GenericSpace || space(other) == GenericSpace;
 }
 
-/// Follows what the polls of one loop influence.
-class Influence {
+/// Taint analysis for one loop: starting from its polls, it follows values, branches and memory, and sees whether they
+/// reach a branch that leaves the loop.
+class PollInfluence {
 public:
-  Influence(const Loop &loop, const DominatorTree &dominators) : loop(loop), dominators(dominators) {
+  PollInfluence(const Loop &loop, const DominatorTree &dominators) : loop(loop), dominators(dominators) {
     loop.getLoopLatches(latches);
     for (BasicBlock *block : loop.blocks())
       append_range(body, make_pointer_range(*block));
@@ -116,7 +119,7 @@ public:
 
   bool reaches_an_exit() {
     for (const Instruction *instruction : body) {
-      if (primitive_of(*instruction) == Primitive::Barrier && runs_in_every_round(*instruction))
+      if (primitive_of(*instruction) == Primitive::Barrier && runs_in_every_iteration(*instruction))
         return false;
       if (synchronises(*instruction))
         pending.push_back(instruction);
@@ -124,7 +127,7 @@ public:
     if (pending.empty())
       return false;
     for (const Instruction *instruction : body)
-      if (any_of(places_read(*instruction), [&](const Value *place) { return !advances(*place); }))
+      if (any_of(addresses_read(*instruction), [&](const Value *address) { return !advances(*address); }))
         pending.push_back(instruction);
 
     while (!pending.empty()) {
@@ -144,11 +147,12 @@ public:
   }
 
 private:
-  bool runs_in_every_round(const Instruction &instruction) const {
+  bool runs_in_every_iteration(const Instruction &instruction) const {
     return all_of(latches, [&](BasicBlock *latch) { return dominators.dominates(instruction.getParent(), latch); });
   }
 
-  /// Whether `value` is a counter of the loop, or is made of one counter and of what does not change.
+  /// Whether `value` is an induction variable of the loop, or is computed from one and from loop invariants, as
+  /// `&a[2 * i]` is.
   bool advances(const Value &value) const {
     const auto only_changing_operand = [&](const Value *step) -> const Value * {
       const auto *operation = dyn_cast_or_null<Instruction>(step);
@@ -168,20 +172,21 @@ private:
     return source && advances(*source);
   }
 
-  /// Whether `bound` is what plain loads read from one place. An atomic in the loop makes LLVM read it again.
+  /// Whether `bound` comes only from plain loads of one address, as in `i < *count`. LLVM cannot hoist such a load out
+  /// of a loop that has an atomic, but that does not make it a poll.
   static bool is_reloaded_bound(const Value &bound) {
-    SmallSetVector<const Value *, 4> sources, places;
+    SmallSetVector<const Value *, 4> sources, addresses;
     sources.insert(&bound);
     for (size_t next = 0; next < sources.size(); ++next) {
       const Value *source = sources[next];
       if (isa<CastInst, PHINode>(source))
         sources.insert(cast<User>(source)->value_op_begin(), cast<User>(source)->value_op_end());
       else if (is_plain_shared_load(*source))
-        places.insert(getLoadStorePointerOperand(source));
+        addresses.insert(getLoadStorePointerOperand(source));
       else
         return false;
     }
-    return places.size() == 1;
+    return addresses.size() == 1;
   }
 
   bool is_counted_test(const Instruction &test) const {
@@ -195,21 +200,21 @@ private:
   /// A branch decides what the phis after it choose, and whether the code after it runs.
   void follow_branch(const Instruction &branch) {
     const SmallVector<BasicBlock *> sides(successors(const_cast<BasicBlock *>(branch.getParent())));
-    const auto ends_round = [&](BasicBlock *block) { return block == loop.getHeader() || !loop.contains(block); };
-    for (const BasicBlock *block : blocks_after(sides, ends_round))
+    const auto ends_iteration = [&](BasicBlock *block) { return block == loop.getHeader() || !loop.contains(block); };
+    for (const BasicBlock *block : blocks_after(sides, ends_iteration))
       for (const Instruction &instruction : *block)
-        if (isa<PHINode>(instruction)
-                ? block != loop.getHeader() || latches.size() > 1
-                : (instruction.isTerminator() || instruction.mayWriteToMemory()) && !runs_in_every_round(instruction))
+        if (isa<PHINode>(instruction) ? block != loop.getHeader() || latches.size() > 1
+                                      : (instruction.isTerminator() || instruction.mayWriteToMemory()) &&
+                                            !runs_in_every_iteration(instruction))
           pending.push_back(&instruction);
   }
 
-  /// A null `place` may be anywhere.
-  void follow_write(const Value *place) {
+  /// Taints the reads that may see a tainted write. A null `address` may be anywhere.
+  void follow_write(const Value *address) {
     for (const Instruction *reader : body)
       if (const auto *load = dyn_cast<LoadInst>(reader)) {
         if (!load->hasMetadata(LLVMContext::MD_invariant_load) &&
-            (!place || may_overlap(place, load->getPointerOperand())))
+            (!address || may_overlap(address, load->getPointerOperand())))
           pending.push_back(load);
       } else if (is_memory_call(*reader) && reader->mayReadFromMemory()) {
         pending.push_back(reader);
@@ -280,7 +285,7 @@ SmallSetVector<BackEdge, 4> waiting_edges(Function &function) {
   for (const auto &[from, to] : edges) {
     const BackEdge edge(const_cast<BasicBlock *>(from), const_cast<BasicBlock *>(to));
     const Loop *loop = dominators.dominates(to, from) ? loops.getLoopFor(to) : nullptr;
-    if (loop ? !is_retry_loop(*loop) && Influence(*loop, dominators).reaches_an_exit() : cycle_synchronises(edge))
+    if (loop ? !is_retry_loop(*loop) && PollInfluence(*loop, dominators).reaches_an_exit() : cycle_synchronises(edge))
       waiting.insert(edge);
   }
   return waiting;

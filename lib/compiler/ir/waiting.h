@@ -1,5 +1,5 @@
 // The loops in which a work-item may wait for another. Lanes in lockstep would never leave one, and sub-groups that
-// share a hart must take turns in it.
+// share a hart must yield to each other in it.
 #pragma once
 
 #include <llvm/ADT/SetVector.h>
@@ -13,7 +13,7 @@ class raw_ostream;
 
 namespace rvx::compiler {
 
-/// From the end of one round of a loop to the start of the next.
+/// From the end of one iteration of a loop to the start of the next.
 using BackEdge = std::pair<llvm::BasicBlock *, llvm::BasicBlock *>;
 
 /// The back edges of the function's own loops that may wait.
@@ -24,8 +24,9 @@ bool may_wait(llvm::Function &function);
 
 void print_waiting(llvm::raw_ostream &out, llvm::Function &function);
 
-/// Whether the loop repeats only when its one compare-and-swap finds that the value it last saw has changed.
-/// Such a loop waits for nobody, unlike one that expects a value of its own choice.
+/// Whether the loop repeats only when its one compare-and-swap finds that the value it last saw has changed. Such a
+/// loop, as in an atomic add of floats, waits for nobody. A spin lock is not one: it expects a value of its own choice,
+/// and repeats until another work-item has stored that.
 bool is_retry_loop(const llvm::Loop &loop);
 
 } // namespace rvx::compiler

@@ -1,3 +1,5 @@
+// Picks a budget of work-items for a group, small enough to give each hart several groups. It then spends the budget on
+// a row along x that fills the vector registers, and what is left on y and z. Each extent must divide the global size.
 #include "rvx/compiler/local_size.h"
 
 #include <algorithm>
@@ -10,6 +12,10 @@ constexpr uint64_t groups_per_hart = 4;
 constexpr uint64_t rows_per_group = 4; // rows that run together share loads
 // Kernels that cooperate often size their local arrays for a GPU's usual limit.
 constexpr uint64_t max_cooperating_items = 256;
+
+// Sizes are chosen for kernels that compute on 32-bit elements in groups of eight registers, RVV's largest.
+constexpr unsigned lane_bits = 32, registers_per_group = 8;
+constexpr unsigned min_row_items = 16; // without a vector unit, a row still has to pay for starting its loop
 
 uint64_t floor_power_of_four(uint64_t value) { return uint64_t{1} << ((std::bit_width(value) - 1) & ~1U); }
 
@@ -56,9 +62,11 @@ Size3 choose_local_size(const Size3 &global, unsigned harts, uint64_t max_items,
   for (const uint64_t size : global)
     items = std::min<uint64_t>(items * std::min<uint64_t>(size, UINT32_MAX), UINT32_MAX);
   harts = std::max(harts, 1U);
-  // A group of eight registers of 32-bit lanes; a small launch gives up balance before it gives up one register.
-  const uint64_t full_row = std::max(target.vlen / 4, 16U);
-  const uint64_t smallest = std::clamp<uint64_t>(items / harts, std::max(target.vlen / 32, 1U), full_row);
+  // A full row fills a register group. A small launch gets smaller groups so that every hart has one, but never smaller
+  // than one register.
+  const uint64_t full_row = std::max(target.vlen * registers_per_group / lane_bits, min_row_items);
+  const uint64_t smallest = std::clamp<uint64_t>(items / harts, std::max(target.vlen / lane_bits, 1U), full_row);
+  // Rounding to a power of four gives similar launches the same size, and so the same compiled variant.
   const uint64_t balanced = floor_power_of_four(std::max<uint64_t>(items / (harts * groups_per_hart), 1));
   const uint64_t budget = std::min(limit, std::max(balanced, std::bit_floor(smallest)));
 

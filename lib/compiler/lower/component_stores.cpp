@@ -6,6 +6,8 @@
 // out would then have been stored with the values that this work-item has just seen in them.
 #include "lower/component_stores.h"
 
+#include "ir/primitives.h"
+
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
@@ -59,7 +61,7 @@ bool store_changed_components(StoreInst &store) {
   // `(*p)[i] = x`, where the component is not known until the kernel runs.
   if (auto *insertion = dyn_cast<InsertElementInst>(vector);
       insertion && !isa<ConstantInt>(insertion->getOperand(2)) && is_old_content(insertion->getOperand(0), store)) {
-    store_component(insertion->getOperand(1), builder.CreateZExtOrTrunc(insertion->getOperand(2), builder.getInt64Ty()),
+    store_component(insertion->getOperand(1), builder.CreateZExtOrTrunc(insertion->getOperand(2), size_type(builder)),
                     bytes);
     return true;
   }
@@ -68,7 +70,7 @@ bool store_changed_components(StoreInst &store) {
   if (changed.size() == type->getNumElements())
     return false;
   for (const unsigned index : changed)
-    store_component(builder.CreateExtractElement(vector, index), builder.getInt64(index), index * bytes);
+    store_component(builder.CreateExtractElement(vector, index), size_constant(builder, index), index * bytes);
   return true;
 }
 

@@ -1,9 +1,11 @@
 // In OpenCL the conversion of a float that is out of an integer's range gives some value. In LLVM it gives poison, so a
-// store of `(int)1e20f` is dropped. Scalar and vector code also reach narrow types through integers of different
-// widths.
+// store of `(int)1e20f` is dropped. Scalar and vector code would also disagree on such a conversion to `char` or
+// `short`, since they go through integers of different widths.
 //
 // Legal when: always. Only results that OpenCL leaves to the implementation change.
 #include "lower/conversions.h"
+
+#include "ir/primitives.h"
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
@@ -11,8 +13,6 @@
 namespace rvx::compiler {
 using namespace llvm;
 namespace {
-
-constexpr unsigned int_bits = 32, long_bits = 64;
 
 /// Saturates, as RISC-V's instructions do. A type narrower than `int` gets the low bits of the `int`.
 void define_conversion(Instruction &conversion) {

@@ -25,8 +25,9 @@ bool may_divide_by_minus_one(const Instruction &division) {
          computeKnownBits(division.getOperand(1), division.getDataLayout()).Zero.isZero();
 }
 
-/// A divisor that all work-items share stays shared, and nothing is left of this where the optimiser knows that the
-/// operands are positive. It uses maxima because fusion's summaries can follow those, unlike comparisons.
+/// Avoids the lowest number divided by -1. The new divisor depends only on the old one, so a uniform divisor stays
+/// uniform, and the added code folds away where the optimiser knows that the operands are positive. It uses maxima
+/// because fusion's summaries can follow those, unlike comparisons.
 void avoid_overflow(Instruction &division) {
   IRBuilder<> builder(&division);
   Value *dividend = division.getOperand(0), *divisor = division.getOperand(1);
@@ -34,7 +35,8 @@ void avoid_overflow(Instruction &division) {
   if (division.getOpcode() == Instruction::SRem)
     return division.setOperand(1, builder.CreateBinaryIntrinsic(Intrinsic::smax, divisor, builder.CreateNeg(divisor)));
 
-  // If the divisor is -1, the dividend must be above the lowest number.
+  // Raises the dividend to at least lowest + 1 if the divisor is -1. As unsigned numbers, max(divisor, -2) is -1 for
+  // that divisor and -2 for every other, so the bound is lowest + 1 or lowest.
   Type *type = division.getType();
   Value *minus_one_or_two = builder.CreateBinaryIntrinsic(Intrinsic::umax, divisor, ConstantInt::getSigned(type, -2));
   const APInt lowest = APInt::getSignedMinValue(type->getScalarSizeInBits());

@@ -10,12 +10,13 @@ namespace rvx::compiler {
 using namespace llvm;
 namespace {
 
-bool holds_data(const GlobalVariable &variable) {
-  return variable.hasInitializer() && variable.getAddressSpace() != address_space::local &&
+bool is_program_data(const GlobalVariable &variable) {
+  return variable.hasInitializer() && variable.getAddressSpace() != LocalSpace &&
          !variable.getName().starts_with("llvm.") && variable.getSection() != "llvm.metadata";
 }
 
-/// Writes first values: the bytes from a copy among the kernel's constants, then the addresses one by one.
+/// Emits the code that gives a variable its initial value. It copies the plain bytes from a constant, and then stores
+/// each address in the value, since those are known only when the buffer is placed.
 class Initializer {
 public:
   explicit Initializer(IRBuilder<> &builder) : builder_(builder), module_(*builder.GetInsertBlock()->getModule()) {}
@@ -30,7 +31,7 @@ public:
       builder_.CreateMemSet(&variable, builder_.getInt8(0), bytes, alignment);
     } else {
       auto *image = new GlobalVariable(module_, plain->getType(), true, GlobalValue::PrivateLinkage, plain,
-                                       "first_value", nullptr, GlobalValue::NotThreadLocal, address_space::constant);
+                                       "first_value", nullptr, GlobalValue::NotThreadLocal, ConstantSpace);
       image->setAlignment(alignment);
       builder_.CreateMemCpy(&variable, alignment, image, alignment, bytes);
     }
@@ -67,7 +68,7 @@ private:
 
 Function &declare_buffer_getter(Module &module) {
   auto *getter = cast<Function>(
-      module.getOrInsertFunction("__rvx_program_globals", PointerType::get(module.getContext(), address_space::global))
+      module.getOrInsertFunction("__rvx_program_globals", PointerType::get(module.getContext(), GlobalSpace))
           .getCallee());
   getter->setDoesNotAccessMemory();
   getter->setDoesNotThrow();
@@ -91,22 +92,22 @@ void add_globals_initializer(Module &program, const VariableLayout &layout) {
 } // namespace
 
 VariableLayout lay_out_globals(Module &program) {
-  DenseMap<GlobalVariable *, SmallVector<GlobalVariable *>> neighbours;
+  DenseMap<GlobalVariable *, SmallVector<GlobalVariable *>> linked;
   SetVector<GlobalVariable *> shared;
   for (GlobalVariable &variable : program.globals()) {
-    if (!holds_data(variable))
+    if (!is_program_data(variable))
       continue;
     if (!variable.isConstant())
       shared.insert(&variable);
     for (GlobalValue *global : globals_in(*variable.getInitializer()))
-      if (auto *pointee = dyn_cast<GlobalVariable>(global); pointee && holds_data(*pointee)) {
-        neighbours[&variable].push_back(pointee);
-        neighbours[pointee].push_back(&variable);
+      if (auto *pointee = dyn_cast<GlobalVariable>(global); pointee && is_program_data(*pointee)) {
+        linked[&variable].push_back(pointee);
+        linked[pointee].push_back(&variable);
       }
   }
   for (size_t next = 0; next < shared.size(); ++next)
-    for (GlobalVariable *neighbour : neighbours[shared[next]])
-      shared.insert(neighbour);
+    for (GlobalVariable *other : linked[shared[next]])
+      shared.insert(other);
 
   VariableLayout layout;
   for (GlobalVariable &variable : program.globals())
@@ -129,7 +130,8 @@ llvm::Error lower_globals(Module &program, StringRef kernel_name) {
     variable->setInitializer(PoisonValue::get(variable->getValueType()));
     variables.push_back(variable);
   }
-  // This reads the functions of a lazy module, whose uses are not there before.
+  // A lazily loaded module shows no uses in functions that have not been read, so all that the kernel reaches is read
+  // now.
   if (llvm::Error error = reachable_from(kernel).takeError())
     return error;
   convertUsersOfConstantsToInstructions(variables);

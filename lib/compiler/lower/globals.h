@@ -12,7 +12,7 @@ namespace rvx::compiler {
 VariableLayout lay_out_globals(llvm::Module &program);
 
 /// Replaces the variables with offsets from `__rvx_program_globals()` in all that the named kernel reaches. If the name
-/// is globals_initializer, it first adds that kernel, which gives the variables their first values.
+/// is globals_initializer, it first adds that kernel, which gives the variables their initial values.
 llvm::Error lower_globals(llvm::Module &program, llvm::StringRef kernel_name);
 
 } // namespace rvx::compiler

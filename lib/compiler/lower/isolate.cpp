@@ -40,8 +40,7 @@ llvm::Error refuse_variable_arrays(Module &module) {
 llvm::Error inline_group_calls(Function &kernel) {
   Module &module = *kernel.getParent();
   const FunctionSet to_inline = functions_reaching(module, [](GlobalValue &global) {
-    return global.getAddressSpace() == address_space::local ||
-           (global.isDeclaration() && is_group_builtin(global.getName()));
+    return global.getAddressSpace() == LocalSpace || (global.isDeclaration() && is_group_builtin(global.getName()));
   });
   if (llvm::Error error = refuse_recursion(module, to_inline))
     return error;
@@ -80,8 +79,8 @@ llvm::Error link_library_into(Function &kernel) {
   for (Function &function : module)
     if (overloaded_name(function.getName()).starts_with("convert_"))
       define_conversions(function);
-  if (GlobalValue *namesake = module.getNamedValue(own_name))
-    namesake->setName(own_name + ".library");
+  if (GlobalValue *clash = module.getNamedValue(own_name))
+    clash->setName(own_name + ".library");
   kernel.setName(own_name);
   return outcome;
 }

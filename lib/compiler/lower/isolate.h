@@ -10,7 +10,8 @@ namespace rvx::compiler {
 /// and the code generator must not take for theirs.
 void hide_definitions(llvm::Function &kernel);
 
-/// Private memory is laid out before the kernel runs, and every later stage takes that for granted.
+/// Fails on an array of variable size. Private memory is laid out before the kernel runs, and every later stage relies
+/// on that.
 llvm::Error refuse_variable_arrays(llvm::Module &module);
 
 /// Defines the built-ins that the kernel's module calls.

@@ -16,7 +16,8 @@ namespace {
 
 std::string library_path(StringRef file) { return layout::share() / "kernel" / file.str(); }
 
-/// Lines of "symbol file", sorted. There are too many to parse for each build.
+/// Lines of "symbol file", sorted. There are too many to parse for each build, so index_from does a binary search in
+/// the text.
 const ErrorOr<std::unique_ptr<MemoryBuffer>> &index_file() {
   static const auto file = MemoryBuffer::getFile(library_path("index.txt"), false, false);
   return file;
@@ -69,7 +70,9 @@ Expected<std::unique_ptr<Module>> load_functions(LLVMContext &context, StringRef
   return part;
 }
 
-/// PoCL's linker goes by names alone, and fills a declaration in whatever its type.
+/// PoCL's linker matches functions by name alone, and would put a body into a declaration of another type. So the
+/// library's internal functions get names that `module` does not use, and `module`'s declarations lose theirs.
+/// `displaced` gets each such declaration, with the name of the function that is to replace it.
 void avoid_clashes(Module &part, Module &module, std::vector<std::pair<Function *, std::string>> &displaced) {
   for (Function &function : part) {
     function.setComdat(nullptr);

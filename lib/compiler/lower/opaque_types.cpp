@@ -37,9 +37,9 @@ private:
   Type *rebuild(Type *type) {
     if (const auto *opaque = dyn_cast<TargetExtType>(type); opaque && opaque->getName().starts_with("spirv.")) {
       const StringRef name = opaque->getName();
-      return PointerType::get(type->getContext(), name == "spirv.Sampler" ? address_space::constant
-                                                  : name == "spirv.Event" ? address_space::own
-                                                                          : address_space::global);
+      return PointerType::get(type->getContext(), name == "spirv.Sampler" ? ConstantSpace
+                                                  : name == "spirv.Event" ? PrivateSpace
+                                                                          : GlobalSpace);
     }
     SmallVector<Type *> parts;
     for (Type *part : type->subtypes())

@@ -1,5 +1,6 @@
 #include "lower/printf.h"
 
+#include "ir/primitives.h"
 #include "rvx/kernel/printf_format.h"
 #include "rvx/kernel/printf_record.h"
 
@@ -17,8 +18,6 @@ using namespace llvm;
 using kernel::PrintfItem;
 using kernel::PrintfKind;
 
-constexpr unsigned global_space = 1, constant_space = 2;
-
 /// Which of a call's operands are strings. The format is one.
 std::vector<bool> find_strings(const CallInst &call) {
   std::vector<bool> is_string{true};
@@ -32,7 +31,7 @@ std::vector<bool> find_strings(const CallInst &call) {
   } else {
     // The format is chosen at run time. String literals are in constant memory, and little else that is printed is.
     for (const Use &argument : drop_begin(call.args()))
-      is_string.push_back(argument->getType() == PointerType::get(call.getContext(), constant_space));
+      is_string.push_back(argument->getType() == PointerType::get(call.getContext(), ConstantSpace));
   }
   is_string.resize(call.arg_size());
   return is_string;
@@ -52,7 +51,7 @@ public:
       bytes = builder_.CreateAdd(bytes, items.back().bytes);
     }
 
-    Type *address = builder_.getPtrTy(global_space);
+    Type *address = builder_.getPtrTy(GlobalSpace);
     Value *record =
         call_library("__rvx_printf_reserve", address, {call_library("__rvx_printf_buffer", address), bytes});
     Value *fits = builder_.CreateIsNotNull(record);
@@ -90,10 +89,12 @@ private:
     return call;
   }
 
-  Value *offset(Value *pointer, uint64_t bytes) { return builder_.CreatePtrAdd(pointer, builder_.getInt64(bytes)); }
+  Value *offset(Value *pointer, uint64_t bytes) {
+    return builder_.CreatePtrAdd(pointer, size_constant(builder_, bytes));
+  }
 
   Item string_item(Value *pointer) {
-    Value *text = builder_.CreateAddrSpaceCast(pointer, builder_.getPtrTy(constant_space));
+    Value *text = builder_.CreateAddrSpaceCast(pointer, builder_.getPtrTy(ConstantSpace));
     StringRef literal;
     Value *length = getConstantStringInfo(pointer, literal)
                         ? builder_.getInt64(literal.size())
@@ -111,7 +112,7 @@ private:
     const unsigned bits = type->getScalarSizeInBits();
     PrintfItem header{type->isFPOrFPVectorTy() ? PrintfKind::Float : PrintfKind::Integer, 1, 0};
     // No conversion takes any other type, so such an argument keeps its place but has no data.
-    if (bits >= 8 && bits <= 64 && std::has_single_bit(bits)) {
+    if (bits >= 8 && bits <= long_bits && std::has_single_bit(bits)) {
       const auto *vector = dyn_cast<FixedVectorType>(type);
       header.element_bytes = bits / 8;
       header.elements = vector ? vector->getNumElements() : 1;

@@ -16,8 +16,8 @@ namespace rvx::compiler {
 using namespace llvm;
 namespace {
 
-/// Whether the device fuses halves alike in scalar and in vector code. With Zvfhmin alone, vector code would compute in
-/// single precision and round twice.
+/// Whether a fused multiply-add of halves rounds once in both scalar and vector code on this device. With Zvfhmin
+/// alone, vector code would compute in single precision and round twice.
 bool fuses_halves(const Target &target) {
   const auto isa = expectedToOptional(RISCVISAInfo::parseArchString(target.isa, false));
   return isa && (*isa)->hasExtension("zfh") && ((*isa)->hasExtension("zvfh") || !(*isa)->hasExtension("zvfhmin"));

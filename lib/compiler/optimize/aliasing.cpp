@@ -18,8 +18,9 @@ using namespace llvm;
 namespace rvx::compiler {
 namespace {
 
-/// GenericSpace if it is not known. Constant memory is global memory. The object is asked first, because a call
-/// from SPIR-V may cast a pointer to the address space that the library has the built-in for.
+/// Which memory a pointer into `object` is in; GenericSpace if that is not known. Constant memory counts as global. The
+/// object's address space comes before the pointer's, because a call from SPIR-V may cast a pointer to whichever space
+/// the library has the built-in for.
 unsigned memory_of(const Value &pointer, const Value &object) {
   if (isa<AllocaInst>(object))
     return PrivateSpace;
@@ -61,11 +62,12 @@ AliasResult KernelAliasAnalysis::Result::alias(const MemoryLocation &a, const Me
                                                const Instruction *) {
   if (!a.Ptr->getType()->isPointerTy() || !b.Ptr->getType()->isPointerTy())
     return AliasResult::MayAlias;
-  if (constants == Constants::LieApart && is_constant(*a.Ptr) != is_constant(*b.Ptr))
+  if (constants == Constants::NeverAlias && is_constant(*a.Ptr) != is_constant(*b.Ptr))
     return AliasResult::NoAlias;
   const Value &first = *getUnderlyingObject(a.Ptr), &second = *getUnderlyingObject(b.Ptr);
   const unsigned first_memory = memory_of(*a.Ptr, first), second_memory = memory_of(*b.Ptr, second);
-  // Local and private memory are not told apart: what collectives share starts as local, and ends on the stack.
+  // Local and private memory are not told apart: the arrays of work-group functions are `local` at first, and
+  // place-locals moves them to the stack.
   if ((first_memory == GlobalSpace) != (second_memory == GlobalSpace) && first_memory != GenericSpace &&
       second_memory != GenericSpace)
     return AliasResult::NoAlias;
@@ -89,8 +91,9 @@ bool reads_constants_first(Function &item) {
 }
 
 // The scopes of an inlined function's `restrict` parameters last for one call, but a region may hold the end of one
-// call and the start of the next. And a barrier hides from LLVM that memory is used again for another type, which
-// kernels do with local memory, only as long as it is there.
+// call and the start of the next. Type-based metadata goes too. Kernels reuse local memory for another type after a
+// barrier, which is safe only while the barrier's call keeps LLVM from reordering the accesses, and lowering removes
+// that call.
 void forget_aliasing_across_barriers(Function &item) {
   if (calls_of(item, {Primitive::Barrier, Primitive::SubGroupBarrier, Primitive::Ballot, Primitive::Shuffle}).empty())
     return;

@@ -4,11 +4,12 @@
 
 namespace rvx::compiler {
 
-/// What OpenCL adds to alias analysis: global memory lies apart from the rest, and so do `restrict` arguments.
+/// What OpenCL adds to alias analysis: global memory never overlaps local or private memory, and a `restrict` argument
+/// overlaps no other.
 class KernelAliasAnalysis : public llvm::AnalysisInfoMixin<KernelAliasAnalysis> {
 public:
-  /// Whether `constant` pointers are taken to lie apart from all others. Only hoist_constant_loads may ask for that.
-  enum class Constants { MayBeWritten, LieApart };
+  /// Whether `constant` pointers are taken to overlap no others. Only hoist_constant_loads may ask for that.
+  enum class Constants { MayBeWritten, NeverAlias };
 
   explicit KernelAliasAnalysis(Constants constants) : constants(constants) {}
 
@@ -35,7 +36,8 @@ private:
 bool reads_constants_first(llvm::Function &item);
 void print_constant_reads(llvm::raw_ostream &out, llvm::Function &item);
 
-/// Removes the alias information that holds only for one work-item alone, if the work-items of `item` meet.
+/// If `item` has a barrier or a sub-group primitive, removes the alias metadata, which is true only while one work-item
+/// runs without a break.
 void forget_aliasing_across_barriers(llvm::Function &item);
 
 } // namespace rvx::compiler

@@ -18,7 +18,8 @@ bool has_line(const Instruction &instruction) {
 
 } // namespace
 
-// Valid IR has locations only in a few places. A list of the module's is one, so a load carries an index into that.
+// The verifier allows a source location only in a few places, and a load's own metadata is not one. A named list in the
+// module is, so the load gets an index into such a list.
 void remember_lines(Function &function) {
   NamedMDNode &lines = *function.getParent()->getOrInsertNamedMetadata(line_metadata);
   LLVMContext &context = function.getContext();

@@ -1,9 +1,10 @@
 // Legal when: the function's attributes and metadata are true. The primitives are convergent and never merged, and a
-// barrier may read and write all memory, so LLVM's passes keep each where it is. See aliasing.cpp and own_order.cpp.
+// barrier may read and write all memory, so LLVM's passes keep each where it is. See aliasing.cpp and
+// program_order.cpp.
 #include "optimize/optimizer.h"
 
 #include "optimize/llvm_passes.h"
-#include "optimize/own_order.h"
+#include "optimize/program_order.h"
 
 #include <llvm/Transforms/IPO/GlobalDCE.h>
 
@@ -20,9 +21,10 @@ PipelineTuningOptions tuning(LlvmVectorizers vectorizers) {
   return options;
 }
 
-struct KeepOwnOrder : PassInfoMixin<KeepOwnOrder> {
+struct KeepProgramOrder : PassInfoMixin<KeepProgramOrder> {
   PreservedAnalyses run(Function &function, FunctionAnalysisManager &analyses) {
-    return keep_own_order(function, analyses) ? PreservedAnalyses::allInSet<CFGAnalyses>() : PreservedAnalyses::all();
+    return keep_program_order(function, analyses) ? PreservedAnalyses::allInSet<CFGAnalyses>()
+                                                  : PreservedAnalyses::all();
   }
 };
 
@@ -32,7 +34,7 @@ LlvmPasses::LlvmPasses(const Machine &machine, PassRunner &runner, LlvmVectorize
                        KernelAliasAnalysis::Constants constants)
     : builder(machine.llvm, tuning(vectorizers), std::nullopt, &callbacks) {
   runner.instrument(callbacks);
-  callbacks.addClassToPassName(KeepOwnOrder::name(), "keep-own-order");
+  callbacks.addClassToPassName(KeepProgramOrder::name(), "keep-own-order");
   functions.registerPass([&] { return KernelAliasAnalysis(constants); });
   functions.registerPass([&] {
     AAManager aliasing = builder.buildDefaultAAPipeline();
@@ -41,7 +43,7 @@ LlvmPasses::LlvmPasses(const Machine &machine, PassRunner &runner, LlvmVectorize
   });
   if (vectorizers.loops)
     builder.registerVectorizerStartEPCallback(
-        [](FunctionPassManager &passes, OptimizationLevel) { passes.addPass(KeepOwnOrder()); });
+        [](FunctionPassManager &passes, OptimizationLevel) { passes.addPass(KeepProgramOrder()); });
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(components);
   builder.registerFunctionAnalyses(functions);
@@ -58,7 +60,7 @@ void optimize_item(Module &module, const Machine &machine, PassRunner &runner) {
 }
 
 void hoist_constant_loads(Function &work_group, const Machine &machine, PassRunner &runner) {
-  LlvmPasses llvm(machine, runner, {}, KernelAliasAnalysis::Constants::LieApart);
+  LlvmPasses llvm(machine, runner, {}, KernelAliasAnalysis::Constants::NeverAlias);
   FunctionPassManager passes;
   cantFail(llvm.builder.parsePassPipeline(passes, "sroa,instsimplify,simplifycfg,loop-mssa(licm)"));
   passes.run(work_group, llvm.functions);

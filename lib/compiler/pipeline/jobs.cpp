@@ -47,7 +47,7 @@ Outcome<KernelArtifacts> generate(Workspace &work, llvm::Module &module, bool wi
   passes.fail(check_stack(artifacts.code.stack_bytes, session.target, passes.variant));
   if (passes.has_failed())
     return session.fail(passes.take_error());
-  if (session.llvm_objected)
+  if (session.has_llvm_error)
     return session.fail("");
   return artifacts;
 }

@@ -25,7 +25,7 @@
 #include "optimize/aliasing.h"
 #include "optimize/lines.h"
 #include "optimize/optimizer.h"
-#include "optimize/own_order.h"
+#include "optimize/program_order.h"
 #include "pipeline/pipeline.h"
 #include "vectorize/emit/finish.h"
 #include "vectorize/given_chunk.h"

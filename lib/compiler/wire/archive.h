@@ -14,6 +14,7 @@
 namespace rvx::compiler {
 namespace archive {
 
+/// Converts to any type. The most of these that can initialise a struct is the number of its fields.
 struct AnyField {
   template <typename T>
   operator T() const;

@@ -14,14 +14,15 @@ struct Frame {
   uint64_t bytes = 0;
 };
 
-constexpr size_t longest_last_words = 16 << 10;
+constexpr size_t max_crash_output_bytes = 16 << 10;
+constexpr int64_t max_poll_milliseconds = 1 << 30; // poll takes an int
 
 bool wait_until_ready(int socket, short events, Deadline deadline) {
   using namespace std::chrono;
   for (;;) {
     const int64_t left = ceil<milliseconds>(deadline - steady_clock::now()).count();
     pollfd entry{socket, events, 0};
-    if (::poll(&entry, 1, static_cast<int>(std::clamp<int64_t>(left, 0, 1 << 30))) > 0)
+    if (::poll(&entry, 1, static_cast<int>(std::clamp<int64_t>(left, 0, max_poll_milliseconds))) > 0)
       return true;
     if (left <= 0)
       return false;
@@ -66,20 +67,20 @@ bool send_message(int socket, std::string_view message, Deadline deadline) {
          send_bytes(socket, message, deadline);
 }
 
-Result<std::string, Silence> receive_message(int socket, Deadline deadline) {
-  const auto silence = [&](std::string last_words) {
-    return tl::make_unexpected(Silence{std::chrono::steady_clock::now() >= deadline, std::move(last_words)});
+Result<std::string, NoReply> receive_message(int socket, Deadline deadline) {
+  const auto no_reply = [&](std::string crash_output) {
+    return tl::make_unexpected(NoReply{std::chrono::steady_clock::now() >= deadline, std::move(crash_output)});
   };
   const std::string start = receive_bytes(socket, sizeof(Frame), deadline);
   if (start.size() < sizeof(Frame))
-    return silence(start);
+    return no_reply(start);
   Frame frame;
   std::memcpy(&frame, start.data(), sizeof frame);
   if (frame.magic != Frame().magic)
-    return silence(start + receive_bytes(socket, longest_last_words, deadline));
+    return no_reply(start + receive_bytes(socket, max_crash_output_bytes, deadline));
   std::string message = receive_bytes(socket, frame.bytes, deadline);
   if (message.size() < frame.bytes)
-    return silence("");
+    return no_reply("");
   return message;
 }
 

@@ -1,7 +1,7 @@
 // Messages over the socket between the client and the compiler's process.
 //
 // The client sends a request. The process answers with an empty message as soon as it has read it, and later with the
-// reply. Bytes that are not a message are the last words of a process that crashed or could not start.
+// reply. Bytes that are not a message are crash output: what a process wrote when it crashed or could not start.
 #pragma once
 
 #include "rvx/support/result.h"
@@ -13,17 +13,18 @@ namespace rvx::compiler {
 
 using Deadline = std::chrono::steady_clock::time_point;
 
-struct Silence {
+/// Why no message came.
+struct NoReply {
   bool timed_out = false;
-  std::string last_words;
+  std::string crash_output;
 };
 
-/// Last words that start with this mean that a limit was reached, not that the compiler crashed.
+/// Crash output that starts with this means that a limit was reached, not that the compiler crashed.
 inline constexpr std::string_view over_limit_mark = "error: over the limit: ";
 
 /// Never raises SIGPIPE.
 bool send_message(int socket, std::string_view message, Deadline deadline = Deadline::max());
 
-Result<std::string, Silence> receive_message(int socket, Deadline deadline);
+Result<std::string, NoReply> receive_message(int socket, Deadline deadline);
 
 } // namespace rvx::compiler

@@ -16,8 +16,11 @@ namespace rvx::compiler {
 namespace {
 
 constexpr rlim_t stack_bytes = 64 << 20;
+constexpr size_t handler_stack_bytes = 64 << 10;
+constexpr size_t max_printed_bytes = 4096; ///< of the standard error stream, in a crash report
 constexpr suseconds_t tick_microseconds = 50'000;
-/// A request that waits, for the SPIR-V translator or a slow disk, uses no processor time of ours.
+/// A request that waits, for the SPIR-V translator or a slow disk, uses no processor time of ours, so there is a looser
+/// limit on elapsed time too.
 constexpr unsigned clock_seconds_per_processor_second = 5;
 
 // Signal handlers read these.
@@ -27,7 +30,7 @@ struct {
   double processor_deadline = 0, clock_deadline = 0;
   uint64_t mebibytes = 0;
   std::string too_slow, too_large;
-} allowance;
+} budget;
 
 double seconds_on(clockid_t clock) {
   timespec now{};
@@ -35,11 +38,11 @@ double seconds_on(clockid_t clock) {
   return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) * 1e-9;
 }
 
-/// Safe in a signal handler.
-[[noreturn]] void die(std::initializer_list<std::string_view> words) {
-  for (const std::string_view word : words)
-    ::send(client, word.data(), word.size(), MSG_NOSIGNAL);
-  char printed[4096];
+/// Sends the client `pieces`, and then what was printed to the standard error stream. Safe in a signal handler.
+[[noreturn]] void report_and_exit(std::initializer_list<std::string_view> pieces) {
+  for (const std::string_view piece : pieces)
+    ::send(client, piece.data(), piece.size(), MSG_NOSIGNAL);
+  char printed[max_printed_bytes];
   if (const ssize_t count = ::pread(STDERR_FILENO, printed, sizeof printed, 0); count > 0)
     ::send(client, printed, count, MSG_NOSIGNAL);
   // A fork of the application may hold a copy of our end, so exiting alone might not close it.
@@ -50,23 +53,23 @@ double seconds_on(clockid_t clock) {
 void on_crash(int signal, siginfo_t *info, void *) {
   const auto *address = static_cast<const char *>(info->si_addr);
   if (signal == SIGSEGV && info->si_code > 0 && address < stack_top && address > stack_top - 2 * stack_bytes)
-    die({over_limit_mark, "the program is nested too deeply for the compiler's stack\n"});
-  die({::sigdescr_np(signal), "\n"});
+    report_and_exit({over_limit_mark, "the program is nested too deeply for the compiler's stack\n"});
+  report_and_exit({::sigdescr_np(signal), "\n"});
 }
 
 void on_tick(int) {
   const int saved_errno = errno;
   if (pollfd entry{client, POLLRDHUP, 0}; ::poll(&entry, 1, 0) > 0)
     ::_exit(EXIT_FAILURE);
-  if (seconds_on(CLOCK_PROCESS_CPUTIME_ID) > allowance.processor_deadline ||
-      seconds_on(CLOCK_MONOTONIC) > allowance.clock_deadline)
-    die({over_limit_mark, allowance.too_slow});
-  if (peak_mebibytes() > allowance.mebibytes)
-    die({over_limit_mark, allowance.too_large});
+  if (seconds_on(CLOCK_PROCESS_CPUTIME_ID) > budget.processor_deadline ||
+      seconds_on(CLOCK_MONOTONIC) > budget.clock_deadline)
+    report_and_exit({over_limit_mark, budget.too_slow});
+  if (peak_mebibytes() > budget.mebibytes)
+    report_and_exit({over_limit_mark, budget.too_large});
   errno = saved_errno;
 }
 
-[[noreturn]] void out_of_memory() { die({over_limit_mark, "the compiler ran out of memory\n"}); }
+[[noreturn]] void out_of_memory() { report_and_exit({over_limit_mark, "the compiler ran out of memory\n"}); }
 
 void set_ticks(suseconds_t microseconds) {
   const itimerval timer{{0, microseconds}, {0, microseconds}};
@@ -81,7 +84,7 @@ void raise_limit(int resource, rlim_t wanted) {
 }
 
 void handle_signals() {
-  static char handler_stack[64 << 10];
+  static char handler_stack[handler_stack_bytes];
   const stack_t stack{handler_stack, 0, sizeof handler_stack};
   ::sigaltstack(&stack, nullptr);
   struct sigaction action{};
@@ -105,25 +108,25 @@ void guard_process(int socket) {
   const rlimit no_core{0, 0};
   ::setrlimit(RLIMIT_CORE, &no_core);
   raise_limit(RLIMIT_STACK, stack_bytes);
-  // It counts for the files in memory that the linker and the SPIR-V tools use.
+  // The limit on file size also applies to the files in memory that the linker and the SPIR-V tools use.
   raise_limit(RLIMIT_FSIZE, RLIM_INFINITY);
   stack_top = static_cast<const char *>(__builtin_frame_address(0));
   handle_signals();
-  llvm::install_fatal_error_handler([](void *, const char *reason, bool) { die({"LLVM: ", reason, "\n"}); });
+  llvm::install_fatal_error_handler(
+      [](void *, const char *reason, bool) { report_and_exit({"LLVM: ", reason, "\n"}); });
   llvm::install_bad_alloc_error_handler([](void *, const char *, bool) { out_of_memory(); });
   std::set_new_handler(out_of_memory);
-  std::atexit([] { die({}); });
+  std::atexit([] { report_and_exit({}); });
 }
 
 Watchdog::Watchdog(const Conditions &conditions) {
   std::ignore = ::ftruncate(STDERR_FILENO, 0);
   ::lseek(STDERR_FILENO, 0, SEEK_SET);
-  allowance = {seconds_on(CLOCK_PROCESS_CPUTIME_ID) + conditions.seconds,
-               seconds_on(CLOCK_MONOTONIC) + conditions.seconds * clock_seconds_per_processor_second,
-               conditions.mebibytes,
-               "compiling takes more than " + std::to_string(conditions.seconds) + " s (see RVX_COMPILE_TIMEOUT)\n",
-               "compiling takes more than " + std::to_string(conditions.mebibytes) +
-                   " MiB of memory (see RVX_COMPILE_MEMORY)\n"};
+  budget = {seconds_on(CLOCK_PROCESS_CPUTIME_ID) + conditions.seconds,
+            seconds_on(CLOCK_MONOTONIC) + conditions.seconds * clock_seconds_per_processor_second, conditions.mebibytes,
+            "compiling takes more than " + std::to_string(conditions.seconds) + " s (see RVX_COMPILE_TIMEOUT)\n",
+            "compiling takes more than " + std::to_string(conditions.mebibytes) +
+                " MiB of memory (see RVX_COMPILE_MEMORY)\n"};
   set_ticks(tick_microseconds);
 }
 

@@ -37,7 +37,8 @@ bool serve_one() {
 }
 
 [[noreturn]] void serve() {
-  // The client waits for the parent only, and the child is no longer the application's.
+  // The parent exits at once, and the client reaps it. The child that serves is then not the application's child, so
+  // the application's own wait() never meets it.
   if (const pid_t child = ::fork(); child != 0) {
     if (child < 0)
       std::perror("fork");

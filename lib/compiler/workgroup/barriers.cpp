@@ -1,11 +1,16 @@
-// Runs each region for all work-items, and then the region after the barrier at which they arrived.
+// Lowers barriers by running each region (see regions.h) for all work-items, and then the region after the barrier at
+// which they arrived:
+//
+//   A; barrier(); B;    becomes    for (each work-item) A;  for (each work-item) B;
+//
+// In a chunk function, the loops run over chunks of work-items.
 //
 // Legal when:
 // - The conditions of regions.cpp hold, and the work-items that have not returned all come to the same barrier.
 // - No work-item waits for a later one between two barriers, unless progress.cpp has given it a yield.
 // - For a loop to be marked parallel: the kernel has no data race. Volatile and atomic accesses, fences, calls and
-//   private memory that work-items use by turns are left unmarked, and LLVM ignores the mark in a loop that has any.
-//   backend/own_order.cpp keeps the order within one work-item.
+//   private memory that work-items use one after another are left unmarked, and LLVM ignores the mark in a loop that
+//   has any. optimize/program_order.cpp keeps the order within one work-item.
 #include "workgroup/loops.h"
 #include "workgroup/regions.h"
 #include "workgroup/report.h"
@@ -59,24 +64,25 @@ private:
     builder.SetInsertPoint(heads[region]);
     builder.CreateStore(builder.getInt32(regions.count()), next);
     SmallVector<CountedLoop, 3> loops;
-    Regions::Turn turn{.once = heads[region], .item = builder.getInt32(0)};
+    Regions::Placement placement{.preheader = heads[region], .item = builder.getInt32(0)};
     Value *linear_id = builder.getInt32(0);
     for (unsigned dimension = 3; dimension-- > 0;) {
       Value *index = loops.emplace_back(builder, counts[dimension], Twine("xyz"[dimension])).index();
-      turn.local_id[dimension] = builder.CreateMul(index, builder.getInt32(item.chunk[dimension]), "", true, true);
-      turn.item = multiply_add(turn.item, counts[dimension], index);
-      linear_id = multiply_add(linear_id, item.grid[dimension], turn.local_id[dimension]);
+      placement.local_id[dimension] = builder.CreateMul(index, builder.getInt32(item.chunk[dimension]), "", true, true);
+      placement.item = multiply_add(placement.item, counts[dimension], index);
+      linear_id = multiply_add(linear_id, item.grid[dimension], placement.local_id[dimension]);
     }
-    turn.start = CountedLoop::new_block(builder, "turn");
+    placement.start = CountedLoop::new_block(builder, "turn");
     BasicBlock *latch = CountedLoop::new_block(builder, "turn.end");
-    Value *flag = returned ? builder.CreateInBoundsGEP(builder.getInt8Ty(), returned, turn.item) : nullptr;
-    SmallVector<BasicBlock *> body{builder.GetInsertBlock(), turn.start};
+    Value *flag = returned ? builder.CreateInBoundsGEP(builder.getInt8Ty(), returned, placement.item) : nullptr;
+    SmallVector<BasicBlock *> body{builder.GetInsertBlock(), placement.start};
+    // A work-item that has returned skips all later regions.
     if (flag && region != 0)
-      builder.CreateCondBr(builder.CreateIsNull(builder.CreateLoad(builder.getInt8Ty(), flag)), turn.start, latch);
+      builder.CreateCondBr(builder.CreateIsNull(builder.CreateLoad(builder.getInt8Ty(), flag)), placement.start, latch);
     else
-      builder.CreateBr(turn.start);
+      builder.CreateBr(placement.start);
 
-    const Regions::Copy copy = regions.emit(region, turn);
+    const Regions::Copy copy = regions.emit(region, placement);
     for (const Regions::Exit &exit : copy.exits) {
       builder.SetInsertPoint(exit.block);
       const bool returns = exit.next == regions.count();
@@ -111,7 +117,8 @@ private:
       choice->addCase(builder.getInt32(target), heads[target]);
   }
 
-  /// Every work-item must end its turn where the first one did. The report has the line of a barrier.
+  /// For --check: every work-item must leave the region by the same exit as the first one did. If one of the two has
+  /// returned, the report names the line of the barrier at which the other waits.
   void check_arrival(const Regions::Exit &exit, ArrayRef<Regions::Exit> exits, Value *linear_id) {
     Value *expected = builder.CreateLoad(builder.getInt32Ty(), next);
     Value *is_later = builder.CreateIsNotNull(linear_id), *first = builder.getInt32(0);
@@ -137,7 +144,7 @@ private:
       return true;
     const Value *object = getUnderlyingObject(pointer);
     if (const auto *memory = dyn_cast<AllocaInst>(object))
-      return memory == returned || !regions.is_reused(*memory);
+      return memory == returned || !regions.is_shared_by_items(*memory);
     const unsigned origin = object->getType()->getPointerAddressSpace();
     return isa<Argument>(object) || (origin != PrivateSpace && origin != GenericSpace);
   }
@@ -175,6 +182,8 @@ void lower_barriers(const ItemFunction &item, const Variant &variant, bool for_l
   function.setNotConvergent();
   function.setMemoryEffects(MemoryEffects::unknown());
   EliminateUnreachableBlocks(function);
+  assert(calls_of(function, {Primitive::SubGroupBarrier, Primitive::Ballot, Primitive::Shuffle}).empty() &&
+         "the vectoriser or lower-sub-groups must run first");
   if (volume(chunk_counts(item)) == 1) {
     for (CallInst *call : calls_of(function, {Primitive::LocalId, Primitive::Barrier})) {
       if (!call->use_empty())
@@ -184,7 +193,7 @@ void lower_barriers(const ItemFunction &item, const Variant &variant, bool for_l
     return;
   }
   const SmallVector<CallInst *> barriers = calls_of(function, Primitive::Barrier);
-  isolate_stops(function, barriers);
+  isolate_sync_points(function, barriers);
   GroupLoops(item, barriers, variant, for_loop_vectorizer).emit();
 }
 

@@ -1,5 +1,6 @@
 #include "workgroup/builtins.h"
 
+#include "ir/calls.h"
 #include "rvx_protocol.h"
 #include "workgroup/collectives.h"
 #include "workgroup/convergence.h"
@@ -12,21 +13,17 @@ using namespace llvm;
 namespace rvx::compiler {
 namespace {
 
-// OpenCL C's values of cl_mem_fence_flags and memory_scope.
-constexpr unsigned global_fence = 2, image_fence = 4;
+// OpenCL C's values of memory_scope.
 constexpr unsigned device_scope = 2, all_devices_scope = 3;
 
-/// A function's own name and, if it is mangled, the code of its parameter types.
-std::pair<StringRef, StringRef> split_symbol(StringRef symbol) {
-  StringRef rest = symbol;
-  size_t length = 0;
-  if (!rest.consume_front("_Z") || rest.consumeInteger(10, length) || length > rest.size())
-    return {symbol, ""};
-  return {rest.take_front(length), rest.drop_front(length)};
-}
+/// In OpenCL C a ballot is a uint4, with a bit for each lane. Ours all lie in its first element.
+constexpr unsigned ballot_words = 4, ballot_word_bits = 32;
 
-/// One call, while it is being lowered.
-struct Site {
+/// How a mangled name spells the signed integer types, from `char` to `long long`.
+constexpr StringLiteral signed_type_codes = "acsilx";
+
+/// One call of a built-in, with helpers that emit its replacement. The table in builtins() picks among them.
+struct BuiltinCall {
   CallInst &call;
   WorkItem &item;
   IRBuilderBase &builder;
@@ -42,7 +39,7 @@ struct Site {
   Value *lanes_below() const { return low_bits(builder, item.lane()); }
   Value *lanes_up_to() const { return low_bits(builder, builder.CreateAdd(item.lane(), builder.getInt32(1))); }
 
-  /// That of a whole group, also in a group at the edge of the grid that is smaller.
+  /// By the enqueued local size, so it is the same in a smaller group at the edge of a non-uniform grid.
   Value *max_sub_group_size() const {
     Value *items = item.enqueued_items(), *most = builder.getInt32(sub_group_size);
     return builder.CreateSelect(builder.CreateICmpULT(items, most), items, most);
@@ -71,8 +68,8 @@ struct Site {
     builder.SetInsertPoint(&call);
   }
 
-  Value *by_dimension(Value *(WorkItem::*query)(unsigned), uint64_t beyond) const {
-    Value *result = builder.getInt64(beyond);
+  Value *by_dimension(Value *(WorkItem::*query)(unsigned), uint64_t if_out_of_range) const {
+    Value *result = size_constant(builder, if_out_of_range);
     if (auto *constant = dyn_cast<ConstantInt>(argument(0)))
       return constant->getValue().ult(3) ? (item.*query)(constant->getZExtValue()) : result;
     for (unsigned dimension = 0; dimension < 3; ++dimension)
@@ -82,7 +79,7 @@ struct Site {
   }
 
   Value *to_uint4(Value *mask) const {
-    return builder.CreateInsertElement(Constant::getNullValue(FixedVectorType::get(builder.getInt32Ty(), 4)),
+    return builder.CreateInsertElement(Constant::getNullValue(FixedVectorType::get(builder.getInt32Ty(), ballot_words)),
                                        builder.CreateAnd(mask, all_lanes()), uint64_t{0});
   }
 
@@ -93,8 +90,9 @@ struct Site {
   Value *count_bits(Value *among) const { return builder.CreateUnaryIntrinsic(Intrinsic::ctpop, ballot_bits(among)); }
 
   Value *extract_bit(Value *index) const {
-    Value *element = builder.CreateExtractElement(argument(0), builder.CreateAnd(builder.CreateLShr(index, 5), 3));
-    return builder.CreateAnd(builder.CreateLShr(element, builder.CreateAnd(index, 31)), 1);
+    Value *element = builder.CreateExtractElement(
+        argument(0), builder.CreateAnd(builder.CreateLShr(index, Log2_32(ballot_word_bits)), ballot_words - 1));
+    return builder.CreateAnd(builder.CreateLShr(element, builder.CreateAnd(index, ballot_word_bits - 1)), 1);
   }
 
   Value *all(Value *condition) const {
@@ -119,14 +117,16 @@ struct Site {
     return shuffle(builder.CreateURem(builder.CreateAdd(item.lane(), delta), size));
   }
 
-  Value *vote(Fold::Operation operation) const {
-    return emit_fold(item, Fold{.operation = operation, .is_logical = true}, argument(0));
+  Value *vote(Reduction::Operation operation) const {
+    return emit_reduction(item, Reduction{.operation = operation, .is_logical = true}, argument(0));
   }
 
+  /// The address space of a generic pointer, for to_global and its like. The device has one flat space, so this tests
+  /// whether the address lies in local memory or on the stack.
   Value *address_space() const {
-    Type *type = builder.getInt64Ty();
+    Type *type = size_type(builder);
     const auto is_near = [&](Value *high, Value *low, uint64_t bytes) {
-      return builder.CreateICmpULT(builder.CreateSub(high, low), builder.getInt64(bytes));
+      return builder.CreateICmpULT(builder.CreateSub(high, low), size_constant(builder, bytes));
     };
     Value *address = builder.CreatePtrToInt(argument(0), type);
     Value *local = load_parameter(builder, ContextParameter, offsetof(rvx_group_context, local_memory), type);
@@ -138,10 +138,10 @@ struct Site {
   }
 
   Value *work_group_broadcast() const {
-    Value *linear = builder.getInt64(0);
+    Value *linear = size_constant(builder, 0);
     for (unsigned dimension = std::min(call.arg_size() - 1, 3U); dimension-- > 0;)
       linear = builder.CreateAdd(builder.CreateMul(linear, item.local_size(dimension)),
-                                 builder.CreateZExtOrTrunc(argument(dimension + 1), builder.getInt64Ty()));
+                                 builder.CreateZExtOrTrunc(argument(dimension + 1), size_type(builder)));
     return emit_work_group_broadcast(item, argument(0), linear);
   }
 };
@@ -150,26 +150,26 @@ struct Builtin {
   /// The parameters that are read: i is an integer, s any scalar number, n that or a vector, b a ballot and p a
   /// pointer. Any further ones are integers.
   StringRef parameters;
-  Value *(*emit)(const Site &);
+  Value *(*emit)(const BuiltinCall &);
 };
 
-Value *barrier(const Site &site) { return site.barrier(create_barrier); }
-Value *local_size(const Site &site) { return site.by_dimension(&WorkItem::local_size, 1); }
-Value *enqueued_sub_groups(const Site &site) {
+Value *barrier(const BuiltinCall &site) { return site.barrier(create_barrier); }
+Value *local_size(const BuiltinCall &site) { return site.by_dimension(&WorkItem::local_size, 1); }
+Value *enqueued_sub_groups(const BuiltinCall &site) {
   Value *rounded_up = site.builder.CreateAdd(site.item.enqueued_items(), site.builder.getInt32(sub_group_size - 1));
   return site.builder.CreateUDiv(rounded_up, site.builder.getInt32(sub_group_size));
 }
-Value *num_sub_groups(const Site &site) {
+Value *num_sub_groups(const BuiltinCall &site) {
   return site.builder.getInt32(divideCeil(site.item.group_items(), sub_group_size));
 }
-Value *sub_group_all(const Site &site) { return site.all(site.predicate()); }
-Value *sub_group_any(const Site &site) {
+Value *sub_group_all(const BuiltinCall &site) { return site.all(site.predicate()); }
+Value *sub_group_any(const BuiltinCall &site) {
   return site.builder.CreateIsNotNull(create_ballot(site.builder, site.predicate()));
 }
-Value *from_lane(const Site &site) { return site.shuffle(site.word(1)); }
+Value *from_lane(const BuiltinCall &site) { return site.shuffle(site.word(1)); }
 
 const StringMap<Builtin> &builtins() {
-  using S = const Site &;
+  using S = const BuiltinCall &;
   static const StringMap<Builtin> table = {
       {"__rvx_printf_buffer", {"", [](S s) { return s.header(offsetof(ArgumentHeader, printf_buffer)); }}},
       {"__rvx_program_globals", {"", [](S s) { return s.header(offsetof(ArgumentHeader, program_globals)); }}},
@@ -204,12 +204,12 @@ const StringMap<Builtin> &builtins() {
       {"barrier", {"", barrier}},
       {"work_group_barrier", {"", barrier}},
       {"__rvx_barrier", {"", barrier}},
-      {"work_group_all", {"i", [](S s) { return s.vote(Fold::Operation::And); }}},
-      {"work_group_any", {"i", [](S s) { return s.vote(Fold::Operation::Or); }}},
+      {"work_group_all", {"i", [](S s) { return s.vote(Reduction::Operation::And); }}},
+      {"work_group_any", {"i", [](S s) { return s.vote(Reduction::Operation::Or); }}},
       {"work_group_broadcast", {"ni", [](S s) { return s.work_group_broadcast(); }}},
 
       {"sub_group_barrier", {"", [](S s) { return s.barrier(create_sub_group_barrier); }}},
-      {round_end_builtin, {"", [](S s) { return s.active(); }}},
+      {iteration_end_builtin, {"", [](S s) { return s.active(); }}},
       {"sub_group_all", {"i", sub_group_all}},
       {"sub_group_any", {"i", sub_group_any}},
       {"sub_group_non_uniform_all", {"i", sub_group_all}},
@@ -245,8 +245,9 @@ bool has_kind(const Type *type, char kind) {
   if (kind == 'p')
     return type->isPointerTy();
   if (kind == 'b')
-    return type->isVectorTy() && type->isIntOrIntVectorTy(32);
-  return (scalar->isIntegerTy() || (kind != 'i' && scalar->isFloatingPointTy())) && scalar->getScalarSizeInBits() <= 64;
+    return type->isVectorTy() && type->isIntOrIntVectorTy(ballot_word_bits);
+  return (scalar->isIntegerTy() || (kind != 'i' && scalar->isFloatingPointTy())) &&
+         scalar->getScalarSizeInBits() <= long_bits;
 }
 
 bool has_parameters(const CallInst &call, StringRef kinds) {
@@ -256,24 +257,24 @@ bool has_parameters(const CallInst &call, StringRef kinds) {
          });
 }
 
-Value *emit(const Site &site) {
+Value *emit(const BuiltinCall &site) {
   const auto [name, parameters] = split_symbol(site.call.getCalledFunction()->getName());
   if (auto found = builtins().find(name); found != builtins().end())
     return has_parameters(site.call, found->second.parameters) ? found->second.emit(site) : nullptr;
-  Fold fold = *Fold::parse(name);
-  const bool is_clustered = fold.scope == Fold::Scope::Cluster;
+  Reduction reduction = *Reduction::parse(name);
+  const bool is_clustered = reduction.scope == Reduction::Scope::Cluster;
   if (!has_parameters(site.call, is_clustered ? "si" : "s") ||
-      (fold.operation >= Fold::Operation::And && !has_parameters(site.call, "i")))
+      (reduction.operation >= Reduction::Operation::And && !has_parameters(site.call, "i")))
     return nullptr;
-  fold.is_signed = !parameters.empty() && StringRef("acsilx").contains(parameters.front());
-  return emit_fold(site.item, fold, site.argument(0), is_clustered ? site.word(1) : nullptr);
+  reduction.is_signed = !parameters.empty() && signed_type_codes.contains(parameters.front());
+  return emit_reduction(site.item, reduction, site.argument(0), is_clustered ? site.word(1) : nullptr);
 }
 
 } // namespace
 
 bool is_work_item_builtin(StringRef symbol) {
   const StringRef name = split_symbol(symbol).first;
-  return builtins().contains(name) || Fold::parse(name);
+  return builtins().contains(name) || Reduction::parse(name);
 }
 
 bool is_group_builtin(StringRef symbol) {
@@ -285,6 +286,8 @@ bool is_sub_group_function(StringRef symbol) {
 }
 
 bool lower_builtin(CallInst &call, WorkItem &item, const Target &target) {
+  assert(call.getCalledFunction() && is_work_item_builtin(call.getCalledFunction()->getName()) &&
+         "the caller picks the calls of built-ins");
   item.builder.SetInsertPoint(&call);
   Value *result = emit({call, item, item.builder, target});
   if (!result)

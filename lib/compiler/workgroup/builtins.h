@@ -12,6 +12,9 @@ namespace rvx::compiler {
 class WorkItem;
 struct Target;
 
+/// OpenCL C's CLK_GLOBAL_MEM_FENCE and CLK_IMAGE_MEM_FENCE.
+inline constexpr unsigned global_fence = 2, image_fence = 4;
+
 /// Whether lower_builtin defines the function that has this (mangled) name.
 bool is_work_item_builtin(llvm::StringRef symbol);
 

@@ -12,21 +12,21 @@ using namespace llvm;
 namespace rvx::compiler {
 namespace {
 
-using Operation = Fold::Operation;
+using Operation = Reduction::Operation;
 
-Value *combine(IRBuilderBase &builder, const Fold &fold, Value *a, Value *b) {
+Value *combine(IRBuilderBase &builder, const Reduction &reduction, Value *a, Value *b) {
   const bool is_float = a->getType()->isFloatingPointTy();
-  switch (fold.operation) {
+  switch (reduction.operation) {
   case Operation::Add:
     return is_float ? builder.CreateFAdd(a, b) : builder.CreateAdd(a, b);
   case Operation::Mul:
     return is_float ? builder.CreateFMul(a, b) : builder.CreateMul(a, b);
   case Operation::Min:
     return is_float ? builder.CreateMinNum(a, b)
-                    : builder.CreateBinaryIntrinsic(fold.is_signed ? Intrinsic::smin : Intrinsic::umin, a, b);
+                    : builder.CreateBinaryIntrinsic(reduction.is_signed ? Intrinsic::smin : Intrinsic::umin, a, b);
   case Operation::Max:
     return is_float ? builder.CreateMaxNum(a, b)
-                    : builder.CreateBinaryIntrinsic(fold.is_signed ? Intrinsic::smax : Intrinsic::umax, a, b);
+                    : builder.CreateBinaryIntrinsic(reduction.is_signed ? Intrinsic::smax : Intrinsic::umax, a, b);
   case Operation::And:
     return builder.CreateAnd(a, b);
   case Operation::Or:
@@ -37,30 +37,31 @@ Value *combine(IRBuilderBase &builder, const Fold &fold, Value *a, Value *b) {
   return builder.CreateXor(a, b);
 }
 
-Constant *identity(const Fold &fold, Type *type) {
+Constant *identity(const Reduction &reduction, Type *type) {
   const bool is_float = type->isFloatingPointTy();
   const unsigned bits = type->getScalarSizeInBits();
-  switch (fold.operation) {
+  switch (reduction.operation) {
   case Operation::Mul:
     return is_float ? ConstantFP::get(type, 1.0) : ConstantInt::get(type, 1);
   case Operation::Min:
-    return is_float
-               ? ConstantFP::getInfinity(type)
-               : ConstantInt::get(type, fold.is_signed ? APInt::getSignedMaxValue(bits) : APInt::getMaxValue(bits));
+    return is_float ? ConstantFP::getInfinity(type)
+                    : ConstantInt::get(type,
+                                       reduction.is_signed ? APInt::getSignedMaxValue(bits) : APInt::getMaxValue(bits));
   case Operation::Max:
-    return is_float ? ConstantFP::getInfinity(type, true)
-                    : ConstantInt::get(type, fold.is_signed ? APInt::getSignedMinValue(bits) : APInt::getZero(bits));
+    return is_float
+               ? ConstantFP::getInfinity(type, true)
+               : ConstantInt::get(type, reduction.is_signed ? APInt::getSignedMinValue(bits) : APInt::getZero(bits));
   case Operation::And:
-    return fold.is_logical ? ConstantInt::get(type, 1) : Constant::getAllOnesValue(type);
+    return reduction.is_logical ? ConstantInt::get(type, 1) : Constant::getAllOnesValue(type);
   default:
     return Constant::getNullValue(type);
   }
 }
 
 /// An array that the group shares, with an element for each work-item and one more.
-class Exchange {
+class SharedArray {
 public:
-  Exchange(WorkItem &item, Type *type, const char *purpose)
+  SharedArray(WorkItem &item, Type *type, const char *purpose)
       : builder(item.builder), type(type),
         array(group_scratch(*builder.GetInsertBlock()->getModule(), purpose, type, item.group_items() + 1)) {}
 
@@ -75,12 +76,13 @@ private:
   Value *array;
 };
 
-// The first work-item turns the inputs into their exclusive scan. Inputs are read, and results written, only between
-// the two barriers, so one pair of arrays serves every call.
-Value *fold_work_group(WorkItem &item, const Fold &fold, Value *value) {
+// Every work-item stores its input. Between two barriers, the first work-item then computes the exclusive scan of the
+// inputs, with the total in the extra element, and afterwards each reads its result. Inputs are read, and results
+// written, only between the two barriers, so one pair of arrays serves every call.
+Value *reduce_work_group(WorkItem &item, const Reduction &reduction, Value *value) {
   IRBuilderBase &builder = item.builder;
   Type *type = value->getType();
-  const Exchange inputs(item, type, "inputs"), results(item, type, "results");
+  const SharedArray inputs(item, type, "inputs"), results(item, type, "results");
   Value *id = item.local_linear_id();
   Value *count = builder.getInt32(item.group_items());
   inputs.write(id, value);
@@ -96,14 +98,14 @@ Value *fold_work_group(WorkItem &item, const Fold &fold, Value *value) {
 
   builder.SetInsertPoint(loop);
   PHINode *index = builder.CreatePHI(builder.getInt32Ty(), 2), *partial = builder.CreatePHI(type, 2);
-  if (fold.form != Fold::Form::Reduce)
+  if (reduction.form != Reduction::Form::Reduce)
     results.write(index, partial);
-  Value *total = combine(builder, fold, partial, inputs.read(index));
+  Value *total = combine(builder, reduction, partial, inputs.read(index));
   Value *next = builder.CreateAdd(index, builder.getInt32(1), "", true, true);
   builder.CreateCondBr(builder.CreateICmpULT(next, count), loop, done);
   index->addIncoming(builder.getInt32(0), before);
   index->addIncoming(next, loop);
-  partial->addIncoming(identity(fold, type), before);
+  partial->addIncoming(identity(reduction, type), before);
   partial->addIncoming(total, loop);
   builder.SetInsertPoint(done);
   results.write(count, total);
@@ -111,12 +113,13 @@ Value *fold_work_group(WorkItem &item, const Fold &fold, Value *value) {
 
   builder.SetInsertPoint(&after->front());
   create_barrier(builder);
-  if (fold.form == Fold::Form::Reduce)
+  if (reduction.form == Reduction::Form::Reduce)
     return results.read(count);
-  return results.read(builder.CreateAdd(id, builder.getInt32(fold.form == Fold::Form::Inclusive), "", true, true));
+  return results.read(
+      builder.CreateAdd(id, builder.getInt32(reduction.form == Reduction::Form::InclusiveScan), "", true, true));
 }
 
-/// The lanes that take part in a fold, as one of them sees them.
+/// The lanes that take part in a reduction or a scan, from the point of view of one of them.
 class Participants {
 public:
   /// A null `mask` stands for the whole sub-group.
@@ -144,10 +147,12 @@ private:
   Value *mask;
 };
 
-Value *fold_sub_group(WorkItem &item, const Fold &fold, Value *value, Value *cluster_size) {
+// An inclusive scan in three steps: each lane combines its value with that of the participant 1, 2 and then 4 places
+// below it. The other forms are one shuffle away from that.
+Value *reduce_sub_group(WorkItem &item, const Reduction &reduction, Value *value, Value *cluster_size) {
   IRBuilderBase &builder = item.builder;
-  Value *mask = fold.scope == Fold::Scope::SubGroup ? nullptr : create_ballot(builder, builder.getTrue());
-  if (fold.scope == Fold::Scope::Cluster) {
+  Value *mask = reduction.scope == Reduction::Scope::SubGroup ? nullptr : create_ballot(builder, builder.getTrue());
+  if (reduction.scope == Reduction::Scope::Cluster) {
     Value *size = builder.CreateBinaryIntrinsic(Intrinsic::umin, cluster_size, builder.getInt32(sub_group_size));
     Value *first = builder.CreateAnd(item.lane(), builder.CreateNeg(size));
     mask = builder.CreateAnd(mask, builder.CreateShl(low_bits(builder, size), first));
@@ -155,37 +160,37 @@ Value *fold_sub_group(WorkItem &item, const Fold &fold, Value *value, Value *clu
   const Participants participants(item, mask);
   for (unsigned distance = 1; distance < item.max_sub_group_items(); distance *= 2) {
     auto [other, exists] = participants.from_below(value, distance);
-    value = builder.CreateSelect(exists, combine(builder, fold, other, value), value);
+    value = builder.CreateSelect(exists, combine(builder, reduction, other, value), value);
   }
-  if (fold.form == Fold::Form::Reduce)
+  if (reduction.form == Reduction::Form::Reduce)
     return emit_shuffle(builder, value, participants.last());
-  if (fold.form == Fold::Form::Inclusive)
+  if (reduction.form == Reduction::Form::InclusiveScan)
     return value;
   auto [other, exists] = participants.from_below(value, 1);
-  return builder.CreateSelect(exists, other, identity(fold, value->getType()));
+  return builder.CreateSelect(exists, other, identity(reduction, value->getType()));
 }
 
 } // namespace
 
-std::optional<Fold> Fold::parse(StringRef name) {
-  Fold fold;
+std::optional<Reduction> Reduction::parse(StringRef name) {
+  Reduction reduction;
   if (name.consume_front("sub_group_non_uniform_"))
-    fold.scope = Scope::ActiveLanes;
+    reduction.scope = Scope::ActiveLanes;
   else if (name.consume_front("sub_group_clustered_"))
-    fold.scope = Scope::Cluster;
+    reduction.scope = Scope::Cluster;
   else if (name.consume_front("sub_group_"))
-    fold.scope = Scope::SubGroup;
+    reduction.scope = Scope::SubGroup;
   else if (!name.consume_front("work_group_"))
     return std::nullopt;
 
   if (name.consume_front("scan_inclusive_"))
-    fold.form = Form::Inclusive;
+    reduction.form = Form::InclusiveScan;
   else if (name.consume_front("scan_exclusive_"))
-    fold.form = Form::Exclusive;
+    reduction.form = Form::ExclusiveScan;
   else if (!name.consume_front("reduce_"))
     return std::nullopt;
 
-  fold.is_logical = name.consume_front("logical_");
+  reduction.is_logical = name.consume_front("logical_");
   const auto operation = StringSwitch<std::optional<Operation>>(name)
                              .Case("add", Operation::Add)
                              .Case("mul", Operation::Mul)
@@ -197,22 +202,23 @@ std::optional<Fold> Fold::parse(StringRef name) {
                              .Default(std::nullopt);
   if (!operation)
     return std::nullopt;
-  fold.operation = *operation;
-  return fold;
+  reduction.operation = *operation;
+  return reduction;
 }
 
-Value *emit_fold(WorkItem &item, const Fold &fold, Value *value, Value *cluster_size) {
-  if (fold.is_logical)
+Value *emit_reduction(WorkItem &item, const Reduction &reduction, Value *value, Value *cluster_size) {
+  assert((reduction.scope == Reduction::Scope::Cluster) == (cluster_size != nullptr) && "only a cluster has a size");
+  if (reduction.is_logical)
     value = item.builder.CreateZExt(item.builder.CreateIsNotNull(value), value->getType());
-  return fold.scope == Fold::Scope::WorkGroup ? fold_work_group(item, fold, value)
-                                              : fold_sub_group(item, fold, value, cluster_size);
+  return reduction.scope == Reduction::Scope::WorkGroup ? reduce_work_group(item, reduction, value)
+                                                        : reduce_sub_group(item, reduction, value, cluster_size);
 }
 
 Value *emit_work_group_broadcast(WorkItem &item, Value *value, Value *linear_id) {
-  const Exchange inputs(item, value->getType(), "inputs");
+  const SharedArray inputs(item, value->getType(), "inputs");
   inputs.write(item.local_linear_id(), value);
   create_barrier(item.builder);
-  Value *last = item.builder.getInt64(item.group_items() - 1);
+  Value *last = size_constant(item.builder, item.group_items() - 1);
   Value *result = inputs.read(item.builder.CreateBinaryIntrinsic(Intrinsic::umin, linear_id, last));
   create_barrier(item.builder);
   return result;
@@ -228,13 +234,13 @@ Value *emit_shuffle(IRBuilderBase &builder, Value *value, Value *lane) {
     return result;
   }
   const unsigned bits = type->getScalarSizeInBits();
-  Value *word =
-      builder.CreateZExt(builder.CreateBitCast(value, builder.getIntNTy(bits)), builder.getIntNTy(std::max(bits, 32U)));
+  Value *word = builder.CreateZExt(builder.CreateBitCast(value, builder.getIntNTy(bits)),
+                                   builder.getIntNTy(std::max(bits, int_bits)));
   word = create_shuffle(builder, word, builder.CreateAnd(lane, sub_group_size - 1));
   return builder.CreateBitCast(builder.CreateTrunc(word, builder.getIntNTy(bits)), type);
 }
 
-// Base RISC-V cannot count zeros, and a mask has only 8 bits. An empty mask gives 0.
+// A binary search, since base RISC-V has no instruction that counts zeros and a mask has only 8 bits.
 Value *highest_bit(IRBuilderBase &builder, Value *mask) {
   Value *bit = builder.getInt32(0);
   for (unsigned step = sub_group_size / 2; step > 0; step /= 2) {

@@ -1,9 +1,11 @@
 // In `for (;;) if (c) { f(); break; }` the call is in the loop as the source has it, and a sub-group function there
-// sees only the work-items that leave in that round. But no path leads from it back to the header, so to LLVM it lies
-// after the loop, where all work-items have met again. Jump threading makes the same of `if (c) { f(); done = 1; }`.
+// sees only the work-items that leave in that iteration. But no path leads from it back to the header, so to LLVM it
+// lies after the loop, where all work-items have met again. Jump threading does the same to the call in
+// `if (c) { f(); done = 1; }`.
 //
-// So every way out of the loop that follows such a call is led through one block at the end of the round, which then
-// goes on or leaves. That block has a convergent call, and LLVM threads no jump through one of those.
+// So every exit from the loop that follows such a call is routed through one block at the end of the iteration, which
+// then repeats or leaves. That makes the call part of the loop for LLVM too. The block has a convergent call, and LLVM
+// threads no jump through one of those.
 //
 // Legal when: always, for the values that one work-item computes, since each takes the same path as before. Which
 // blocks belong to a loop is taken from their order only in a function that came straight from Clang. In any other,
@@ -12,8 +14,8 @@
 
 #include "attributes.h"
 #include "ir/flow.h"
+#include "ir/reach.h"
 #include "workgroup/builtins.h"
-#include "workgroup/inlining.h"
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/StringSwitch.h>
@@ -34,8 +36,9 @@ using namespace PatternMatch;
 
 bool is_marked(const BasicBlock &block, StringRef mark) { return block.getTerminator()->hasMetadata(mark); }
 
-/// Empty for most blocks. Clang's own names have a dot in them, but for those of the entry, the return and the
-/// blocks that end the lifetimes of variables. Those are named `cleanup`, as a label may be too.
+/// The metadata that says what Clang's name for the block tells about the source; empty for most blocks. A name without
+/// a dot is taken for a label, since Clang's own names have one (`for.cond`). The exceptions are the entry, the return,
+/// and the blocks that end the lifetimes of variables. Those are named `cleanup`, as a label may be too.
 StringRef mark_for(const BasicBlock &block) {
   const StringRef name = block.getName();
   if (name.starts_with("cleanup") && match(&block.front(), m_Intrinsic<Intrinsic::lifetime_end>()))
@@ -58,24 +61,27 @@ bool precedes(const DILocation *a, const DILocation *b) {
          std::pair(a->getLine(), a->getColumn()) < std::pair(b->getLine(), b->getColumn());
 }
 
-class Rounds {
+class IterationJoiner {
 public:
-  Rounds(Function &function, const Functions &sub_group_users) : function(function), sub_group_users(sub_group_users) {}
+  IterationJoiner(Function &function, const FunctionSet &sub_group_users)
+      : function(function), sub_group_users(sub_group_users) {}
 
-  void keep_apart() {
+  void run() {
     EliminateUnreachableBlocks(function);
     analyse();
     SmallVector<std::pair<BasicBlock *, BasicBlock *>> extents;
     for (const Loop *loop : loops.getLoopsInPreorder())
       extents.emplace_back(loop->getHeader(), last_block_in_source(*loop));
-    // Clang puts a function's only `ret` in the block of its `return`, but a way out must be an edge to be led
-    // anywhere.
+    // Clang puts a function's only `ret` in the block of its `return`, which may be in a loop. Only an edge can be
+    // rerouted, so the `ret` gets a block of its own.
     for (BasicBlock *block : to_vector(make_pointer_range(function)))
       if (isa<ReturnInst>(block->getTerminator()))
         SplitBlock(block, block->getTerminator(), &dominators);
-    for (const auto &[header, last] : reverse(extents))
-      if (end_rounds_together(*loops.getLoopFor(header), last))
+    for (const auto &[header, last] : reverse(extents)) {
+      assert(loops.getLoopFor(header) && "rerouting one loop must not break up another");
+      if (join_iteration_ends(*loops.getLoopFor(header), last))
         analyse();
+    }
   }
 
 private:
@@ -88,11 +94,11 @@ private:
   /// The function that `instruction` calls, if that is a sub-group function or leads to one.
   const Function *sub_group_callee(const Instruction &instruction) const {
     const auto *call = dyn_cast<CallInst>(&instruction);
-    const Function *callee = call ? call->getCalledFunction() : nullptr;
+    Function *callee = call ? call->getCalledFunction() : nullptr;
     return sub_group_users.contains(callee) ? callee : nullptr;
   }
 
-  /// The last block of the loop's text, which is not always the last that goes round again: see
+  /// The last block of the loop's text, which is not always the last that leads back to the header: see
   /// `while (1) { if (c) continue; f(); break; }`. Null if the order of blocks means nothing.
   BasicBlock *last_block_in_source(const Loop &loop) const {
     if (!function.hasFnAttribute(source_order_attribute))
@@ -121,7 +127,8 @@ private:
     return last_block_within(text, last);
   }
 
-  /// LLVM gives a loop's start as its end if it does not know that, as when a `continue` ends a variable's lifetime.
+  /// Whether the block calls a sub-group function on a line after the loop's text. False if the text's end is not
+  /// known: LLVM then gives the start as the end, as when a `continue` ends a variable's lifetime.
   bool calls_after(const Loop::LocRange &text, const BasicBlock &block) const {
     return precedes(text.getStart(), text.getEnd()) && any_of(block, [&](const Instruction &call) {
              return sub_group_callee(call) && precedes(text.getEnd(), call.getDebugLoc());
@@ -144,25 +151,26 @@ private:
   /// The loop's blocks, and those up to `last` that are on a way out of it and lead to a sub-group function.
   BlockSet body_of(const Loop &loop, BasicBlock *last) const {
     BasicBlock *header = loop.getHeader();
-    BlockSet body(loop.block_begin(), loop.block_end()), written;
-    // A block that can also be reached from outside the loop, by a `goto`, is no part of any round.
-    const auto is_inside = [&](BasicBlock *block) { return body.contains(block) || written.contains(block); };
+    BlockSet body(loop.block_begin(), loop.block_end()), in_source;
+    // A block that can also be reached from outside the loop, by a `goto`, is no part of any iteration.
+    const auto is_inside = [&](BasicBlock *block) { return body.contains(block) || in_source.contains(block); };
     if (last)
       for (BasicBlock &block : make_range(header->getIterator(), std::next(last->getIterator())))
         if (!loop.contains(&block))
-          written.insert(&block);
-    while (written.remove_if([&](BasicBlock *block) { return !all_of(predecessors(block), is_inside); }))
+          in_source.insert(&block);
+    while (in_source.remove_if([&](BasicBlock *block) { return !all_of(predecessors(block), is_inside); }))
       continue;
-    const auto calling = to_vector(make_filter_range(written, [&](BasicBlock *block) {
+    const auto calling = to_vector(make_filter_range(in_source, [&](BasicBlock *block) {
       return any_of(*block, [&](const Instruction &instruction) { return sub_group_callee(instruction); });
     }));
-    for (BasicBlock *block : blocks_before(calling, [&](BasicBlock *block) { return !written.contains(block); }))
-      if (written.contains(block))
+    for (BasicBlock *block : blocks_before(calling, [&](BasicBlock *block) { return !in_source.contains(block); }))
+      if (in_source.contains(block))
         body.insert(block);
     return body;
   }
 
-  /// A built-in that runs in every round, and is in no inner loop, stays where it is without any help.
+  /// Whether this is a call of a sub-group function that LLVM might move out of the loop. It cannot move a built-in
+  /// that runs in every iteration and is in no inner loop.
   bool may_move(const Instruction &instruction, const Loop &loop) const {
     const Function *callee = sub_group_callee(instruction);
     if (!callee)
@@ -173,8 +181,8 @@ private:
                   [&](BasicBlock *from) { return loop.contains(from) && !dominators.dominates(block, from); });
   }
 
-  /// False if the loop has no need of it.
-  bool end_rounds_together(const Loop &loop, BasicBlock *last) {
+  /// Routes the loop's back edges, and its exits after a sub-group function, through one block. False if it needs none.
+  bool join_iteration_ends(const Loop &loop, BasicBlock *last) {
     BasicBlock *header = loop.getHeader();
     const BlockSet body = body_of(loop, last);
     const auto movable = to_vector(make_filter_range(body, [&](BasicBlock *block) {
@@ -193,13 +201,14 @@ private:
       for (BasicBlock *to : successors(from))
         if (to == header || (later.contains(from) && !body.contains(to)))
           sources[to].insert(from);
-    move_to_memory(body, to_vector(make_first_range(sources)));
-    lead_through_one_block(loop, sources);
+    demote_to_stack(body, to_vector(make_first_range(sources)));
+    route_through_one_block(loop, sources);
     return true;
   }
 
-  /// New edges would break the SSA form. The optimiser restores it.
-  static void move_to_memory(const BlockSet &body, ArrayRef<BasicBlock *> targets) {
+  /// The new edges would break the SSA form, so the values that cross them go to the stack. The optimiser promotes them
+  /// again.
+  static void demote_to_stack(const BlockSet &body, ArrayRef<BasicBlock *> targets) {
     for (BasicBlock *target : targets)
       for (PHINode *phi : to_vector(make_pointer_range(target->phis())))
         DemotePHIToStack(phi);
@@ -213,25 +222,25 @@ private:
   }
 
   /// The new blocks come just before the header, which keeps them within the extent of any loop around this one.
-  void lead_through_one_block(const Loop &loop, const MapVector<BasicBlock *, BlockSet> &sources) {
+  void route_through_one_block(const Loop &loop, const MapVector<BasicBlock *, BlockSet> &sources) {
     BasicBlock *header = loop.getHeader();
     MDNode *hints = loop.getLoopID();
     loop.setLoopID(nullptr);
     IRBuilder<> builder(&function.getEntryBlock().front());
     builder.SetCurrentDebugLocation({});
-    Value *way = builder.CreateAlloca(builder.getInt32Ty());
+    Value *destination = builder.CreateAlloca(builder.getInt32Ty());
     BasicBlock *end = BasicBlock::Create(builder.getContext(), "round.end", &function, header);
     builder.SetInsertPoint(end);
-    builder.CreateCall(function.getParent()->getOrInsertFunction(round_end_builtin, builder.getVoidTy()))
+    builder.CreateCall(function.getParent()->getOrInsertFunction(iteration_end_builtin, builder.getVoidTy()))
         ->setConvergent();
-    SwitchInst *choice = builder.CreateSwitch(builder.CreateLoad(builder.getInt32Ty(), way), header);
+    SwitchInst *choice = builder.CreateSwitch(builder.CreateLoad(builder.getInt32Ty(), destination), header);
     choice->setMetadata(LLVMContext::MD_loop, hints);
     for (const auto &[to, blocks] : sources) {
       ConstantInt *number = builder.getInt32(to == header ? 0 : choice->getNumCases() + 1);
       if (to != header)
         choice->addCase(number, to);
       builder.SetInsertPoint(BasicBlock::Create(builder.getContext(), "round.way", &function, end));
-      builder.CreateStore(number, way);
+      builder.CreateStore(number, destination);
       builder.CreateBr(end);
       for (BasicBlock *from : blocks)
         from->getTerminator()->replaceSuccessorWith(to, builder.GetInsertBlock());
@@ -239,7 +248,7 @@ private:
   }
 
   Function &function;
-  const Functions &sub_group_users;
+  const FunctionSet &sub_group_users;
   DominatorTree dominators;
   LoopInfo loops;
 };
@@ -265,15 +274,15 @@ void note_loop_statements(Module &module) {
 }
 
 void keep_iterations_apart(Module &module) {
-  Functions users;
-  for (Function &function : module)
-    if (function.isDeclaration() && is_sub_group_function(function.getName())) {
-      users.insert(&function);
-      add_users(function, users);
-    }
+  const auto is_builtin = [](GlobalValue &global) {
+    return isa<Function>(global) && global.isDeclaration() && is_sub_group_function(global.getName());
+  };
+  FunctionSet users = functions_reaching(module, is_builtin);
+  for (Function &builtin : make_filter_range(module, is_builtin))
+    users.insert(&builtin);
   for (Function &function : module)
     if (!function.isDeclaration() && users.contains(&function))
-      Rounds(function, users).keep_apart();
+      IterationJoiner(function, users).run();
 }
 
 } // namespace rvx::compiler

@@ -6,7 +6,7 @@
 namespace rvx::compiler {
 
 /// A built-in that does nothing, but that the optimiser must neither copy into the branches before it nor remove.
-inline constexpr llvm::StringLiteral round_end_builtin = "__rvx_sub_group_round_end";
+inline constexpr llvm::StringLiteral iteration_end_builtin = "__rvx_sub_group_round_end";
 
 /// For a module that is as Clang made it, with the names of its blocks: notes what those say about where the source's
 /// loops end, and drops the names of all local values.

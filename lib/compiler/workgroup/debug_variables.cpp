@@ -29,9 +29,11 @@ void describe_ids(WorkItem &item) {
   if (!scope_with_variables(builder))
     return;
   DIBuilder debug(*builder.GetInsertBlock()->getModule());
-  DIType *size = debug.createBasicType("unsigned long", 64, dwarf::DW_ATE_unsigned);
-  DIType *triple = debug.createArrayType(3 * 64, 64, size, debug.getOrCreateArray({debug.getOrCreateSubrange(0, 3)}));
-  Type *type = ArrayType::get(builder.getInt64Ty(), 3);
+  const uint64_t bits = size_type(builder)->getBitWidth();
+  DIType *size = debug.createBasicType("unsigned long", bits, dwarf::DW_ATE_unsigned);
+  DIType *triple =
+      debug.createArrayType(3 * bits, bits, size, debug.getOrCreateArray({debug.getOrCreateSubrange(0, 3)}));
+  Type *type = ArrayType::get(size_type(builder), 3);
   for (auto [name, query] : {std::pair("global_id", &WorkItem::global_id), std::pair("local_id", &WorkItem::local_id),
                              std::pair("group_id", &WorkItem::group_id)}) {
     AllocaInst *slot = declare(builder, debug, name, type, triple, {});

@@ -1,8 +1,9 @@
 // Legal when: the function is not recursive. What uses a work-item built-in is inlined before its barriers are lowered,
-// so that LLVM's inliner never tells a barrier that it leaves a `restrict` parameter's memory alone.
+// because LLVM's inliner would otherwise mark a barrier as not touching the memory of a `restrict` parameter.
 #include "workgroup/inlining.h"
 
 #include "ir/primitives.h"
+#include "ir/reach.h"
 #include "workgroup/builtins.h"
 
 #include <llvm/ADT/SCCIterator.h>
@@ -18,7 +19,7 @@ namespace {
 
 struct CallOrder {
   SmallVector<Function *> callees_first; ///< the defined functions that are not recursive
-  Functions recursive;
+  FunctionSet recursive;
 
   explicit CallOrder(Function &kernel) {
     const CallGraph graph(*kernel.getParent());
@@ -33,7 +34,7 @@ struct CallOrder {
   }
 };
 
-SmallVector<CallBase *> calls_to(Function &caller, const Functions &callees) {
+SmallVector<CallBase *> calls_to(Function &caller, const FunctionSet &callees) {
   SmallVector<CallBase *> calls;
   for (Instruction &instruction : instructions(caller))
     if (auto *call = dyn_cast<CallBase>(&instruction); call && callees.contains(call->getCalledFunction()))
@@ -42,7 +43,7 @@ SmallVector<CallBase *> calls_to(Function &caller, const Functions &callees) {
 }
 
 /// False, with nothing done, if the kernel would have more than `limit` instructions.
-bool inline_chosen(Function &kernel, const CallOrder &order, const Functions &chosen, uint64_t limit) {
+bool inline_chosen(Function &kernel, const CallOrder &order, const FunctionSet &chosen, uint64_t limit) {
   DenseMap<Function *, uint64_t> sizes;
   bool grows = false;
   for (Function *function : order.callees_first) {
@@ -70,6 +71,7 @@ bool inline_chosen(Function &kernel, const CallOrder &order, const Functions &ch
   return true;
 }
 
+// The kernel library has no debug information, which tells its functions from the user's.
 bool is_slow_path(const Function &function) {
   return !function.getSubprogram() && function.hasFnAttribute(Attribute::NoInline);
 }
@@ -82,24 +84,10 @@ bool is_builtin_with_pointer(const Function &function) {
 
 } // namespace
 
-void add_users(Value &value, Functions &functions) {
-  SmallVector<Value *> pending{&value};
-  while (!pending.empty())
-    for (User *user : pending.pop_back_val()->users()) {
-      auto *instruction = dyn_cast<Instruction>(user);
-      if (instruction && functions.insert(instruction->getFunction()).second)
-        pending.push_back(instruction->getFunction());
-      else if (!instruction && !isa<GlobalValue>(user))
-        pending.push_back(user);
-    }
-}
-
 llvm::Error inline_required(Function &kernel) {
-  Module &module = *kernel.getParent();
-  Functions required;
-  for (GlobalValue &value : module.global_values())
-    if (value.getAddressSpace() == LocalSpace || (value.isDeclaration() && is_work_item_builtin(value.getName())))
-      add_users(value, required);
+  FunctionSet required = functions_reaching(*kernel.getParent(), [](GlobalValue &value) {
+    return value.getAddressSpace() == LocalSpace || (value.isDeclaration() && is_work_item_builtin(value.getName()));
+  });
 
   const CallOrder order(kernel);
   for (Function *function : order.recursive)
@@ -123,7 +111,7 @@ void inline_all(Function &kernel, uint64_t limit, SlowPaths slow_paths) {
 
 void inline_where(Function &kernel, function_ref<bool(Function &)> wanted, uint64_t limit) {
   const CallOrder order(kernel);
-  Functions chosen;
+  FunctionSet chosen;
   for (Function *function : order.callees_first)
     if (function != &kernel && wanted(*function))
       chosen.insert(function);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <llvm/ADT/SmallPtrSet.h>
 #include <llvm/IR/Function.h>
 #include <llvm/Support/Error.h>
 
@@ -8,11 +7,6 @@ namespace rvx::compiler {
 
 /// The most instructions that a kernel may grow to through inlining.
 inline constexpr uint64_t max_inlined_instructions = 2'000'000;
-
-using Functions = llvm::SmallPtrSet<llvm::Function *, 16>;
-
-/// Adds the functions that use `value`, and those that use them.
-void add_users(llvm::Value &value, Functions &functions);
 
 /// Inlines into `kernel` all that reaches a work-item built-in or a `local` variable, since those have a meaning only
 /// there, and the built-ins that take a pointer, so that their faults have a line of the user's source.

@@ -35,10 +35,11 @@ Size3 read_size(const Function &function, StringRef attribute, Size3 size) {
 
 Function *declare_item_function(Function &kernel, const KernelInfo &info, const Variant &variant) {
   LLVMContext &context = kernel.getContext();
-  Type *pointer = PointerType::get(context, 0), *size = Type::getInt64Ty(context);
-  Function *item =
-      Function::Create(FunctionType::get(Type::getVoidTy(context), {pointer, pointer, size, size, size}, false),
-                       GlobalValue::ExternalLinkage, "_pocl_kernel_" + info.name + "_workgroup", kernel.getParent());
+  Type *pointer = PointerType::getUnqual(context);
+  IntegerType *group_id = Type::getInt64Ty(context); // as rvx_workgroup_function has it, whatever size_t is
+  Function *item = Function::Create(
+      FunctionType::get(Type::getVoidTy(context), {pointer, pointer, group_id, group_id, group_id}, false),
+      GlobalValue::ExternalLinkage, "_pocl_kernel_" + info.name + "_workgroup", kernel.getParent());
   item->setDoesNotThrow();
   item->setDoesNotRecurse();
   item->setDSOLocal(true);
@@ -55,15 +56,17 @@ Function *declare_item_function(Function &kernel, const KernelInfo &info, const 
                                        .addDereferenceableAttr(bytes)
                                        .addAlignmentAttr(alignment));
   };
-  describe_block(ArgumentsParameter, "arguments", info.argument_bytes, 128);
+  describe_block(ArgumentsParameter, "arguments", info.argument_bytes, argument_block_alignment.value());
   describe_block(ContextParameter, "context", sizeof(rvx_group_context), alignof(rvx_group_context));
   for (unsigned dimension = 0; dimension < 3; ++dimension) {
     Argument *group = item->getArg(FirstGroupIdParameter + dimension);
     group->setName(Twine("group_") + Twine("xyz"[dimension]));
     group->addAttr(Attribute::NoUndef);
     if (variant.small_grid)
-      group->addAttr(Attribute::get(context, Attribute::Range,
-                                    ConstantRange(APInt(64, 0), APInt(64, INT32_MAX / variant.local_size[dimension]))));
+      group->addAttr(
+          Attribute::get(context, Attribute::Range,
+                         ConstantRange(APInt(group_id->getBitWidth(), 0),
+                                       APInt(group_id->getBitWidth(), INT32_MAX / variant.local_size[dimension]))));
   }
   return item;
 }
@@ -77,7 +80,8 @@ Value *read_argument(IRBuilderBase &builder, const Argument &argument, const Arg
     copy->setAlignment(std::max(copy->getAlign(), argument.getParamAlign().valueOrOne()));
     Value *source =
         builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), item.getArg(ArgumentsParameter), info.offset);
-    builder.CreateMemCpy(copy, copy->getAlign(), source, commonAlignment(Align(128), info.offset), info.size);
+    builder.CreateMemCpy(copy, copy->getAlign(), source, commonAlignment(argument_block_alignment, info.offset),
+                         info.size);
     return copy;
   }
   LoadInst *load = load_parameter(builder, ArgumentsParameter, info.offset, argument.getType());
@@ -127,7 +131,8 @@ SmallVector<Instruction *> stores_if_nothing_else(Instruction &pointer) {
       auto *user = cast<Instruction>(use.getUser());
       if (isa<GetElementPtrInst, AddrSpaceCastInst>(user))
         derived.insert(user);
-      else if (isa<StoreInst>(user) && cast<StoreInst>(user)->isSimple() && use.getOperandNo() == 1)
+      else if (isa<StoreInst>(user) && cast<StoreInst>(user)->isSimple() &&
+               use.getOperandNo() == StoreInst::getPointerOperandIndex())
         stores.push_back(user);
       else
         return {};
@@ -135,7 +140,9 @@ SmallVector<Instruction *> stores_if_nothing_else(Instruction &pointer) {
   return stores;
 }
 
-/// What a `constant` argument points to is not, since the same buffer may be a `global` argument too.
+/// Whether the memory cannot change during a launch. The only Arguments here are the argument block and the group
+/// context. The buffer behind a `constant` kernel argument does not count, since it may be passed as a `global` one
+/// too.
 bool is_invariant(const Value &object) {
   const auto *variable = dyn_cast<GlobalVariable>(&object);
   return variable ? variable->isConstant() : isa<Argument>(object);

@@ -10,8 +10,9 @@ namespace rvx::compiler {
 /// A function of the form that primitives.h describes.
 struct ItemFunction {
   llvm::Function *function = nullptr;
-  Size3 grid{};         ///< what LocalId ranges over: the local size, or all of the group along x
-  Size3 chunk{1, 1, 1}; ///< the work-items that one pass through the body runs
+  /// What LocalId ranges over. It is the local size, or {all work-items, 1, 1} if a sub-group would span two rows.
+  Size3 grid{};
+  Size3 chunk{1, 1, 1}; ///< how many work-items one run of the body stands for
 
   /// Reads `grid` and `chunk` from the function's attributes. Without those, it is one work-item of the local size.
   static ItemFunction of(llvm::Function &function, const Variant &variant);

@@ -30,7 +30,7 @@ GlobalVariable *declare(Module &module, Type *type, const Twine &name) {
 Value *address_of(IRBuilderBase &builder, const GlobalVariable &variable) {
   Value *offset = nullptr;
   if (auto fixed = number(variable, local_offset_attribute))
-    offset = builder.getInt64(*fixed);
+    offset = size_constant(builder, *fixed);
   else if (auto place = number(variable, argument_offset_attribute))
     offset = load_parameter(builder, ArgumentsParameter, *place, builder.getInt64Ty());
   if (!offset) {
@@ -76,7 +76,7 @@ GlobalVariable *group_scratch(Module &module, StringRef purpose, Type *element, 
 }
 
 void place_locals(Function &work_group) {
-  // The optimiser may have found these unused so far.
+  // The optimiser may have marked these parameters as never read, but the addresses below are loaded through them.
   for (const unsigned parameter : {ArgumentsParameter, ContextParameter}) {
     work_group.removeParamAttr(parameter, Attribute::ReadNone);
     work_group.addParamAttr(parameter, Attribute::ReadOnly);

@@ -1,12 +1,12 @@
-// Local memory. Until place_locals, each piece of it is an external global, so that LLVM knows them to be apart and
-// knows nothing of what a barrier does to them.
+// Local memory. Until place_locals, each piece of it is an external global, so that LLVM knows that no two overlap, and
+// has to assume that a barrier may read and write each.
 #pragma once
 
 #include <llvm/IR/Module.h>
 
 namespace rvx::compiler {
 
-/// Prepares the kernel's `local` variables.
+/// Makes the kernel's `local` variables external, and notes the offset of each in an attribute.
 void declare_local_variables(llvm::Module &module);
 
 /// Stands for the `local` argument number `index`, whose offset is at `offset` in the argument block.

@@ -8,6 +8,7 @@ namespace rvx::compiler {
 class CountedLoop {
 public:
   CountedLoop(llvm::IRBuilderBase &builder, uint64_t count, const llvm::Twine &name) : builder(builder), count(count) {
+    assert(count > 0 && "the body runs before the first test");
     if (count == 1)
       return;
     llvm::BasicBlock *before = builder.GetInsertBlock();

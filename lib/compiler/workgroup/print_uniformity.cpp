@@ -10,7 +10,7 @@ namespace rvx::compiler {
 
 void print_group_uniformity(raw_ostream &out, Function &function) {
   const SmallVector<CallInst *> barriers = calls_of(function, Primitive::Barrier);
-  isolate_stops(function, barriers);
+  isolate_sync_points(function, barriers);
   const GroupUniformity uniformity(function, barriers);
   out << "group uniformity of " << function.getName() << ":\n";
   for (const Instruction &instruction : instructions(function))

@@ -1,5 +1,5 @@
-// Legal when: always. A yield changes only the order in which work-items take their turns, so one in a loop that does
-// not wait costs time and nothing else. A loop in a recursive function gets none.
+// Legal when: always. A yield changes only the order in which work-items run, so one in a loop that does not wait costs
+// time and nothing else. A loop in a recursive function gets none.
 #include "workgroup/progress.h"
 
 #include "attributes.h"
@@ -13,10 +13,11 @@ using namespace llvm;
 
 namespace rvx::compiler {
 
-bool is_yield(const CallInst &stop) { return stop.getMetadata(yield_metadata) != nullptr; }
+bool is_yield(const CallInst &point) { return point.getMetadata(yield_metadata) != nullptr; }
 
 bool add_yields(ItemFunction &item) {
   Function &function = *item.function;
+  assert(volume(item.chunk) == 1 && "yields are added before work-items are put into chunks");
   if (!function.hasFnAttribute(sub_group_attribute))
     return false;
   inline_where(function, may_wait);

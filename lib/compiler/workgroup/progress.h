@@ -5,10 +5,12 @@
 
 namespace rvx::compiler {
 
-/// If a kernel that knows of sub-groups has loops that may wait, gives each a yield. False if it has none.
+/// In a kernel that uses sub-group built-ins, adds a yield to each loop that may wait (see ir/waiting.h). False if it
+/// has none.
 bool add_yields(ItemFunction &item);
 
-/// A yield is a stop at which every other work-item that can go on gets a turn. It brings no lanes together.
-bool is_yield(const llvm::CallInst &stop);
+/// A yield is a sync point at which every other work-item that can go on is run. Unlike a sub-group barrier, it does
+/// not make the lanes wait for each other.
+bool is_yield(const llvm::CallInst &point);
 
 } // namespace rvx::compiler

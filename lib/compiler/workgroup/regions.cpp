@@ -4,9 +4,9 @@
 // - A value is computed again only from local ids, allocas and pure instructions other than phis and freezes, so it has
 //   one value in a work-item's whole run. Its first computation dominates the second, which therefore cannot trap.
 // - A value is kept once for the group only if GroupUniformity proves it uniform.
-// - Two values share a context only if no region starts with both live.
-// - Work-items share an alloca only if its address does not escape, and no path leads from one access over a stop to
-//   another without the start of its lifetime in between.
+// - Two values share a context array only if no region starts with both live.
+// - Work-items share an alloca only if its address does not escape, and no path leads from one access over a sync point
+//   to another without the start of its lifetime in between.
 #include "workgroup/regions.h"
 
 #include "workgroup/uniformity.h"
@@ -22,15 +22,20 @@ using namespace llvm;
 namespace rvx::compiler {
 namespace {
 
-/// A value is recomputed if that takes no more than this many scalar instructions for each work-item.
+/// A value that is live across a sync point is recomputed, and not saved, if that takes no more than this many scalar
+/// instructions for each work-item.
 constexpr unsigned recomputation_budget = 10;
 constexpr unsigned max_recomputed_instructions = 48;
+/// A vector instruction counts for this many scalar ones.
+constexpr unsigned vector_instruction_cost = 3;
+/// The stack's own alignment. Saved vectors need no more, and more would make the function realign its frame.
+constexpr Align max_context_alignment = Align::Constant<16>();
 
 unsigned recomputation_cost(const Instruction &instruction) {
   if (instruction.isIntDivRem() || isa<CallInst, LoadInst>(instruction) || instruction.getType()->isFPOrFPVectorTy())
     return recomputation_budget + 1;
   if (instruction.getType()->isVectorTy())
-    return isa<InsertElementInst>(instruction) ? 0 : recomputation_budget / 3;
+    return isa<InsertElementInst>(instruction) ? 0 : vector_instruction_cost;
   return isa<CastInst>(instruction) ? 0 : 1;
 }
 
@@ -50,7 +55,8 @@ struct MemoryUses {
           pointers.insert(user);
         else if (user->isLifetimeStartOrEnd())
           lifetime_markers.push_back(user);
-        else if (isa<LoadInst>(user) || (isa<StoreInst>(user) && use.getOperandNo() == 1) ||
+        else if (isa<LoadInst>(user) ||
+                 (isa<StoreInst>(user) && use.getOperandNo() == StoreInst::getPointerOperandIndex()) ||
                  (call && call->isArgOperand(&use) && call->doesNotCapture(use.getOperandNo())))
           accesses.push_back(user);
         else if (!isa<ICmpInst>(user))
@@ -61,48 +67,52 @@ struct MemoryUses {
 
 } // namespace
 
-void isolate_stops(Function &function, ArrayRef<CallInst *> stops) {
+void isolate_sync_points(Function &function, ArrayRef<CallInst *> sync_points) {
   BasicBlock &start = function.getEntryBlock();
   BasicBlock *entry = BasicBlock::Create(function.getContext(), "frame", &function, &start);
   Instruction *jump = BranchInst::Create(&start, entry);
   for (Instruction &instruction : make_early_inc_range(instructions(function)))
     if (auto *memory = dyn_cast<AllocaInst>(&instruction))
       memory->moveBefore(jump->getIterator());
-  for (CallInst *stop : stops) {
-    stop->getParent()->splitBasicBlock(stop, "stop");
-    stop->getParent()->splitBasicBlock(stop->getNextNode(), "resume");
+  for (CallInst *point : sync_points) {
+    point->getParent()->splitBasicBlock(point, "stop");
+    point->getParent()->splitBasicBlock(point->getNextNode(), "resume");
   }
 }
 
-Regions::Regions(Function &function, ArrayRef<CallInst *> stops, const Options &options)
+Regions::Regions(Function &function, ArrayRef<CallInst *> sync_points, const Options &options)
     : function(function), options(options) {
   BasicBlock &entry = function.getEntryBlock();
   for (BasicBlock &block : drop_begin(function))
     original.push_back(&block);
   starts.push_back(entry.getSingleSuccessor());
-  for (CallInst *stop : stops) {
-    region_after[stop->getParent()] = starts.size();
-    starts.push_back(stop->getParent()->getSingleSuccessor());
+  for (CallInst *point : sync_points) {
+    assert(point->getParent()->size() == 2 && &point->getParent()->front() == point &&
+           "isolate_sync_points must run first");
+    assert(point->use_empty() && "a sync point is erased from each copy, so nothing may use its result");
+    region_after[point->getParent()] = starts.size();
+    starts.push_back(point->getParent()->getSingleSuccessor());
   }
   entry.getTerminator()->eraseFromParent();
   live.resize(count());
-  if (stops.empty())
+  if (sync_points.empty())
     return;
 
   const DataLayout &layout = function.getDataLayout();
   for (Instruction *instruction : to_vector(make_pointer_range(entry))) {
     auto *memory = cast<AllocaInst>(instruction);
-    if (options.fixed_addresses || holds_data_across_stops(*memory))
+    assert(isa<ConstantInt>(memory->getArraySize()) && "refuse-variable-arrays must run first");
+    if (options.fixed_addresses || is_live_across_sync_points(*memory))
       private_memory.emplace_back(memory, allocate(*memory->getAllocationSize(layout), memory->getAlign(), false));
   }
-  // A lifetime that starts in one region and ends in another would end with the first work-item.
+  // The work-items will share one call of the function, so the first to pass a lifetime's end would end it for all.
   for (Instruction &instruction : make_early_inc_range(instructions(function)))
     if (instruction.isLifetimeStartOrEnd())
       instruction.eraseFromParent();
   find_live_values();
 }
 
-Regions::Context Regions::allocate(uint64_t bytes, Align alignment, bool is_shared) {
+Regions::ContextArray Regions::allocate(uint64_t bytes, Align alignment, bool is_shared) {
   IRBuilder<> builder(&function.getEntryBlock());
   const uint64_t stride = alignTo(bytes, alignment);
   AllocaInst *array = builder.CreateAlloca(
@@ -114,42 +124,50 @@ Regions::Context Regions::allocate(uint64_t bytes, Align alignment, bool is_shar
   return {array, is_shared ? 0 : stride};
 }
 
-bool Regions::holds_data_across_stops(AllocaInst &memory) const {
+// True if a sync point lies on a path from one access to another, and the variable's lifetime does not start anew
+// between the sync point and the second access.
+bool Regions::is_live_across_sync_points(AllocaInst &memory) const {
   const MemoryUses uses(memory);
   if (uses.escapes)
     return true;
-  DenseMap<BasicBlock *, Instruction *> births;
+  DenseMap<BasicBlock *, Instruction *> lifetime_starts;
   for (Instruction *marker : uses.lifetime_markers)
     if (cast<IntrinsicInst>(marker)->getIntrinsicID() == Intrinsic::lifetime_start)
-      births.try_emplace(marker->getParent(), marker);
+      lifetime_starts.try_emplace(marker->getParent(), marker);
   SmallVector<BasicBlock *> accessed, needed_after;
   for (Instruction *access : uses.accesses) {
     accessed.push_back(access->getParent());
-    if (Instruction *birth = births.lookup(access->getParent()); !birth || access->comesBefore(birth))
+    if (Instruction *lifetime_start = lifetime_starts.lookup(access->getParent());
+        !lifetime_start || access->comesBefore(lifetime_start))
       append_range(needed_after, predecessors(access->getParent()));
   }
   const BlockSet written = blocks_after(accessed, [](BasicBlock *) { return false; });
-  const BlockSet needed = blocks_before(needed_after, [&](BasicBlock *block) { return births.contains(block); });
+  const BlockSet needed =
+      blocks_before(needed_after, [&](BasicBlock *block) { return lifetime_starts.contains(block); });
   return any_of(needed, [&](BasicBlock *block) { return region_after.contains(block) && written.contains(block); });
 }
 
-bool Regions::add_recomputation(Instruction &value, SmallPtrSetImpl<Value *> &seen, unsigned &cost) const {
+// Follows the operands of `value`, adding the instructions that it would have to repeat to `seen` and their cost to
+// `cost`.
+bool Regions::can_recompute(Instruction &value, SmallPtrSetImpl<Value *> &seen, unsigned &cost) const {
   if (isa<AllocaInst>(value) || primitive_of(value) == Primitive::LocalId || !seen.insert(&value).second)
     return true;
   // A second freeze may choose another value than the first did.
   if (!is_pure(value) || isa<PHINode, FreezeInst>(value) || seen.size() > max_recomputed_instructions)
     return false;
-  // What is uniform is hoisted out of the loop over the work-items.
+  // A uniform instruction costs nothing, since LLVM will hoist it out of the loop over the work-items.
   if (!options.uniformity || !options.uniformity->is_uniform(value))
     cost += recomputation_cost(value);
   return cost <= recomputation_budget && all_of(value.operands(), [&](Value *operand) {
            auto *source = dyn_cast<Instruction>(operand);
-           return !source || add_recomputation(*source, seen, cost);
+           return !source || can_recompute(*source, seen, cost);
          });
 }
 
-// The versions of one variable share a context where they can, so that passing one on to the next copies nothing.
-Regions::Context Regions::choose_context(Instruction &value, const BitVector &regions) {
+// Values that are joined by phis are versions of one source variable, such as `sum` before and after an iteration. They
+// share a context array where they can, so that a phi does not become a copy from one array to another. `regions` are
+// those at whose start `value` is live.
+Regions::ContextArray Regions::choose_context(Instruction &value, const BitVector &regions) {
   const bool is_shared = options.uniformity && options.uniformity->is_uniform(value);
   SmallSetVector<Value *, 8> versions;
   versions.insert(&value);
@@ -171,29 +189,30 @@ Regions::Context Regions::choose_context(Instruction &value, const BitVector &re
         versions.insert(user);
   }
   const DataLayout &layout = function.getDataLayout();
-  const Context context = allocate(layout.getTypeAllocSize(value.getType()),
-                                   std::min(layout.getABITypeAlign(value.getType()), Align(16)), is_shared);
+  const ContextArray context =
+      allocate(layout.getTypeAllocSize(value.getType()),
+               std::min(layout.getABITypeAlign(value.getType()), max_context_alignment), is_shared);
   occupied[context.array] = regions;
   return context;
 }
 
 void Regions::find_live_values() {
-  for (BasicBlock *home : original)
-    for (Instruction &value : *home) {
+  for (BasicBlock *defining_block : original)
+    for (Instruction &value : *defining_block) {
       SmallVector<BasicBlock *> users;
       for (Use &use : value.uses()) {
         auto *user = cast<Instruction>(use.getUser());
         users.push_back(isa<PHINode>(user) ? cast<PHINode>(user)->getIncomingBlock(use) : user->getParent());
       }
       BitVector regions(count());
-      for (BasicBlock *block : blocks_before(users, [&](BasicBlock *block) { return block == home; }))
+      for (BasicBlock *block : blocks_before(users, [&](BasicBlock *block) { return block == defining_block; }))
         if (const unsigned region = region_after.lookup(block)) {
           live[region].push_back(&value);
           regions.set(region);
         }
       SmallPtrSet<Value *, 16> seen;
       unsigned cost = 0;
-      if (regions.any() && !add_recomputation(value, seen, cost))
+      if (regions.any() && !can_recompute(value, seen, cost))
         saved[&value] = choose_context(value, regions);
     }
 }
@@ -201,8 +220,8 @@ void Regions::find_live_values() {
 /// Makes one copy of one region.
 class Regions::Emitter {
 public:
-  Emitter(Regions &regions, unsigned region, const Turn &turn)
-      : regions(regions), region(region), turn(turn), builder(turn.start),
+  Emitter(Regions &regions, unsigned region, const Placement &placement)
+      : regions(regions), region(region), placement(placement), builder(placement.start),
         blocks(blocks_after(regions.starts[region],
                             [&](BasicBlock *block) { return regions.region_after.contains(block); })) {}
 
@@ -235,7 +254,7 @@ public:
     for (BasicBlock *block : copy.blocks)
       for (Instruction &instruction : make_early_inc_range(*block))
         if (primitive_of(instruction) == Primitive::LocalId) {
-          instruction.replaceAllUsesWith(turn.local_id[local_id_dimension(instruction)]);
+          instruction.replaceAllUsesWith(placement.local_id[local_id_dimension(instruction)]);
           instruction.eraseFromParent();
         }
     for (const Exit &exit : copy.exits)
@@ -246,10 +265,11 @@ public:
 private:
   uint64_t size(const AllocaInst &memory) const { return *memory.getAllocationSize(memory.getDataLayout()); }
 
-  Value *address(const Context &context) {
+  Value *address(const ContextArray &context) {
     if (context.stride == 0)
       return context.array;
-    return builder.CreateInBoundsGEP(ArrayType::get(builder.getInt8Ty(), context.stride), context.array, turn.item);
+    return builder.CreateInBoundsGEP(ArrayType::get(builder.getInt8Ty(), context.stride), context.array,
+                                     placement.item);
   }
 
   Value *restore(Instruction &value) {
@@ -257,15 +277,17 @@ private:
       return known;
     Value *result = &value;
     if (auto found = regions.saved.find(&value); found != regions.saved.end()) {
-      // A shared element is read before the first turn, since that turn may already write its next value.
-      const Context &context = found->second;
+      // A uniform value is loaded before the loop over work-items, because the first of them may already store its next
+      // value there.
+      const ContextArray &context = found->second;
       const IRBuilderBase::InsertPointGuard guard(builder);
       if (context.stride == 0)
-        builder.SetInsertPoint(turn.once, turn.once->getFirstInsertionPt());
+        builder.SetInsertPoint(placement.preheader, placement.preheader->getFirstInsertionPt());
       result = builder.CreateAlignedLoad(value.getType(), address(context), context.array->getAlign(), value.getName());
     } else if (primitive_of(value) == Primitive::LocalId) {
-      result = turn.local_id[local_id_dimension(value)];
+      result = placement.local_id[local_id_dimension(value)];
     } else if (!isa<AllocaInst>(value)) {
+      assert(!isa<PHINode>(value) && !value.mayHaveSideEffects() && "a value that cannot be recomputed must be saved");
       Instruction *clone = value.clone();
       for (Use &operand : clone->operands())
         if (auto *source = dyn_cast<Instruction>(operand))
@@ -275,15 +297,16 @@ private:
     return restored[&value] = result;
   }
 
-  /// Ends the turn in `block`. What it adds still names the original values: they are remapped with the rest.
+  /// Ends the region in `block`, and saves what region `next` needs. The stores name the original values, and are
+  /// remapped together with the cloned code.
   void leave(BasicBlock &block, unsigned next) {
-    const bool is_stop = next < regions.count();
-    copy.exits.push_back({&block, next, (is_stop ? &block.front() : block.getTerminator())->getDebugLoc()});
+    const bool is_sync_point = next < regions.count();
+    copy.exits.push_back({&block, next, (is_sync_point ? &block.front() : block.getTerminator())->getDebugLoc()});
     block.getTerminator()->eraseFromParent();
-    if (is_stop)
+    if (is_sync_point)
       block.front().eraseFromParent();
     builder.SetInsertPoint(&block);
-    if (is_stop) {
+    if (is_sync_point) {
       for (Instruction *value : regions.live[next])
         if (auto found = regions.saved.find(value); found != regions.saved.end() && blocks.contains(value->getParent()))
           builder.CreateAlignedStore(value, address(found->second), found->second.array->getAlign());
@@ -294,11 +317,12 @@ private:
     builder.CreateUnreachable();
   }
 
-  /// A value that is live at the region's start, in a loop that the region goes round, has two definitions.
+  /// In a loop, a value may be both live at the region's start and computed again within the region. Its uses then need
+  /// phis that choose between the restored value and the new one.
   void merge_definitions(Instruction &later, Value *initial) const {
     SSAUpdater updater;
     updater.Initialize(later.getType(), later.getName());
-    updater.AddAvailableValue(turn.start, initial);
+    updater.AddAvailableValue(placement.start, initial);
     updater.AddAvailableValue(later.getParent(), &later);
     for (Use *use : to_vector(make_pointer_range(later.uses())))
       if (auto *user = cast<Instruction>(use->getUser()); isa<PHINode>(user) || user->getParent() != later.getParent())
@@ -307,7 +331,7 @@ private:
 
   Regions &regions;
   unsigned region;
-  const Turn &turn;
+  const Placement &placement;
   IRBuilder<> builder;
   BlockSet blocks;
   ValueToValueMapTy map;
@@ -315,7 +339,10 @@ private:
   Copy copy;
 };
 
-Regions::Copy Regions::emit(unsigned region, const Turn &turn) { return Emitter(*this, region, turn).emit(); }
+Regions::Copy Regions::emit(unsigned region, const Placement &placement) {
+  assert(region < count() && !placement.start->getTerminator() && "the copy is appended to an open block");
+  return Emitter(*this, region, placement).emit();
+}
 
 void Regions::erase_original() {
   for (BasicBlock *block : original)

@@ -11,6 +11,7 @@ void emit_report(IRBuilderBase &builder, const Report &report) {
   const auto word = [&](Value *value) { return value ? builder.CreateZExt(value, type) : builder.getInt64(0); };
   const FunctionCallee abort = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
       "__rvx_abort", builder.getVoidTy(), type, type, type, type, type, type);
+  // The first three fields of a CheckFailure share one word.
   Value *first =
       builder.CreateOr(builder.CreateShl(word(report.work_item), 8 * offsetof(CheckFailure, work_item)),
                        Log2(report.alignment) << 8 * offsetof(CheckFailure, alignment_log2) | uint64_t(report.kind));

@@ -1,4 +1,4 @@
-// The two orders in which work-items take their turns.
+// The two passes that decide in which order a hart runs the work-items of a group.
 #pragma once
 
 #include "workgroup/item_function.h"

@@ -1,6 +1,21 @@
-// Sub-groups in scalar code. Each lane runs until its next stop. Then the lanes at the earliest stop exchange their
-// values and go on, while the others wait. That order brings lanes that have parted together again as a SIMD
-// machine would, so a ballot sees just the lanes that took the same path.
+// Runs sub-group functions in scalar code, by making the item function one that runs the 8 work-items ("lanes") of a
+// sub-group.
+//
+// The function is cut into regions at its sync points (see regions.h): sub-group primitives and work-group barriers.
+// Each lane has the number of the region that it runs next, and a small scheduler does this:
+//
+//   while some lane has not returned:
+//     r = the lowest next region of any lane
+//     deliver the operands that the lanes have sent to their ballot or shuffle
+//     for each lane whose next region is r:  run r, up to a sync point or a return
+//
+// Regions are numbered in the order of the control flow, so a lane that is ahead waits until the others have caught up
+// or gone past. Lanes that diverged at a branch thus reconverge as on a SIMD machine, and a ballot sees just the lanes
+// that took the same path.
+//
+// Work-group barriers remain, for lower-barriers. A yield (see progress.h) lets the other sub-groups run by passing a
+// work-group barrier too. The time from one such barrier to the next is a phase. A sub-group that has come to one of
+// the kernel's own barriers, or to the end, stays there until a phase in which no sub-group has yielded.
 //
 // Legal when:
 // - The item function has the form that primitives.h describes, and the conditions of regions.cpp hold.
@@ -12,6 +27,7 @@
 #include "workgroup/regions.h"
 #include "workgroup/report.h"
 #include "workgroup/scheduling.h"
+#include "workgroup/work_item.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/LoopInfo.h>
@@ -25,23 +41,24 @@ namespace {
 
 constexpr Primitive sub_group_primitives[] = {Primitive::SubGroupBarrier, Primitive::Ballot, Primitive::Shuffle};
 
-/// Stops the lanes at the end of each iteration of a loop with stops, so that none starts the next one alone.
-void add_iteration_stops(Function &function) {
+/// Adds a sync point at the end of each iteration of a loop that has sub-group primitives, so that no lane starts the
+/// next iteration ahead of the others.
+void add_iteration_sync_points(Function &function) {
   DominatorTree tree(function);
   LoopInfo loops(tree);
   SmallSetVector<BasicBlock *, 4> headers;
-  SmallPtrSet<BasicBlock *, 4> with_stop;
-  for (CallInst *stop : calls_of(function, sub_group_primitives)) {
-    if (is_yield(*stop))
+  SmallPtrSet<BasicBlock *, 4> with_sync_point;
+  for (CallInst *point : calls_of(function, sub_group_primitives)) {
+    if (is_yield(*point))
       continue;
-    with_stop.insert(stop->getParent());
-    for (Loop *loop = loops.getLoopFor(stop->getParent()); loop; loop = loop->getParentLoop())
+    with_sync_point.insert(point->getParent());
+    for (Loop *loop = loops.getLoopFor(point->getParent()); loop; loop = loop->getParentLoop())
       headers.insert(loop->getHeader());
   }
   for (BasicBlock *header : headers) {
     SmallVector<BasicBlock *> latches;
     loops.getLoopFor(header)->getLoopLatches(latches);
-    if (latches.size() == 1 && with_stop.contains(latches.front()))
+    if (latches.size() == 1 && with_sync_point.contains(latches.front()))
       continue;
     BasicBlock *end = SplitBlockPredecessors(header, latches, ".again", &tree, &loops);
     IRBuilder<> builder(end->getTerminator());
@@ -49,59 +66,62 @@ void add_iteration_stops(Function &function) {
   }
 }
 
-/// The stops in an order that control follows but for back edges, with each loop's together. Work-group barriers come
-/// last, since the whole sub-group must come to one before it can pass.
-SmallVector<CallInst *> ordered_stops(Function &function) {
+/// The sync points in reverse post-order, with those of each loop kept together. Work-group barriers come last, since
+/// the whole sub-group must come to one before it can pass.
+SmallVector<CallInst *> ordered_sync_points(Function &function) {
   const DominatorTree tree(function);
   const LoopInfo loops(tree);
   DenseMap<BasicBlock *, unsigned> numbers;
   for (BasicBlock *block : ReversePostOrderTraversal<Function *>(&function))
     numbers.try_emplace(block, numbers.size());
-  const auto position = [&](CallInst *stop) {
-    SmallVector<unsigned> path{numbers.lookup(stop->getParent())};
-    for (const Loop *loop = loops.getLoopFor(stop->getParent()); loop; loop = loop->getParentLoop())
+  const auto position = [&](CallInst *point) {
+    SmallVector<unsigned> path{numbers.lookup(point->getParent())};
+    for (const Loop *loop = loops.getLoopFor(point->getParent()); loop; loop = loop->getParentLoop())
       path.insert(path.begin(), numbers.lookup(loop->getHeader()));
     return path;
   };
-  SmallVector<CallInst *> stops = calls_of(function, sub_group_primitives);
-  sort(stops, [&](CallInst *a, CallInst *b) { return position(a) < position(b); });
-  append_range(stops, calls_of(function, Primitive::Barrier));
-  return stops;
+  SmallVector<CallInst *> sync_points = calls_of(function, sub_group_primitives);
+  sort(sync_points, [&](CallInst *a, CallInst *b) { return position(a) < position(b); });
+  append_range(sync_points, calls_of(function, Primitive::Barrier));
+  return sync_points;
 }
 
 class LaneScheduler {
 public:
   LaneScheduler(const ItemFunction &item, const Variant &variant)
-      : item(item), variant(variant), function(*item.function), stops(ordered_stops(function)),
+      : item(item), variant(variant), function(*item.function), sync_points(ordered_sync_points(function)),
         builder(function.getContext()) {}
 
   void emit() {
-    for (unsigned stop = 0; stop < stops.size(); ++stop)
-      if (is_yield(*stops[stop]))
-        yields.push_back(stop + 1);
-    isolate_stops(function, stops);
-    // Declared outside the function for now, so that Regions does not take them for private memory.
+    for (unsigned point = 0; point < sync_points.size(); ++point)
+      if (is_yield(*sync_points[point]))
+        yields.push_back(point + 1);
+    isolate_sync_points(function, sync_points);
+    // Regions would give each lane its own copy of an alloca, but these buffers are for all lanes. So placeholders
+    // stand for them until the regions have been emitted.
     const auto placeholder = [&] { return new Argument(builder.getPtrTy()); };
-    const std::unique_ptr<Argument> own_outbox(placeholder()), inbox_place(placeholder()), votes_place(placeholder());
-    for (CallInst *stop : stops)
-      exchange_through_memory(*stop, own_outbox.get(), inbox_place.get(), votes_place.get());
-    Regions regions(function, stops, {sub_group_size, nullptr, variant.debug});
+    const std::unique_ptr<Argument> send_slot(placeholder()), receive_placeholder(placeholder()),
+        ballot_placeholder(placeholder());
+    for (CallInst *point : sync_points)
+      exchange_through_memory(*point, send_slot.get(), receive_placeholder.get(), ballot_placeholder.get());
+    Regions regions(function, sync_points, {sub_group_size, nullptr, variant.debug});
 
     builder.SetInsertPoint(&function.getEntryBlock());
     builder.SetCurrentDebugLocation({});
     Type *word = builder.getInt32Ty();
-    waiting = builder.CreateAlloca(ArrayType::get(word, sub_group_size), nullptr, "waiting");
-    outbox = builder.CreateAlloca(ArrayType::get(builder.getInt64Ty(), sub_group_size), nullptr, "outbox");
-    inbox = builder.CreateAlloca(outbox->getAllocatedType(), nullptr, "inbox");
-    votes = builder.CreateAlloca(word, nullptr, "votes");
+    next_regions = builder.CreateAlloca(ArrayType::get(word, sub_group_size), nullptr, "waiting");
+    send_buffer = builder.CreateAlloca(ArrayType::get(builder.getInt64Ty(), sub_group_size), nullptr, "outbox");
+    receive_buffer = builder.CreateAlloca(send_buffer->getAllocatedType(), nullptr, "inbox");
+    ballot_result = builder.CreateAlloca(word, nullptr, "votes");
     start_lanes(regions.count());
     if (!yields.empty())
-      start_rounds();
+      start_phases();
 
-    pick = CountedLoop::new_block(builder, "pick");
+    dispatch = CountedLoop::new_block(builder, "pick");
     BasicBlock *end = CountedLoop::new_block(builder, "end");
-    SwitchInst *choice = builder.CreateSwitch(pick_region(), end);
-    // The lanes at all yields get a turn together: those at a later one may hold what those at the earliest wait for.
+    SwitchInst *choice = builder.CreateSwitch(emit_dispatch(), end);
+    // The regions after all yields run in one step. Otherwise lanes that spin at the earliest yield would starve a lane
+    // at a later one, which may hold the lock that they wait for.
     BasicBlock *after_yields = yields.empty() ? nullptr : CountedLoop::new_block(builder, "lanes");
     for (unsigned region = 0; region < regions.count(); ++region) {
       const bool is_after_yield = is_contained(yields, region);
@@ -110,20 +130,20 @@ public:
       if (is_after_yield)
         continue;
       builder.SetInsertPoint(head);
-      emit_region(regions, region, own_outbox.get());
-      builder.CreateBr(pick);
+      emit_region(regions, region, send_slot.get());
+      builder.CreateBr(dispatch);
     }
     if (after_yields) {
       builder.SetInsertPoint(after_yields);
       for (const unsigned region : yields)
-        emit_region(regions, region, own_outbox.get());
-      builder.CreateBr(pick);
+        emit_region(regions, region, send_slot.get());
+      builder.CreateBr(dispatch);
     }
     builder.SetInsertPoint(end);
     builder.CreateRetVoid();
     regions.erase_original();
-    inbox_place->replaceAllUsesWith(inbox);
-    votes_place->replaceAllUsesWith(votes);
+    receive_placeholder->replaceAllUsesWith(receive_buffer);
+    ballot_placeholder->replaceAllUsesWith(ballot_result);
   }
 
 private:
@@ -131,95 +151,103 @@ private:
     return builder.CreateInBoundsGEP(array->getAllocatedType()->getArrayElementType(), array, index);
   }
 
-  Value *waiting_region(Value *lane) { return builder.CreateLoad(builder.getInt32Ty(), element(waiting, lane)); }
+  Value *next_region_of(Value *lane) { return builder.CreateLoad(builder.getInt32Ty(), element(next_regions, lane)); }
 
   Value *first_id(unsigned dimension) { return create_local_id(builder, dimension, item.grid[dimension]); }
 
-  void exchange_through_memory(CallInst &stop, Value *own_outbox, Value *shared_inbox, Value *shared_votes) {
-    if (stop.arg_empty())
+  /// Splits a ballot or a shuffle in two: a store of the lane's operand before the sync point, and a load of the result
+  /// after it.
+  void exchange_through_memory(CallInst &point, Value *send_slot, Value *received, Value *ballot) {
+    if (point.arg_empty())
       return;
     Type *wide = builder.getInt64Ty();
-    builder.SetInsertPoint(stop.getParent()->getSinglePredecessor()->getTerminator());
-    builder.CreateStore(builder.CreateZExt(builder.CreateFreeze(stop.getArgOperand(0)), wide), own_outbox);
-    builder.SetInsertPoint(&stop.getParent()->getSingleSuccessor()->front());
-    Value *place = primitive_of(stop) == Primitive::Ballot
-                       ? shared_votes
-                       : builder.CreateInBoundsGEP(wide, shared_inbox, stop.getArgOperand(1));
-    stop.replaceAllUsesWith(builder.CreateLoad(stop.getType(), place));
-    for (Use &argument : stop.args())
+    builder.SetInsertPoint(point.getParent()->getSinglePredecessor()->getTerminator());
+    builder.CreateStore(builder.CreateZExt(builder.CreateFreeze(point.getArgOperand(0)), wide), send_slot);
+    builder.SetInsertPoint(&point.getParent()->getSingleSuccessor()->front());
+    Value *place = primitive_of(point) == Primitive::Ballot
+                       ? ballot
+                       : builder.CreateInBoundsGEP(wide, received, point.getArgOperand(1));
+    point.replaceAllUsesWith(builder.CreateLoad(point.getType(), place));
+    for (Use &argument : point.args())
       argument = PoisonValue::get(argument->getType());
   }
 
   void start_lanes(unsigned finished) {
     CountedLoop lanes(builder, sub_group_size, "lane");
     builder.CreateStore(builder.CreateSelect(exists(lanes.index()), builder.getInt32(0), builder.getInt32(finished)),
-                        element(waiting, lanes.index()));
-    builder.CreateStore(builder.getInt64(0), element(outbox, lanes.index()));
+                        element(next_regions, lanes.index()));
+    builder.CreateStore(builder.getInt64(0), element(send_buffer, lanes.index()));
     lanes.close();
   }
 
+  /// A group's last sub-group may have fewer than 8 lanes.
   Value *exists(Value *lane) {
     if (item.grid[0] % sub_group_size == 0)
       return builder.getTrue();
     return builder.CreateICmpULT(builder.CreateAdd(first_id(0), lane), builder.getInt32(item.grid[0]));
   }
 
-  /// Also delivers what the lanes that wait there have sent: a lane's turn may end by sending something else.
+  /// Picks the region to run, and delivers the results of the sync point before it. The operands are copied to a second
+  /// buffer, because one lane may send its next operand before a later lane has read this one.
   Value *earliest_region() {
     SmallVector<Value *, sub_group_size> regions;
     for (unsigned lane = 0; lane < sub_group_size; ++lane)
-      regions.push_back(waiting_region(builder.getInt32(lane)));
+      regions.push_back(next_region_of(builder.getInt32(lane)));
     Value *earliest = regions.front(), *ballot = builder.getInt32(0);
     for (Value *region : drop_begin(regions))
       earliest = builder.CreateBinaryIntrinsic(Intrinsic::umin, earliest, region);
     for (unsigned lane = 0; lane < sub_group_size; ++lane) {
-      Value *sent = builder.CreateLoad(builder.getInt64Ty(), element(outbox, builder.getInt32(lane)));
-      builder.CreateStore(sent, element(inbox, builder.getInt32(lane)));
+      Value *sent = builder.CreateLoad(builder.getInt64Ty(), element(send_buffer, builder.getInt32(lane)));
+      builder.CreateStore(sent, element(receive_buffer, builder.getInt32(lane)));
       Value *vote = builder.CreateAnd(builder.CreateICmpEQ(regions[lane], earliest), builder.CreateIsNotNull(sent));
       ballot = builder.CreateOr(ballot, builder.CreateShl(builder.CreateZExt(vote, builder.getInt32Ty()), lane));
     }
-    builder.CreateStore(ballot, votes);
+    builder.CreateStore(ballot, ballot_result);
     return earliest;
   }
 
-  /// All work-group barriers become one, which the start passes too: barrier lowering copies all that follows each
-  /// barrier, and here that is the whole function. Only checked code must tell them apart.
-  Value *pick_region() {
-    const size_t barriers = count_if(stops, [](CallInst *stop) { return primitive_of(*stop) == Primitive::Barrier; });
+  /// Emits the head of the scheduler's loop, and gives the region to run. All work-group barriers become one call here,
+  /// which the function's start passes too. Barrier lowering copies all code that can follow each barrier, and here
+  /// each copy would be the whole function. Checked code keeps its barriers apart, so that it can tell which one a
+  /// work-item came to.
+  Value *emit_dispatch() {
+    const size_t barriers =
+        count_if(sync_points, [](CallInst *point) { return primitive_of(*point) == Primitive::Barrier; });
     if ((barriers == 0 || variant.check) && yields.empty()) {
-      builder.CreateBr(pick);
-      builder.SetInsertPoint(pick);
+      builder.CreateBr(dispatch);
+      builder.SetInsertPoint(dispatch);
       return earliest_region();
     }
     BasicBlock *start = builder.GetInsertBlock(), *wait = CountedLoop::new_block(builder, "wait");
     BasicBlock *go = CountedLoop::new_block(builder, "go");
     builder.CreateBr(wait);
-    builder.SetInsertPoint(pick);
+    builder.SetInsertPoint(dispatch);
     Value *earliest = earliest_region();
-    // The regions after barriers come last, and then the end. Where others may yield, the end is waited at as well.
+    // The regions after barriers have the highest numbers, and the next number stands for the function's end. If there
+    // are yields, a sub-group waits at the end as well, since the others still need it to pass their barrier.
     const auto needs_whole_group = [&](Value *region) {
-      Value *rank = builder.CreateSub(region, builder.getInt32(stops.size() + 1 - barriers));
+      Value *rank = builder.CreateSub(region, builder.getInt32(sync_points.size() + 1 - barriers));
       return builder.CreateICmpULT(rank, builder.getInt32(barriers + !yields.empty()));
     };
     builder.CreateCondBr(builder.CreateOr(needs_whole_group(earliest), follows_yield(earliest)), wait, go);
 
-    const auto unless_picked = [&](Value *otherwise, BasicBlock *from) {
+    const auto earliest_or = [&](Value *otherwise, BasicBlock *from) {
       PHINode *region = builder.CreatePHI(builder.getInt32Ty(), 2);
-      region->addIncoming(earliest, pick);
+      region->addIncoming(earliest, dispatch);
       region->addIncoming(otherwise, from);
       return region;
     };
     builder.SetInsertPoint(wait);
-    Value *after_barrier = unless_picked(builder.getInt32(0), start);
+    Value *after_barrier = earliest_or(builder.getInt32(0), start);
     if (yields.empty()) {
       create_barrier(builder);
       builder.CreateBr(go);
     } else {
-      Value *any_yielded = pass_round(follows_yield(after_barrier));
-      builder.CreateCondBr(builder.CreateAnd(any_yielded, needs_whole_group(after_barrier)), pick, go);
+      Value *any_yielded = end_phase(follows_yield(after_barrier));
+      builder.CreateCondBr(builder.CreateAnd(any_yielded, needs_whole_group(after_barrier)), dispatch, go);
     }
     builder.SetInsertPoint(go);
-    return unless_picked(after_barrier, wait);
+    return earliest_or(after_barrier, wait);
   }
 
   Value *follows_yield(Value *region) {
@@ -229,31 +257,33 @@ private:
     return found;
   }
 
-  /// The last round in which a sub-group yielded. Even and odd rounds have a word each, because the first sub-group is
-  /// in the next round before the last has asked about this one.
-  Value *last_yield(Value *round) {
+  /// Where the group records the last phase in which a sub-group yielded. Even and odd phases have a word each, because
+  /// the first sub-group starts the next phase before the last one has read the result of this one.
+  Value *last_yield_phase(Value *phase) {
     Value *words = group_scratch(*function.getParent(), "yielded", builder.getInt64Ty(), 2);
-    return builder.CreateInBoundsGEP(builder.getInt64Ty(), words, builder.CreateAnd(round, 1));
+    return builder.CreateInBoundsGEP(builder.getInt64Ty(), words, builder.CreateAnd(phase, 1));
   }
 
-  void start_rounds() {
-    rounds = builder.CreateAlloca(builder.getInt64Ty(), nullptr, "rounds");
-    builder.CreateStore(builder.getInt64(0), rounds);
+  void start_phases() {
+    phase_count = builder.CreateAlloca(builder.getInt64Ty(), nullptr, "rounds");
+    builder.CreateStore(builder.getInt64(0), phase_count);
     for (const unsigned parity : {0, 1})
-      builder.CreateStore(builder.getInt64(0), last_yield(builder.getInt64(parity)), true);
+      builder.CreateStore(builder.getInt64(0), last_yield_phase(builder.getInt64(parity)), true);
   }
 
-  /// Lets the other sub-groups run. Returns whether any has only yielded, and so has yet to come to the barrier.
-  Value *pass_round(Value *has_yielded) {
+  /// Lets the other sub-groups run. Gives whether any sub-group yielded in this phase, and so has yet to come to the
+  /// kernel's own barrier.
+  Value *end_phase(Value *has_yielded) {
     Type *wide = builder.getInt64Ty();
-    Value *round = builder.CreateAdd(builder.CreateLoad(wide, rounds), builder.getInt64(1));
-    builder.CreateStore(round, rounds);
-    Value *place = last_yield(round);
-    builder.CreateStore(builder.CreateSelect(has_yielded, round, builder.CreateLoad(wide, place, true)), place, true);
+    Value *phase = builder.CreateAdd(builder.CreateLoad(wide, phase_count), builder.getInt64(1));
+    builder.CreateStore(phase, phase_count);
+    Value *place = last_yield_phase(phase);
+    builder.CreateStore(builder.CreateSelect(has_yielded, phase, builder.CreateLoad(wide, place, true)), place, true);
     create_barrier(builder);
-    return builder.CreateICmpEQ(builder.CreateLoad(wide, place, true), round);
+    return builder.CreateICmpEQ(builder.CreateLoad(wide, place, true), phase);
   }
 
+  /// For --check: reports a lane that is not at the barrier before `region`.
   void check_all_wait(unsigned region, const DebugLoc &location) {
     Value *first = builder.getInt32(0), *present = builder.getInt32(0), *absent = builder.getInt32(0);
     for (unsigned dimension = 3; dimension-- > 0;)
@@ -261,7 +291,7 @@ private:
     Value *any_absent = builder.getFalse();
     for (unsigned number = sub_group_size; number-- > 0;) {
       Value *lane = builder.getInt32(number),
-            *waits = builder.CreateICmpEQ(waiting_region(lane), builder.getInt32(region));
+            *waits = builder.CreateICmpEQ(next_region_of(lane), builder.getInt32(region));
       Value *is_absent = builder.CreateAnd(builder.CreateNot(waits), exists(lane));
       present = builder.CreateSelect(waits, lane, present);
       absent = builder.CreateSelect(is_absent, lane, absent);
@@ -271,28 +301,29 @@ private:
                       builder.CreateAdd(first, absent));
   }
 
-  void emit_region(Regions &regions, unsigned region, Value *own_outbox) {
-    if (variant.check && region != 0 && primitive_of(*stops[region - 1]) == Primitive::Barrier) {
-      const DebugLoc &location = stops[region - 1]->getDebugLoc();
+  void emit_region(Regions &regions, unsigned region, Value *send_slot) {
+    if (variant.check && region != 0 && primitive_of(*sync_points[region - 1]) == Primitive::Barrier) {
+      const DebugLoc &location = sync_points[region - 1]->getDebugLoc();
       check_all_wait(region, location);
       create_barrier(builder)->setDebugLoc(location);
     }
-    Regions::Turn turn{.once = builder.GetInsertBlock()};
+    Regions::Placement placement{.preheader = builder.GetInsertBlock()};
     CountedLoop lanes(builder, sub_group_size, "lane");
-    turn.item = lanes.index();
-    turn.local_id = {builder.CreateAdd(first_id(0), turn.item, "", true, true), first_id(1), first_id(2)};
-    turn.start = CountedLoop::new_block(builder, "turn");
+    placement.item = lanes.index();
+    placement.local_id = {builder.CreateAdd(first_id(0), placement.item, "", true, true), first_id(1), first_id(2)};
+    placement.start = CountedLoop::new_block(builder, "turn");
     BasicBlock *latch = CountedLoop::new_block(builder, "turn.end");
-    Value *sent = element(outbox, turn.item);
-    builder.CreateCondBr(builder.CreateICmpEQ(waiting_region(turn.item), builder.getInt32(region)), turn.start, latch);
+    Value *sent = element(send_buffer, placement.item);
+    builder.CreateCondBr(builder.CreateICmpEQ(next_region_of(placement.item), builder.getInt32(region)),
+                         placement.start, latch);
 
-    const Regions::Copy copy = regions.emit(region, turn);
+    const Regions::Copy copy = regions.emit(region, placement);
     for (BasicBlock *block : copy.blocks)
       for (Instruction &instruction : *block)
-        instruction.replaceUsesOfWith(own_outbox, sent);
+        instruction.replaceUsesOfWith(send_slot, sent);
     for (const Regions::Exit &exit : copy.exits) {
       builder.SetInsertPoint(exit.block);
-      builder.CreateStore(builder.getInt32(exit.next), element(waiting, turn.item));
+      builder.CreateStore(builder.getInt32(exit.next), element(next_regions, placement.item));
       builder.CreateBr(latch);
     }
     builder.SetInsertPoint(latch);
@@ -307,13 +338,13 @@ private:
   const ItemFunction &item;
   const Variant &variant;
   Function &function;
-  SmallVector<CallInst *> stops;
-  SmallVector<unsigned> yields; ///< the regions that start at one
+  SmallVector<CallInst *> sync_points;
+  SmallVector<unsigned> yields; ///< the regions that start at a yield
   IRBuilder<> builder;
-  BasicBlock *pick = nullptr;
-  AllocaInst *waiting = nullptr; ///< the region that each lane runs next
-  AllocaInst *outbox = nullptr, *inbox = nullptr, *votes = nullptr;
-  AllocaInst *rounds = nullptr; ///< how often the sub-group has let the others run, if there are yields
+  BasicBlock *dispatch = nullptr;
+  AllocaInst *next_regions = nullptr; ///< the region that each lane runs next
+  AllocaInst *send_buffer = nullptr, *receive_buffer = nullptr, *ballot_result = nullptr;
+  AllocaInst *phase_count = nullptr; ///< how many phases have ended; null without yields
 };
 
 } // namespace
@@ -322,7 +353,10 @@ void lower_sub_groups(ItemFunction &item, const Variant &variant) {
   EliminateUnreachableBlocks(*item.function);
   if (calls_of(*item.function, sub_group_primitives).empty())
     return;
-  add_iteration_stops(*item.function);
+  assert(volume(item.chunk) == 1 && "a chunk function has no sub-group primitives");
+  assert((item.grid[0] % sub_group_size == 0 || volume(item.grid) == item.grid[0]) &&
+         "make-item-function lays the group out so that no sub-group spans two rows");
+  add_iteration_sync_points(*item.function);
   LaneScheduler(item, variant).emit();
   item.chunk = {sub_group_size, 1, 1};
 }

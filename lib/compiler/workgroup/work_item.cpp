@@ -13,7 +13,8 @@ namespace rvx::compiler {
 
 LoadInst *load_parameter(IRBuilderBase &builder, ItemParameter parameter, uint64_t offset, Type *type) {
   Value *block = builder.GetInsertBlock()->getParent()->getArg(parameter);
-  const Align alignment = commonAlignment(Align(parameter == ArgumentsParameter ? 128 : 8), offset);
+  const Align alignment = commonAlignment(
+      parameter == ArgumentsParameter ? argument_block_alignment : Align::Of<rvx_group_context>(), offset);
   LoadInst *load = builder.CreateAlignedLoad(
       type, builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), block, offset), alignment);
   load->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(builder.getContext(), {}));
@@ -28,7 +29,7 @@ Value *WorkItem::to_index(Value *value) {
   return builder.CreateTrunc(value, builder.getInt32Ty(), "", true, true);
 }
 
-Value *WorkItem::to_size(Value *value) { return builder.CreateZExt(value, builder.getInt64Ty(), "", true); }
+Value *WorkItem::to_size(Value *value) { return builder.CreateZExt(value, size_type(builder), "", true); }
 
 Value *WorkItem::multiply_add(Value *a, uint64_t factor, Value *b) {
   const bool fits = a->getType()->isIntegerTy(32);
@@ -41,9 +42,10 @@ Value *WorkItem::load_size(ItemParameter block, uint64_t offset, uint64_t least,
   if (variant.small_grid)
     load->setMetadata(LLVMContext::MD_range,
                       MDBuilder(builder.getContext()).createRange(APInt(64, least), APInt(64, most_in_small_grid + 1)));
-  return load;
+  return builder.CreateTrunc(load, size_type(builder));
 }
 
+// A group that is laid out as one row (see choose_grid) has only a linear id, which is taken apart here.
 Value *WorkItem::narrow_local_id(unsigned dimension) {
   if (grid == variant.local_size)
     return create_local_id(builder, dimension, grid[dimension]);
@@ -56,7 +58,7 @@ Value *WorkItem::narrow_local_id(unsigned dimension) {
 
 Value *WorkItem::local_id(unsigned dimension) { return to_size(narrow_local_id(dimension)); }
 
-Value *WorkItem::local_size(unsigned dimension) { return builder.getInt64(variant.local_size[dimension]); }
+Value *WorkItem::local_size(unsigned dimension) { return size_constant(builder, variant.local_size[dimension]); }
 
 Value *WorkItem::load_whole_grid(size_t member, unsigned dimension) {
   return load_size(ArgumentsParameter, whole_grid_offset(argument_bytes) + member + dimension * sizeof(uint64_t), 0,
@@ -68,7 +70,8 @@ Value *WorkItem::enqueued_local_size(unsigned dimension) {
 }
 
 Value *WorkItem::launch_group_id(unsigned dimension) {
-  return builder.GetInsertBlock()->getParent()->getArg(FirstGroupIdParameter + dimension);
+  Value *id = builder.GetInsertBlock()->getParent()->getArg(FirstGroupIdParameter + dimension);
+  return builder.CreateTrunc(id, size_type(builder));
 }
 
 Value *WorkItem::group_id(unsigned dimension) {
@@ -86,13 +89,13 @@ Value *WorkItem::num_groups(unsigned dimension) {
 
 Value *WorkItem::launch_offset(unsigned dimension) {
   if (variant.zero_offset)
-    return builder.getInt64(0);
+    return size_constant(builder, 0);
   return load_size(ContextParameter, offsetof(rvx_group_context, global_offset) + dimension * sizeof(uint64_t), 0,
                    INT32_MAX);
 }
 
 Value *WorkItem::global_offset(unsigned dimension) {
-  return variant.zero_offset ? builder.getInt64(0) : load_whole_grid(offsetof(WholeGrid, offset), dimension);
+  return variant.zero_offset ? size_constant(builder, 0) : load_whole_grid(offsetof(WholeGrid, offset), dimension);
 }
 
 Value *WorkItem::global_id(unsigned dimension) {
@@ -109,7 +112,7 @@ Value *WorkItem::global_size(unsigned dimension) {
 }
 
 Value *WorkItem::global_linear_id() {
-  Value *linear = builder.getInt64(0);
+  Value *linear = size_constant(builder, 0);
   for (unsigned dimension = 3; dimension-- > 0;) {
     Value *first = builder.CreateNUWMul(group_id(dimension), enqueued_local_size(dimension));
     Value *id = builder.CreateNUWAdd(first, local_id(dimension));

@@ -11,10 +11,10 @@ inline uint64_t volume(const Size3 &size) { return size[0] * size[1] * size[2]; 
 llvm::LoadInst *load_parameter(llvm::IRBuilderBase &builder, ItemParameter parameter, uint64_t offset,
                                llvm::Type *type);
 
-/// Emits what a work-item may ask about its place in the launch. Dimensions are below 3.
+/// Emits the code for work-item functions such as get_global_id. Dimensions are below 3.
 class WorkItem {
 public:
-  /// `grid` is what the LocalId primitive ranges over: the local size, or all of the group along x.
+  /// `grid` is ItemFunction::grid.
   WorkItem(llvm::IRBuilderBase &builder, const Variant &variant, const Size3 &grid, uint64_t argument_bytes)
       : builder(builder), variant(variant), grid(grid), argument_bytes(argument_bytes) {}
 
@@ -46,6 +46,7 @@ private:
   llvm::Value *narrow_local_id(unsigned dimension);
   llvm::Value *load_size(ItemParameter block, uint64_t offset, uint64_t least, uint64_t most_in_small_grid);
   llvm::Value *load_whole_grid(size_t member, unsigned dimension);
+  // These two are relative to this launch, which may be only one part of the application's grid: see WholeGrid.
   llvm::Value *launch_group_id(unsigned dimension);
   llvm::Value *launch_offset(unsigned dimension);
   llvm::Value *to_index(llvm::Value *value);

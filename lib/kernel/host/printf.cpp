@@ -18,7 +18,7 @@ static_assert(sizeof(PrintfBuffer) == printf_header_bytes);
 
 using Bytes = std::span<const std::byte>;
 
-/// Wide fields make text far larger than its records, so it has a limit of its own.
+/// A wide field such as %60000d makes the text far larger than its records, so the text has a limit of its own.
 constexpr size_t max_text_bytes = size_t{1} << 28;
 
 template <typename Header>

@@ -12,7 +12,4 @@ inline constexpr uint64_t argument_count = 1024;
 inline constexpr uint64_t argument_bytes = 32 << 10;  ///< the sum of a kernel's arguments
 inline constexpr uint64_t variable_bytes = 256 << 20; ///< the program-scope variables and constants together
 
-inline constexpr unsigned default_seconds = 120;    ///< processor time of one request: RVX_COMPILE_TIMEOUT
-inline constexpr unsigned default_mebibytes = 4096; ///< resident memory of the compiler: RVX_COMPILE_MEMORY
-
 } // namespace rvx::compiler::limits

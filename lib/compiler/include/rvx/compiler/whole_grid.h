@@ -4,9 +4,9 @@
 
 namespace rvx::compiler {
 
-/// The grid as the application gave it. One whose last groups are smaller runs as several launches, each with one
-/// local size and its own offset, so the kernel reads the rest from here. It follows the arguments in the block of
-/// every variant without Variant::zero_offset.
+/// The grid as the application gave it. If the local size does not divide the global size, the grid runs as several
+/// launches, one for each shape of group. Functions such as get_global_size must still answer for the whole grid, so
+/// they read this. It follows the arguments in the argument block of every variant without Variant::zero_offset.
 struct WholeGrid {
   Size3 offset{}, size{}, local_size{}, groups{};
   Size3 first_group{}; ///< of this launch
@@ -14,6 +14,8 @@ struct WholeGrid {
   bool operator==(const WholeGrid &) const = default;
 };
 
-constexpr uint64_t whole_grid_offset(uint64_t argument_bytes) { return (argument_bytes + 7) / 8 * 8; }
+constexpr uint64_t whole_grid_offset(uint64_t argument_bytes) {
+  return (argument_bytes + alignof(WholeGrid) - 1) / alignof(WholeGrid) * alignof(WholeGrid);
+}
 
 } // namespace rvx::compiler

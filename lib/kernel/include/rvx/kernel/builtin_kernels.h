@@ -18,7 +18,7 @@ std::span<const BuiltinKernel> builtin_kernels();
 /// Null if there is none of that name.
 const BuiltinKernel *find_builtin_kernel(std::string_view name);
 
-/// A kernel's source, which needs no build options. Those of different kernels may be joined into one program.
+/// A kernel's source, which needs no build options. The sources of different kernels may be joined into one program.
 /// With `use_rvv` it holds vector code, and builds only where single-precision vectors are present and turned on.
 Result<std::string> builtin_kernel_source(std::string_view name, bool use_rvv);
 

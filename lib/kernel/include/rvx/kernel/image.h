@@ -60,7 +60,8 @@ constexpr unsigned channel_bytes(uint32_t type) {
   return type == signed_int32 || type == unsigned_int32 || type == single_float ? 4 : 2;
 }
 
-/// Whether a pair from the two lists above is a format. Each format serves every kind of image and of access.
+/// Whether a pair from the two lists above is a format. A format works with every kind of image, for reading and for
+/// writing.
 constexpr bool is_supported_format(ChannelOrder order, ChannelType type) {
   return (order != order_bgra && order != order_argb) || channel_bytes(type) == 1;
 }

@@ -1,10 +1,16 @@
-// `llvm.loop.parallel_accesses` says only that no iteration depends on another. But LLVM then looks for no dependences
-// at all, and its interleaved groups cross those within an iteration: the loads of a record's fields are all done at
-// the first of them, and the stores at the last. The vectoriser moves no other access.
+// Keeps the accesses of one work-item in program order when LLVM vectorises the loop over work-items.
 //
-// Legal when: a loop keeps the claim only if no store could so pass a later access that may overlap it. The others are
-// left to LLVM's own analysis and its tests at run time.
-#include "optimize/own_order.h"
+// `llvm.loop.parallel_accesses` says only that no iteration depends on another. But LLVM then looks for no dependences
+// at all, not even within an iteration, and its interleaved groups reorder accesses there: the loads of a record's
+// fields are all done at the first of them, and the stores at the last. So in
+//
+//   a = p[i].x;  q[i].y = 1;  b = p[i].y;
+//
+// `b` would be loaded before the store, which is wrong if p == q. The vectoriser moves no other access.
+//
+// Legal when: a loop stays marked parallel only if no store could be reordered in this way with a later access that may
+// overlap it. The others are left to LLVM's own analysis and its tests at run time.
+#include "optimize/program_order.h"
 
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/LoopIterator.h>
@@ -28,8 +34,8 @@ const SCEV *record_base(Instruction &access, const Loop &loop, ScalarEvolution &
   if (is_irregular || evolution.isLoopInvariant(address, &loop))
     return nullptr;
   PredicatedScalarEvolution assuming(evolution, const_cast<Loop &>(loop));
-  if (const SCEVAddRecExpr *walk = assuming.getAsAddRec(getLoadStorePointerOperand(&access)))
-    if (const auto *step = dyn_cast<SCEVConstant>(walk->getStepRecurrence(evolution));
+  if (const SCEVAddRecExpr *recurrence = assuming.getAsAddRec(getLoadStorePointerOperand(&access)))
+    if (const auto *step = dyn_cast<SCEVConstant>(recurrence->getStepRecurrence(evolution));
         step && step->getAPInt().abs() == access.getDataLayout().getTypeAllocSize(getLoadStoreType(&access)))
       return nullptr;
   return evolution.getPointerBase(address);
@@ -69,7 +75,7 @@ bool may_be_reordered(Loop &loop, const LoopInfo &loops, ScalarEvolution &evolut
 
 } // namespace
 
-bool keep_own_order(Function &function, FunctionAnalysisManager &analyses) {
+bool keep_program_order(Function &function, FunctionAnalysisManager &analyses) {
   const LoopInfo &loops = analyses.getResult<LoopAnalysis>(function);
   bool changed = false;
   for (Loop *loop : loops.getLoopsInPreorder())
