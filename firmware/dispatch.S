@@ -13,6 +13,7 @@
 #define Z s8
 #define ROW_END s9
 #define LEFT s10 // groups of this chunk after this row's
+#define STRIDE s11
 
 // a0 to a5: the first six above. a6: the first group of a chunk that is already this hart's.
   .section .dispatcher, "ax"
@@ -24,7 +25,7 @@ dispatch_groups:
   mv COUNTER, a3
   mv GROUPS, a4
   mv CHUNK, a5
-  bgeu a6, GROUPS, done
+  ld STRIDE, DISPATCH_STRIDE(HART)
 
 start_chunk:
   sub LEFT, GROUPS, a6
@@ -60,9 +61,8 @@ run_group:
   bltu X, ROW_END, run_group
   bnez LEFT, next_row
 
-  amoadd.d a6, CHUNK, (COUNTER)
+  amoadd.d a6, STRIDE, (COUNTER)
   bltu a6, GROUPS, start_chunk
-done:
   li a7, RVX_ECALL_DONE
   ecall
 

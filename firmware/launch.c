@@ -15,6 +15,7 @@ _Static_assert(offsetof(struct rvx_dispatch_hart, context.num_groups[1]) == DISP
 _Static_assert(offsetof(struct rvx_dispatch_hart, group[0]) == DISPATCH_GROUP_X, "offsets.h");
 _Static_assert(offsetof(struct rvx_dispatch_hart, group[1]) == DISPATCH_GROUP_Y, "offsets.h");
 _Static_assert(offsetof(struct rvx_dispatch_hart, group[2]) == DISPATCH_GROUP_Z, "offsets.h");
+_Static_assert(offsetof(struct rvx_dispatch_hart, stride) == DISPATCH_STRIDE, "offsets.h");
 
 /// Tells a cost counter where the hart is. The jumps make the hint a translation block of its own.
 #define MARK(number) __asm__ volatile("j 1f\n1: slti zero, zero, %0\nj 2f\n2:" : : "i"(number) : "memory")
@@ -58,7 +59,17 @@ static void prepare_hart(unsigned index, const struct rvx_launch *launch) {
     refresh_mappings(index);
 }
 
-static void run_groups(unsigned index, const struct rvx_launch *launch, uint64_t first_group) {
+/// Sets up how the hart claims the chunks after its first, and returns where the kernel sees the counter for that.
+static uint64_t prepare_claims(unsigned index, const struct rvx_command *command, uint64_t first_group) {
+  struct rvx_dispatch_area *seen = (struct rvx_dispatch_area *)control.configuration.dispatch.address;
+  struct rvx_dispatch_hart *hart = &dispatch_area()->harts[index];
+  const bool in_turn = command->flags & RVX_LAUNCH_IN_TURN;
+  hart->stride = command->launch.chunk * (in_turn ? control.configuration.harts : 1);
+  hart->next_group = first_group + hart->stride;
+  return (uint64_t)(in_turn ? &seen->harts[index].next_group : &seen->next_group);
+}
+
+static void run_groups(unsigned index, const struct rvx_launch *launch, uint64_t counter, uint64_t first_group) {
   const struct rvx_configuration *configuration = &control.configuration;
   struct rvx_group_context *context = &dispatch_area()->harts[index].context;
 #pragma GCC unroll 3
@@ -75,9 +86,8 @@ static void run_groups(unsigned index, const struct rvx_launch *launch, uint64_t
 
   struct rvx_dispatch_area *area = (struct rvx_dispatch_area *)configuration->dispatch.address;
   CSR_WRITE(mepc, configuration->dispatcher);
-  enter_kernel(launch->function, configuration->arguments.address, (uint64_t)&area->harts[index],
-               (uint64_t)&area->next_group, launch->groups, launch->chunk, first_group,
-               configuration->hart[index].stack_top);
+  enter_kernel(launch->function, configuration->arguments.address, (uint64_t)&area->harts[index], counter,
+               launch->groups, launch->chunk, first_group, configuration->hart[index].stack_top);
 }
 
 static void run_on_hart(unsigned index, const struct rvx_command *command) {
@@ -91,10 +101,11 @@ static void run_on_hart(unsigned index, const struct rvx_command *command) {
   if (first_group < launch->groups && LOAD(running.stopping)) {
     claim_trap_record(index, RVX_OUTCOME_STOPPED);
   } else if (first_group < launch->groups) {
+    const uint64_t counter = prepare_claims(index, command, first_group);
     if (timed)
       span->start = now();
     MARK(RVX_MARK_COUNT);
-    run_groups(index, launch, first_group);
+    run_groups(index, launch, counter, first_group);
     MARK(RVX_MARK_WAIT);
     if (timed)
       span->end = now();

@@ -10,5 +10,6 @@
 #define DISPATCH_GROUP_X 88
 #define DISPATCH_GROUP_Y 96
 #define DISPATCH_GROUP_Z 104
+#define DISPATCH_STRIDE 112
 
 #endif

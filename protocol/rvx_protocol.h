@@ -52,7 +52,9 @@ struct rvx_dispatch_area {
   uint64_t next_group RVX_CACHE_LINE;
   struct rvx_dispatch_hart {
     struct rvx_group_context context;
-    uint64_t group[3]; ///< the work-group that is running
+    uint64_t group[3];   ///< the work-group that is running
+    uint64_t stride;     ///< what the hart adds to its counter to claim a chunk
+    uint64_t next_group; ///< its counter with RVX_LAUNCH_IN_TURN; otherwise that is the shared one
   } RVX_CACHE_LINE harts[RVX_MAX_HARTS];
 };
 
@@ -135,6 +137,8 @@ enum rvx_launch_flags {
   RVX_LAUNCH_SKIP = 1,       ///< complete as RVX_OUTCOME_SKIPPED
   RVX_LAUNCH_EVERY_HART = 2, ///< reserve one chunk for each hart, so that it takes part however late it wakes
   RVX_LAUNCH_TIME_HARTS = 4, ///< fill in rvx_rings.hart_times
+  /// With RVX_LAUNCH_EVERY_HART: the harts take the chunks in turn, so that each runs the same groups in every run.
+  RVX_LAUNCH_IN_TURN = 8,
 };
 
 struct rvx_launch {
@@ -146,6 +150,7 @@ struct rvx_launch {
   uint64_t groups, chunk;                   ///< all work-groups, and how many a hart claims at once
   uint64_t num_groups[3], local_size[3], global_offset[3], work_dim;
   /// For a cost counter: a 64-bit word at the physical address `slots` for each two bytes of code from `code` on.
+  /// Two more such arrays follow the first, for cycles and for compute cycles.
   struct {
     uint64_t code, code_bytes, slots;
   } profile;

@@ -5,7 +5,7 @@ add_library(rvx_kmd_ring STATIC
   memory/page_table.cpp memory/physical_memory.cpp memory/workspace.cpp
   module/elf_image.cpp module/module.cpp
   transport/attach.cpp transport/doorbell.cpp transport/hart_placement.cpp transport/hidden_process.cpp
-  transport/qemu.cpp transport/qemu_ram.cpp transport/transport.cpp)
-target_include_directories(rvx_kmd_ring PUBLIC .)
+  transport/qemu.cpp transport/qemu_ram.cpp transport/shared_timing.cpp transport/transport.cpp)
+target_include_directories(rvx_kmd_ring PUBLIC . PRIVATE ../counter)
 target_link_libraries(rvx_kmd_ring PUBLIC rvx_kmd_common rvx_protocol PRIVATE rvx_qemu)
 rvx_own_code(rvx_kmd_ring)

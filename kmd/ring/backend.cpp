@@ -100,12 +100,18 @@ rvxStatus get_symbol(rvxAddress *address, const char *name, rvxBackendBuffer mod
   return status_of([&] { *address = get_module(module).symbol(name); });
 }
 
+template <typename T>
+void hand_over(const std::vector<T> &all, T *items, size_t capacity, size_t *count) {
+  *count = all.size();
+  std::copy_n(all.begin(), std::min(capacity, all.size()), items);
+}
+
 rvxStatus get_costs(rvxInstructionCost *costs, size_t capacity, size_t *count, rvxBackendBuffer module) {
-  return status_of([&] {
-    const auto all = get_module(module).costs();
-    *count = all.size();
-    std::copy_n(all.begin(), std::min(capacity, all.size()), costs);
-  });
+  return status_of([&] { hand_over(get_module(module).costs(), costs, capacity, count); });
+}
+
+rvxStatus get_cycles(rvxInstructionCycles *cycles, size_t capacity, size_t *count, rvxBackendBuffer module) {
+  return status_of([&] { hand_over(get_module(module).cycles(), cycles, capacity, count); });
 }
 
 rvxStatus submit(rvxTicket *ticket, const rvxLaunchConfig *config, rvxBackendContext context) {
@@ -131,6 +137,10 @@ rvxStatus take_result(rvxLaunchResult *result, rvxTicket ticket, rvxBackendDevic
   });
 }
 
+rvxStatus get_timing(rvxLaunchTiming *timing, rvxTicket ticket, rvxBackendDevice device) {
+  return status_of([&] { return ready_if(get(device).queue().get_timing(*timing, ticket)); });
+}
+
 constexpr rvxBackend table{.version = RVX_BACKEND_VERSION,
                            .open = open_device,
                            .close = close_device,
@@ -153,10 +163,12 @@ constexpr rvxBackend table{.version = RVX_BACKEND_VERSION,
                            .load = load_module,
                            .get_symbol = get_symbol,
                            .get_costs = get_costs,
+                           .get_cycles = get_cycles,
                            .submit = submit,
                            .wait_for_room = wait_for_room,
                            .wait = wait_for_launch,
-                           .take_result = take_result};
+                           .take_result = take_result,
+                           .get_timing = get_timing};
 
 } // namespace
 } // namespace rvx::kmd::ring

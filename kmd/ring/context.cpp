@@ -92,8 +92,10 @@ void Context::apply_code_options(rvx_command &command) {
 }
 
 rvxTicket Context::try_launch(const rvxLaunchConfig &config) {
-  // While costs are counted every hart takes part, so that the counts do not depend on how soon a hart wakes.
-  rvx_command command{.kind = RVX_COMMAND_LAUNCH, .flags = device_.has_counters() ? RVX_LAUNCH_EVERY_HART : 0U};
+  // While costs are counted every hart takes part and has its own groups, so that the counts do not depend on how the
+  // host runs the harts.
+  rvx_command command{.kind = RVX_COMMAND_LAUNCH,
+                      .flags = device_.has_counters() ? uint32_t{RVX_LAUNCH_EVERY_HART | RVX_LAUNCH_IN_TURN} : 0U};
   rvx_launch &launch = command.launch;
   launch.context = id_;
   launch.satp = satp_;

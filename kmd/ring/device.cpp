@@ -91,7 +91,7 @@ rvxBackendInfo Device::info() const {
   if (description_.paging)
     capabilities |= RVX_BACKEND_PAGING | RVX_BACKEND_EQUAL_ADDRESSES;
   if (has_counters())
-    capabilities |= RVX_BACKEND_COUNTERS;
+    capabilities |= RVX_BACKEND_COUNTERS | RVX_BACKEND_TIMING;
   return {.name = transport_->name(),
           .why_no_counters = why_no_counters_.c_str(),
           .capabilities = capabilities,

@@ -122,7 +122,8 @@ void add_boot(Words &words, const description::Device &device, const Machine &ma
   if (!boot.plugin.empty())
     add(words, "-plugin",
         "file=" + escaped(boot.plugin.string()) + ",memory=" + std::to_string(boot.memory_fd) +
-            ",offset=" + std::to_string(boot.firmware_offset) + ",address=" + std::to_string(entry));
+            ",offset=" + std::to_string(boot.firmware_offset) + ",address=" + std::to_string(entry) +
+            ",timing=" + std::to_string(boot.timing_fd));
   if (!boot.gdb_socket.empty()) {
     add(words, "-chardev", "socket,id=gdb,server=on,wait=off,path=" + escaped(boot.gdb_socket));
     add(words, "-gdb", "chardev:gdb");

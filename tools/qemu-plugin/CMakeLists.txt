@@ -1,8 +1,10 @@
 # The plugin runs inside QEMU, which has no sanitizer's run-time library.
 set(RVX_SANITIZE "")
 
+add_subdirectory(timing)
+
 add_library(rvx_qemu_counter_code OBJECT cost.cpp plugin.cpp qemu_api.cpp)
-target_link_libraries(rvx_qemu_counter_code PUBLIC rvx_protocol)
+target_link_libraries(rvx_qemu_counter_code PUBLIC rvx_timing_model)
 rvx_own_code(rvx_qemu_counter_code)
 
 # QEMU 9.2 to 11.0 load a plugin of interface 4, and QEMU 11.1 only one of interface 7.

@@ -5,43 +5,8 @@
 namespace rvx::counter {
 namespace {
 
-enum Opcode : uint32_t {
-  Load = 0x03,
-  LoadFloat = 0x07,
-  Store = 0x23,
-  StoreFloat = 0x27,
-  Atomic = 0x2f,
-  Vector = 0x57,
-  VectorCrypto = 0x77,
-};
-
-// The funct3 of a vector instruction.
-enum Form : uint32_t { IntegerVV, FloatVV, MaskVV, IntegerVI, IntegerVX, FloatVF, MaskVX, Configure };
-
-// What a unit-stride access has in the place of rs2.
-enum UnitStride : uint32_t { WholeRegisters = 0x08, MaskRegister = 0x0b, FaultOnlyFirst = 0x10 };
-
 enum class Width { OneRegister, Group, DoubleGroup, PerElement };
 
-struct Fields {
-  uint32_t bits;
-
-  uint32_t field(int low, int count) const { return bits >> low & ((1U << count) - 1); }
-  uint32_t opcode() const { return field(0, 7); }
-  uint32_t funct3() const { return field(12, 3); }
-  uint32_t rs1() const { return field(15, 5); }
-  uint32_t rs2() const { return field(20, 5); }
-  uint32_t funct6() const { return field(26, 6); }
-  bool is_masked() const { return field(25, 1) == 0; }
-  bool is_unit_stride() const { return field(26, 2) == 0; }
-  bool is_indexed() const { return field(26, 1) == 1; }
-  bool is_vector_access() const {
-    return (opcode() == LoadFloat || opcode() == StoreFloat) && (funct3() == 0 || funct3() >= 5);
-  }
-};
-
-int log2_element_bytes(VectorState state) { return static_cast<int>(state.vtype >> 3 & 7); }
-int log2_group(VectorState state) { return static_cast<int>((state.vtype & 7) ^ 4) - 4; }
 uint64_t registers(int log2_count) { return uint64_t{1} << std::max(log2_count, 0); }
 
 Cost access(bool is_store, uint64_t bytes, uint64_t slots = 1) {
@@ -142,7 +107,7 @@ uint64_t vector_slots(Fields instruction, VectorState state) {
 
 Cost cost_of(uint32_t bits, VectorState state, uint64_t register_bytes) {
   const Fields instruction{bits};
-  if (instruction.field(0, 2) != 3)
+  if (instruction.is_compressed())
     return compressed_cost(instruction);
   if (instruction.is_vector_access())
     return vector_access_cost(instruction, state, register_bytes);

@@ -1,14 +1,9 @@
-// What one RISC-V instruction costs. docs/profiling.md defines slots.
+// What one RISC-V instruction costs in slots and bytes. docs/profiling.md defines slots.
 #pragma once
 
-#include <cstdint>
+#include "encoding.h"
 
 namespace rvx::counter {
-
-struct VectorState {
-  uint32_t vtype = 0, vl = 0;
-  bool operator==(const VectorState &) const = default;
-};
 
 struct Cost {
   uint64_t slots = 1, bytes_loaded = 0, bytes_stored = 0;

@@ -25,6 +25,8 @@ enum QemuAccess { QemuLoadsAndStores = 3 };
 
 void qemu_plugin_register_vcpu_tb_exec_cb(QemuBlock *, void (*)(unsigned hart, void *data), QemuRegisterUse,
                                           void *data);
+void qemu_plugin_register_vcpu_insn_exec_cb(QemuInstruction *, void (*)(unsigned hart, void *data), QemuRegisterUse,
+                                            void *data);
 void qemu_plugin_register_vcpu_mem_cb(QemuInstruction *, void (*)(unsigned hart, uint32_t access, uint64_t, void *data),
                                       QemuRegisterUse, QemuAccess, void *data);
 

@@ -27,6 +27,7 @@ public:
   const rvx_identity &identity() const { return identity_; }
   rvx_control &control() const { return *control_; }
   rvx_rings &rings() const { return *rings_; }
+  rvxLaunchTiming *timings() const { return transport_.timings(); }
 
   /// Null while the connection is closed.
   std::shared_ptr<Doorbell> doorbell() const;

@@ -35,7 +35,7 @@ void relax() {
 
 Queue::Queue(Connection &connection, unsigned harts, Ring::FaultDecoder decode_fault, std::function<void()> restart)
     : connection_(connection), restart_(std::move(restart)),
-      ring_(connection.control(), connection.rings(), harts, std::move(decode_fault)),
+      ring_(connection.control(), connection.rings(), harts, std::move(decode_fault), connection.timings()),
       monitor_event_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
   if (!monitor_event_)
     throw_errno("cannot create an event descriptor");
@@ -235,6 +235,13 @@ Ring::Completion Queue::take_result(rvxTicket ticket) {
   if (ring_.pending_serial(ticket) != 0)
     retire();
   return ring_.pending_serial(ticket) == 0 ? ring_.take(ticket) : Ring::Completion{};
+}
+
+bool Queue::get_timing(rvxLaunchTiming &timing, rvxTicket ticket) {
+  const Lock lock(mutex_);
+  retire();
+  timing = ring_.timing(ticket);
+  return ring_.pending_serial(ticket) == 0;
 }
 
 void Queue::lose_device() {

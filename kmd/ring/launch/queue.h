@@ -30,6 +30,9 @@ public:
   /// The status is RVX_ERROR_NOT_READY while the launch is pending.
   Ring::Completion take_result(rvxTicket ticket);
 
+  /// Returns false while the launch is pending.
+  bool get_timing(rvxLaunchTiming &timing, rvxTicket ticket);
+
   /// Gives the device up as if it had died.
   void lose_device();
 

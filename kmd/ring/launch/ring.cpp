@@ -32,8 +32,8 @@ rvxStatus status_of(uint64_t outcome) {
 
 } // namespace
 
-Ring::Ring(rvx_control &control, rvx_rings &rings, unsigned harts, FaultDecoder decode_fault)
-    : control_(control), rings_(rings), harts_(harts), decode_fault_(std::move(decode_fault)) {}
+Ring::Ring(rvx_control &control, rvx_rings &rings, unsigned harts, FaultDecoder decode_fault, rvxLaunchTiming *timings)
+    : control_(control), rings_(rings), harts_(harts), decode_fault_(std::move(decode_fault)), timings_(timings) {}
 
 void Ring::synchronize() {
   firmware_offset_ = load(control_.completed) - retired_;
@@ -70,12 +70,14 @@ rvxTicket Ring::push_launch(const rvx_command &command, const rvxLaunchConfig &c
   const Record *before = find(config.after);
   if (config.after != 0 && !before)
     refuse_ticket();
+  auto timing = timings_ ? std::make_unique<rvxLaunchTiming>() : nullptr;
   const uint32_t index = new_record();
   const uint64_t serial = submitted_ + 1;
   Record &record = records_[index];
   ++record.generation;
   record.serial = serial;
   record.completion = {};
+  record.timing = std::move(timing);
 
   const uint64_t block_bytes = round_up(config.argument_bytes, argument_alignment);
   const uint64_t start = arguments_start(block_bytes), offset = start % RVX_ARGUMENT_RING_BYTES;
@@ -99,6 +101,8 @@ rvxTicket Ring::push_launch(const rvx_command &command, const rvxLaunchConfig &c
     std::fill_n(config.hart_times, harts_, rvxHartTime{});
   }
   rings_.completions[slot(serial)].counters = {};
+  if (timings_)
+    timings_[slot(serial)] = {};
 
   pending_[slot(serial)] = {index,    command.launch.function, config.timeout_ns,
                             now_ns(), arguments_head_,         config.hart_times};
@@ -121,6 +125,8 @@ void Ring::read_completion(const Pending &pending, size_t slot, uint64_t seen_ns
   result.end_ns = span.end;
   const rvx_counters &counters = completion.counters;
   result.counters = {counters.instructions, counters.slots, counters.bytes_loaded, counters.bytes_stored};
+  if (timings_)
+    *records_[pending.record].timing = timings_[slot];
   if (status == RVX_ERROR_LAUNCH_FAULT || status == RVX_ERROR_LAUNCH_TIMEOUT)
     result.fault = decode_fault_(completion, pending.function);
   for (unsigned hart = 0; pending.hart_times && hart < harts_; ++hart)
@@ -174,6 +180,13 @@ std::optional<Ring::Running> Ring::running() const {
 uint64_t Ring::pending_serial(rvxTicket ticket) const {
   const Record *record = find(ticket);
   return record && record->serial > retired_ ? record->serial : 0;
+}
+
+rvxLaunchTiming Ring::timing(rvxTicket ticket) const {
+  const Record *record = find(ticket);
+  if (!record)
+    refuse_ticket();
+  return record->timing ? *record->timing : rvxLaunchTiming{};
 }
 
 Ring::Completion Ring::take(rvxTicket ticket) {

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <deque>
+#include <memory>
 #include <optional>
 
 namespace rvx::kmd::ring {
@@ -27,7 +28,9 @@ public:
     uint64_t serial, timeout_ns;
   };
 
-  Ring(rvx_control &control, rvx_rings &rings, unsigned harts, FaultDecoder decode_fault);
+  /// `timings` has an entry for each slot, or is null.
+  Ring(rvx_control &control, rvx_rings &rings, unsigned harts, FaultDecoder decode_fault,
+       rvxLaunchTiming *timings = nullptr);
 
   /// Lines the serial numbers up with a firmware that has just been configured. Nothing may be pending.
   void synchronize();
@@ -53,6 +56,9 @@ public:
   /// 0 unless the ticket's launch is pending.
   uint64_t pending_serial(rvxTicket ticket) const;
 
+  /// Of a launch that has ended; zeros if it was not timed. Throws if there is no such ticket.
+  rvxLaunchTiming timing(rvxTicket ticket) const;
+
   /// Uses up the ticket of a launch that has ended. Throws if there is no such ticket.
   Completion take(rvxTicket ticket);
 
@@ -64,6 +70,7 @@ private:
     uint32_t next_free = no_record;
     uint64_t serial = 0;
     Completion completion;
+    std::unique_ptr<rvxLaunchTiming> timing; ///< only on a device that times launches
   };
 
   struct Pending {
@@ -83,6 +90,7 @@ private:
   rvx_rings &rings_;
   const unsigned harts_;
   const FaultDecoder decode_fault_;
+  rvxLaunchTiming *const timings_;
   DeviceClock clock_;
   uint64_t submitted_ = 0, retired_ = 0, firmware_offset_ = 0;
   uint64_t arguments_head_ = 0, arguments_tail_ = 0;

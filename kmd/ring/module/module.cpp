@@ -1,5 +1,7 @@
 #include "module/module.h"
 
+#include "rvx/counter/timing_file.h"
+
 namespace rvx::kmd::ring {
 namespace {
 
@@ -21,10 +23,11 @@ Module::Module(Context &context, const ElfImage &image)
   Context::CodeOptions options{.bytes = bytes_, .needs_every_hart = install(image)};
   sync_code();
   if (context.device().has_counters() && code_.bytes != 0) {
-    slots_ = context.device().memory().allocate_contiguous(code_.bytes / shortest_instruction * sizeof(uint64_t));
-    options.profile = {address() + code_.offset, code_.bytes, slots_->physical()};
+    profile_ = context.device().memory().allocate_contiguous(counter::ProfileArrays * code_.bytes /
+                                                             shortest_instruction * sizeof(uint64_t));
+    options.profile = {address() + code_.offset, code_.bytes, profile_->physical()};
   }
-  if (options.needs_every_hart || slots_)
+  if (options.needs_every_hart || profile_)
     context.set_code_options(address(), options);
 }
 
@@ -70,12 +73,29 @@ uint64_t Module::symbol(std::string_view name) const {
   return address() + found->second;
 }
 
+/// The word of the instruction at this offset from the code's start.
+uint64_t Module::counted(size_t array, uint64_t offset) const {
+  return load(
+      reinterpret_cast<const uint64_t *>(profile_->host())[(array * code_.bytes + offset) / shortest_instruction]);
+}
+
 std::vector<rvxInstructionCost> Module::costs() const {
   std::vector<rvxInstructionCost> costs;
-  for (uint64_t i = 0; slots_ && i < code_.bytes / shortest_instruction; ++i)
-    if (const uint64_t slots = load(reinterpret_cast<const uint64_t *>(slots_->host())[i]))
-      costs.push_back({code_.offset + i * shortest_instruction, slots});
+  for (uint64_t offset = 0; profile_ && offset < code_.bytes; offset += shortest_instruction)
+    if (const uint64_t slots = counted(counter::ProfileSlots, offset))
+      costs.push_back({code_.offset + offset, slots});
   return costs;
+}
+
+std::vector<rvxInstructionCycles> Module::cycles() const {
+  std::vector<rvxInstructionCycles> all;
+  for (uint64_t offset = 0; profile_ && offset < code_.bytes; offset += shortest_instruction) {
+    const uint64_t cycles = counted(counter::ProfileCycles, offset),
+                   compute = counted(counter::ProfileComputeCycles, offset);
+    if (cycles != 0 || compute != 0)
+      all.push_back({code_.offset + offset, cycles, compute});
+  }
+  return all;
 }
 
 } // namespace rvx::kmd::ring

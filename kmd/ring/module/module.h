@@ -16,6 +16,7 @@ public:
 
   /// Only on a device that counts costs.
   std::vector<rvxInstructionCost> costs() const;
+  std::vector<rvxInstructionCycles> cycles() const;
 
   void share(Context &other) const override { other.map_read_only(context(), address(), bytes_); }
 
@@ -23,11 +24,12 @@ private:
   /// Returns whether the code reads the hart's id.
   bool install(const ElfImage &image);
   void sync_code();
+  uint64_t counted(size_t array, uint64_t offset) const;
 
   const uint64_t bytes_;
   const std::map<std::string, uint64_t, std::less<>> symbols_;
-  Extent code_;                ///< all that is executable, from address()
-  std::optional<Pages> slots_; ///< for the cost counter
+  Extent code_;                  ///< all that is executable, from address()
+  std::optional<Pages> profile_; ///< the cost counter's arrays
 };
 
 } // namespace rvx::kmd::ring

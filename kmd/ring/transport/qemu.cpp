@@ -7,6 +7,7 @@
 #include "rvx/support/log.h"
 #include "transport/hidden_process.h"
 #include "transport/qemu_ram.h"
+#include "transport/shared_timing.h"
 
 #include <algorithm>
 #include <charconv>
@@ -22,7 +23,7 @@ constexpr int boot_poll_ms = 1000;
 constexpr size_t longest_complaint = 600;
 
 /// The descriptors that QEMU is started with, after the standard three.
-constexpr int memory_fd = 3, doorbell_fd = 4;
+constexpr int memory_fd = 3, doorbell_fd = 4, timing_fd = 5;
 
 /// The versions of QEMU's plugin interface that the counter is built for.
 constexpr int usual_plugin_interface = 4, newest_plugin_interface = 7;
@@ -76,11 +77,16 @@ public:
       boot_.plugin = counter_plugin(usual_plugin_interface);
     else
       why_no_counters_ = "RVX_PROFILE is not set";
+    if (!boot_.plugin.empty()) {
+      timing_.emplace(device);
+      boot_.timing_fd = timing_fd;
+    }
   }
 
   const char *name() const override { return "qemu"; }
   const Aperture &aperture() const override { return aperture_; }
   std::string why_no_counters() const override { return why_no_counters_; }
+  rvxLaunchTiming *timings() const override { return boot_.plugin.empty() ? nullptr : timing_->launches(); }
   int process_id() const override { return process_id_; }
   bool wants_tlb_ticks() const override { return boot_.gdb_socket.empty(); }
   unsigned share_group() const override { return device_.paging ? 1 : 0; }
@@ -135,10 +141,11 @@ private:
     const UniqueFd far_end(ends[1]);
     auto doorbell = std::make_shared<Doorbell>(UniqueFd(ends[0]));
     const UniqueFd nothing(open("/dev/null", O_RDWR | O_CLOEXEC));
-    process_.emplace(HiddenProcess::Options{
-        command(), {nothing.get(), nothing.get(), log, ram_->file.get(), far_end.get()}, boot_.gdb_socket, [doorbell] {
-          doorbell->hang_up();
-        }});
+    std::vector<int> descriptors{nothing.get(), nothing.get(), log, ram_->file.get(), far_end.get()};
+    if (timing_)
+      descriptors.push_back(timing_->file());
+    process_.emplace(
+        HiddenProcess::Options{command(), descriptors, boot_.gdb_socket, [doorbell] { doorbell->hang_up(); }});
     process_id_ = process_->id();
 
     Doorbell::Event event = Doorbell::Event::None;
@@ -203,6 +210,7 @@ private:
   Aperture aperture_;
   std::string firmware_;
   std::string why_no_counters_;
+  std::optional<SharedTiming> timing_;
   std::optional<HiddenProcess> process_;
   std::optional<HartPlacement> placement_;
   std::atomic<int> process_id_ = 0;

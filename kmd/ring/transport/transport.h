@@ -2,6 +2,7 @@
 
 #include "memory/aperture.h"
 #include "rvx/description/description.h"
+#include "rvx/kmd.h"
 #include "transport/doorbell.h"
 #include "transport/hart_placement.h"
 
@@ -24,6 +25,9 @@ public:
 
   /// Empty if launches are counted. Known after the first connect().
   virtual std::string why_no_counters() const = 0;
+
+  /// Where a cost counter leaves the timing of the launch in each slot of the ring, or null. Known as the above is.
+  virtual rvxLaunchTiming *timings() const { return nullptr; }
 
   /// The emulator, if the transport runs one.
   virtual int process_id() const { return 0; }

@@ -130,7 +130,7 @@ CostTable cost_table(const Timing &timing, unsigned vlen) {
       }
   }
   constexpr auto first_vector = static_cast<size_t>(VectorInteger), first_access = static_cast<size_t>(VectorLoad);
-  const uint32_t scalar_pipes = pipes_of(table, 0, first_vector);
+  const uint32_t scalar_pipes = pipes_of(table, 0, static_cast<size_t>(VectorConfigure));
   table.vector_pipes = pipes_of(table, first_vector, first_access) & ~scalar_pipes;
   table.vector_access_pipes = pipes_of(table, first_access, instruction_classes) & ~scalar_pipes & ~table.vector_pipes;
   return table;

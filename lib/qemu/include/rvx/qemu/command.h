@@ -24,6 +24,7 @@ struct FirmwareBoot {
   uint64_t firmware_offset = 0;         ///< in the memory file
   std::filesystem::path plugin;         ///< the cost counter, or empty
   std::string gdb_socket;               ///< or empty
+  int timing_fd = -1;                   ///< a TimingFile for the cost counter, as QEMU inherits it
 };
 
 /// Hart 0 runs a bare-metal program, and the UART is QEMU's standard output.

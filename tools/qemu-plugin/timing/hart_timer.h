@@ -1,0 +1,121 @@
+// One hart's time in one launch. A block is timed when the next one starts, since only then are its accesses and the
+// way of its branch known.
+#pragma once
+
+#include "timing/branch_predictor.h"
+#include "timing/timeline.h"
+
+#include <functional>
+#include <map>
+#include <utility>
+
+namespace rvx::counter {
+
+using Cycles = std::array<uint64_t, 2>; ///< by view
+
+/// What a hart did in a launch.
+struct HartSummary {
+  std::vector<Cycles> chunk_ends; ///< when it finished each of its chunks of work-groups; the last is its whole time
+  uint64_t operations = 0, float_operations = 0, mispredicted_branches = 0;
+  rvxBound compute_bound = RVX_BOUND_ISSUE;
+  std::array<uint64_t, most_levels> waits{}; ///< as in MemoryTimer
+};
+
+class HartTimer {
+public:
+  /// `memory` has a first level, and both must outlive the timer.
+  HartTimer(const description::CostTable &costs, const MemoryModel &memory, unsigned first_level_sharers);
+
+  /// `code` is where the kernel's code starts.
+  void start_launch(uint64_t code, size_t log_limit);
+
+  void enter(const Block &block, VectorState state) {
+    leave(block.instructions.front().pc);
+    if (block.index >= latest_.size()) [[unlikely]]
+      latest_.resize(2 * block.index + 1);
+    DecodedBlock *&latest = latest_[block.index];
+    if (!latest || (block.depends_on_vector_state && latest->state != state)) [[unlikely]]
+      latest = &decoded(block, state);
+    running_ = latest;
+  }
+
+  /// The running block, if there is one, has run to its end.
+  void leave(uint64_t next_pc) {
+    if (!running_)
+      return;
+    DecodedBlock &block = *std::exchange(running_, nullptr);
+    const Outcome outcome = outcome_of(block, next_pc);
+    if (block.runs++ == 0) [[unlikely]]
+      blocks_run_.push_back(&block);
+    perfect_.run(block, std::min(outcome, Outcome::Taken));
+    if (caches_.transfers.empty()) {
+      real_.run(block, outcome);
+    } else {
+      real_.run(block, block.operations.size(), outcome, caches_.transfers, memory_timer_);
+      caches_.transfers.clear();
+    }
+    if (block.block->claims_work_groups) [[unlikely]]
+      summary_.chunk_ends.push_back({real_.pipeline().progress(), perfect_.pipeline().progress()});
+  }
+
+  /// The instruction at `pc` has trapped. If it runs again it starts a block, and it all counts as if it had not
+  /// trapped.
+  void trap(uint64_t pc, bool runs_again);
+
+  /// An element that QEMU has reported.
+  void access(const Instruction &instruction, uint64_t address) {
+    caches_.access(address, instruction.stores, instruction.is_scalar_load && costs_.window == 0, instruction.index);
+  }
+
+  /// A vector access that is about to run.
+  void access(const Instruction &instruction, uint64_t address, uint64_t stride, Footprint footprint);
+
+  /// Calls `charge` for each instruction that has cost cycles.
+  void end_launch(const std::function<void(uint64_t pc, Cycles cycles)> &charge);
+
+  // These hold from end_launch() to start_launch().
+  const HartSummary &summary() const { return summary_; }
+  const HartCaches &caches() const { return caches_; }
+
+private:
+  Outcome outcome_of(const DecodedBlock &block, uint64_t next_pc) {
+    const Control control = block.operations.back().control;
+    if (control == Control::None || control == Control::Jump)
+      return control == Control::None ? Outcome::Next : Outcome::Taken;
+    const Instruction &last = block.block->instructions.back();
+    const bool is_taken = next_pc != last.pc + (Fields{last.bits}.is_compressed() ? 2 : 4);
+    const bool was_foreseen = !block.block->is_kernel ? true
+                              : control == Control::IndirectJump
+                                  ? predictor_.jump(last.pc - code_, next_pc - code_)
+                                  : predictor_.branch(last.pc - code_, control == Control::BackwardBranch, is_taken);
+    summary_.mispredicted_branches += !was_foreseen;
+    return !was_foreseen ? Outcome::Mispredicted : is_taken ? Outcome::Taken : Outcome::Next;
+  }
+
+  DecodedBlock &decoded(const Block &block, VectorState state);
+  void count(const DecodedBlock &block, size_t instruction, uint64_t runs);
+  rvxBound compute_bound(uint64_t cycles) const;
+
+  const description::CostTable &costs_;
+  const uint32_t slower_hits_;
+  Timeline real_, perfect_;
+  HartCaches caches_;
+  MemoryTimer memory_timer_;
+  BranchPredictor predictor_;
+  uint64_t code_ = 0;
+
+  std::unordered_map<uint64_t, DecodedBlock> decoded_; ///< by the block's index and its vector state
+  std::vector<DecodedBlock *> latest_;                 ///< by the block's index
+  std::vector<DecodedBlock *> blocks_run_;
+  DecodedBlock *running_ = nullptr;
+  bool next_access_is_known_ = false;
+
+  /// Unsigned, and counted down as well as up.
+  struct Work {
+    uint64_t micro_ops = 0, loads = 0;
+    std::map<uint32_t, uint64_t> pipe_cycles; ///< by the pipes that could do them
+  } work_;
+  HartSummary summary_;
+};
+
+} // namespace rvx::counter
