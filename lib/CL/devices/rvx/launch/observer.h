@@ -37,7 +37,11 @@ public:
 /// Called once, before the first device opens.
 void install_observers(std::vector<std::unique_ptr<Observer>> observers);
 
-/// Empty unless a tool is in use.
-std::span<const std::unique_ptr<Observer>> observers();
+namespace detail {
+inline std::span<const std::unique_ptr<Observer>> installed_observers;
+}
+
+/// Empty unless a tool is in use. Inline, since every launch asks several times.
+inline std::span<const std::unique_ptr<Observer>> observers() { return detail::installed_observers; }
 
 } // namespace rvx::umd

@@ -45,9 +45,13 @@ std::string LoadedKernel::source_line(rvxAddress pc) const {
 }
 
 ClResult<const LoadedKernel *> Kernel::variant(const compiler::Variant &wanted) {
+  if (const auto *latest = latest_variant_.load(std::memory_order_acquire); latest && latest->first == wanted)
+    return latest->second.get();
   const Lock lock(mutex_);
-  if (const auto known = variants_.find(wanted); known != variants_.end())
+  if (const auto known = variants_.find(wanted); known != variants_.end()) {
+    latest_variant_.store(&*known, std::memory_order_release);
     return known->second.get();
+  }
   auto loaded = program.prepare_globals().and_then(
       [&] { return program.compile_and_load(program.compiled(), info.name, wanted); });
   if (!loaded)

@@ -75,6 +75,8 @@ private:
 
   Mutex mutex_;
   Variants variants_ GUARDED_BY(mutex_), probes_ GUARDED_BY(mutex_);
+  /// The entry of `variants_` that was asked for last. Every launch asks, and mostly for the same one as before.
+  std::atomic<const Variants::value_type *> latest_variant_ = nullptr;
 
   std::once_flag has_analysis_, has_attachment_;
   std::shared_ptr<KernelAnalysis> analysis_;

@@ -121,11 +121,11 @@ Queue::InFlight *Queue::claim_oldest(Role role) {
 
 void Queue::record_finished(Event &event, cl_int status) {
   distribute(scheduler_.graph_.finish(event, status), this, scheduler_);
-  if (in_flight_.empty() && ready_launches_.empty() && ready_on_host_.empty())
-    is_expedited_ = false;
   if (std::ranges::count(awaited_, &event) != 0)
     awaited_finished_.notify_all();
 }
+
+bool Queue::has_work() const { return !in_flight_.empty() || !ready_launches_.empty() || !ready_on_host_.empty(); }
 
 /// Every thread calls this when it stops serving the queue.
 void Queue::wake_threads(bool is_urgent) {
@@ -156,6 +156,7 @@ void Queue::run_on_host(Claim &claim) {
 
   const Lock lock(scheduler_.mutex_);
   record_finished(*claim.command.event(), outcome.status);
+  is_expedited_ &= has_work();
 }
 
 /// The launch comes back to the ready list with its lease. Until then it holds up no thread and no other command.
@@ -183,9 +184,9 @@ void Queue::start_launch(Claim &claim) {
 
 /// False if the launch has not ended in time, or has been given a callback that this thread must not run.
 bool Queue::collect(InFlight &launch, Role role, uint64_t timeout_ns) {
-  const EventPtr event = launch.command.event(); // it must outlast the list's entry
+  Event &event = *launch.command.event();
   const bool has_ended = !launch.job || executor_.await(launch.command, **launch.job, timeout_ns);
-  if (!has_ended || (role != Role::Completion && event->has_callbacks())) {
+  if (!has_ended || (role != Role::Completion && event.has_callbacks())) {
     const Lock lock(scheduler_.mutex_);
     collection_.reset();
     return false;
@@ -193,16 +194,17 @@ bool Queue::collect(InFlight &launch, Role role, uint64_t timeout_ns) {
 
   const LaunchEnd *end = launch.job ? &(*launch.job)->end() : nullptr;
   const Outcome outcome =
-      end ? executor_.conclude(launch.command, *end, was_lost(*end) && cancel_behind_lost_launch(*event))
+      end ? executor_.conclude(launch.command, *end, was_lost(*end) && cancel_behind_lost_launch(event))
           : executor_.abandon(launch.command, launch.job.error());
   launch.command.release_work();
   launch.lease.reset();
-  event->notify_completed(outcome);
+  event.notify_completed(outcome);
 
   const Lock lock(scheduler_.mutex_);
+  record_finished(event, outcome.status);
   in_flight_.pop_front();
   collection_.reset();
-  record_finished(*event, outcome.status);
+  is_expedited_ &= has_work();
   return true;
 }
 
@@ -233,20 +235,23 @@ void Queue::finish_external(Scheduler &scheduler, Event &event, cl_int status) {
 void Queue::make_progress() {
   for (int round = 0;; ++round) {
     InFlight *oldest = nullptr;
-    std::optional<Claim> claim;
-    {
+    std::optional<Claim> claim = [&] {
       const Lock lock(scheduler_.mutex_);
-      if (round < enqueuer_rounds) {
-        oldest = in_flight_.size() >= collect_threshold ? claim_oldest(Role::Enqueuer) : nullptr;
-        claim = claim_ready(Role::Enqueuer);
-      }
-      if (!oldest && !claim)
-        return wake_threads(is_expedited_);
-    }
-    if (oldest)
-      collect(*oldest, Role::Enqueuer, 0);
+      const bool has_time = round < enqueuer_rounds;
+      oldest = has_time && in_flight_.size() >= collect_threshold ? claim_oldest(Role::Enqueuer) : nullptr;
+      std::optional<Claim> ready = has_time ? claim_ready(Role::Enqueuer) : std::nullopt;
+      if (!oldest && !ready)
+        wake_threads(is_expedited_);
+      return ready;
+    }();
+    const bool has_collected = oldest && collect(*oldest, Role::Enqueuer, 0);
     if (claim)
       start_command(*claim);
+    else if (!oldest)
+      return;
+    // If the oldest launch is still running, there is no point in asking again.
+    if (oldest && !has_collected)
+      round = enqueuer_rounds;
   }
 }
 

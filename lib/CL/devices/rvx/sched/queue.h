@@ -72,6 +72,7 @@ private:
   std::optional<Claim> claim_launch() REQUIRES(scheduler_.mutex_);
   InFlight *claim_oldest(Role role) REQUIRES(scheduler_.mutex_);
   void record_finished(Event &event, cl_int status) REQUIRES(scheduler_.mutex_);
+  bool has_work() const REQUIRES(scheduler_.mutex_);
   void wake_threads(bool is_urgent) REQUIRES(scheduler_.mutex_);
 
   // Without it: doing the work. Each takes the lock at its end, to record what it has done.
