@@ -62,14 +62,14 @@ TEST(Timeline, GivesTheSameWhateverItRemembers) {
     const CostTable costs = description::cost_table(*description::default_timing(cpu), 256);
     std::vector<DecodedBlock> blocks(40);
     for (DecodedBlock &block : blocks) {
-      block.operations.resize(1 + random() % 8);
+      block.operations.resize(block.size = 1 + random() % 8);
       for (Operation &operation : block.operations)
         operation = decode(instructions[random() % instructions.size()].bits, e32m2_agnostic, costs);
       block.cycles[0] = block.cycles[1] = std::vector<uint64_t>(block.operations.size());
     }
     const MemoryModel memory = with_a_first_level({.latency = 50});
     MemoryTimer timers[]{MemoryTimer(memory), MemoryTimer(memory)};
-    Timeline remembering(costs, 1, View{0}), simulating(costs, 1, View{1});
+    Timeline remembering(costs, 1, View{0}), simulating(costs, 1, View{1}, /*remembers=*/false);
     remembering.reset();
     simulating.reset();
     for (int loop = 0; loop < 4000; ++loop) {
@@ -77,7 +77,7 @@ TEST(Timeline, GivesTheSameWhateverItRemembers) {
       for (size_t step = 0, steps = random() % 100; step < steps; ++step) {
         DecodedBlock &block = blocks[first + step % count];
         const auto outcome = static_cast<Outcome>(random() % 16 == 0 ? random() % 3 : 1);
-        const std::vector<Transfer> miss(random() % 500 == 0, {.level = 1});
+        const std::vector<Transfer> miss(random() % 20 == 0, {static_cast<uint32_t>(random() % block.size), 1});
         simulating.run(block, block.operations.size(), outcome, miss, timers[1]);
         miss.empty() ? remembering.run(block, outcome)
                      : remembering.run(block, block.operations.size(), outcome, miss, timers[0]);

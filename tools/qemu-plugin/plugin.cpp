@@ -87,19 +87,10 @@ public:
   void run(const Block &block) {
     if (!counting_)
       return;
-    if (block.depends_on_vector_state && state_is_stale_) {
-      state_ = {static_cast<uint32_t>(qemu::read_register(vtype_)), static_cast<uint32_t>(qemu::read_register(vl_))};
-      state_is_stale_ = false;
-    }
-    if (block.index >= tallies_.size())
-      tallies_.resize(2 * block.index + 1);
-    Tally &tally = tallies_[block.index];
-    if (tally.runs == 0)
-      blocks_run_.push_back(&block);
-    else if (block.depends_on_vector_state && tally.state != state_)
-      price(block);
-    tally.state = state_;
-    ++tally.runs;
+    if (block.index >= tallies_.size() || tallies_[block.index].runs == 0 ||
+        (block.depends_on_vector_state && (state_is_stale_ || tallies_[block.index].state != state_))) [[unlikely]]
+      prepare(block);
+    ++tallies_[block.index].runs;
     state_is_stale_ |= block.changes_vector_state;
     last_block_ = &block;
     timer_->enter(block, state_);
@@ -154,6 +145,20 @@ private:
     uint64_t runs = 0;
     VectorState state;
   };
+
+  /// Gives the block a tally under the present vector state.
+  [[gnu::noinline]] void prepare(const Block &block) {
+    if (block.depends_on_vector_state && std::exchange(state_is_stale_, false))
+      state_ = {static_cast<uint32_t>(qemu::read_register(vtype_)), static_cast<uint32_t>(qemu::read_register(vl_))};
+    if (block.index >= tallies_.size())
+      tallies_.resize(2 * block.index + 1);
+    Tally &tally = tallies_[block.index];
+    if (tally.runs == 0)
+      blocks_run_.push_back(&block);
+    else if (block.depends_on_vector_state && tally.state != state_)
+      price(block);
+    tally.state = state_;
+  }
 
   void charge(const Instruction &instruction, VectorState state, uint64_t runs) {
     const Cost cost = cost_of(instruction.bits, state, memory.control().identity.vlen / 8);
@@ -226,7 +231,7 @@ uint32_t mark_of(const Instruction &instruction) {
   return is_mark ? instruction.bits >> immediate_shift : 0;
 }
 
-void on_block(unsigned hart, void *block) { harts[hart].run(*static_cast<Block *>(block)); }
+[[gnu::flatten]] void on_block(unsigned hart, void *block) { harts[hart].run(*static_cast<Block *>(block)); }
 
 void on_mark(unsigned hart, void *block) {
   const Instruction &instruction = static_cast<Block *>(block)->instructions[0];
@@ -240,7 +245,7 @@ void on_trap(unsigned hart, void *block) {
   on_block(hart, block);
 }
 
-void on_element(unsigned hart, uint32_t, uint64_t address, void *instruction) {
+[[gnu::flatten]] void on_element(unsigned hart, uint32_t, uint64_t address, void *instruction) {
   harts[hart].time_element(*static_cast<Instruction *>(instruction), address);
 }
 

@@ -14,7 +14,8 @@ public:
   bool branch(uint64_t site, bool is_backward, bool is_taken) {
     uint8_t &doubt = doubts_[(site / 2 ^ history_ << (index_bits - history_bits)) % doubts_.size()];
     const bool is_usual = is_taken == is_backward, was_foreseen = is_usual == (doubt < 2);
-    doubt += is_usual ? -(doubt > 0) : doubt < 3;
+    if (is_usual ? doubt > 0 : doubt < 3)
+      doubt += is_usual ? -1 : 1;
     history_ = (history_ << 1 | is_taken) % (1 << history_bits);
     return was_foreseen;
   }

@@ -57,7 +57,7 @@ public:
     if (found == Cache::Found::Nothing)
       miss(location, waits, instruction);
     if (stores && found != Cache::Found::Dirty)
-      record({instruction, static_cast<uint8_t>(write_back(levels_, 1, location)), true}, address, false);
+      dirty(location, instruction);
   }
 
   void access_range(uint64_t address, uint64_t bytes, bool stores, uint32_t instruction) {
@@ -72,11 +72,14 @@ public:
 
 private:
   struct Stream {
-    uint64_t line = 0, last_use = 0;
+    uint64_t line = 0;
     uint32_t length = 0;
+    bool has_grown = false; ///< since it was last about to be replaced
   };
 
   void miss(Location location, bool waits, uint32_t instruction);
+  void dirty(Location location, uint32_t instruction);
+  unsigned find_stream(uint64_t line);
   void follow_stream(uint64_t line, Transfer &transfer);
   void record(const Transfer &transfer, uint64_t address, bool waits);
 
@@ -88,7 +91,8 @@ private:
   uint64_t last_line_ = UINT64_MAX;
   bool last_is_dirty_ = false;
   std::array<Stream, stream_count> streams_;
-  uint64_t misses_ = 0;
+  std::array<uint32_t, stream_count> low_lines_{}; ///< of the streams, for the host to compare side by side
+  unsigned next_to_replace_ = 0;
   size_t log_limit_ = 0;
 };
 

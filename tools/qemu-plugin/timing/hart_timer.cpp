@@ -41,15 +41,31 @@ DecodedBlock &HartTimer::decoded(const Block &block, VectorState state) {
   if (!block.depends_on_vector_state)
     state = {};
   const uint64_t key = (block.index << vtype_bits | state.vtype % (1 << vtype_bits)) << vl_bits | state.vl;
-  DecodedBlock &found = decoded_.try_emplace(key, DecodedBlock{&block, state}).first->second;
+  DecodedBlock &found = decoded_.try_emplace(key).first->second;
   if (found.operations.empty()) {
     for (const Instruction &instruction : block.instructions)
       Pipeline::simplify(found.operations.emplace_back(decode(instruction.bits, state, costs_)).cost,
                          costs_.issue_width);
     for (std::vector<uint64_t> &cycles : found.cycles)
       cycles.resize(block.instructions.size());
+    const Instruction &last = block.instructions.back();
+    found.last_pc = last.pc;
+    found.end_pc = last.pc + (Fields{last.bits}.is_compressed() ? 2 : 4);
+    found.size = block.instructions.size();
+    found.control = found.operations.back().control;
+    found.is_kernel = block.is_kernel;
+    found.claims_work_groups = block.claims_work_groups;
+    found.state = state;
+    found.block = &block;
   }
-  return found;
+  latest_.resize(std::max(latest_.size(), block.index + 1));
+  return *(latest_[block.index] = &found);
+}
+
+void HartTimer::keep_as_run(DecodedBlock &block) { blocks_run_.push_back(&block); }
+
+void HartTimer::end_chunk() {
+  summary_.chunk_ends.push_back({real_.pipeline().progress(), perfect_.pipeline().progress()});
 }
 
 void HartTimer::trap(uint64_t pc, bool runs_again) {
@@ -63,7 +79,7 @@ void HartTimer::trap(uint64_t pc, bool runs_again) {
   DecodedBlock &block = *std::exchange(running_, nullptr);
   const size_t done = trapped->index + !runs_again;
   if (block.runs++ == 0)
-    blocks_run_.push_back(&block);
+    keep_as_run(block);
   for (size_t i = done; i < instructions.size(); ++i)
     count(block, i, -uint64_t{1});
   perfect_.run(block, done, Outcome::Next, {}, memory_timer_);
@@ -85,7 +101,7 @@ void HartTimer::access(const Instruction &instruction, uint64_t address, uint64_
 
 void HartTimer::count(const DecodedBlock &block, size_t instruction, uint64_t runs) {
   const Operation &operation = block.operations[instruction];
-  if (block.block->is_kernel) {
+  if (block.is_kernel) {
     summary_.operations += runs * operation.arithmetic;
     summary_.float_operations += operation.is_float ? runs * operation.arithmetic : 0;
   }

@@ -31,12 +31,9 @@ public:
 
   void enter(const Block &block, VectorState state) {
     leave(block.instructions.front().pc);
-    if (block.index >= latest_.size()) [[unlikely]]
-      latest_.resize(2 * block.index + 1);
-    DecodedBlock *&latest = latest_[block.index];
-    if (!latest || (block.depends_on_vector_state && latest->state != state)) [[unlikely]]
-      latest = &decoded(block, state);
-    running_ = latest;
+    running_ = block.index < latest_.size() ? latest_[block.index] : nullptr;
+    if (!running_ || (block.depends_on_vector_state && running_->state != state)) [[unlikely]]
+      running_ = &decoded(block, state);
   }
 
   /// The running block, if there is one, has run to its end.
@@ -46,16 +43,16 @@ public:
     DecodedBlock &block = *std::exchange(running_, nullptr);
     const Outcome outcome = outcome_of(block, next_pc);
     if (block.runs++ == 0) [[unlikely]]
-      blocks_run_.push_back(&block);
+      keep_as_run(block);
     perfect_.run(block, std::min(outcome, Outcome::Taken));
     if (caches_.transfers.empty()) {
       real_.run(block, outcome);
     } else {
-      real_.run(block, block.operations.size(), outcome, caches_.transfers, memory_timer_);
+      real_.run(block, block.size, outcome, caches_.transfers, memory_timer_);
       caches_.transfers.clear();
     }
-    if (block.block->claims_work_groups) [[unlikely]]
-      summary_.chunk_ends.push_back({real_.pipeline().progress(), perfect_.pipeline().progress()});
+    if (block.claims_work_groups) [[unlikely]]
+      end_chunk();
   }
 
   /// The instruction at `pc` has trapped. If it runs again it starts a block, and it all counts as if it had not
@@ -79,20 +76,24 @@ public:
 
 private:
   Outcome outcome_of(const DecodedBlock &block, uint64_t next_pc) {
-    const Control control = block.operations.back().control;
+    const Control control = block.control;
     if (control == Control::None || control == Control::Jump)
       return control == Control::None ? Outcome::Next : Outcome::Taken;
-    const Instruction &last = block.block->instructions.back();
-    const bool is_taken = next_pc != last.pc + (Fields{last.bits}.is_compressed() ? 2 : 4);
-    const bool was_foreseen = !block.block->is_kernel ? true
-                              : control == Control::IndirectJump
-                                  ? predictor_.jump(last.pc - code_, next_pc - code_)
-                                  : predictor_.branch(last.pc - code_, control == Control::BackwardBranch, is_taken);
-    summary_.mispredicted_branches += !was_foreseen;
-    return !was_foreseen ? Outcome::Mispredicted : is_taken ? Outcome::Taken : Outcome::Next;
+    const bool is_taken = next_pc != block.end_pc;
+    const uint64_t site = block.last_pc - code_;
+    const bool was_foreseen =
+        !block.is_kernel ||
+        (control == Control::IndirectJump ? predictor_.jump(site, next_pc - code_)
+                                          : predictor_.branch(site, control == Control::BackwardBranch, is_taken));
+    if (was_foreseen) [[likely]]
+      return is_taken ? Outcome::Taken : Outcome::Next;
+    ++summary_.mispredicted_branches;
+    return Outcome::Mispredicted;
   }
 
   DecodedBlock &decoded(const Block &block, VectorState state);
+  void keep_as_run(DecodedBlock &block);
+  void end_chunk();
   void count(const DecodedBlock &block, size_t instruction, uint64_t runs);
   rvxBound compute_bound(uint64_t cycles) const;
 
