@@ -33,6 +33,7 @@ TEST(CostTable, HasSiliconsCorrections) {
   EXPECT_EQ(x280.at(VectorFloatDivide, e32m1).latency, 31U);
   EXPECT_EQ(x60.at(VectorInteger, e32m8).occupancy(), 8U);
   EXPECT_EQ(x60.at(VectorInteger, e32m8, 64, true).occupancy(), 16U);
+  EXPECT_EQ(x60.at(VectorLoad, e32m8, 64, true).occupancy(), 17 + 1U);
   EXPECT_EQ(x60.at(VectorSegment2Store, e32m1).occupancy(), 6U);
   EXPECT_EQ(x60.at(Multiply64).reciprocal_throughput(), 3);
   EXPECT_EQ(x60.at(VectorInteger, e32m8, 1, false).occupancy(), 8U);

@@ -90,6 +90,24 @@ TEST(Timeline, GivesTheSameWhateverItRemembers) {
   }
 }
 
+TEST(MemoryTimer, GivesTheRoomOfTheLineThatCameFirst) {
+  MemoryTimer timer({.cache_levels = 2,
+                     .caches = {{}, {.latency = 10, .bytes_per_cycle = 64}},
+                     .misses_in_flight = 2,
+                     .latency = 100,
+                     .bytes_per_cycle = 64});
+  const auto arrival = [&](uint8_t level) {
+    MissDelay delay;
+    timer.time({.level = level}, 0, true, delay);
+    return delay.arrived;
+  };
+  EXPECT_EQ(arrival(2), 100U);
+  EXPECT_EQ(arrival(1), 10U);
+  EXPECT_EQ(arrival(1), 20U);
+  EXPECT_EQ(arrival(2), 120U);
+  EXPECT_EQ(arrival(1), 110U);
+}
+
 TEST(Cache, ReplacesTheLineThatWasUsedLeastRecently) {
   Cache cache({.bytes = 3 * 2 * 64, .ways = 2}); // three sets
   const auto touch = [&](uint64_t line, bool dirties = false) { return cache.touch({line * 64, line * 64}, dirties); };

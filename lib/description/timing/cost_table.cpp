@@ -60,9 +60,7 @@ std::optional<Cost> extrapolated(std::span<const Cost> by_lmul, int log2_lmul) {
 /// Some cores permute a whole datapath at once, and others one element in a cycle.
 Scaling scaling_of(const CostTable &native, InstructionClass kind) {
   const bool permutes = kind == VectorGather || kind == VectorCompress;
-  return permutes && native.at(kind, {0, 0}).occupancy() > native.at(kind, {2, 0}).occupancy()
-             ? Scaling::Elements
-             : scalings[static_cast<size_t>(kind)];
+  return permutes && native.goes_by_element(kind) ? Scaling::Elements : scalings[static_cast<size_t>(kind)];
 }
 
 /// An instruction costs what the same amount of work does on the native core: twice the VLEN is like twice the LMUL,
@@ -114,7 +112,7 @@ CostTable cost_table(const Timing &timing, unsigned vlen) {
                   .window = timing.window,
                   .mispredict_penalty = timing.mispredict_penalty,
                   .time_follows_vl = native->time_follows_vl,
-                  .masks_take_every_pass = native->masks_take_every_pass};
+                  .masks_cost_time = native->masks_cost_time};
   for (size_t index = 0; index < instruction_classes; ++index) {
     const auto kind = static_cast<InstructionClass>(index);
     const auto change = timing.costs.find(kind);

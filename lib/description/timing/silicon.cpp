@@ -19,13 +19,17 @@ struct Measurement {
 constexpr Measurement spacemit_x60[] = {
     {VectorInteger, All, {1, 1, 2, 4, 8}},
     {VectorSlideUp, All, {1, 2, 4, 8, 16}},
-    {VectorToScalar, All, {2, 2, 2, 2, 2}},
-    {VectorFromScalar, All, {1, 1, 1, 1, 1}},
+    {VectorToScalar, All, {2, 2, 2, 3, 6}},
+    {VectorFromScalar, All, {1, 1, 1, 2, 4}},
+    {VectorCompare, E8, {1, 2, 4, 8, 11}},
     {VectorFloatDivide, E16, {15, 30, 60, 120, 240}},
     {VectorFloatDivide, E32, {19, 38, 77, 154, 308}},
     {VectorFloatSquareRoot, E16, {14, 28, 57, 112, 224}},
     {VectorFloatSquareRoot, E32, {17, 34, 69, 137, 274}},
     {VectorFloatSquareRoot, E64, {0, 34, 65, 137, 260}},
+    {VectorLoad, All, {1, 3, 4, 9, 17}},
+    {VectorStore, All, {2, 3, 5, 9, 19}},
+    {VectorFirstFaultLoad, All, {4, 6, 8, 11, 19}},
     {VectorSegment2Load, All, {7, 12, 25, 49, 0}},
     {VectorSegment3Load, All, {10, 20, 40, 0, 0}},
     {VectorSegment4Load, All, {13, 25, 49, 0, 0}},
@@ -73,7 +77,7 @@ void correct(CostTable &table, std::span<const Measurement> measurements) {
 
 void correct_x60(CostTable &table) {
   correct(table, spacemit_x60);
-  table.masks_take_every_pass = true;
+  table.masks_cost_time = true;
   // A 64-bit multiplication was measured at one in three cycles, so the multiplier is a pipe of its own.
   constexpr PipeUse multiplier{1U << (first_generic_pipe - 1), 3};
   Cost &multiply = entry(table, Multiply64, {});

@@ -157,6 +157,14 @@ uint32_t registers_of(uint32_t first, Size size, int log2_lmul) {
   return registers_from(first, group_size(log2_lmul + log2_factor));
 }
 
+description::Cost times(description::Cost cost, uint32_t numerator, uint32_t denominator = 1) {
+  const uint32_t occupancy = std::max(cost.occupancy() * numerator / denominator, 1U);
+  if (cost.latency >= cost.occupancy())
+    cost.latency = cost.latency - cost.occupancy() + occupancy;
+  cost.set_occupancy(occupancy);
+  return cost;
+}
+
 /// A masked instruction reads v0, and the elements of its result that it has to leave as they were.
 void read_mask(Fields in, VectorState state, Operation &operation) {
   constexpr uint32_t mask_agnostic = 1 << 7;
@@ -195,23 +203,23 @@ Operation vector_arithmetic(Fields in, VectorState state, const CostTable &costs
   operation.arithmetic = pattern.arithmetic * state.vl;
   operation.cost = costs.at(pattern.kind, {log2_element_bytes(state), lmul}, state.vl,
                             in.is_masked() && pattern.vd != Absent && pattern.vs1 != One);
+  // vrgatherei16 on bytes has twice as many registers of indices. A core that goes an element at a time does not mind.
+  if (form == IntegerVV && in.funct6() == 0x0e && log2_element_bytes(state) == 0) {
+    operation.vector_reads |= registers_of(in.rs1(), Double, lmul);
+    if (!costs.goes_by_element(Class::VectorGather))
+      operation.cost = times(operation.cost, 2);
+  }
   return operation;
 }
 
 uint32_t fields_of(Fields in) { return in.field(29, 3) + 1; }
 bool is_special(Fields in, UnitStride kind) { return in.is_unit_stride() && in.rs2() == kind; }
 
-description::Cost times(description::Cost cost, uint32_t numerator, uint32_t denominator = 1) {
-  const uint32_t occupancy = std::max(cost.occupancy() * numerator / denominator, 1U);
-  if (cost.latency >= cost.occupancy())
-    cost.latency = cost.latency - cost.occupancy() + occupancy;
-  cost.set_occupancy(occupancy);
-  return cost;
-}
-
 description::Cost access_cost(Fields in, VectorShape shape, VectorState state, const CostTable &costs) {
   const bool stores = in.opcode() == StoreFloat;
-  const auto cost = [&](Class load, Class store) { return costs.at(stores ? store : load, shape, state.vl, false); };
+  const auto cost = [&](Class load, Class store) {
+    return costs.at(stores ? store : load, shape, state.vl, in.is_masked());
+  };
   const uint32_t fields = fields_of(in);
   if (in.is_indexed())
     return times(cost(Class::VectorIndexedLoad, Class::VectorIndexedStore), fields);

@@ -25,7 +25,7 @@ MemoryTimer::MemoryTimer(const MemoryModel &model)
 void MemoryTimer::reset() {
   waits = level_free_ = {};
   std::ranges::fill(arrivals_, 0);
-  oldest_ = 0;
+  soonest_ = 0;
 }
 
 /// The prefetcher asked for a stream's line when the hart was `lead_` lines behind it, or when it saw the stream. Since
@@ -49,17 +49,29 @@ uint64_t MemoryTimer::move_line(unsigned last_level, uint64_t cycle) {
   return end >> fraction_bits;
 }
 
-void MemoryTimer::time(const Transfer &transfer, uint64_t cycle, bool is_load, MissDelay &delay) {
+/// A line from a near level may overtake those from a far one, and then makes room before them.
+void MemoryTimer::replace_soonest(uint64_t arrival) {
+  size_t at = soonest_;
+  soonest_ = soonest_ + 1 == arrivals_.size() ? 0 : soonest_ + 1;
+  for (size_t before = 0; at != soonest_; at = before) {
+    before = (at == 0 ? arrivals_.size() : at) - 1;
+    if (arrivals_[before] <= arrival)
+      break;
+    arrivals_[at] = arrivals_[before];
+  }
+  arrivals_[at] = arrival;
+}
+
+[[gnu::flatten]] void MemoryTimer::time(const Transfer &transfer, uint64_t cycle, bool is_load, MissDelay &delay) {
   if (transfer.is_write_back) {
     // Nothing waits for it, so it only takes bandwidth from the lines that follow.
     for (unsigned level = 1; level <= transfer.level; ++level)
       level_free_[level] += line_time_[level];
     return;
   }
-  const uint64_t start = std::max(request_cycle(transfer, cycle), arrivals_[oldest_]);
+  const uint64_t start = std::max(request_cycle(transfer, cycle), arrivals_[soonest_]);
   const uint64_t arrival = std::max(start + latency_[transfer.level], move_line(transfer.level, start));
-  arrivals_[oldest_] = arrival;
-  oldest_ = oldest_ + 1 == arrivals_.size() ? 0 : oldest_ + 1;
+  replace_soonest(arrival);
 
   const uint64_t waited = std::max(cycle, is_load ? delay.arrived : delay.accepted);
   waits[transfer.level] += std::max(is_load ? arrival : start, waited) - waited;

@@ -33,12 +33,13 @@ private:
   static constexpr size_t remembered_lines = 2 * description::most_misses_in_flight;
 
   uint64_t request_cycle(const Transfer &transfer, uint64_t cycle);
+  void replace_soonest(uint64_t arrival);
   uint64_t move_line(unsigned last_level, uint64_t cycle);
 
   const uint32_t lead_; ///< in lines
   std::array<uint64_t, most_levels> latency_{}, line_time_{}, level_free_{};
-  std::vector<uint64_t> arrivals_; ///< of the misses in flight, as a ring
-  size_t oldest_ = 0;
+  std::vector<uint64_t> arrivals_; ///< of the misses in flight, as a sorted ring
+  size_t soonest_ = 0;
   uint64_t reached_[stream_count][remembered_lines]{}; ///< when the hart came to each stream's latest lines
 };
 

@@ -39,8 +39,8 @@ struct Cost {
   }
 };
 
-/// The elements that a vector instruction works on. One that widens or narrows goes by its narrow side, a load or store
-/// by its data, and a segment access by one field.
+/// The elements that a vector instruction works on. One that widens or narrows goes by its narrow side, an extension
+/// by its result, a load or store by its data, and a segment access by one field.
 struct VectorShape {
   int log2_element_bytes = 2; ///< 0 to 3
   int log2_lmul = 0;          ///< -3 to 3
@@ -53,8 +53,9 @@ struct CostTable {
   uint32_t vlen = 0, datapath_bits = 0;
   uint32_t issue_width = 0, window = 0, mispredict_penalty = 0; ///< as in Timing
   uint32_t vector_pipes = 0, vector_access_pipes = 0;           ///< those that no scalar instruction uses
-  bool time_follows_vl = false;       ///< a short vector costs what the smallest group that holds it does
-  bool masks_take_every_pass = false; ///< a masked instruction needs a cycle for each pass over the datapath
+  bool time_follows_vl = false; ///< a short vector costs what the smallest group that holds it does
+  /// Under a mask, arithmetic needs a cycle for each pass over the datapath, and a load or store one more than without.
+  bool masks_cost_time = false;
   Cost costs[instruction_classes][element_sizes][lmuls]{}; ///< a scalar class has the same cost for every shape
 
   const Cost &at(InstructionClass kind, VectorShape shape = {}) const {
@@ -69,9 +70,15 @@ struct CostTable {
       --shape.log2_lmul;
     Cost cost = at(kind, shape);
     const uint32_t passes = group_bits(shape.log2_lmul) / std::max(datapath_bits, 1U);
-    if (is_masked && masks_take_every_pass && cost.occupancy() < passes)
-      cost.set_occupancy(passes);
+    if (is_masked && masks_cost_time)
+      cost.set_occupancy(kind >= InstructionClass::VectorLoad ? cost.occupancy() + 1
+                                                              : std::max(cost.occupancy(), passes));
     return cost;
+  }
+
+  /// Whether a register of small elements takes longer than one of large ones.
+  bool goes_by_element(InstructionClass kind) const {
+    return at(kind, {0, 0}).occupancy() > at(kind, {2, 0}).occupancy();
   }
 
   uint64_t group_bits(int log2_lmul) const {
