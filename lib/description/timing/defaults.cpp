@@ -24,8 +24,9 @@ void use_spacemit_k1(Timing &timing) {
   timing.clock_hz = 1600 * mega;
   timing.caches = {{.bytes = 32 * kib, .ways = 4, .latency = 4},
                    {.bytes = 512 * kib, .ways = 16, .latency = 30, .sharing = Sharing::Cluster, .bytes_per_cycle = 16}};
-  timing.misses_in_flight = 8;
-  timing.prefetch_lines = 8;
+  // The only figures that were set from whole kernels: one core was measured to stream a line in 15 cycles.
+  timing.misses_in_flight = 16;
+  timing.prefetch_lines = 16;
   timing.memory_latency_ns = 150;
   timing.memory_bytes_per_second = 10600 * mega; // 32 bits of LPDDR4X-2666
 }
