@@ -51,6 +51,48 @@ TEST(Teams, NestReductions) {
   });
 }
 
+/// The largest of -1 - i, which a sum's zero would hide, and then doubled.
+struct TwiceTheLargest {
+  using value_type = int;
+  KOKKOS_FUNCTION void operator()(int i, int &most) const { join(most, -1 - i); }
+  KOKKOS_FUNCTION void init(int &most) const { most = -1000; }
+  KOKKOS_FUNCTION void join(int &most, const int &other) const { most = other > most ? other : most; }
+  KOKKOS_FUNCTION void final(int &most) const { most *= 2; }
+};
+
+struct OnlyJoins {
+  using value_type = int;
+  KOKKOS_FUNCTION void operator()(int i, int &most) const { join(most, i); }
+  KOKKOS_FUNCTION void join(int &most, const int &other) const { most = other > most ? other : most; }
+};
+
+struct MeanOfHundred : Kokkos::Sum<int> {
+  using reducer = MeanOfHundred;
+  KOKKOS_FUNCTION explicit MeanOfHundred(int &mean) : Kokkos::Sum<int>(mean) {}
+  KOKKOS_FUNCTION void final(int &sum) const { sum /= 100; }
+};
+
+template <typename Range>
+KOKKOS_FUNCTION bool reduces_by_own_operations(const Range &hundred) {
+  int twice = 0, largest = 0, mean = 0, most = 0;
+  double sum = -1;
+  Kokkos::parallel_reduce(hundred, TwiceTheLargest(), twice);
+  Kokkos::parallel_reduce(hundred, OnlyJoins(), largest);
+  Kokkos::parallel_reduce(hundred, [](int i, int &total) { total += 2 * i; }, MeanOfHundred(mean));
+  const auto both = [](int i, double &total, int &best) { total += i, best = i > best ? i : best; };
+  Kokkos::parallel_reduce(hundred, both, sum, Kokkos::Max<int>(most));
+  return twice == -2 && largest == 99 && mean == 99 && sum == 4950 && most == 99;
+}
+
+TEST(Teams, NestReductionsWithTheirOwnOperationsAndSeveralResults) {
+  expect_in_all_threads(KOKKOS_LAMBDA(const Member &team) {
+    // Every thread must make all three calls, since two of them have barriers.
+    const bool by_threads = reduces_by_own_operations(Kokkos::TeamThreadRange(team, 100));
+    const bool by_both = reduces_by_own_operations(Kokkos::TeamVectorRange(team, 100));
+    return reduces_by_own_operations(Kokkos::ThreadVectorRange(team, 100)) && by_threads && by_both;
+  });
+}
+
 TEST(Teams, ScanAndBroadcast) {
   expect_in_all_threads(KOKKOS_LAMBDA(const Member &team) {
     bool right = true;

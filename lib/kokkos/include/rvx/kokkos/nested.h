@@ -1,6 +1,7 @@
 // The ranges inside a team. A thread range is shared among its threads; a vector range is a loop in one thread.
 #pragma once
 
+#include <rvx/kokkos/nested_results.h>
 #include <rvx/kokkos/team_policy.h>
 
 namespace rvx::kokkos {
@@ -54,30 +55,6 @@ auto nested_range(const TeamMember &member, Begin begin, End end) {
   return NestedRange<Index, AcrossTeam>{member, Index(begin), Index(end)};
 }
 
-/// The join of a result that is a reducer, or a plain value to be summed.
-template <typename Result, bool = Kokkos::is_reducer<std::remove_const_t<Result>>::value>
-struct NestedResult {
-  using Value = typename Result::value_type;
-  const Result &reducer;
-
-  Value identity() const {
-    Value value;
-    reducer.init(value);
-    return value;
-  }
-  void operator()(Value &into, const Value &other) const { reducer.join(into, other); }
-  Value &reference() const { return reducer.reference(); }
-};
-
-template <typename Value>
-struct NestedResult<Value, false> {
-  Value &sum;
-
-  Value identity() const { return Value(); }
-  void operator()(Value &into, const Value &other) const { into += other; }
-  Value &reference() const { return sum; }
-};
-
 /// The type that a scan's body adds to. Only declared.
 template <typename Body, typename Index, typename Value, typename Flag>
 Value scanned_by(void (Body::*)(Index, Value &, Flag) const);
@@ -107,18 +84,29 @@ void parallel_for(const rvx::kokkos::NestedRange<Index, AcrossTeam> &range, cons
 
 template <typename Index, bool AcrossTeam, typename Body, typename Result>
 void parallel_reduce(const rvx::kokkos::NestedRange<Index, AcrossTeam> &range, const Body &body, Result &&result) {
-  const rvx::kokkos::NestedResult<std::remove_reference_t<Result>> join{result};
+  const auto join = rvx::kokkos::nested_result(body, result);
   auto value = join.identity();
   range.reduce(body, value, join);
-  join.reference() = value;
+  join.finish(value);
+}
+
+/// With several results, each is a reducer or a sum, and the body's own init, join and final do not count.
+template <typename Index, bool AcrossTeam, typename Body, typename First, typename Second, typename... More>
+void parallel_reduce(const rvx::kokkos::NestedRange<Index, AcrossTeam> &range, const Body &body, First &&first,
+                     Second &&second, More &&...more) {
+  const auto join = rvx::kokkos::nested_results(first, second, more...);
+  auto values = join.identity();
+  const auto spread = [&](Index index, auto &all) { std::apply([&](auto &...each) { body(index, each...); }, all); };
+  range.reduce(spread, values, join);
+  join.finish(values);
 }
 
 template <typename Index, bool AcrossTeam, typename Body, typename Result>
 void parallel_scan(const rvx::kokkos::NestedRange<Index, AcrossTeam> &range, const Body &body, Result &&total) {
-  const rvx::kokkos::NestedResult<std::remove_reference_t<Result>> join{total};
+  const auto join = rvx::kokkos::nested_result(rvx::kokkos::plain_sum, total);
   auto running = join.identity();
   range.scan(body, running, join);
-  join.reference() = running;
+  join.result = running;
 }
 
 template <typename Index, bool AcrossTeam, typename Body>
