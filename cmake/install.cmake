@@ -11,6 +11,7 @@ configure_file("${templates}/pocl-rvx.pc.in" "${generated}/pocl-rvx.pc" @ONLY)
 install(FILES "${generated}/pocl-rvx.pc" DESTINATION lib/pkgconfig)
 
 install(DIRECTORY docs/ DESTINATION share/doc/pocl-rvx)
+install(DIRECTORY examples/backend DESTINATION share/doc/pocl-rvx/examples)
 install(FILES LICENSE DESTINATION share/doc/pocl-rvx RENAME copyright)
 install(FILES "${POCL_SOURCE_DIR}/LICENSE" DESTINATION share/doc/pocl-rvx RENAME copyright.pocl)
 

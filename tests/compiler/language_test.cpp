@@ -41,6 +41,24 @@ TEST_F(Language, SplitsOptionsAsApplicationsWriteThem) {
                              options)));
 }
 
+TEST_F(Language, StillWarnsOfAnExtensionThatTheDeviceLacks) {
+  const std::string pragmas = "#pragma OPENCL EXTENSION cl_khr_subgroup_ballot : enable\n"
+                              "#pragma OPENCL EXTENSION cl_khr_mipmap_image : enable\n";
+  EXPECT_TRUE(fails(build(pragmas, "-Werror"), Kind::Failed, "cl_khr_mipmap_image"));
+}
+
+TEST_F(Language, TakesWhatClang19Took) {
+  EXPECT_TRUE(succeeds(build("kernel void k(global int *x) { global float *y = x; *y = 0 < *x < 3; }")));
+  EXPECT_TRUE(succeeds(
+      build("struct S { const int a; int b; }; kernel void k(global int *x) { struct S s; s.b = *x; }", "-Werror")));
+  const Program labelled = build("kernel void a(global int *x) __asm__(\"b\"); kernel void a(global int *x) { *x = 4; }"
+                                 "kernel void c(global int *x) { a(x); }")
+                               .value();
+  EXPECT_EQ(labelled.kernels.at(0).name, "b");
+  EXPECT_TRUE(succeeds(build_kernel(target, labelled, "b", {})));
+  EXPECT_TRUE(succeeds(build_kernel(target, labelled, "c", {})));
+}
+
 TEST_F(Language, DefinesTheMacrosOfEachVersion) {
   const std::string always = holds("__OPENCL_VERSION__ == 300 && __IMAGE_SUPPORT__ && __ENDIAN_LITTLE__") +
                              holds("!defined __SPIR__ && !defined __opencl_c_pipes && !defined __FAST_RELAXED_MATH__") +
@@ -48,7 +66,7 @@ TEST_F(Language, DefinesTheMacrosOfEachVersion) {
   std::string extensions, features;
   for (const std::string &name : language_extensions(target)) {
     extensions += holds(name);
-    features += "#pragma OPENCL EXTENSION " + name + " : enable\n";
+    extensions += "#pragma OPENCL EXTENSION " + name + " : enable\n";
   }
   for (const std::string &name : language_features(target))
     features += holds(name);
@@ -168,7 +186,9 @@ TEST_F(Language, CallsTheDevicesOwnBuiltins) {
   write("sysroot/include/vendor.h", "#define FACTOR 3\n");
   target.sysroot = folder / "sysroot";
   target.builtin_files = {
-      write("own.c", "#include <vendor.h>\nvoid scale(int *to, const int *by) { *to *= *by * FACTOR; }")};
+      write("own.c",
+            "#include <vendor.h>\n#include <float.h>\n#include <limits.h>\n#include <stddef.h>\n#include <stdint.h>\n"
+            "void scale(int *to, const int *by) { *to *= *by * FACTOR; }")};
   const char *source =
       "kernel void k(global int *g, constant int *c) { int p = 2; scale(g, c); scale(&p, g); *g = p; }";
   const std::string first = code_of(source).value().elf;

@@ -50,7 +50,7 @@ class Install(InstalledTestCase):
         self.assertIn("rv64gcv", self.as_user(["build/user"]))
         self.as_user(["sh", "-c", 'eval "clang-22 user.c $(pkg-config --cflags --libs pocl-rvx)"'],
                      PKG_CONFIG_PATH=str(prefix / "lib/pkgconfig"))
-        self.assertIn("rv64gcv", self.as_user(["./a.out"], LD_LIBRARY_PATH=str(prefix / "lib")))
+        self.assertIn("rv64gcv", self.as_user(["./a.out"]))
 
     def test_the_package(self):
         self.succeed(["cpack", "--config", BUILD / "CPackConfig.cmake", "-B", self.home / "out"])

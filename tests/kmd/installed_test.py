@@ -53,7 +53,7 @@ class Installation(InstalledTestCase):
         page = ROOT / "docs/kmd.md"
         (self.home / "scale.cl").write_text(blocks(page, "opencl")[0])
         (self.home / "launch.c").write_text(blocks(page, "c")[0])
-        output = self.shell(blocks(page, "sh")[0], LD_LIBRARY_PATH="prefix/lib")
+        output = self.shell(blocks(page, "sh")[0])
         self.assertEqual(output, "2.5 5 640\n")
 
 

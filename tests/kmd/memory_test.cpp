@@ -134,7 +134,8 @@ TEST_F(Memory, HoldsNoLeftoversOfAnotherContext) {
   NEEDS_EXTENSION('d');
   NEEDS(PAGING);
   constexpr uint64_t secret = 0x5ec2e75ec2e7;
-  const uint64_t vectors = attribute(RVX_ATTRIBUTE_VLEN);
+  // The kernels need 64-bit elements, which only the whole vector extension promises.
+  const uint64_t vectors = attribute(RVX_ATTRIBUTE_ISA) >> ('v' - 'a') & 1;
   Launch leave{"leave_secret", Words(100, secret), {harts(), 1, 1}};
   leave.words[1] = vectors;
   const auto finds = [&](const Session &seeker) {
@@ -161,7 +162,7 @@ TEST_F(Memory, HoldsNoLeftoversOfAnotherContext) {
 }
 
 TEST_F(Memory, ThatIsMappedOnDemandServesVectorAccesses) {
-  NEEDS(VLEN);
+  NEEDS_EXTENSION('v');
   NEEDS(PAGING);
   const rvxAddress out = allocate();
   run({"vector_across_fresh_pages", {out}});

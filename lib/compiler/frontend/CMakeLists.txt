@@ -11,6 +11,7 @@ target_link_libraries(rvx_frontend PUBLIC rvx_lower rvx_compiler_wire PRIVATE "$
 # Clang's header for OpenCL C, and the freestanding ones for a device's built-ins in C.
 set(clang_headers "${RVX_LLVM_PREFIX}/lib/clang/22/include")
 file(GLOB headers "${clang_headers}/opencl-c-base.h" "${clang_headers}/std*.h" "${clang_headers}/__std*.h"
-     "${clang_headers}/float.h" "${clang_headers}/limits.h" "${clang_headers}/riscv_*.h")
+     "${clang_headers}/float.h" "${clang_headers}/__float_*.h" "${clang_headers}/limits.h"
+     "${clang_headers}/riscv_*.h")
 file(COPY ${headers} DESTINATION "${RVX_SHARE_DIR}/clang")
 install(DIRECTORY "${RVX_SHARE_DIR}/clang" DESTINATION share/pocl-rvx)

@@ -5,11 +5,12 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
 #include <clang/AST/Mangle.h>
-#include <clang/Basic/OpenCLOptions.h>
+#include <clang/Basic/DiagnosticParse.h>
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/Preprocessor.h>
 
 namespace rvx::compiler {
 namespace {
@@ -65,21 +66,48 @@ ExportedType exported_type(const clang::ASTContext &ast, clang::QualType type) {
           any_space ? "" : clang::Qualifiers::getAddrSpaceAsString(space)};
 }
 
+/// What Definitions has changed in the source, and must be changed back in the module.
+struct Adjustments {
+  std::vector<std::string> made_weak;                          ///< `inline` functions, so that Clang emits them
+  std::vector<std::pair<std::string, std::string>> unlabelled; ///< each kernel that has an `asm` label, and that label
+
+  void undo(llvm::Module &module) const {
+    for (const std::string &symbol : made_weak)
+      if (llvm::Function *function = module.getFunction(symbol); function && !function->isDeclaration())
+        function->setLinkage(llvm::GlobalValue::AvailableExternallyLinkage);
+    for (const auto &[name, label] : unlabelled)
+      for (const llvm::StringRef prefix : {llvm::StringRef(), llvm::StringRef(kernel_body_prefix)})
+        if (llvm::Function *function = module.getFunction(prefix.str() + name))
+          function->setName(prefix + label);
+  }
+};
+
 /// Sees each function before the code generator does.
 class Definitions : public clang::ASTConsumer {
 public:
-  Definitions(std::vector<ExportedFunction> *exported, std::vector<std::string> &made_weak)
-      : exported_(exported), made_weak_(made_weak) {}
+  Definitions(std::vector<ExportedFunction> *exported, Adjustments &adjustments)
+      : exported_(exported), adjustments_(adjustments) {}
 
   bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
     for (clang::Decl *declaration : group)
-      if (auto *function = llvm::dyn_cast<clang::FunctionDecl>(declaration))
+      if (auto *function = llvm::dyn_cast<clang::FunctionDecl>(declaration)) {
+        take_kernel_label(*function);
         if (function->doesThisDeclarationHaveABody() && !function->isInvalidDecl() && function->isExternallyVisible())
           handle(*function);
+      }
     return true;
   }
 
 private:
+  /// Clang would give the label both to the kernel's stub and to the function with its code, and lose that code.
+  void take_kernel_label(clang::FunctionDecl &function) {
+    if (const auto *label = function.getAttr<clang::AsmLabelAttr>();
+        label && function.hasAttr<clang::DeviceKernelAttr>()) {
+      adjustments_.unlabelled.emplace_back(function.getNameAsString(), label->getLabel());
+      function.dropAttr<clang::AsmLabelAttr>();
+    }
+  }
+
   void handle(clang::FunctionDecl &function) {
     clang::ASTContext &ast = function.getASTContext();
     const bool is_kernel = function.hasAttr<clang::DeviceKernelAttr>();
@@ -89,7 +117,7 @@ private:
         !function.isInlineDefinitionExternallyVisible()) {
       function.addAttr(clang::GNUInlineAttr::CreateImplicit(ast));
       function.addAttr(clang::WeakAttr::CreateImplicit(ast));
-      made_weak_.push_back(clang::ASTNameGenerator(ast).getName(&function));
+      adjustments_.made_weak.push_back(clang::ASTNameGenerator(ast).getName(&function));
     }
     if (!exported_ || is_kernel)
       return;
@@ -103,7 +131,29 @@ private:
   }
 
   std::vector<ExportedFunction> *exported_;
-  std::vector<std::string> &made_weak_;
+  Adjustments &adjustments_;
+};
+
+/// Clang warns of a pragma that enables an extension which it does not know, or knows only for another version of the
+/// language. But the device has every extension whose macro is defined.
+class AcceptExtensionPragmas : public clang::PPCallbacks {
+public:
+  explicit AcceptExtensionPragmas(clang::Preprocessor &preprocessor) : preprocessor_(preprocessor) {}
+
+  void PragmaOpenCLExtension(clang::SourceLocation at_name, const clang::IdentifierInfo *name,
+                             clang::SourceLocation after_name, unsigned) override {
+    if (!preprocessor_.isMacroDefined(name))
+      return;
+    clang::DiagnosticsEngine &diagnostics = preprocessor_.getDiagnostics();
+    diagnostics.pushMappings(at_name);
+    for (const unsigned warning :
+         {clang::diag::warn_pragma_unknown_extension, clang::diag::warn_pragma_unsupported_extension})
+      diagnostics.setSeverity(warning, clang::diag::Severity::Ignored, at_name);
+    diagnostics.popMappings(after_name);
+  }
+
+private:
+  clang::Preprocessor &preprocessor_;
 };
 
 class EmitModule : public clang::EmitLLVMOnlyAction {
@@ -111,13 +161,14 @@ public:
   EmitModule(llvm::LLVMContext &context, std::vector<ExportedFunction> *exported)
       : EmitLLVMOnlyAction(&context), exported_(exported) {}
 
-  std::vector<std::string> made_weak; ///< the `inline` functions that are weak only so that Clang emits them
+  Adjustments adjustments;
 
 private:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler,
                                                         llvm::StringRef file) override {
+    compiler.getPreprocessor().addPPCallbacks(std::make_unique<AcceptExtensionPragmas>(compiler.getPreprocessor()));
     std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
-    consumers.push_back(std::make_unique<Definitions>(exported_, made_weak));
+    consumers.push_back(std::make_unique<Definitions>(exported_, adjustments));
     consumers.push_back(EmitLLVMOnlyAction::CreateASTConsumer(compiler, file));
     return consumers.back() ? std::make_unique<clang::MultiplexConsumer>(std::move(consumers)) : nullptr;
   }
@@ -139,11 +190,6 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> file_system(Session &session, st
 
 } // namespace
 
-bool clang_rejects_pragma(llvm::StringRef extension) {
-  static const clang::OpenCLOptions known;
-  return extension.starts_with("cl_") && known.isKnown(extension) && !known.isWithPragma(extension);
-}
-
 Outcome<ModulePointer> run_clang(Session &session, const std::vector<std::string> &arguments,
                                  std::span<const Header> memory_files, std::vector<ExportedFunction> *exported) {
   // The module is left unoptimised. -O2 only asks for lifetime markers, alias information and inline bodies.
@@ -160,6 +206,11 @@ Outcome<ModulePointer> run_clang(Session &session, const std::vector<std::string
                                   "-fdiagnostics-show-note-include-stack",
                                   "-ferror-limit",
                                   "50"};
+  // Programs in use do these things, which earlier versions of Clang let pass or only warned of.
+  words.push_back("-Wno-default-const-init-unsafe");
+  if (!llvm::is_contained(arguments, "-Werror"))
+    words.insert(words.end(), {"-Wno-error=int-conversion", "-Wno-error=implicit-int",
+                               "-Wno-error=incompatible-pointer-types", "-Wno-error=parentheses"});
   for (const std::string &argument : arguments)
     words.push_back(argument.c_str());
 
@@ -181,9 +232,7 @@ Outcome<ModulePointer> run_clang(Session &session, const std::vector<std::string
   ModulePointer module = compiler.ExecuteAction(action) ? action.takeModule() : nullptr;
   if (!module)
     return session.fail(session.log.size() < longest_log ? "" : "the source has errors, and the log was cut short");
-  for (const std::string &symbol : action.made_weak)
-    if (llvm::Function *function = module->getFunction(symbol); function && !function->isDeclaration())
-      function->setLinkage(llvm::GlobalValue::AvailableExternallyLinkage);
+  action.adjustments.undo(*module);
   return module;
 }
 

@@ -10,8 +10,6 @@ namespace rvx::compiler {
 using namespace llvm;
 namespace {
 
-constexpr StringLiteral kernel_body_prefix = "__clang_ocl_kern_imp_";
-
 /// Clang puts a kernel's code in a function that other kernels can call, and makes the kernel a stub that calls it.
 /// Our kernels can be called as they are, so the code moves back.
 void move_body_into_kernel(Function &body, StringRef kernel_name) {

@@ -37,14 +37,8 @@ Language language_for(const Session &session, const Options &options) {
     if (options.standard >= "CL2.0" || feature.starts_with("__opencl_c_ext_"))
       names.push_back(feature);
   for (const std::string &name : names) {
-    if (!clang_rejects_pragma(name))
-      language.switches += ",+" + name;
+    language.switches += ",+" + name;
     language.prelude += define(name);
-    // The pragmas declare the extension to Clang, which would otherwise warn when a program enables one that -cl-ext
-    // lacks.
-    if (name.starts_with("cl_"))
-      language.prelude +=
-          "#pragma OPENCL EXTENSION " + name + " : begin\n#pragma OPENCL EXTENSION " + name + " : end\n";
   }
   if (options.standard >= "CL2.0")
     language.prelude += define("CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE", max_global_variable_bytes(session.target));
@@ -103,10 +97,6 @@ Outcome<ModulePointer> compile_opencl(Session &session, const SourceUnit &unit, 
                                      prelude,
                                      "-I",
                                      folder};
-  // Older compilers only warn of these, and programs in use depend on that.
-  if (std::ranges::find(options.clang, "-Werror") == options.clang.end())
-    arguments.insert(arguments.end(),
-                     {"-Wno-error=int-conversion", "-Wno-error=implicit-int", "-Wno-error=incompatible-pointer-types"});
   arguments.insert(arguments.end(), options.clang.begin(), options.clang.end());
   arguments.insert(arguments.end(), {"-I", ".", "-x", "cl", main});
   for (const std::string &argument : options.clang)

@@ -30,11 +30,11 @@ struct ExportedFunction {
 Outcome<ModulePointer> run_clang(Session &session, const std::vector<std::string> &arguments,
                                  std::span<const Header> memory_files, std::vector<ExportedFunction> *exported);
 
-/// Whether Clang knows the extension, and warns of the pragma that enables it because none is needed.
-bool clang_rejects_pragma(llvm::StringRef extension);
-
 Outcome<ModulePointer> compile_opencl(Session &session, const SourceUnit &unit, const Options &options,
                                       std::vector<ExportedFunction> *exported = nullptr);
+
+/// Clang names the function that has a kernel's code with this, and the kernel's name.
+inline constexpr llvm::StringLiteral kernel_body_prefix = "__clang_ocl_kern_imp_";
 
 /// For OpenCL C: gives each kernel its own code, where Clang has made it a stub, and makes float casts plain.
 void simplify_clang_output(llvm::Module &module);

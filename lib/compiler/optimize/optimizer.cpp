@@ -34,7 +34,7 @@ LlvmPasses::LlvmPasses(const Machine &machine, PassRunner &runner, LlvmVectorize
                        KernelAliasAnalysis::Constants constants)
     : builder(machine.llvm, tuning(vectorizers), std::nullopt, &callbacks) {
   runner.instrument(callbacks);
-  callbacks.addClassToPassName(KeepProgramOrder::name(), "keep-own-order");
+  callbacks.addClassToPassName(KeepProgramOrder::name(), "keep-program-order");
   functions.registerPass([&] { return KernelAliasAnalysis(constants); });
   functions.registerPass([&] {
     AAManager aliasing = builder.buildDefaultAAPipeline();

@@ -13,6 +13,7 @@
 #include <llvm/IRReader/IRReader.h>
 #include <llvm/Support/Format.h>
 #include <llvm/Support/SourceMgr.h>
+#include <regex>
 
 namespace rvx::compiler {
 namespace {
@@ -45,9 +46,11 @@ Outcome<ModulePointer> compile(Session &session, const Arguments &arguments) {
 Outcome<ModulePointer> read_ir(Session &session, const std::string &file, bool verify) {
   llvm::raw_string_ostream log(session.log);
   llvm::SMDiagnostic problem;
-  ModulePointer module = llvm::parseIRFile(file, problem, session.context);
+  ModulePointer module = llvm::getLazyIRFileModule(file, problem, session.context);
   if (!module)
     problem.print(nullptr, log, false);
+  else if (llvm::Error error = finish_loading(*module))
+    return session.fail(std::move(error));
   if (!module || (verify && llvm::verifyModule(*module, &log)))
     return session.fail("cannot read IR from " + file);
   return module;
@@ -69,6 +72,12 @@ Outcome<KernelInfo> describe_chosen(Session &session, const llvm::Module &module
   return std::move(*info);
 }
 
+/// LLVM's parser wants at least one pass. And plain `instcombine` would end the process if one iteration is not enough.
+std::string for_llvm(const std::string &pipeline) {
+  const std::regex plain_instcombine(R"((^|[,(])instcombine(?![\w<-]))");
+  return pipeline.empty() ? "no-op-module" : std::regex_replace(pipeline, plain_instcombine, "$&<no-verify-fixpoint>");
+}
+
 Outcome<void> optimize(const Arguments &arguments) {
   const Settings &settings = arguments.settings;
   const Tracing tracing{llvm::outs(), arguments.print_after, arguments.verify};
@@ -82,7 +91,7 @@ Outcome<void> optimize(const Arguments &arguments) {
   return describe_chosen(session, **module, arguments.kernel)
       .and_then([&](const KernelInfo &info) {
         passes.choose_kernel(info, settings.variant);
-        return session.run(**module, arguments.pipeline.empty() ? "no-op-module" : arguments.pipeline);
+        return session.run(**module, for_llvm(arguments.pipeline));
       })
       .map([&] {
         llvm::errs() << session.log;

@@ -6,6 +6,11 @@
 // CHECK: ; IR after instcombine of k
 // CHECK: define {{.*}}@_pocl_kernel_k_workgroup(
 
+// LLVM's passes may stand among ours.
+// RUN: rvx-opt %this -p lower,instcombine | FileCheck %this --check-prefix=MIXED
+// MIXED: getelementptr inbounds nuw i8, {{.*}}, i64 4
+// MIXED: call float @llvm.fma.f32(
+
 // RUN: env RVX_PRINT_AFTER=banana rvx compile %this -o "%t.bin" 2>&1 | FileCheck %this --check-prefix=UNKNOWN
 // RUN: not rvx-opt %this --print-after banana 2>&1 | FileCheck %this --check-prefix=UNKNOWN
 // UNKNOWN: no pass is named 'banana'

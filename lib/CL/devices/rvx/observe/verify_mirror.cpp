@@ -59,6 +59,12 @@ private:
   uint64_t total_bytes_ = 0;
 };
 
+std::unique_ptr<AddressSpace> create_mirror(const AddressSpace &original) {
+  uint64_t has_mirrors = 0;
+  rvxDeviceGetAttribute(&has_mirrors, RVX_ATTRIBUTE_MIRRORS, original.device().kmd);
+  return or_unverifiable(original.create_mirror(), has_mirrors ? reasons::no_room : reasons::no_mirrors);
+}
+
 } // namespace
 
 void use_scalar_code(std::span<Launch> launches, bool probe) {
@@ -92,7 +98,7 @@ std::vector<SavedRegion> save_memory(const Launch &launch, const Context &contex
 }
 
 Mirror::Mirror(const AddressSpace &original, const Context &context, std::span<const SavedRegion> regions)
-    : context_(context), regions_(regions), space_(or_unverifiable(original.create_mirror())) {
+    : context_(context), regions_(regions), space_(create_mirror(original)) {
   for (const SavedRegion &region : regions) {
     if (rvxMemMirror(&addresses_.emplace_back(), region.address, original.kmd().get(), space_->kmd().get()) !=
         RVX_SUCCESS)

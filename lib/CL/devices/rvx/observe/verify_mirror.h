@@ -18,6 +18,7 @@ inline constexpr std::string_view reads_csr = "reads a CSR", faults = "faults",
                                   fails_on_copy = "reaches memory that was not copied",
                                   scalar_fails = "fails as scalar code", no_room = "has too much memory to copy",
                                   needs_paging = "has program-scope variables, and the device no paging",
+                                  no_mirrors = "runs on a backend without mirror contexts",
                                   device_fails = "lost the device";
 } // namespace reasons
 
