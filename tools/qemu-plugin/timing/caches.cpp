@@ -55,7 +55,7 @@ void Cache::reset() {
   used_sets_.clear();
 }
 
-unsigned fetch(std::span<Cache *const> levels, unsigned first, Location location) {
+[[gnu::flatten]] unsigned fetch(std::span<Cache *const> levels, unsigned first, Location location) {
   while (first < levels.size() && levels[first]->touch(location, false) == Cache::Found::Nothing)
     ++first;
   return first;

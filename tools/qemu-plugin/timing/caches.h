@@ -38,7 +38,7 @@ private:
 
   uint32_t number_of(uint64_t page);
 
-  std::vector<Recent> recent_{4096};
+  std::array<Recent, 4096> recent_;
   std::unordered_map<uint64_t, uint32_t> numbers_;
 };
 
@@ -54,7 +54,7 @@ public:
   enum class Found { Nothing, Clean, Dirty };
 
   /// Says how the line was, and leaves it in the cache.
-  Found touch(Location location, bool dirties) {
+  [[gnu::always_inline]] Found touch(Location location, bool dirties) {
     const uint64_t line = location.renumbered >> line_shift_, set = set_mask_ ? line & set_mask_ : line % sets_;
     const uint64_t tag = ((location.address >> line_shift_) + 1) << 1;
     uint64_t &newest = tags_[set * ways_];

@@ -46,7 +46,7 @@ public:
   void reset(size_t log_limit);
 
   /// `waits` says that the hart stands still until the line is there.
-  void access(uint64_t address, bool stores, bool waits, uint32_t instruction) {
+  [[gnu::always_inline]] void access(uint64_t address, bool stores, bool waits, uint32_t instruction) {
     const uint64_t line = address >> line_shift_;
     if (line == last_line_ && last_is_dirty_ >= stores)
       return;

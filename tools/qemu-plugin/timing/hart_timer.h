@@ -29,7 +29,7 @@ public:
   /// `code` is where the kernel's code starts.
   void start_launch(uint64_t code, size_t log_limit);
 
-  void enter(const Block &block, VectorState state) {
+  [[gnu::always_inline]] void enter(const Block &block, VectorState state) {
     leave(block.instructions.front().pc);
     running_ = block.index < latest_.size() ? latest_[block.index] : nullptr;
     if (!running_ || (block.depends_on_vector_state && running_->state != state)) [[unlikely]]
@@ -37,7 +37,7 @@ public:
   }
 
   /// The running block, if there is one, has run to its end.
-  void leave(uint64_t next_pc) {
+  [[gnu::always_inline]] void leave(uint64_t next_pc) {
     if (!running_)
       return;
     DecodedBlock &block = *std::exchange(running_, nullptr);
@@ -60,7 +60,7 @@ public:
   void trap(uint64_t pc, bool runs_again);
 
   /// An element that QEMU has reported.
-  void access(const Instruction &instruction, uint64_t address) {
+  [[gnu::always_inline]] void access(const Instruction &instruction, uint64_t address) {
     caches_.access(address, instruction.stores, instruction.is_scalar_load && costs_.window == 0, instruction.index);
   }
 
@@ -75,7 +75,7 @@ public:
   const HartCaches &caches() const { return caches_; }
 
 private:
-  Outcome outcome_of(const DecodedBlock &block, uint64_t next_pc) {
+  [[gnu::always_inline]] Outcome outcome_of(const DecodedBlock &block, uint64_t next_pc) {
     const Control control = block.control;
     if (control == Control::None || control == Control::Jump)
       return control == Control::None ? Outcome::Next : Outcome::Taken;

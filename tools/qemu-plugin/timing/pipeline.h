@@ -92,7 +92,7 @@ private:
     return *best;
   }
 
-  uint64_t start_in_order(const Operation &operation, uint64_t issue) {
+  [[gnu::always_inline]] uint64_t start_in_order(const Operation &operation, uint64_t issue) {
     const auto &uses = operation.cost.uses;
     uint64_t *chosen[std::tuple_size_v<decltype(operation.cost.uses)>];
     size_t count = 0;
@@ -108,7 +108,7 @@ private:
 
   /// A pipe's time is booked when the instruction enters the window, and not when its operands are ready. So a waiting
   /// instruction holds no later one up, and yet no pipe does more in the long run than it can.
-  uint64_t start_out_of_order(const Operation &operation, uint64_t dispatch, uint64_t operands) {
+  [[gnu::always_inline]] uint64_t start_out_of_order(const Operation &operation, uint64_t dispatch, uint64_t operands) {
     dispatch = std::max(dispatch, retirements_[oldest_]);
     take_slots(dispatch, operation.cost.micro_ops);
     uint64_t issue = std::max(dispatch, operands);

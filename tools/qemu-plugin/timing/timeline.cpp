@@ -1,7 +1,5 @@
 #include "timing/timeline.h"
 
-#include <utility>
-
 namespace rvx::counter {
 namespace {
 
@@ -50,7 +48,7 @@ void Timeline::reset() {
 }
 
 void Timeline::run_whole(DecodedBlock &block, Outcome outcome) {
-  block.latest[view_] = advance(block, {.end = block.size, .outcome = outcome});
+  advance(block, {.end = block.size, .outcome = outcome});
 }
 
 void Timeline::run(DecodedBlock &block, size_t count, Outcome outcome, std::span<const Transfer> transfers,
@@ -87,27 +85,25 @@ inline Transition &Timeline::find(const DecodedBlock &block, const Stretch &stre
       (reinterpret_cast<uintptr_t>(&block) + words[0] * 3 + words[1] * 257) * golden_ratio + words[2];
   for (size_t index = (mixed ^ mixed >> 32) * golden_ratio >> (64 - table_bits);; ++index) {
     Transition &entry = table_[index % (size_t{1} << table_bits)];
-    const Stretch::Words theirs = entry.stretch.words();
-    if (!entry.block ||
-        (entry.block == &block && theirs[0] == words[0] && theirs[1] == words[1] && theirs[2] == words[2]))
+    if (!entry.block || (entry.block == &block && entry.stretch == stretch))
       return entry;
   }
 }
 
-/// Returns the transition that it took, if it took one.
-[[gnu::always_inline]] inline Transition *Timeline::advance(DecodedBlock &block, Stretch stretch) {
-  if (state_ != no_state) {
-    stretch.state = state_;
-    if (Transition &transition = find(block, stretch); transition.block) {
-      follow(transition);
-      issue_ = transition.issue;
-      return &transition;
-    }
-  }
-  return advance_anew(block, stretch);
+[[gnu::always_inline]] inline void Timeline::advance(DecodedBlock &block, Stretch stretch) {
+  if (state_ == no_state)
+    return advance_anew(block, stretch);
+  stretch.state = state_;
+  Transition *next = last_->likely_next;
+  if (!next || next->block != &block || next->stretch != stretch)
+    next = last_->likely_next = &find(block, stretch);
+  if (!next->block)
+    return advance_anew(block, stretch);
+  follow(*next);
+  issue_ = next->issue;
 }
 
-Transition *Timeline::advance_anew(DecodedBlock &block, Stretch stretch) {
+void Timeline::advance_anew(DecodedBlock &block, Stretch stretch) {
   if (std::max(transitions_, states_.size()) >= table_.size() / 2)
     forget();
   credit_ = std::min(credit_, most_credit * state_price_);
@@ -117,7 +113,7 @@ Transition *Timeline::advance_anew(DecodedBlock &block, Stretch stretch) {
     leave_state();
     simulate(block, stretch, block.cycles[view_].data() + stretch.first);
     credit_ += stretch.end - stretch.first;
-    return nullptr;
+    return;
   }
   stretch.state = state_;
   Transition &transition = find(block, stretch);
@@ -125,7 +121,6 @@ Transition *Timeline::advance_anew(DecodedBlock &block, Stretch stretch) {
     learn(block, stretch, transition);
   follow(transition);
   issue_ = transition.issue;
-  return &transition;
 }
 
 /// Fills in the transition, for follow() to take.
@@ -180,9 +175,7 @@ void Timeline::forget() {
   state_numbers_.clear();
   states_.clear();
   shares_.clear();
-  for (Transition &transition : table_)
-    if (transition.block)
-      std::exchange(transition, {}).block->latest[view_] = nullptr;
+  std::ranges::fill(table_, Transition{});
   transitions_ = 0;
 }
 

@@ -13,12 +13,9 @@ namespace rvx::counter {
 /// The two timelines of a hart: as the device runs, and with perfect memory and branch prediction.
 enum View : size_t { Real, Perfect };
 
-struct Transition;
-
 /// A block under one vector state, and what it has cost one hart in this launch.
 struct DecodedBlock {
   uint64_t runs = 0;
-  Transition *latest[2]{}; ///< by view: the one that the whole block took last
 
   // These repeat what each run needs of the block and its last instruction, so that it touches one line of the host's.
   uint64_t last_pc = 0, end_pc = 0;
@@ -46,15 +43,20 @@ struct Stretch {
 
   using Words = std::array<uint64_t, 3>;
   Words words() const { return std::bit_cast<Words>(*this); }
+  bool operator==(const Stretch &other) const {
+    const Words ours = words(), theirs = other.words();
+    return ours[0] == theirs[0] && ours[1] == theirs[1] && ours[2] == theirs[2];
+  }
 };
 
 struct Transition {
   DecodedBlock *block = nullptr; ///< null for an empty entry
   Stretch stretch;
   uint32_t next_state = 0, cycles = 0;
-  uint32_t issue = 0;       ///< of the instruction that it stops at, from the next state's cycle
-  uint32_t first_share = 0; ///< in Timeline::shares_
-  uint64_t runs = 0;        ///< since Timeline::settle()
+  uint32_t issue = 0;                ///< of the instruction that it stops at, from the next state's cycle
+  uint32_t first_share = 0;          ///< in Timeline::shares_
+  uint64_t runs = 0;                 ///< since Timeline::settle()
+  Transition *likely_next = nullptr; ///< the one that followed last time. It is only a hint, and may be out of date.
 };
 
 class Timeline {
@@ -66,9 +68,10 @@ public:
 
   /// For a block that ran to its end and missed no cache.
   void run(DecodedBlock &block, Outcome outcome) {
-    Transition *latest = block.latest[view_];
-    if (latest && latest->stretch.state == state_ && latest->stretch.outcome == outcome) [[likely]]
-      follow(*latest);
+    Transition *guess = last_->likely_next;
+    if (guess && guess->block == &block &&
+        guess->stretch == Stretch{.end = block.size, .outcome = outcome, .state = state_}) [[likely]]
+      follow(*guess);
     else
       run_whole(block, outcome);
   }
@@ -95,12 +98,13 @@ private:
     state_ = transition.next_state;
     cycle_ += transition.cycles;
     credit_ += credit_per_transition;
+    last_ = &transition;
   }
 
   void keep_unsettled(Transition &transition);
   void run_whole(DecodedBlock &block, Outcome outcome);
-  Transition *advance(DecodedBlock &block, Stretch stretch);
-  Transition *advance_anew(DecodedBlock &block, Stretch stretch);
+  void advance(DecodedBlock &block, Stretch stretch);
+  void advance_anew(DecodedBlock &block, Stretch stretch);
   Transition &find(const DecodedBlock &block, const Stretch &stretch);
   void learn(DecodedBlock &block, const Stretch &stretch, Transition &transition);
   void simulate(const DecodedBlock &block, const Stretch &stretch, uint64_t *cycles);
@@ -124,6 +128,7 @@ private:
   std::vector<const Pipeline::Snapshot *> states_;
   Pipeline::Snapshot scratch_;
   std::vector<Transition> table_; ///< hashed, and at most half full
+  Transition *last_ = table_.data();
   size_t transitions_ = 0;
   std::vector<uint64_t> shares_; ///< the cycles of each instruction of each transition
   std::vector<Transition *> unsettled_;
