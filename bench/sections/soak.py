@@ -4,16 +4,17 @@ from common import BUILD, RVX, BenchError, Report, Target, figures, run, table
 
 TITLE = "Soak"
 PLACE = 90
-FLAT = {"resident memory": "resident_kib", "heap in use": "heap_kib", "descriptors": "descriptors"}
+FLAT = {"resident memory": "resident_kib", "heap in use": "heap_kib", "the same without glibc's caches": "uncached_heap_kib",
+        "descriptors": "descriptors"}
 
 METHOD = """
 In `bench/soak.cpp`, 8 threads enqueue launches and copies with random wait lists on in-order and out-of-order queues,
 while kernels fault and QEMU is killed under them. Every status and result is checked against a model, and a wrong one
 fails the run. Memory and open descriptors are read after the first tenth and at the end.
 
-The heap is read in a second run, with glibc's cache of freed blocks turned off. glibc counts those blocks as in use, and
-with a cache for each of some 40 threads they are two thirds of its figure. Resident memory comes from the ordinary run.
-It includes the caches, and the free space in each thread's arena.
+glibc counts the freed blocks in each thread's cache as in use, and with some 40 threads they are two thirds of its
+figure. So a second run reads the heap with those caches turned off, which leaves what the program really holds.
+Resident memory includes the caches, and the free space in each thread's arena.
 """
 
 
@@ -26,7 +27,7 @@ def run_soak(**variables: str) -> dict[str, float]:
 
 def measure() -> Report:
     soak, uncached = run_soak(), run_soak(GLIBC_TUNABLES="glibc.malloc.tcache_count=0")
-    soak |= {name: value for name, value in uncached.items() if name.startswith("heap_kib")}
+    soak |= {f"uncached_{name}": value for name, value in uncached.items() if name.startswith("heap_kib")}
     targets = [Target(f"{what}: end over start", soak[f"{key}_end"] / soak[f"{key}_early"], 1.05, at_least=False)
                for what, key in FLAT.items()]
     columns = ["commands", "completed", "faults", "kills", "wrong", "seconds"]

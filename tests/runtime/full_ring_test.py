@@ -40,6 +40,43 @@ class FullRing(TestCase):
             counted.append(fresh(cl.CommandQueue(context), (1,), (1,), total))
             """)
 
+    def test_enqueuing_does_not_block_for_program_scope_variables(self):
+        self.while_full("""
+            source = "global int one = 1; kernel void a(global int *n) { atomic_add(n, one); }"
+            both = cl.Program(context, source + "kernel void b(global int *n) { a(n); }").build("-cl-std=CL3.0")
+            counted += [kernel(cl.CommandQueue(context), (1,), (1,), total) for kernel in (both.a, both.b)]
+            """)
+
+    def test_launches_that_wait_for_room_behind_a_lost_one_fail_even_if_their_queue_is_slow_to_learn_of_it(self):
+        self.python("""
+            import ctypes, os, signal, threading
+            from rvx_testing import emulators_with
+            queue = cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()))
+            program = build(queue, SPIN + "kernel void count(global int *n) { atomic_inc(n); }")
+            count, total, own = program.count, upload(queue, np.int32([0])), upload(queue, np.int32([0]))
+            flags = [cl.fsvm_empty(queue.context, 1, np.int32) for _ in range(2)]
+            flags[0][0] = flags[1][0] = 0
+            # The queue's completion thread stays in this callback, so it cannot collect the launch that is lost.
+            entered, may_return = threading.Event(), threading.Event()
+            callback = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)(
+                lambda *_: entered.set() or may_return.wait(100))
+            first = program.spin(queue, (1,), (1,), cl.SVM(flags[0]))
+            ctypes.CDLL("libOpenCL.so.1").clSetEventCallback(ctypes.c_void_p(first.int_ptr), 0, callback, None)
+            lost = program.spin(queue, (1,), (1,), cl.SVM(flags[1]))
+            flags[0][0] = 1
+            assert entered.wait(100)
+            others = [cl.CommandQueue(queue.context) for _ in range(20)]
+            fillers = [count(each, (1,), (1,), total) for each in others for _ in range(64)]
+            behind = [count(queue, (1,), (1,), own) for _ in range(2)]
+            [emulator] = emulators_with(os.environ["RVX_TEST_MARKER"])
+            os.kill(emulator, signal.SIGKILL)
+            # The backlog is in order, so this ends only when the device has restarted and passed the two above.
+            assert status_of(count(cl.CommandQueue(queue.context), (1,), (1,), total)) == 0
+            may_return.set()
+            assert status_of(lost) < 0 and all(status_of(event) < 0 for event in behind)
+            assert download(queue, own) == 0
+            """, RVX_FUSION="off", RVX_TIMEOUT="120", RVX_TEST_MARKER=str(self.folder()))
+
     def test_idle_device_of_the_same_context_runs_its_launches(self):
         self.while_full("""
             idle = cl.CommandQueue(context, context.devices[1])

@@ -146,6 +146,17 @@ TEST_F(Dependencies, CancellationReachesWhatWasEnqueuedBeforeItHoweverLateThatIs
   EXPECT_EQ(later->status(), CL_COMPLETE);
 }
 
+TEST_F(Dependencies, CancellationDoesNotPassThroughACommandThatHasFinished) {
+  const EventPtr gate = new_event(nullptr), fails = host(ordered), waiter = host(ordered, {fails, gate});
+  finish(fails, -1);
+  finish(waiter, waiter->status());
+  const EventPtr held = new_event(&ordered);
+  graph.cancel_dependants(*gate);
+  finish(gate, -1);
+  admit(held);
+  EXPECT_EQ(held->status(), CL_COMPLETE);
+}
+
 TEST_F(Dependencies, LongChainFailsWithoutRecursion) {
   const EventPtr gate = new_event(nullptr);
   std::vector<EventPtr> chain{gate};

@@ -6,7 +6,7 @@
 //    1. FusionStage::mutex_         a queue's window; held while the window is planned and admitted
 //    2. Scheduler::mutex_           a context's graph and the lists of its queues
 //    3. Kernel::mutex_, FusedKernel::mutex_    held while one kernel is compiled and loaded
-//    4. Program::globals_mutex_     held while the program's variables are initialised
+//    4. Program's two locks         held while the program's variables are allocated, and while they are initialised
 //    5. Buffer::mutex_              which copies of a buffer are up to date
 //    6. the device's mirror lock    held while `--verify` has copies in device memory
 //    7. AddressSpace::mutex_        spare scratch memory

@@ -111,19 +111,30 @@ ClResult<> Program::prepare_globals() {
   auto storage = (*context_->space(context_->index_of(device_)))->allocate(compiled_.global_bytes, 0);
   if (!storage)
     return pass_on(storage);
+  globals_ = std::move(*storage);
+  initializer_ = std::move(*initializer);
+  has_uninitialized_globals_.store(true, std::memory_order_release);
+  return {};
+}
 
-  const compiler::ArgumentHeader header{.program_globals = storage->place().address};
-  const rvxLaunchConfig config{.function = (*initializer)->entry(),
+ClResult<> Program::initialize_globals() {
+  if (!has_uninitialized_globals())
+    return {};
+  // A lock of its own, so that enqueuing another kernel of the program does not wait for the device.
+  const Lock lock(initializing_mutex_);
+  if (!has_uninitialized_globals())
+    return {};
+  const compiler::ArgumentHeader header{.program_globals = globals_.place().address};
+  const rvxLaunchConfig config{.function = initializer_->entry(),
                                .work_dim = 1,
                                .num_groups = {1, 1, 1},
                                .local_size = {1, 1, 1},
                                .arguments = &header,
                                .argument_bytes = sizeof header,
                                .timeout_ns = settings().timeout_ns};
-  if (LaunchEnd end = device_.run_and_wait(config, storage->place().context); end.status != RVX_SUCCESS)
+  if (LaunchEnd end = device_.run_and_wait(config, globals_.place().context); end.status != RVX_SUCCESS)
     return cl_failure(CL_OUT_OF_RESOURCES, std::move(end.message));
-  globals_ = std::move(*storage);
-  initializer_ = std::move(*initializer);
+  has_uninitialized_globals_.store(false, std::memory_order_release);
   return {};
 }
 

@@ -97,8 +97,11 @@ public:
   ClResult<std::shared_ptr<const LoadedKernel>>
   compile_and_load(const compiler::Program &source, std::string_view kernel, const compiler::Variant &variant);
 
-  /// Allocates and initialises the program-scope variables, once.
+  /// Allocates the program-scope variables, and loads the kernel that gives them their first values, once.
   ClResult<> prepare_globals();
+  /// Runs that kernel, unless it has succeeded before. This waits for the device.
+  ClResult<> initialize_globals();
+  bool has_uninitialized_globals() const { return has_uninitialized_globals_.load(std::memory_order_acquire); }
   /// They do not change once prepare_globals has succeeded, as it has before any launch.
   const Allocation &globals() const { return globals_; }
 
@@ -107,9 +110,10 @@ private:
   const Device &device_;
   const compiler::Program compiled_;
   std::deque<Kernel> kernels_;
-  Mutex globals_mutex_;
+  Mutex globals_mutex_, initializing_mutex_;
+  std::atomic<bool> has_uninitialized_globals_ = false;
   Allocation globals_;
-  std::shared_ptr<const LoadedKernel> initializer_ GUARDED_BY(globals_mutex_); ///< variables may point at its constants
+  std::shared_ptr<const LoadedKernel> initializer_; ///< set with `globals_`. The variables may point at its constants
 };
 
 } // namespace rvx::umd

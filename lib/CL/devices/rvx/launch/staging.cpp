@@ -118,6 +118,8 @@ ClResult<kernel::PrintfOutput> read_printf(const Allocation &buffer) {
 } // namespace
 
 ClResult<> StagedLaunch::stage(Context &context, size_t device_index) {
+  if (ClResult<> initialized = kernel->program.initialize_globals(); !initialized)
+    return initialized;
   space = &code->space();
   for (const MemoryArgument &argument : memory)
     if (argument.buffer)

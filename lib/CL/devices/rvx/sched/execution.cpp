@@ -41,10 +41,6 @@ void report_kernel_failure(const Context &context, const std::string &message) {
 
 } // namespace
 
-bool was_lost(const LaunchEnd &end) {
-  return end.was_in_ring && end.status != RVX_SUCCESS && end.status != RVX_ERROR_LAUNCH_SKIPPED && !end.faulted();
-}
-
 Outcome Executor::run_on_host(const Command &command, cl_int status) const {
   const std::optional<Outcome> known = command.outcome_without_running();
   if (known && known->status != CL_COMPLETE)
@@ -74,7 +70,7 @@ bool Executor::needs_lease(const Command &command) {
          std::ranges::any_of(observers(), [](const auto &observer) { return observer->needs_exclusive_launches(); });
 }
 
-Result<Submitter::JobPtr, cl_int> Executor::submit(const Command &command, Submitter::JobPtr prerequisite) const {
+Result<Submitter::JobPtr, cl_int> Executor::submit(const Command &command, Submitter::Earlier earlier) const {
   command.event()->notify_submitted();
   DeviceWork &work = *command.device_work();
   if (const ClResult<> staged = work.stage(*context, device_index); !staged) {
@@ -84,7 +80,7 @@ Result<Submitter::JobPtr, cl_int> Executor::submit(const Command &command, Submi
   StagedLaunch &launch = work.launch();
   RVX_LOG(Debug, "queue ", queue_id, " submits `", launch.name(), "`: ", launch.grid.group_count(), " groups of ",
           launch.grid.items_per_group());
-  return submitter.submit(launch.config(), launch.space->kmd().get(), std::move(prerequisite), command.event().get());
+  return submitter.submit(launch.config(), launch.space->kmd().get(), std::move(earlier), command.event().get());
 }
 
 bool Executor::await(const Command &command, Submitter::Job &job, uint64_t timeout_ns) const {

@@ -20,7 +20,7 @@ struct Executor {
   static bool needs_lease(const Command &command);
 
   /// Stages a launch and gives it to the submitter. Returns the event's error code if that cannot be done.
-  Result<Submitter::JobPtr, cl_int> submit(const Command &command, Submitter::JobPtr prerequisite) const;
+  Result<Submitter::JobPtr, cl_int> submit(const Command &command, Submitter::Earlier earlier) const;
 
   /// Whether the launch has ended within this time.
   bool await(const Command &command, Submitter::Job &job, uint64_t timeout_ns) const;
@@ -30,8 +30,5 @@ struct Executor {
   /// For a launch that never reached the submitter.
   Outcome abandon(const Command &command, cl_int status) const;
 };
-
-/// Whether the launch went down with the device, through no fault of its own.
-bool was_lost(const LaunchEnd &end);
 
 } // namespace rvx::umd

@@ -145,7 +145,8 @@ void Graph::cancel_dependants(Event &event) {
     const Event *next = open.back();
     open.pop_back();
     for (const Event::Edge &edge : next->dependants_) {
-      if (edge.waiter->is_cancelled())
+      // A command that failed for another event in its wait list may have finished long ago. Nothing is behind it.
+      if (edge.waiter->is_cancelled() || edge.waiter->is_finished())
         continue;
       edge.waiter->cancelled_by_ = number;
       fail_unless_submitted(*edge.waiter);

@@ -26,7 +26,12 @@ bool calls_application(const Command &command) {
 }
 
 bool is_brief(const Command &command) {
-  return !command.host_work() || command.outcome_without_running() || command.host_work()->is_brief();
+  if (command.outcome_without_running())
+    return true;
+  // Setting up a program's variables waits for the device, which may be busy for as long as it likes.
+  if (const Launch *launch = command.launch())
+    return !launch->kernel->program.has_uninitialized_globals();
+  return !command.host_work() || command.host_work()->is_brief();
 }
 
 } // namespace
@@ -90,11 +95,13 @@ std::optional<Queue::Claim> Queue::claim_launch() {
   std::optional<Claim> claim(std::in_place, std::move(ready_launches_.front().command));
   claim->lease = std::move(ready_launches_.front().lease);
   ready_launches_.pop_front();
+  if (in_order() && !in_flight_.empty() && in_flight_.back().job)
+    claim->earlier.predecessor = *in_flight_.back().job;
   if (const Event *awaited = claim->status == CL_COMPLETE ? Graph::unfinished_wait(claim->command) : nullptr) {
     const InFlight &before = *std::find_if(in_flight_.rbegin(), in_flight_.rend(),
                                            [&](const InFlight &each) { return each.command.event().get() == awaited; });
     if (before.job)
-      claim->prerequisite = *before.job;
+      claim->earlier.prerequisite = *before.job;
     else
       claim->status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
   }
@@ -172,7 +179,7 @@ void Queue::wait_for_lease(Command command) {
 void Queue::start_launch(Claim &claim) {
   Result<Submitter::JobPtr, cl_int> job = tl::make_unexpected(claim.status);
   if (claim.status == CL_COMPLETE)
-    job = executor_.submit(claim.command, std::move(claim.prerequisite));
+    job = executor_.submit(claim.command, std::move(claim.earlier));
 
   // One that has failed joins the list too, so that events complete in order.
   const Lock lock(scheduler_.mutex_);

@@ -48,8 +48,8 @@ private:
     explicit Claim(Command &&ready) : command(std::move(ready)), status(command.event()->status()) {}
 
     Command command;
-    cl_int status;                  ///< not CL_COMPLETE if it fails without running
-    Submitter::JobPtr prerequisite; ///< the unfinished launch in its wait list, if any
+    cl_int status; ///< not CL_COMPLETE if it fails without running
+    Submitter::Earlier earlier;
     Submitter::Lease lease;
   };
 

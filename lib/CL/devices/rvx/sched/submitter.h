@@ -7,6 +7,9 @@
 
 namespace rvx::umd {
 
+/// Whether the launch went down with the device, through no fault of its own.
+bool was_lost(const LaunchEnd &end);
+
 /// The only writer of one device's ring, for all queues of all contexts. Launches reach the device in the order in
 /// which they were submitted. One that finds no room, or a lost device, joins a backlog and its caller goes on; the
 /// submitter's own thread then waits for room, or for the restart, without a lock.
@@ -25,6 +28,9 @@ public:
     rvxLaunchConfig config_;
     rvxContext context_;
     std::shared_ptr<const Job> prerequisite_;
+    std::shared_ptr<Job> predecessor_;
+    bool is_unreported_loss_ =
+        false; ///< it was lost with the device, or behind such a job, and its queue has yet to learn
     const Event *event_;
     std::atomic<Place> place_ = Place::Backlog;
     rvxTicket ticket_ = 0;
@@ -43,10 +49,15 @@ public:
   /// Starts the thread, and gives the device its `run_and_wait`. A submitter lives as long as the process.
   static Submitter &start(Device &device);
 
+  /// The earlier jobs on which a launch depends. Either may be null.
+  struct Earlier {
+    JobPtr prerequisite; ///< the launch is skipped if this one does not succeed
+    JobPtr predecessor; ///< the one before it in an in-order queue; the launch is skipped if the device is lost with it
+  };
+
   /// Never blocks. What `config` points to, and `event`, must last until the job has ended. The launch is skipped if
-  /// `prerequisite`, an earlier job, does not succeed, or if `event` is cancelled before there is room. Both may be
-  /// null.
-  JobPtr submit(const rvxLaunchConfig &config, rvxContext context, JobPtr prerequisite, const Event *event)
+  /// `event`, which may be null, is cancelled before there is room.
+  JobPtr submit(const rvxLaunchConfig &config, rvxContext context, Earlier earlier, const Event *event)
       EXCLUDES(mutex_);
 
   /// Whether the job has ended within this time. One thread at a time may wait for a job.
@@ -59,6 +70,8 @@ private:
   explicit Submitter(const Device &device) : device_(device) {}
 
   bool try_to_launch(Job &job) REQUIRES(mutex_);
+  bool follows_unreported_loss(const Job &job) REQUIRES(mutex_);
+  void take_result(Job &job) REQUIRES(mutex_);
   void end_unlaunched(Job &job, rvxStatus status, std::string message) REQUIRES(mutex_);
   bool await_launch_from_backlog(const Job &job, uint64_t timeout_ns) EXCLUDES(mutex_);
   size_t await_backlog() EXCLUDES(mutex_);
