@@ -38,7 +38,9 @@ TEST_F(Cache, HoldsEachStageAndServesWithoutAProcess) {
     if (file.filename() == "kernel.so")
       EXPECT_EQ(read_file(file).value(), expected);
   }
-  EXPECT_EQ(names, (decltype(names){"program.bc", "parallel.bc", "kernel.so.o", "kernel.so", "manifest", "manifest"}));
+  // The third manifest holds the source's text.
+  EXPECT_EQ(names, (decltype(names){"program.bc", "parallel.bc", "kernel.so.o", "kernel.so", "manifest", "manifest",
+                                    "manifest"}));
   EXPECT_TRUE(is_hit([&] { return elf() == expected; }));
 }
 

@@ -14,6 +14,15 @@
 namespace rvx::compiler {
 namespace {
 
+CacheEntry entry_of_source(std::string_view checksum) { return {"sources", checksum}; }
+
+/// A program that is loaded from a binary can then still show its lines in a profile.
+void store_sources(const Reply &reply) {
+  if (const auto *program = std::get_if<Program>(&reply.product))
+    for (const SourceText &source : program->sources)
+      entry_of_source(source.checksum).store({source});
+}
+
 /// The product from the cache, or else from a worker.
 template <typename Product>
 Outcome<Product> serve(Request &request, const CacheEntry &entry) {
@@ -23,6 +32,7 @@ Outcome<Product> serve(Request &request, const CacheEntry &entry) {
     reply = ask_worker(request);
     if (reply->cacheable && std::holds_alternative<Product>(reply->product))
       entry.store(*reply);
+    store_sources(*reply);
   }
   if (auto *product = std::get_if<Product>(&reply->product))
     return std::move(*product);
@@ -159,6 +169,17 @@ Outcome<KernelCode> build_kernel(const Target &target, const Program &program, s
 Outcome<KernelArtifacts> build_kernel_artifacts(const Target &target, const Program &program, std::string_view kernel,
                                                 const Variant &variant) {
   return make_kernel(target, program, kernel, variant, true);
+}
+
+Outcome<Disassembly> disassemble(std::string_view elf) {
+  return make<Disassembly>("disassembly", Target{}, DisassemblyJob{std::string(elf)});
+}
+
+std::optional<SourceText> cached_source(std::string_view checksum) {
+  std::optional<Reply> reply = entry_of_source(checksum).load();
+  if (auto *source = reply ? std::get_if<SourceText>(&reply->product) : nullptr)
+    return std::move(*source);
+  return std::nullopt;
 }
 
 Outcome<fusion::Summary> summarize_kernel(const Target &target, SummaryJob job) {

@@ -2,6 +2,7 @@
 
 #include "attributes.h"
 #include "codegen/elf.h"
+#include "codegen/source_files.h"
 #include "ir/primitives.h"
 #include "rvx/support/files.h"
 #include "rvx/support/layout.h"
@@ -194,6 +195,7 @@ Expected<MachineCode> generate_helpers(StringRef object, LLVMContext &context, c
 
 llvm::Error compile_and_link(Module &module, const Machine &machine, PassRunner &passes, bool with_assembly,
                              KernelArtifacts &artifacts) {
+  const FileChecksums checksums = distinguish_files(module);
   if (with_assembly) {
     auto assembly = generate_code(*CloneModule(module), machine, CodeGenFileType::AssemblyFile);
     if (!assembly)
@@ -212,7 +214,10 @@ llvm::Error compile_and_link(Module &module, const Machine &machine, PassRunner 
   artifacts.object = std::move(object->bytes);
   artifacts.code.elf = std::move(*elf);
   artifacts.code.stack_bytes = object->stack_bytes + helpers->stack_bytes;
-  return read_line_table(artifacts.code);
+  if (llvm::Error error = read_line_table(artifacts.code))
+    return error;
+  identify_files(artifacts.code, checksums);
+  return llvm::Error::success();
 }
 
 } // namespace rvx::compiler

@@ -1,4 +1,5 @@
 // The one file that sees Clang's headers.
+#include "frontend/source_text.h"
 #include "frontend/stages.h"
 
 #include <clang/AST/ASTConsumer.h>
@@ -11,6 +12,7 @@
 #include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Preprocessor.h>
+#include <llvm/Support/Path.h>
 
 namespace rvx::compiler {
 namespace {
@@ -188,6 +190,36 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> file_system(Session &session, st
   return both;
 }
 
+std::string name_in_line_table(const clang::CompilerInstance &compiler, llvm::StringRef name) {
+  llvm::SmallString<0> path(name);
+  for (const auto &[from, to] : llvm::reverse(compiler.getCodeGenOpts().DebugPrefixMap))
+    if (llvm::sys::path::replace_path_prefix(path, from, to))
+      break;
+  return std::string(path);
+}
+
+/// Fills in each of `files` from what Clang has read. With `#line`, any line may belong to any of them.
+void collect_lines(const clang::CompilerInstance &compiler, LinesByFile &files) {
+  const clang::SourceManager &sources = compiler.getSourceManager();
+  for (unsigned index = 1; index < sources.local_sloc_entry_size(); ++index) {
+    const clang::SrcMgr::SLocEntry &entry = sources.getLocalSLocEntry(index);
+    if (!entry.isFile())
+      continue;
+    const clang::SrcMgr::FileInfo &file = entry.getFile();
+    if (!file.hasLineDirectives() && !files.contains(name_in_line_table(compiler, file.getName())))
+      continue;
+    const llvm::StringRef text = file.getContentCache().getBufferDataIfLoaded().value_or("");
+    for (const llvm::StringRef line : lines_with_ends(text)) {
+      const clang::PresumedLoc place = sources.getPresumedLoc(
+          clang::SourceLocation::getFromRawEncoding(entry.getOffset() + (line.data() - text.data())));
+      if (place.isInvalid())
+        continue;
+      if (const auto wanted = files.find(name_in_line_table(compiler, place.getFilename())); wanted != files.end())
+        wanted->second.emplace(place.getLine(), line);
+    }
+  }
+}
+
 } // namespace
 
 Outcome<ModulePointer> run_clang(Session &session, const std::vector<std::string> &arguments,
@@ -233,6 +265,10 @@ Outcome<ModulePointer> run_clang(Session &session, const std::vector<std::string
   if (!module)
     return session.fail(session.log.size() < longest_log ? "" : "the source has errors, and the log was cut short");
   action.adjustments.undo(*module);
+
+  LinesByFile files = files_with_code(*module);
+  collect_lines(compiler, files);
+  session.sources = attach_checksums(*module, files);
   return module;
 }
 

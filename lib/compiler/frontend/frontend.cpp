@@ -31,6 +31,7 @@ Outcome<Program> finish(Session &session, llvm::Module &module, ProgramKind kind
     if (Outcome<void> described = describe_executable(session, module, program); !described)
       return tl::make_unexpected(described.error());
   program.log = session.log;
+  program.sources = std::move(session.sources);
   return program;
 }
 

@@ -26,6 +26,7 @@ public:
   bool has_llvm_error = false; ///< `context` has reported an error
   /// Kernels of the program being made that the back end may be unable to compile: see has_unusual_code.
   std::vector<KernelInfo> unusual_kernels;
+  std::vector<SourceText> sources; ///< of the code that Clang has compiled
 
   /// Runs passes that work on a whole program. A failure of theirs is an error of this kind.
   Outcome<void> run(llvm::Module &module, const llvm::Twine &pipeline, Error::Kind kind = Error::Kind::Failed);

@@ -6,12 +6,12 @@
 #include "fusion/merge.h"
 
 #include "attributes.h"
+#include "ir/source_scopes.h"
 #include "ir/variable_layout.h"
 #include "workgroup/builtins.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/DIBuilder.h>
-#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Linker/Linker.h>
@@ -28,15 +28,10 @@ constexpr char part_separator = '\x1f';
 std::string part_name(size_t part) { return "rvx.part." + std::to_string(part); }
 
 void number_files(Module &module, size_t part) {
-  DebugInfoFinder finder;
-  finder.processModule(module);
-  const auto rename = [&](DIScope *scope) {
-    if (isa<DILocalScope>(scope) && scope->getFile())
-      scope->replaceOperandWith(
-          0, DIFile::get(module.getContext(), std::to_string(part) + part_separator + scope->getFilename().str(), ""));
-  };
-  for_each(finder.scopes(), rename);
-  for_each(finder.subprograms(), rename);
+  for (DIScope *scope : scopes_with_files(module))
+    set_file(*scope,
+             DIFile::get(module.getContext(), std::to_string(part) + part_separator + scope->getFilename().str(), "",
+                         scope->getFile()->getChecksum()));
 }
 
 /// Inlined code keeps its lines only if the function that it goes into has debug information too.

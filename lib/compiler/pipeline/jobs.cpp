@@ -1,6 +1,7 @@
 #include "pipeline/jobs.h"
 
 #include "codegen/codegen.h"
+#include "codegen/disassemble.h"
 #include "codegen/stack.h"
 #include "frontend/stages.h"
 #include "fusion/merge.h"
@@ -109,6 +110,13 @@ Outcome<MergedKernel> make_merged_kernel(Workspace &work, const MergeJob &job) {
   });
 }
 
+Outcome<Disassembly> make_disassembly(Workspace &work, const DisassemblyJob &job) {
+  llvm::Expected<Disassembly> instructions = disassemble_elf(job.elf);
+  if (!instructions)
+    return work.session.fail(instructions.takeError(), Error::Kind::InvalidBinary);
+  return std::move(*instructions);
+}
+
 /// Kernels are compiled at their first launch, but one that can never run should fail its program's build.
 Outcome<Program> try_unusual_kernels(Workspace &work, Program program) {
   Session &session = work.session;
@@ -145,6 +153,7 @@ struct Dispatcher {
   Reply operator()(const KernelJob &job) const { return reply(make_kernel(work, job)); }
   Reply operator()(const SummaryJob &job) const { return reply(make_summary(work, job)); }
   Reply operator()(const MergeJob &job) const { return reply(make_merged_kernel(work, job)); }
+  Reply operator()(const DisassemblyJob &job) const { return reply(make_disassembly(work, job)); }
   Reply operator()(const auto &job) const {
     return reply(make_program(session, job).and_then([&](Program program) {
       return try_unusual_kernels(work, std::move(program));

@@ -48,7 +48,12 @@ struct KernelJob {
   bool with_assembly = false;
 };
 
-using Job = std::variant<BuiltinsJob, SourceJob, SpirvJob, BitcodeJob, LinkJob, KernelJob, SummaryJob, MergeJob>;
+struct DisassemblyJob {
+  std::string elf;
+};
+
+using Job = std::variant<BuiltinsJob, SourceJob, SpirvJob, BitcodeJob, LinkJob, KernelJob, SummaryJob, MergeJob,
+                         DisassemblyJob>;
 
 /// The part of a request that has no effect on what it produces.
 struct Conditions {
@@ -73,7 +78,8 @@ struct Dependency {
 };
 
 struct Reply {
-  std::variant<Error, DeviceBuiltins, Program, KernelArtifacts, fusion::Summary, MergedKernel> product;
+  std::variant<Error, DeviceBuiltins, Program, KernelArtifacts, fusion::Summary, MergedKernel, Disassembly, SourceText>
+      product;
   std::vector<Dependency> dependencies;
   bool cacheable = true;
   std::string printed; ///< for Conditions::print_after

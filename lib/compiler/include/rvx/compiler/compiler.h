@@ -67,6 +67,12 @@ Outcome<KernelCode> build_kernel(const Target &target, const Program &program, s
 Outcome<KernelArtifacts> build_kernel_artifacts(const Target &target, const Program &program, std::string_view kernel,
                                                 const Variant &variant);
 
+/// All the code of a kernel.so, by rising address. The file itself says which extensions it uses.
+Outcome<Disassembly> disassemble(std::string_view elf);
+
+/// The text with this checksum, if it was ever compiled into the cache that is in use. Starts no process.
+std::optional<SourceText> cached_source(std::string_view checksum);
+
 /// The OpenCL extensions that kernels for `target` may use, and the OpenCL C 3.0 features.
 std::vector<std::string> language_extensions(const Target &target);
 std::vector<std::string> language_features(const Target &target);

@@ -12,4 +12,7 @@ inline constexpr uint64_t argument_count = 1024;
 inline constexpr uint64_t argument_bytes = 32 << 10;  ///< the sum of a kernel's arguments
 inline constexpr uint64_t variable_bytes = 256 << 20; ///< the program-scope variables and constants together
 
+/// The lines of a file whose text is kept for profiles. A longer file is not refused.
+inline constexpr uint64_t lines_with_text = 200'000;
+
 } // namespace rvx::compiler::limits
