@@ -22,6 +22,7 @@ PYTHON = [sys.executable, "-B"]
 WORKLOADS = BENCH / "workloads/workloads.py"
 SHAPES = BENCH / "shapes/shapes.py"
 DISTRIBUTION_POCL = Path("/etc/OpenCL/vendors/pocl.icd")
+PROFILE_TOTALS = ("launches", "cycles", "compute_cycles", "instructions", "slots", "bytes_loaded", "bytes_stored")
 
 Command = Sequence[Union[str, Path]]
 
@@ -89,10 +90,16 @@ def run(command: Command, **variables: str) -> str:
 
 
 def profile(command: Command, **variables: str) -> dict[str, dict[str, Any]]:
-    """What `rvx prof` says of each kernel that the command launches."""
+    """What `rvx prof` says of each kernel that the command launches. Kernels of one name are added up."""
     with scratch() as folder:
         run([RVX, "prof", "--json", folder / "profile.json", "--", *command], **variables)
-        return {kernel["name"]: kernel for kernel in json.loads((folder / "profile.json").read_text())["kernels"]}
+        rows = json.loads((folder / "profile.json").read_text())["kernels"]
+    kernels: dict[str, dict[str, Any]] = {}
+    for row in rows:
+        if (first := kernels.setdefault(row["name"], row)) is not row:
+            for key in PROFILE_TOTALS:
+                first[key] += row[key]
+    return kernels
 
 
 def compile_c(source: Path, folder: Path) -> Path:

@@ -16,3 +16,6 @@ test_packages=(
   clang-format-22 clang-tidy-22 clblast-tests clpeak dpkg-dev file flake8 gdb-multiarch git libclang-rt-22-dev
   libtrilinos-kokkos-dev llvm-22-tools mypy oclgrind piglit pocl-opencl-icd python3-mako shellcheck
 )
+
+# Only the tests with the label `full` need these.
+full_test_packages=(chromium)

@@ -12,8 +12,8 @@ BANANA = "RVX_COMPILE_TIMEOUT is 'banana'; it must be a whole number"
 class OptionsTest(rvx_testing.TestCase):
     def test_every_subcommand_refuses_a_wrong_value(self):
         program = ["--", "true"]
-        arguments = {"compile": ["absent.cl"], "debug": program, "export": program, "info": [], "prof": program,
-                     "run": program, "serve": []}
+        arguments = {"compile": ["absent.cl"], "debug": program, "diff": ["a.json", "b.json"],
+                     "export": program, "info": [], "prof": program, "run": program, "serve": []}
         listed = self.succeed([RVX, "--help"], RVX_COMPILE_TIMEOUT="banana").stdout.split("Subcommands:")[1]
         self.assertEqual(set(re.findall(r"^  (\w+)  ", listed, re.MULTILINE)), set(arguments))
         for subcommand, rest in arguments.items():

@@ -63,7 +63,7 @@ class CommandLine(TestCase):
         self.assertEqual(result.returncode, 7, result.stderr)
         self.assertRegex(result.stderr, r"heavy +1 +\d+ +\d+.*\nlight +3 ")
         profile = json.loads(costs.read_text())
-        self.assertEqual(profile["version"], 1)
+        self.assertEqual(profile["version"], 2)
         heavy, light = profile["kernels"]
         self.assertEqual((light["name"], light["launches"]), ("light", 3))
         for key in ("bytes_loaded", "bytes_stored"):

@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp profile/*.cpp)
 add_executable(rvx ${sources})
 rvx_own_code(rvx)
 # Nothing here is hot, and CLI11 takes three times as long to compile with optimisation.

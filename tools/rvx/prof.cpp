@@ -1,4 +1,4 @@
-#include "profile.h"
+#include "profile/profile.h"
 #include "program.h"
 #include "rvx/support/files.h"
 #include "rvx/support/options.h"
@@ -10,7 +10,8 @@ namespace rvx::tool {
 namespace {
 
 struct Request {
-  std::string json, trace;
+  std::string json, trace, html;
+  bool assembly = false;
   std::vector<std::string> program;
 };
 
@@ -20,9 +21,17 @@ Result<> write_output(const std::string &path, const std::string &content) {
   return failure("cannot write " + path + ": " + last_error());
 }
 
+std::string command_line(const std::vector<std::string> &program) {
+  std::string text;
+  for (const std::string &word : program)
+    text += (text.empty() ? "" : " ") + word;
+  std::ranges::replace(text, '\n', ' ');
+  return text;
+}
+
 int profile(const Request &request) {
   // Find out now that a file cannot be written, and not after a long run.
-  for (const std::string &path : {request.json, request.trace})
+  for (const std::string &path : {request.json, request.trace, request.html})
     if (const Result<> writable = write_output(path, ""); !writable)
       return fail(writable.error());
 
@@ -31,10 +40,11 @@ int profile(const Request &request) {
   select_platform();
   const int status = run_program(request.program);
 
-  const Profile costs = Profile::read(records.path(), !request.trace.empty());
-  costs.print_table(std::cerr);
-  for (const Result<> &written :
-       {write_output(request.json, costs.to_json()), write_output(request.trace, costs.to_trace())})
+  const Profile costs = read_records(records.path(), !request.trace.empty());
+  std::cerr << to_report(costs);
+  const std::string page = request.html.empty() ? "" : to_page(costs, command_line(request.program));
+  for (const Result<> &written : {write_output(request.json, to_json(costs, request.assembly)),
+                                  write_output(request.trace, to_trace(costs)), write_output(request.html, page)})
     if (!written)
       return fail(written.error());
   return status;
@@ -43,8 +53,12 @@ int profile(const Request &request) {
 Action declare(CLI::App &command) {
   static Request request;
   add_device_option(command);
-  command.add_option("--json", request.json, "Write the costs to this file too")->type_name("FILE");
+  command.add_option("--json", request.json, "Write the costs to this file too, as `rvx diff` reads them")
+      ->type_name("FILE");
   command.add_option("--trace", request.trace, "Write a timeline of queues, transfers and harts, for Perfetto")
+      ->type_name("FILE");
+  command.add_flag("--assembly", request.assembly, "Put the cost of every instruction in that file")->needs("--json");
+  command.add_option("--html", request.html, "Write a page with a roofline, and source beside assembly")
       ->type_name("FILE");
   add_program_arguments(command, request.program);
   return [] { return profile(request); };

@@ -67,10 +67,20 @@ Action declare(CLI::App &command) {
       .add_option("--error-exitcode", error_status, "Exit with N if a kernel faulted or --verify found a difference")
       ->type_name("N")
       ->check(CLI::Range(0, 255));
+  command
+      .add_option_function<std::string>(
+          "--event-times",
+          [](const std::string &source) {
+            options::event_times.set(source);
+            if (const Result<> valid = options::validate(); !valid)
+              throw CLI::ValidationError("--event-times", valid.error());
+          },
+          "`model` takes the profiling times of events from the timing model, for auto-tuners; the default is `host`")
+      ->type_name("SOURCE");
   command.add_option("-r,--remote", remotes, "Use a device of `rvx serve` in place of a local one; may be repeated")
       ->type_name("HOST[:PORT][/N]")
       ->allow_extra_args(false)
-      ->excludes("--device", "--set", "--check", "--verify", "--error-exitcode");
+      ->excludes("--device", "--set", "--check", "--verify", "--error-exitcode", "--event-times");
   add_program_arguments(command, program);
   return [] {
     if (const Result<> selected = select_remote_devices(remotes); !selected)

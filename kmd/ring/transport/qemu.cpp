@@ -73,7 +73,7 @@ public:
     if (const std::string socket = options::gdb_socket(); !socket.empty())
       boot_.gdb_socket =
           std::filesystem::absolute(socket).string() + (ordinal == 0 ? "" : "." + std::to_string(ordinal));
-    if (!options::profile().empty())
+    if (!options::profile().empty() || options::event_times() == options::EventTimes::Model)
       boot_.plugin = counter_plugin(usual_plugin_interface);
     else
       why_no_counters_ = "RVX_PROFILE is not set";

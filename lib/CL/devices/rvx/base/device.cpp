@@ -1,5 +1,7 @@
 #include "base/device.h"
 
+#include "base/clock.h"
+#include "base/settings.h"
 #include "rvx/support/log.h"
 
 #include <algorithm>
@@ -44,6 +46,14 @@ struct Questions {
     return {items, items + count};
   }
 
+  TimingModel model() {
+    return {.cpu = text(RVX_STRING_CPU),
+            .clock_hz = number(RVX_ATTRIBUTE_CLOCK_HZ),
+            .cache_levels = number(RVX_ATTRIBUTE_CACHE_LEVELS),
+            .memory_bytes_per_second = number(RVX_ATTRIBUTE_MEMORY_BYTES_PER_SECOND),
+            .hart_operations_per_second = number(RVX_ATTRIBUTE_HART_OPERATIONS_PER_SECOND)};
+  }
+
   compiler::Target target() {
     const uint64_t memory = number(RVX_ATTRIBUTE_GLOBAL_MEMORY_BYTES);
     const std::string cpu = text(RVX_STRING_CPU);
@@ -59,7 +69,15 @@ struct Questions {
   }
 };
 
+uint64_t ns_at_rate(uint64_t count, uint64_t per_second) {
+  return (static_cast<unsigned __int128>(count) * second_ns + per_second - 1) / per_second;
+}
+
 } // namespace
+
+uint64_t TimingModel::launch_ns(uint64_t cycles) const { return ns_at_rate(cycles, clock_hz); }
+
+uint64_t TimingModel::transfer_ns(uint64_t bytes) const { return ns_at_rate(bytes, memory_bytes_per_second); }
 
 Result<compiler::Target> target_of_device(int ordinal) {
   Questions ask{ordinal};
@@ -95,6 +113,8 @@ Result<std::unique_ptr<Device>> Device::open(int ordinal) {
   device->equal_addresses = ask.number(RVX_ATTRIBUTE_EQUAL_ADDRESSES);
   device->memory_bytes = ask.number(RVX_ATTRIBUTE_GLOBAL_MEMORY_BYTES);
   device->target = ask.target();
+  device->model = ask.model();
+  device->models_event_times = settings().model_event_times && ask.number(RVX_ATTRIBUTE_TIMING);
   device->has_float_vectors = std::ranges::count(ask.list(RVX_LIST_ISA_EXTENSIONS), "zve32f") != 0;
   const auto names = ask.list(RVX_LIST_BUILTIN_KERNEL_NAMES), files = ask.list(RVX_LIST_BUILTIN_KERNEL_FILES);
   if (!ask.problem.empty())
@@ -102,6 +122,9 @@ Result<std::unique_ptr<Device>> Device::open(int ordinal) {
   for (size_t index = 0; index < names.size(); ++index)
     device->own_kernels[names[index]] = files[index];
 
+  if (settings().model_event_times && !device->models_event_times)
+    RVX_LOG(Warning, "RVX_EVENT_TIMES is `model`, but the events of `", device->name, "` will have the host's times: ",
+            device->why_no_counters.empty() ? "its backend has no timing model" : device->why_no_counters);
   RVX_LOG(Info, "OpenCL device ", ordinal, " is `", device->name, "`: ", device->target.isa, ", ", device->harts,
           " harts, ", device->memory_bytes >> 20, " MiB");
   return device;

@@ -14,9 +14,20 @@ struct LaunchEnd {
   rvxStatus status = RVX_ERROR_NOT_READY;
   bool was_in_ring = false; ///< if not, the device never saw it
   rvxLaunchResult result{};
-  std::string message; ///< the KMD's, unless it succeeded
+  rvxLaunchTiming timing{}; ///< zeros unless the device is being timed by its model
+  std::string message;      ///< the KMD's, unless it succeeded
 
   bool faulted() const { return result.fault.cause != RVX_FAULT_NONE; }
+};
+
+/// The timing model's figures for a device.
+struct TimingModel {
+  std::string cpu;
+  uint64_t clock_hz = 0, cache_levels = 0, memory_bytes_per_second = 0, hart_operations_per_second = 0;
+
+  // In nanoseconds, rounded up.
+  uint64_t launch_ns(uint64_t cycles) const;
+  uint64_t transfer_ns(uint64_t bytes) const;
 };
 
 /// What the driver knows of one accelerator, all of it asked of the KMD. It lives as long as the process.
@@ -35,6 +46,8 @@ struct Device {
   bool equal_addresses = false;
   bool has_float_vectors = false;
   std::string why_no_counters; ///< empty if launches are counted
+  TimingModel model;
+  bool models_event_times = false; ///< RVX_EVENT_TIMES asks for that, and the device can do it
   compiler::Target target;
   std::map<std::string, std::string> own_kernels; ///< its description's built-in kernels: name and source file
 

@@ -24,7 +24,8 @@ Settings read_settings() {
           .check = options::check() && !exporting,
           // A debugger would stop in the extra runs too.
           .verify = options::verify() && !debug,
-          .debug = debug};
+          .debug = debug,
+          .model_event_times = options::event_times() == options::EventTimes::Model};
 }
 
 } // namespace

@@ -13,18 +13,21 @@ constexpr size_t window_capacity = 32;
 /// next kernel, which happens as that is enqueued.
 constexpr auto timer_period = 1ms, timer_period_when_always = 500ms;
 
-std::string_view why_never_fused(const Queue &queue) {
+std::string_view why_never_fused(const Queue &queue, bool is_timed) {
   if (settings().fusion == options::Fusion::Off)
     return "RVX_FUSION is off";
   if (settings().check || settings().debug)
     return "kernels are being checked or debugged";
+  // The parts of a fused launch would share its time equally, whatever each of them costs.
+  if (is_timed && queue.executor().device.models_event_times)
+    return "the queue's events get their times from the timing model";
   return queue.in_order() ? "" : "the queue is out of order";
 }
 
 } // namespace
 
 FusionStage::FusionStage(std::shared_ptr<Queue> queue, bool is_timed)
-    : queue_(std::move(queue)), why_never_(why_never_fused(*queue_)),
+    : queue_(std::move(queue)), why_never_(why_never_fused(*queue_, is_timed)),
       fuses_always_(settings().fusion == options::Fusion::Always), may_reorder_(!is_timed),
       is_explained_(Explainer::is_wanted()), rewriter_(queue_->executor(), may_reorder_, explainer_) {}
 

@@ -13,19 +13,21 @@ class Observer {
 public:
   virtual ~Observer() = default;
 
-  /// Whether each launch must have its device to itself, from launch_starting to launch_ended.
-  virtual bool needs_exclusive_launches() const { return false; }
+  /// Whether the launch must hold its device's lease, which keeps out all other launches that need it, from
+  /// launch_starting to launch_ended.
+  virtual bool needs_lease(const Launch &) const { return false; }
 
   /// A source is about to be compiled under `file_name`, which the observer may change.
   virtual void compiling(std::string_view /*source*/, std::string & /*file_name*/) {}
+  virtual void compiled(const compiler::Program &) {}
   virtual void kernel_loaded(const std::shared_ptr<const LoadedKernel> &) {}
 
   /// The launch's buffers are on the device, and its argument block is still as the application's arguments made it.
   virtual void launch_starting(StagedLaunch &, const Context &) {}
   /// The launch is complete, and goes to the device next.
   virtual void launch_staged(const StagedLaunch &, const Context &) {}
-  /// Follows every launch_starting. `result` is null unless the kernel ran, to its end or to a fault.
-  virtual void launch_ended(uint64_t /*queue_id*/, const StagedLaunch &, const rvxLaunchResult * /*result*/) {}
+  /// Follows every launch_starting. `end` is null unless the kernel ran, to its end or to a fault.
+  virtual void launch_ended(uint64_t /*queue_id*/, const StagedLaunch &, const LaunchEnd * /*end*/) {}
 
   virtual void transfer_ended(uint64_t /*queue_id*/, const Transfer &, uint64_t /*start_ns*/, uint64_t /*end_ns*/) {}
   /// Two launches that follow each other in a queue stay apart.

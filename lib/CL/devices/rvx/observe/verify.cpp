@@ -184,7 +184,7 @@ void count_if_unverifiable(const Launch &launch, Step step) {
 
 class Verifier final : public Observer {
 public:
-  bool needs_exclusive_launches() const override { return true; }
+  bool needs_lease(const Launch &) const override { return true; }
 
   void launch_starting(StagedLaunch &launch, const Context &context) override {
     count_if_unverifiable(launch, [&] {
@@ -194,7 +194,8 @@ public:
     });
   }
 
-  void launch_ended(uint64_t, const StagedLaunch &launch, const rvxLaunchResult *result) override {
+  void launch_ended(uint64_t, const StagedLaunch &launch, const LaunchEnd *end) override {
+    const rvxLaunchResult *result = end ? &end->result : nullptr;
     if (const std::unique_ptr<Verification> verification = take(launch); verification && result)
       count_if_unverifiable(launch, [&] { verification->finish(*result); });
   }

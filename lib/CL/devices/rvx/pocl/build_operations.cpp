@@ -81,6 +81,9 @@ int conclude(cl_program program, cl_uint device_index, Outcome<compiler::Program
     return kind == Kind::InvalidOptions ? errors.invalid_options : errors.failure;
   }
 
+  for (const auto &observer : observers())
+    observer->compiled(*outcome);
+  outcome->sources.clear(); // nothing else needs them
   const std::string binary = compiler::save_binary(*outcome);
   char *copy = malloc_copy(binary);
   std::free(std::exchange(program->binaries[device_index], reinterpret_cast<unsigned char *>(copy)));

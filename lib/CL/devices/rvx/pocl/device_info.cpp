@@ -81,7 +81,7 @@ void describe_execution(const Device &device, cl_device_id id) {
   id->execution_capabilities = CL_EXEC_KERNEL;
   id->on_host_queue_props = CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
   id->queue_properties = id->on_host_queue_props;
-  id->profiling_timer_resolution = std::max<uint64_t>(second_ns / device.timer_hz, 1);
+  id->profiling_timer_resolution = device.models_event_times ? 1 : std::max<uint64_t>(second_ns / device.timer_hz, 1);
   const uint64_t clock_hz = device.stated_clock_hz != 0 ? device.stated_clock_hz : device.timer_hz;
   id->max_clock_frequency = std::max<uint64_t>(clock_hz / 1'000'000, 1);
   id->max_compute_units = device.harts;

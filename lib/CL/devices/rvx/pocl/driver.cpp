@@ -69,10 +69,10 @@ cl_int init_device(unsigned ordinal, cl_device_id id, const char *) {
   return CL_SUCCESS;
 }
 
-cl_int read_timers(cl_device_id, cl_ulong *device_time, cl_ulong *host_time) {
+cl_int read_timers(cl_device_id id, cl_ulong *device_time, cl_ulong *host_time) {
   *host_time = pocl_gettimemono_ns();
   if (device_time)
-    *device_time = *host_time;
+    *device_time = device_of(id).models_event_times ? modelled_now_ns() : *host_time;
   return CL_SUCCESS;
 }
 

@@ -1,5 +1,6 @@
 #include "pocl/events.h"
 
+#include "base/clock.h"
 #include "pocl/objects.h"
 
 #include <algorithm>
@@ -13,7 +14,20 @@ void forget_failed_map(const _cl_command_node &node) {
     node.command.map.mapping->map_flags = CL_MAP_READ;
 }
 
+/// One for all devices, so that a command never seems to start before one that it waited for has ended. It does not
+/// start at 0, which applications take for a missing time.
+std::atomic<uint64_t> modelled_clock_ns = second_ns;
+
+/// The modelled host takes no time, so a command is queued, submitted and started when the one before it has ended.
+void set_modelled_times(cl_event handle, uint64_t duration_ns) {
+  duration_ns = std::max<uint64_t>(duration_ns, 1); // applications divide by it
+  handle->time_queue = handle->time_submit = handle->time_start = modelled_clock_ns.fetch_add(duration_ns);
+  handle->time_end = handle->time_start + duration_ns;
+}
+
 } // namespace
+
+uint64_t modelled_now_ns() { return modelled_clock_ns; }
 
 const std::shared_ptr<CommandEvent> &CommandEvent::of(cl_event handle) {
   // PoCL's migrations can make another thread's command wait for this event before this one has been submitted.
@@ -36,11 +50,13 @@ void CommandEvent::free(cl_event handle) {
     std::exchange(event->self_, nullptr);
 }
 
-void CommandEvent::update(cl_device_id, cl_event handle) {
+void CommandEvent::update(cl_device_id device, cl_event handle) {
   if (handle->status < 0)
     forget_failed_map(*handle->command);
   if (handle->status != CL_COMPLETE || !handle->profiling_available)
     return;
+  if (device_of(device).models_event_times)
+    return set_modelled_times(handle, of(handle)->earlier_parts_ns_ + of(handle)->outcome_.modelled_ns);
   // A launch's times are the device's own, kept within those that the host saw. One that was fused ran before PoCL was
   // told of its submission.
   if (const Outcome &outcome = of(handle)->outcome_; outcome.end_ns != 0) {

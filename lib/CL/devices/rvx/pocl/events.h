@@ -22,6 +22,9 @@ public:
   void add_wait(EventPtr awaited) { wait_list_.push_back(std::move(awaited)); }
   WaitList take_wait_list() { return std::move(wait_list_); }
 
+  /// For an event whose command is the last of several launches: counts one of the others in its modelled time.
+  void add_earlier_part(const Outcome &outcome) { earlier_parts_ns_ += outcome.modelled_ns; }
+
   // PoCL's operations.
   static void update(cl_device_id, cl_event handle);
   static void free(cl_event handle);
@@ -37,7 +40,24 @@ private:
   std::shared_ptr<CommandEvent> self_; ///< the reference that the handle holds
   WaitList wait_list_;
   Outcome outcome_;
+  uint64_t earlier_parts_ns_ = 0;
 };
+
+/// The event of each launch of a non-uniform range but the last, which has the application's.
+class PartEvent final : public Event {
+public:
+  explicit PartEvent(std::shared_ptr<CommandEvent> whole)
+      : Event(whole->queue(), whole->cancellations_before()), whole_(std::move(whole)) {}
+
+private:
+  void on_completed(const Outcome &outcome) override { whole_->add_earlier_part(outcome); }
+
+  const std::shared_ptr<CommandEvent> whole_;
+};
+
+/// The devices' time while events get theirs from the timing model. Only a command that completes in a queue with
+/// profiling moves it on.
+uint64_t modelled_now_ns();
 
 /// The unfinished events of a context that commands wait for, and that no queue of this driver completes: user events,
 /// and those of other drivers.

@@ -73,8 +73,8 @@ Work launch_work(cl_command_queue queue, const _cl_command_run &run, const Grid 
 }
 
 /// Each part waits for the one before it, so the last, which has the application's event, ends as the whole does.
-std::vector<Command> non_uniform_commands(cl_command_queue queue, const _cl_command_run &run, const EventPtr &last,
-                                          const WaitList &wait_list) {
+std::vector<Command> non_uniform_commands(cl_command_queue queue, const _cl_command_run &run,
+                                          const std::shared_ptr<CommandEvent> &last, const WaitList &wait_list) {
   const std::vector<RangePart> parts = parts_of(run);
   std::vector<Command> commands;
   for (const RangePart &part : parts) {
@@ -84,8 +84,8 @@ std::vector<Command> non_uniform_commands(cl_command_queue queue, const _cl_comm
       commands.clear();
     const bool is_last = has_failed || &part == &parts.back();
     WaitList awaited = commands.empty() ? wait_list : WaitList{commands.back().event()};
-    commands.emplace_back(is_last ? last : std::make_shared<Event>(last->queue(), last->cancellations_before()),
-                          std::move(awaited), std::move(work));
+    commands.emplace_back(is_last ? EventPtr(last) : std::make_shared<PartEvent>(last), std::move(awaited),
+                          std::move(work));
     if (is_last)
       break;
   }

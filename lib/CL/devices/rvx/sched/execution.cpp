@@ -58,6 +58,8 @@ Outcome Executor::run_on_host(const Command &command, cl_int status) const {
   if (is_observed)
     for (const auto &observer : observers())
       observer->transfer_ended(queue_id, *command.transfer(), start_ns, now_ns());
+  if (done && device.models_event_times && command.transfer())
+    return {.modelled_ns = device.model.transfer_ns(command.transfer()->region.bytes())};
   if (done)
     return {};
   if (command.kind() != Command::Kind::Proxy)
@@ -66,8 +68,9 @@ Outcome Executor::run_on_host(const Command &command, cl_int status) const {
 }
 
 bool Executor::needs_lease(const Command &command) {
-  return command.launch()->uses_printf ||
-         std::ranges::any_of(observers(), [](const auto &observer) { return observer->needs_exclusive_launches(); });
+  return command.launch()->uses_printf || std::ranges::any_of(observers(), [&](const auto &observer) {
+           return observer->needs_lease(*command.launch());
+         });
 }
 
 Result<Submitter::JobPtr, cl_int> Executor::submit(const Command &command, Submitter::Earlier earlier) const {
@@ -95,7 +98,8 @@ bool Executor::await(const Command &command, Submitter::Job &job, uint64_t timeo
 Outcome Executor::conclude(const Command &command, const LaunchEnd &end, bool is_first_loss) const {
   DeviceWork &work = *command.device_work();
   StagedLaunch &launch = work.launch();
-  const Outcome outcome{event_status(end), end.result.start_ns, end.result.end_ns};
+  const Outcome outcome{event_status(end), end.result.start_ns, end.result.end_ns,
+                        device.models_event_times ? device.model.launch_ns(end.timing.cycles) : 0};
   const bool was_skipped = end.status == RVX_ERROR_LAUNCH_SKIPPED;
   RVX_LOG(Debug, "queue ", queue_id, " collects `", launch.name(), "`: status ", outcome.status, " after ",
           outcome.end_ns - outcome.start_ns, " ns");
@@ -111,7 +115,7 @@ Outcome Executor::conclude(const Command &command, const LaunchEnd &end, bool is
     report_not_started(*context, command, end.message);
   }
   for (const auto &observer : observers())
-    observer->launch_ended(queue_id, launch, end.status == RVX_SUCCESS || end.faulted() ? &end.result : nullptr);
+    observer->launch_ended(queue_id, launch, end.status == RVX_SUCCESS || end.faulted() ? &end : nullptr);
   work.conclude(outcome, end.was_in_ring && !was_skipped);
   return outcome;
 }

@@ -77,7 +77,7 @@ bool Submitter::follows_unreported_loss(const Job &job) {
 
 void Submitter::take_result(Job &job) {
   LaunchEnd &end = job.end_;
-  end.status = rvxLaunchWait(&end.result, job.ticket_, 0, device_.kmd);
+  end.status = rvxLaunchWaitTimed(&end.result, &end.timing, job.ticket_, 0, device_.kmd);
   end.was_in_ring = true;
   if (end.status != RVX_SUCCESS)
     end.message = rvxGetLastError();

@@ -10,6 +10,7 @@ namespace rvx::umd {
 struct Outcome {
   cl_int status = CL_COMPLETE;
   uint64_t start_ns = 0, end_ns = 0; ///< when the device ran it; 0 if it did not
+  uint64_t modelled_ns = 0;          ///< how long the timing model says it takes, if events get their times from that
 };
 
 /// Work that a thread of the host carries out.

@@ -1,0 +1,5 @@
+foreach(topic prof diff page event_times)
+  rvx_python_test(profile_${topic} ${topic}_test.py)
+endforeach()
+rvx_python_test(profile_browser browser_test.py)
+set_tests_properties(profile_browser PROPERTIES LABELS full)
