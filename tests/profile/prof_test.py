@@ -89,6 +89,17 @@ class Prof(TestCase):
                               ("made.py", 500, "  p[3] = other(p[4]) + half_of(p + 5); // é"),
                               ("h.h", 3, "static int half_of(global int *p) { return *p / p[1]; }")}, texts(kernel))
 
+    def test_text_of_lines_whose_numbers_a_prelude_has_used(self):
+        kernel, = self.profile("""
+            queue = open_queue()
+            source = "#define A 3\\nint f(int x) { return 9 / x; }\\n#line 1\\n"
+            source += "kernel void k(global int *p) { p[0] /= p[A];\\np[1] = f(p[2]); }"
+            build(queue, source).k(queue, (1,), None, upload(queue, np.ones(4, np.int32))).wait()
+        """).kernels
+        self.assertLessEqual({("program.cl", 1, "kernel void k(global int *p) { p[0] /= p[A];"),
+                              ("program.cl", 2, "int f(int x) { return 9 / x; } /* or */ p[1] = f(p[2]); }")},
+                             texts(kernel))
+
     def test_text_of_a_fused_kernel(self):
         first, second = "  p[get_global_id(0)] /= 3;", "  p[get_global_id(0)] *= p[get_global_id(0)];"
         kernel, = self.profile(f"""

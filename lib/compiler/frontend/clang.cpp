@@ -198,6 +198,19 @@ std::string name_in_line_table(const clang::CompilerInstance &compiler, llvm::St
   return std::string(path);
 }
 
+bool may_hold_code(llvm::StringRef line) {
+  line = line.trim();
+  return !line.empty() && !line.starts_with("#") && !line.starts_with("//");
+}
+
+/// After `#line`, several lines may have one number. The line table cannot tell them apart, so all with code are kept.
+void add_line(std::string &known, llvm::StringRef line) {
+  if (!may_hold_code(known))
+    known = line;
+  else if (may_hold_code(line) && known != line)
+    known = (llvm::StringRef(known).rtrim() + " /* or */ " + line).str();
+}
+
 /// Fills in each of `files` from what Clang has read. With `#line`, any line may belong to any of them.
 void collect_lines(const clang::CompilerInstance &compiler, LinesByFile &files) {
   const clang::SourceManager &sources = compiler.getSourceManager();
@@ -215,7 +228,7 @@ void collect_lines(const clang::CompilerInstance &compiler, LinesByFile &files) 
       if (place.isInvalid())
         continue;
       if (const auto wanted = files.find(name_in_line_table(compiler, place.getFilename())); wanted != files.end())
-        wanted->second.emplace(place.getLine(), line);
+        add_line(wanted->second[place.getLine()], line);
     }
   }
 }

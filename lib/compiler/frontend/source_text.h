@@ -10,7 +10,7 @@
 namespace rvx::compiler {
 
 /// By a file's name in the debug information, then by the line's number. Each line still has its line end.
-using LinesByFile = std::map<std::string, std::map<uint32_t, llvm::StringRef>>;
+using LinesByFile = std::map<std::string, std::map<uint32_t, std::string>>;
 
 /// Splits where Clang does: after "\n", "\r\n" or a lone "\r". Lines past the limit are left out.
 std::vector<llvm::StringRef> lines_with_ends(llvm::StringRef text);
