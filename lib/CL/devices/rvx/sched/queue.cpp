@@ -28,9 +28,10 @@ bool calls_application(const Command &command) {
 bool is_brief(const Command &command) {
   if (command.outcome_without_running())
     return true;
-  // Setting up a program's variables waits for the device, which may be busy for as long as it likes.
+  // Setting up a program's variables waits for the device, which may be busy for as long as it likes. A fused
+  // launch has no kernel until it is staged.
   if (const Launch *launch = command.launch())
-    return !launch->kernel->program.has_uninitialized_globals();
+    return !launch->kernel || !launch->kernel->program.has_uninitialized_globals();
   return !command.host_work() || command.host_work()->is_brief();
 }
 
