@@ -21,11 +21,14 @@ FileChecksums distinguish_files(Module &module) {
       continue;
     const std::string checksum = file.getChecksum()->Value.str();
     const std::string path = normal(std::filesystem::path(file.getDirectory().str()) / file.getFilename().str());
-    if (checksums.try_emplace(path, checksum).first->second == checksum)
+    // The new file has no checksum, so that kernel.so is the same whatever line ends and comments its source has.
+    if (checksums.try_emplace(path, checksum).first->second == checksum) {
+      set_file(*scope, DIFile::get(module.getContext(), file.getFilename(), file.getDirectory()));
       continue;
+    }
     const std::string moved = checksum + "/" + file.getFilename().str();
     checksums[normal(moved)] = checksum;
-    set_file(*scope, DIFile::get(module.getContext(), moved, "", file.getChecksum()));
+    set_file(*scope, DIFile::get(module.getContext(), moved, ""));
   }
   return checksums;
 }

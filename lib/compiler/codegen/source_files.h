@@ -12,7 +12,8 @@ namespace rvx::compiler {
 /// By the path that the line table will have.
 using FileChecksums = std::map<std::string, std::string>;
 
-/// Before code generation: moves a file whose name is taken into a folder that is named after its checksum.
+/// Before code generation: takes the checksums out of the module, and moves a file whose name is taken into a folder
+/// that is named after its checksum.
 FileChecksums distinguish_files(llvm::Module &module);
 
 /// After the line table was read: fills in `code.checksums`, and gives the moved files their own names again.

@@ -11,10 +11,11 @@ namespace rvx::compiler {
 namespace {
 
 /// DWARF's checksum is MD5, and for a file without `#line` this is the one that a debugger would compute.
-SourceText text_of(const std::map<uint32_t, StringRef> &lines) {
+SourceText text_of(const std::map<uint32_t, std::string> &lines) {
   SourceText source;
   MD5 hash;
-  for (uint32_t next = 1; auto [number, line] : lines) {
+  for (uint32_t next = 1; const auto &[number, whole] : lines) {
+    StringRef line = whole;
     if (number != next)
       hash.update("#line " + std::to_string(number) + "\n");
     hash.update(line);
