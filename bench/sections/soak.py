@@ -4,8 +4,8 @@ from common import BUILD, RVX, BenchError, Report, Target, figures, run, table
 
 TITLE = "Soak"
 PLACE = 90
-FLAT = {"resident memory": "resident_kib", "heap in use": "heap_kib", "the same without glibc's caches": "uncached_heap_kib",
-        "descriptors": "descriptors"}
+FLAT = {"resident memory": "resident_kib", "heap in use": "heap_kib",
+        "the same without glibc's caches": "uncached_heap_kib", "descriptors": "descriptors"}
 
 METHOD = """
 In `bench/soak.cpp`, 8 threads enqueue launches and copies with random wait lists on in-order and out-of-order queues,

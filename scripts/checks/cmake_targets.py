@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-import common
+import checking
 
 DEFINES = r"\b(?:add_(?:library|executable|custom_target)|ExternalProject_Add|rvx_(?!own_code\b)\w+)\(\s*([^\s)]+)"
 CHANGES = (r"\b(?:(?:target_\w+|add_dependencies|set_target_properties|rvx_own_code)\("
@@ -27,13 +27,13 @@ def pattern_of(name: str) -> str:
 
 
 def check(root: Path) -> Iterator[str]:
-    for file in common.files_in(root):
+    for file in checking.files_in(root):
         if file.name != "CMakeLists.txt" and file.suffix != ".cmake":
             continue
-        code = common.blank_out(COMMENT, (root / file).read_text())
+        code = checking.blank_out(COMMENT, (root / file).read_text())
         defined = [pattern_of(name) for name in re.findall(DEFINES, code)]
         # A function acts on behalf of the file that calls it.
-        for line, match in common.matches(CHANGES, common.blank_out(FUNCTION, code)):
+        for line, match in checking.matches(CHANGES, checking.blank_out(FUNCTION, code)):
             # A name with "::" is imported from a package that this file has loaded, such as Debian's Kokkos.
             if "::" in match[1] or pattern_of(match[1]) in defined:
                 continue
@@ -43,4 +43,4 @@ def check(root: Path) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    common.main(check)
+    checking.main(check)

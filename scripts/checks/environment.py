@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-import common
+import checking
 
 TABLE = Path("lib/support/include/rvx/support/options.def")
 READERS = (Path("lib/support/options.cpp"), Path("lib/support/programs.cpp"))
@@ -16,20 +16,20 @@ COMMENT_OR_STRING = r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"'
 
 
 def check(root: Path) -> Iterator[str]:
-    for source in common.product_sources(root):
+    for source in checking.product_sources(root):
         # The stand-ins for PoCL's headers define its functions for options, so that its passes read nothing.
         if source not in READERS and "standins" not in source.parts:
-            code = common.blank_out(COMMENT_OR_STRING, (root / source).read_text())
-            for line, match in common.matches(WAYS_TO_READ, code):
+            code = checking.blank_out(COMMENT_OR_STRING, (root / source).read_text())
+            for line, match in checking.matches(WAYS_TO_READ, code):
                 yield f"{source}:{line}: {match[0]} reads the environment; add a row to {TABLE} and call that"
 
     # A script cannot call the table, but what it reads must have a row.
     known = re.findall(r'^RVX_\w+\(\w+, "(\w+)"', (root / TABLE).read_text(), re.MULTILINE)
-    for script in common.product_sources(root, (".py",)):
-        for line, match in common.matches(READ_IN_PYTHON, (root / script).read_text()):
+    for script in checking.product_sources(root, (".py",)):
+        for line, match in checking.matches(READ_IN_PYTHON, (root / script).read_text()):
             if match[1] not in known:
                 yield f"{script}:{line}: {match[1]} has no row in {TABLE}"
 
 
 if __name__ == "__main__":
-    common.main(check)
+    checking.main(check)

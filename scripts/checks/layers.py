@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import common
+import checking
 
 PAGE = Path("docs/architecture.md")
 EVERY_FOLDER = "every folder"
@@ -52,7 +52,7 @@ class Row:
 def read_rows(page: str) -> list[Row]:
     """The rows of each table whose last column is "may use". A folder in the first heading is the table's base."""
     rows: list[Row] = []
-    for first_line, table in common.matches(r"^\|(.*?)\|.*\| may use \|\n\|[-|]+\n((?:\|.*\n?)+)", page):
+    for first_line, table in checking.matches(r"^\|(.*?)\|.*\| may use \|\n\|[-|]+\n((?:\|.*\n?)+)", page):
         base = Path(*re.findall(r"`(.+?)`", table[1]))
         cells = [[cell.strip() for cell in line.strip().split("|")[1:-1]] for line in table[2].splitlines()]
         own_names = {name for first, *_ in cells for name in re.findall(r"`(.+?)`", first)}
@@ -88,7 +88,7 @@ def resolve(includer: Path, name: str, is_quoted: bool, sources: set[Path], publ
 
 def check(root: Path) -> Iterator[str]:
     rows = read_rows((root / PAGE).read_text())
-    sources = set(common.product_sources(root))
+    sources = set(checking.product_sources(root))
     public = sorted({folder for source in sources for folder in source.parents if folder.name in ("include", "protocol")})
     for_all = [row for row in rows if not row.paths]
     users_of: dict[Row, dict[Row, str]] = {}  # with one include that shows each use
@@ -105,7 +105,7 @@ def check(root: Path) -> Iterator[str]:
         if not own or is_divided(own[-1]):
             yield f"{source}: no row in {PAGE} holds this file"
             continue
-        for line, include in common.matches(r'^[ \t]*#[ \t]*include[ \t]*([<"])(.+?)[>"]', (root / source).read_text()):
+        for line, include in checking.matches(r'^[ \t]*#[ \t]*include[ \t]*([<"])(.+?)[>"]', (root / source).read_text()):
             used = resolve(source, include[2], include[1] == '"', sources, public)
             theirs = rows_of(used) if isinstance(used, Path) else []
             if used is None or theirs == own:
@@ -136,4 +136,4 @@ def check(root: Path) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    common.main(check)
+    checking.main(check)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-import common
+import checking
 
 CODE_BLOCK = r"^[ \t]*```.*?^[ \t]*```"
 CODE_SPAN = r"`[^`\n]*`"
@@ -17,7 +17,7 @@ def anchors_of(page: Path) -> set[str]:
     """As GitHub makes them from the headings. The second heading with the same words gets "-1"."""
     seen: Counter[str] = Counter()
     anchors = set()
-    for _, heading in common.matches(r"^#+ (.*)", common.blank_out(CODE_BLOCK, page.read_text())):
+    for _, heading in checking.matches(r"^#+ (.*)", checking.blank_out(CODE_BLOCK, page.read_text())):
         words = re.sub(r"\]\(.*?\)", "", heading[1]).strip().lower()
         anchor = re.sub(r"[^\w\- ]", "", words).replace(" ", "-")
         anchors.add(f"{anchor}-{seen[anchor]}" if seen[anchor] else anchor)
@@ -26,11 +26,11 @@ def anchors_of(page: Path) -> set[str]:
 
 
 def check(root: Path) -> Iterator[str]:
-    pages = [file for file in common.files_in(root) if file.suffix == ".md"]
+    pages = [file for file in checking.files_in(root) if file.suffix == ".md"]
     in_readme = set()
     for page in pages:
-        prose = common.blank_out(CODE_SPAN, common.blank_out(CODE_BLOCK, (root / page).read_text()))
-        for line, link in common.matches(r"\]\(([^\s)]+)[^)]*\)", prose):
+        prose = checking.blank_out(CODE_SPAN, checking.blank_out(CODE_BLOCK, (root / page).read_text()))
+        for line, link in checking.matches(r"\]\(([^\s)]+)[^)]*\)", prose):
             address = urlsplit(link[1])
             if address.scheme:
                 continue
@@ -47,4 +47,4 @@ def check(root: Path) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    common.main(check)
+    checking.main(check)

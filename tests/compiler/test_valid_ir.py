@@ -17,7 +17,8 @@ MODES = [[], [], ["--vectorize", "loop"], ["--check"], [], ["--debug"]]
 
 def generated(folder, code):
     """A local size and a source. The generators have modules of the same names, so each gets a process."""
-    size, source = subprocess.check_output([sys.executable, "-B", "-c", code], cwd=TESTS / folder, text=True).split("\n", 1)
+    output = subprocess.check_output([sys.executable, "-B", "-c", code], cwd=TESTS / folder, text=True)
+    size, source = output.split("\n", 1)
     return size.replace(" ", ","), source
 
 
@@ -40,8 +41,8 @@ class ValidIr(rvx_testing.TestCase):
     def test_kernels_with_barriers_and_collectives(self):
         for seed in SEEDS:
             with self.subTest(seed=seed):
-                self.compiles(seed, *generated("workgroup", f"import random_kernels as r; kernel = r.RandomKernel({seed}); "
-                                               "print(*kernel.local_size); print(kernel.source)"))
+                self.compiles(seed, *generated("workgroup", f"import random_kernels as r; k = r.RandomKernel({seed}); "
+                                               "print(*k.local_size); print(k.source)"))
 
 
 if __name__ == "__main__":
