@@ -6,6 +6,8 @@ set(cases "${CMAKE_CURRENT_BINARY_DIR}/decode_cases.bin")
 add_custom_command(OUTPUT "${cases}" DEPENDS decode_cases.S VERBATIM
   COMMAND ${assemble} -static -Wl,--oformat=binary,--build-id=none,-e,0 "${CMAKE_CURRENT_SOURCE_DIR}/decode_cases.S" -o "${cases}")
 add_custom_target(timing_inputs DEPENDS "${module}" "${cases}")
+# The harness loads every module from the folder of the KMD suite, which is installed whole.
+install(FILES "${module}" DESTINATION share/pocl-rvx/kmd-suite)
 
 rvx_test(timing_parts SOURCES cost_table_test.cpp model_test.cpp LIBRARIES rvx_timing_model rvx_description)
 target_compile_definitions(timing_parts PRIVATE RVX_DECODE_CASES="${cases}")

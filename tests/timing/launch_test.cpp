@@ -147,7 +147,7 @@ TEST_F(Cycles, HartsShareACachesLinesAndItsRoom) {
   const rvxAddress buffer = sixteen.allocate(16 * part);
   EXPECT_EQ(sixteen.time({"read_all", 4, 16, buffer, part, 0}).memory_bytes_read, clusters * (part + line));
   // Each part would fit alone, and eight do not.
-  EXPECT_NEAR(sixteen.time({"read_all", 4, 16, buffer, part, part}).memory_bytes_read, 4 * 16 * part, 16 * part / 2);
+  EXPECT_NEAR(sixteen.time({"read_all", 4, 16, buffer, part, part}).memory_bytes_read, 4 * 16 * part, 8 * part);
   // These are four times as many requests as the logs hold.
   EXPECT_NEAR(sixteen.time({"read_all", 64, 16, buffer, part, part}).memory_bytes_read, 64 * 16 * part, 8 * 16 * part);
 }

@@ -19,7 +19,7 @@ namespace {
 
 constexpr std::string_view representatives[] = {
 #define SCALAR(name, key, opcode) opcode,
-#define VECTOR(name, key, pseudo, scaling) "Pseudo" pseudo,
+#define VECTOR(name, key, pseudo, scaling) ("Pseudo" pseudo),
 #include "rvx/description/instruction_classes.def"
 };
 
