@@ -12,6 +12,7 @@
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/InstSimplifyFolder.h>
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>

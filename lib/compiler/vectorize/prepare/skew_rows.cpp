@@ -10,6 +10,7 @@
 #include "vectorize/chunk.h"
 #include "vectorize/prepare/prepare.h"
 
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
