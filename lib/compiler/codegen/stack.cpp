@@ -1,5 +1,7 @@
 #include "codegen/stack.h"
 
+#include "ir/volume.h"
+
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 
@@ -13,7 +15,7 @@ llvm::Error check_stack(uint64_t bytes, const Target &target, const Variant &var
   return createStringError(
       std::errc::value_too_large,
       "the kernel needs %lu bytes of private memory for a work-group of %lu, and the device has %lu", bytes,
-      variant.local_size[0] * variant.local_size[1] * variant.local_size[2], target.stack_bytes);
+      volume(variant.local_size), target.stack_bytes);
 }
 
 llvm::Error check_private_memory(const Module &module, const Target &target, const Variant &variant) {

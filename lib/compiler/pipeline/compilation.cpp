@@ -150,12 +150,8 @@ void Compilation::after_pass(StringRef name, bool is_ours, const Module &module,
       tracing.out << module;
   }
   // A stored program is made valid only when the last of its functions has been read.
-  if (!tracing.verify || !module.isMaterialized())
-    return;
-  std::string problems;
-  raw_string_ostream stream(problems);
-  if (function ? verifyFunction(*function, &stream) : verifyModule(module, &stream))
-    fail(createStringError("internal error: the IR is not valid after " + name + ":\n" + problems));
+  if (tracing.verify && module.isMaterialized())
+    fail(verify_ir(module, function, "the IR is not valid after " + name));
 }
 
 void Compilation::fail(llvm::Error reason) {
@@ -170,6 +166,14 @@ void Compilation::fail(llvm::Error reason) {
 llvm::Error Compilation::take_error() {
   failed = false;
   return std::exchange(error, llvm::Error::success());
+}
+
+llvm::Error verify_ir(const Module &module, const Function *function, const Twine &complaint) {
+  std::string problems;
+  raw_string_ostream stream(problems);
+  if (function ? verifyFunction(*function, &stream) : verifyModule(module, &stream))
+    return createStringError("internal error: " + complaint + ":\n" + problems);
+  return llvm::Error::success();
 }
 
 bool is_pass_name(StringRef name) {

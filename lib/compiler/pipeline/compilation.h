@@ -64,6 +64,9 @@ inline bool has(llvm::StringRef parameters, llvm::StringRef word) {
   return llvm::is_contained(llvm::split(parameters, ';'), word);
 }
 
+/// Verifies `function`, or the whole module if that is null. LLVM's own `verify` pass would end the process.
+llvm::Error verify_ir(const llvm::Module &module, const llvm::Function *function, const llvm::Twine &complaint);
+
 /// Whether Tracing::print_after may have this name.
 bool is_pass_name(llvm::StringRef name);
 

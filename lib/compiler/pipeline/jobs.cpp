@@ -6,8 +6,8 @@
 #include "frontend/stages.h"
 #include "fusion/merge.h"
 #include "fusion/summary.h"
+#include "ir/volume.h"
 #include "pipeline/compilation.h"
-#include "workgroup/work_item.h"
 
 namespace rvx::compiler {
 namespace {

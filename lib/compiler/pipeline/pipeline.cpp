@@ -9,10 +9,10 @@
 
 #include "attributes.h"
 #include "fusion/summary.h"
+#include "ir/volume.h"
 #include "optimize/aliasing.h"
 #include "rvx/compiler/probe.h"
 #include "workgroup/item_function.h"
-#include "workgroup/work_item.h"
 
 using namespace llvm;
 

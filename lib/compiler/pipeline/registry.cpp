@@ -39,8 +39,6 @@
 #include "workgroup/scheduling.h"
 #include "workgroup/uniformity.h"
 
-#include <llvm/IR/Verifier.h>
-
 namespace rvx::compiler {
 namespace {
 
@@ -49,15 +47,6 @@ llvm::Error inline_up_to(llvm::Function &kernel, llvm::StringRef limit) {
   if (!limit.empty() && limit.getAsInteger(10, instructions))
     return llvm::createStringError("inline-all takes a number of instructions, and not '" + limit + "'");
   inline_all(kernel, instructions);
-  return llvm::Error::success();
-}
-
-/// LLVM's own `verify` pass would end the process.
-llvm::Error verify_module(const llvm::Module &module) {
-  std::string log;
-  llvm::raw_string_ostream stream(log);
-  if (llvm::verifyModule(module, &stream))
-    return llvm::createStringError("internal error: the kernel is not valid:\n" + log);
   return llvm::Error::success();
 }
 

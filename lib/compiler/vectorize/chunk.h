@@ -1,6 +1,7 @@
 // What the vectoriser knows of the device, and how it lays work-items out in lanes.
 #pragma once
 
+#include "ir/volume.h"
 #include "rvx/compiler/types.h"
 
 #include <llvm/ADT/StringRef.h>
@@ -63,7 +64,7 @@ struct Chunk {
     return (local_size[dimension] + extent[dimension] - 1) / extent[dimension];
   }
   uint64_t count() const { return count_along(0) * count_along(1) * count_along(2); }
-  bool has_idle_lanes() const { return count() * lanes != local_size[0] * local_size[1] * local_size[2]; }
+  bool has_idle_lanes() const { return count() * lanes != volume(local_size); }
 
   /// The dimension that the lanes run along, unless they span several.
   std::optional<unsigned> dimension() const;

@@ -81,7 +81,7 @@ std::optional<Plan> choose_plan(const BlockOrder &order, const Frequencies &freq
         return extent;
       });
   // Short rows leave most of a register group unused, so try chunks of several rows as well.
-  const uint64_t items = local_size[0] * local_size[1] * local_size[2], row = local_size[local_size[0] > 1 ? 0 : 1];
+  const uint64_t items = volume(local_size), row = local_size[local_size[0] > 1 ? 0 : 1];
   if (!limits.has_sub_groups && rows.count == 1 && row > 1 && row < items && device.is_short_row(row) &&
       2 * PowerOf2Ceil(row) <= limits.most)
     search(2 * PowerOf2Ceil(row), items, [&](unsigned lanes) { return box_of_rows(local_size, lanes); });

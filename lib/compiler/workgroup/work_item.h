@@ -1,11 +1,10 @@
 #pragma once
 
 #include "ir/primitives.h"
+#include "ir/volume.h"
 #include "rvx/compiler/types.h"
 
 namespace rvx::compiler {
-
-inline uint64_t volume(const Size3 &size) { return size[0] * size[1] * size[2]; }
 
 /// A load from the argument block or the group context, neither of which changes during a launch.
 llvm::LoadInst *load_parameter(llvm::IRBuilderBase &builder, ItemParameter parameter, uint64_t offset,

@@ -38,7 +38,7 @@ public:
       }
     }
     const Chunk &chunk = shapes_.chunk();
-    result_.slots = total * chunk.count() / (chunk.local_size[0] * chunk.local_size[1] * chunk.local_size[2]);
+    result_.slots = total * chunk.count() / volume(chunk.local_size);
     return result_;
   }
 
