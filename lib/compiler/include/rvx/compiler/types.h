@@ -133,6 +133,7 @@ struct KernelCode {
   std::vector<std::string> files;
   std::vector<LineRow> lines;         ///< sorted by address
   std::vector<std::string> checksums; ///< for each of `files`, as in SourceText; empty where it is not known
+  double compile_seconds = 0;         ///< the processor time that making it took; 0 if it came from the cache
 };
 
 struct DecodedInstruction {
