@@ -1,6 +1,7 @@
 #include "described_device.h"
 
 #include "error.h"
+#include "rvx/description/core_keys.h"
 #include "rvx/description/cost_table.h"
 
 #include <hwloc.h>
@@ -41,7 +42,8 @@ description::Cache stated_cache(const description::Device &device) {
 
 } // namespace
 
-DescribedDevice::DescribedDevice(description::Device description) : description_(std::move(description)) {
+DescribedDevice::DescribedDevice(description::Device description)
+    : description_(std::move(description)), core_keys_(description::core_keys(description_.timing)) {
   if (description_.attach && (description_.clusters == 0 || description_.cores == 0))
     throw Error(RVX_ERROR_NO_DEVICE, description_.path.string() +
                                          ": an attached device's harts cannot be chosen; give `clusters` and `cores`");
@@ -132,6 +134,8 @@ std::optional<const char *> DescribedDevice::text(rvxDeviceString which) const {
     return description_.sysroot.c_str();
   case RVX_STRING_CPU:
     return description_.timing.cpu.c_str();
+  case RVX_STRING_CORE_TIMING:
+    return core_keys_.c_str();
   case RVX_STRING_BACKEND:
   case RVX_STRING_NO_COUNTERS:
     return {};

@@ -1,4 +1,4 @@
-rvx_library(rvx_description isa.cpp load.cpp parse.cpp parse_timing.cpp quantity.cpp setting.cpp size.cpp
+rvx_library(rvx_description core_keys.cpp isa.cpp load.cpp parse.cpp parse_timing.cpp quantity.cpp setting.cpp size.cpp
             spelling.cpp table.cpp)
 
 set(llvm_tables "${CMAKE_CURRENT_BINARY_DIR}/llvm_tables.cpp")

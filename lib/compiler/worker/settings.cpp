@@ -26,6 +26,7 @@ std::optional<int> Settings::parse(CLI::App &app, int count, char **arguments) {
   app.add_option("--abi", target.abi, "Its ABI")->capture_default_str();
   app.add_option("--vlen", target.vlen, "Its VLEN in bits; 0 without a vector unit")->capture_default_str();
   app.add_option("--cpu", target.cpu, "The processor to tune for")->transform(lower_case);
+  app.add_option("--timing", target.timing, "Lines of a description that change its costs, such as 'issue_width = 1'");
   app.add_option("--stack", target.stack_bytes, "The bytes of a hart's stack")->capture_default_str();
   app.add_option("--max-buffer", target.max_buffer_bytes, "The bytes of the largest buffer")->capture_default_str();
   try {

@@ -65,7 +65,8 @@ struct Questions {
             .builtin_files = list(RVX_LIST_BUILTIN_SOURCES),
             .sysroot = text(RVX_STRING_SYSROOT),
             .max_buffer_bytes = std::max(memory / largest_buffer_divisor, std::min(memory, least_largest_buffer_bytes)),
-            .cpu = cpu == "generic" ? "" : cpu};
+            .cpu = cpu == "generic" ? "" : cpu,
+            .timing = text(RVX_STRING_CORE_TIMING)};
   }
 };
 

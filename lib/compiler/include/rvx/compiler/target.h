@@ -1,6 +1,7 @@
 #pragma once
 
 #include "rvx/compiler/types.h"
+#include "rvx/description/core_keys.h"
 #include "rvx/description/description.h"
 
 #include <algorithm>
@@ -18,7 +19,8 @@ inline Target target_for(const description::Device &device) {
           .builtin_files = {device.builtin_sources.begin(), device.builtin_sources.end()},
           .sysroot = device.sysroot,
           .max_buffer_bytes = std::max(memory / 4, std::min<uint64_t>(memory, 32 << 20)),
-          .cpu = device.cpu};
+          .cpu = device.cpu,
+          .timing = description::core_keys(device.timing)};
 }
 
 } // namespace rvx::compiler
