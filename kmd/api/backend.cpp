@@ -47,6 +47,7 @@ std::vector<Function> functions_of(const rvxBackend &table) {
           WITH(RVX_BACKEND_COUNTERS, get_costs),
           WITH(RVX_BACKEND_TIMING, get_cycles),
           WITH(RVX_BACKEND_TIMING, get_timing),
+          WITH(RVX_BACKEND_MEASURED_CYCLES, get_timing),
           WITH(RVX_BACKEND_FAULT_INJECTION, inject_fault)};
 #undef ALWAYS
 #undef WITH
@@ -58,7 +59,13 @@ Backend::Backend(const description::Device &description) {
   const std::filesystem::path &library = description.backend_library;
   label_ =
       description.path.string() + ": the " + (library.empty() ? "built-in backend" : "backend " + library.string());
-  table_ = library.empty() ? rvxGetRingBackend(RVX_BACKEND_VERSION) : load_library(library);
+  switch (description.backend) {
+  case description::Backend::Library:
+    table_ = load_library(library);
+    break;
+  default:
+    table_ = rvxGetRingBackend(RVX_BACKEND_VERSION);
+  }
 
   const std::string rebuild = "; build it against this installation's rvx/backend.h";
   if (!table_)

@@ -97,6 +97,8 @@ uint64_t Device::attribute(rvxDeviceAttribute attribute) const {
     return has(RVX_BACKEND_COUNTERS);
   case RVX_ATTRIBUTE_TIMING:
     return has(RVX_BACKEND_TIMING);
+  case RVX_ATTRIBUTE_MEASURED_CYCLES:
+    return has(RVX_BACKEND_MEASURED_CYCLES);
   case RVX_ATTRIBUTE_PROCESS_ID:
     return backend_.table().get_process_id ? backend_.table().get_process_id(handle()) : 0;
   case RVX_ATTRIBUTE_SHARE_GROUP:
@@ -167,7 +169,7 @@ bool Device::wait(rvxTicket ticket, uint64_t timeout_ns) const {
 
 bool Device::get_timing(rvxLaunchTiming &timing, rvxTicket ticket) const {
   timing = {};
-  return !has(RVX_BACKEND_TIMING) ||
+  return !(has(RVX_BACKEND_TIMING) || has(RVX_BACKEND_MEASURED_CYCLES)) ||
          backend_.call_unless(is_not_ready, &rvxBackend::get_timing, &timing, ticket, handle()) == RVX_SUCCESS;
 }
 

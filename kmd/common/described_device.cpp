@@ -115,6 +115,7 @@ std::optional<uint64_t> DescribedDevice::attribute(rvxDeviceAttribute attribute)
   case RVX_ATTRIBUTE_MIRRORS:
   case RVX_ATTRIBUTE_FAULT_INJECTION:
   case RVX_ATTRIBUTE_TIMING:
+  case RVX_ATTRIBUTE_MEASURED_CYCLES:
     return {};
   }
   throw Error(RVX_ERROR_INVALID_VALUE, "there is no attribute " + std::to_string(attribute));

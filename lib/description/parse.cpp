@@ -213,6 +213,7 @@ void read_backend(const Table &table, Device &device) {
   if (name.find('/') == std::string::npos && name.find(".so") == std::string::npos)
     table.refuse("backend", "unknown backend " + quote(written) +
                                 "; write \"qemu\", \"attach\" or the path of a library, such as \"./libmine.so\"");
+  device.backend = Backend::Library;
   device.backend_library = table.folder_of("backend") / written;
 }
 

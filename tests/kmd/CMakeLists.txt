@@ -88,7 +88,7 @@ rvx_python_test(kmd_backend backend_test.py)
 rvx_python_test(kmd_installed installed_test.py "${CMAKE_C_COMPILER}")
 
 # Built by its test, since only that needs libFuzzer.
-add_executable(kmd_elf_fuzzer EXCLUDE_FROM_ALL elf_fuzzer.cpp "${PROJECT_SOURCE_DIR}/kmd/ring/module/elf_image.cpp")
+add_executable(kmd_elf_fuzzer EXCLUDE_FROM_ALL elf_fuzzer.cpp "${PROJECT_SOURCE_DIR}/kmd/common/elf_image.cpp")
 target_include_directories(kmd_elf_fuzzer PRIVATE $<TARGET_PROPERTY:rvx_kmd_ring,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_options(kmd_elf_fuzzer PRIVATE -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -g)
 target_link_options(kmd_elf_fuzzer PRIVATE -fsanitize=fuzzer,address,undefined)

@@ -1,10 +1,9 @@
+#include "elf_image.h"
 #include "error.h"
-#include "module/elf_image.h"
 #include "rvx_protocol.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   using namespace rvx::kmd;
-  using namespace rvx::kmd::ring;
   try {
     const ElfImage image(std::as_bytes(std::span(data, size)));
     if (image.bytes() > 1 << 20)

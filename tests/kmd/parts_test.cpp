@@ -1,8 +1,8 @@
 // Seeded property tests of the parts that need no device.
+#include "elf_image.h"
 #include "error.h"
 #include "launch/ring.h"
 #include "memory/physical_memory.h"
-#include "module/elf_image.h"
 #include "rvx/support/unique_fd.h"
 
 #include <cstring>

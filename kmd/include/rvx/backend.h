@@ -35,15 +35,16 @@ typedef struct rvxBackendSettings {
 
 /// What a device offers. The functions that are named here may be NULL without their capability.
 enum rvxBackendCapability {
-  RVX_BACKEND_PAGING = 1,            ///< kernels see only their context's memory, and unmapped pages surround a buffer
-  RVX_BACKEND_HOST_MAPPING = 2,      ///< `map`
-  RVX_BACKEND_EQUAL_ADDRESSES = 4,   ///< `map` gives a buffer's device address. Needs RVX_BACKEND_HOST_MAPPING.
-  RVX_BACKEND_EXPLICIT_SYNC = 8,     ///< `sync`: a copy is not coherent with kernels by itself
-  RVX_BACKEND_SHARING = 16,          ///< `share` and `unshare`
-  RVX_BACKEND_MIRRORS = 32,          ///< `mirror`. Needs RVX_BACKEND_SHARING.
-  RVX_BACKEND_COUNTERS = 64,         ///< `get_costs`, and launches fill in rvxCounters
-  RVX_BACKEND_FAULT_INJECTION = 128, ///< `inject_fault`
-  RVX_BACKEND_TIMING = 256,          ///< `get_cycles` and `get_timing`
+  RVX_BACKEND_PAGING = 1,             ///< kernels see only their context's memory, and unmapped pages surround a buffer
+  RVX_BACKEND_HOST_MAPPING = 2,       ///< `map`
+  RVX_BACKEND_EQUAL_ADDRESSES = 4,    ///< `map` gives a buffer's device address. Needs RVX_BACKEND_HOST_MAPPING.
+  RVX_BACKEND_EXPLICIT_SYNC = 8,      ///< `sync`: a copy is not coherent with kernels by itself
+  RVX_BACKEND_SHARING = 16,           ///< `share` and `unshare`
+  RVX_BACKEND_MIRRORS = 32,           ///< `mirror`. Needs RVX_BACKEND_SHARING.
+  RVX_BACKEND_COUNTERS = 64,          ///< `get_costs`, and launches fill in rvxCounters
+  RVX_BACKEND_FAULT_INJECTION = 128,  ///< `inject_fault`
+  RVX_BACKEND_TIMING = 256,           ///< `get_cycles` and `get_timing`
+  RVX_BACKEND_MEASURED_CYCLES = 4096, ///< `get_timing`, from the harts' own counters
 };
 
 /// What an open device is. The KMD zeroes this before `open`, copies it afterwards, and checks it against the

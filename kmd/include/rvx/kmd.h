@@ -84,6 +84,8 @@ typedef enum rvxDeviceAttribute {
   RVX_ATTRIBUTE_STATED_CLOCK_HZ = 28,
   RVX_ATTRIBUTE_STATED_CACHE_BYTES = 29, ///< of one instance of the last level
   RVX_ATTRIBUTE_STATED_CACHE_LINE_BYTES = 30,
+  /// 1: the harts' own counters give `cycles`, `hart_cycles` and `harts` of rvxLaunchTiming. Never with TIMING.
+  RVX_ATTRIBUTE_MEASURED_CYCLES = 40,
 } rvxDeviceAttribute;
 
 RVX_API rvxStatus rvxDeviceGetAttribute(uint64_t *value, rvxDeviceAttribute attribute, rvxDevice device);
@@ -93,7 +95,7 @@ typedef enum rvxDeviceString {
   RVX_STRING_ISA = 1,         ///< lower case, as -march takes it
   RVX_STRING_ABI = 2,         ///< as -mabi takes it
   RVX_STRING_DESCRIPTION = 3, ///< the path of the device's description file
-  RVX_STRING_BACKEND = 4,     ///< "qemu", "attach", or the name that a backend's library gives
+  RVX_STRING_BACKEND = 4,     ///< a built-in backend's name, or the one that a backend's library gives
   RVX_STRING_NO_COUNTERS = 5, ///< why RVX_ATTRIBUTE_COUNTERS is 0; empty if it is 1
   RVX_STRING_SYSROOT = 6,     ///< the folder of the vendor's C headers and libraries; may be empty
   RVX_STRING_CPU = 7,         ///< the timing model's core: an LLVM processor name, or "generic"
@@ -306,7 +308,8 @@ RVX_API rvxStatus rvxDeviceWaitForRoom(size_t argument_bytes, uint64_t timeout_n
 /// Any status but RVX_ERROR_NOT_READY uses the ticket up. `result` may be NULL.
 RVX_API rvxStatus rvxLaunchWait(rvxLaunchResult *result, rvxTicket ticket, uint64_t timeout_ns, rvxDevice device);
 
-/// As rvxLaunchWait, and fills in `timing` too: with zeros unless the device has RVX_ATTRIBUTE_TIMING.
+/// As rvxLaunchWait, and fills in `timing` too: with zeros unless the device has RVX_ATTRIBUTE_TIMING or
+/// RVX_ATTRIBUTE_MEASURED_CYCLES.
 RVX_API rvxStatus rvxLaunchWaitTimed(rvxLaunchResult *result, rvxLaunchTiming *timing, rvxTicket ticket,
                                      uint64_t timeout_ns, rvxDevice device);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "memory/extent_allocator.h"
+#include "extent_allocator.h"
 #include "rvx_protocol.h"
 
 #include <cstddef>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "buffer.h"
-#include "module/elf_image.h"
+#include "elf_image.h"
 
 namespace rvx::kmd::ring {
 

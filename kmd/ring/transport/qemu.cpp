@@ -1,11 +1,11 @@
 #include "transport/qemu.h"
 
 #include "error.h"
+#include "hidden_process.h"
 #include "host.h"
 #include "rvx/qemu/command.h"
 #include "rvx/support/layout.h"
 #include "rvx/support/log.h"
-#include "transport/hidden_process.h"
 #include "transport/qemu_ram.h"
 #include "transport/shared_timing.h"
 

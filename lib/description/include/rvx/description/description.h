@@ -15,7 +15,13 @@
 namespace rvx::description {
 
 inline constexpr int format_version = 1;
-inline constexpr const char *default_preset = "rv64gcv";
+#ifdef __riscv
+inline constexpr bool host_is_riscv = true;
+#else
+inline constexpr bool host_is_riscv = false;
+#endif
+/// On a RISC-V host the default device is the host itself.
+inline constexpr const char *default_preset = host_is_riscv ? "agent" : "rv64gcv";
 
 struct Isa {
   std::string text; ///< lower case and without version numbers, as -march takes it
@@ -46,6 +52,16 @@ struct Attachment {
   uint64_t size = 0;              ///< the bytes from there that the driver may use; 0 for the rest of the file
 };
 
+/// How to reach rvx-agent, the program that makes a RISC-V Linux machine a device.
+struct Agent {
+  /// Its standard input and output lead to the agent. Empty for an agent on this host, which shares memory with us.
+  std::vector<std::string> command;
+  unsigned timeout_seconds = 30; ///< how long the command may be silent while an answer is due
+};
+
+/// What drives the device. `Ring` is the firmware's backend, which the key calls `qemu` or `attach`.
+enum class Backend { Ring, Agent, Accel, Library };
+
 /// All paths are absolute; those that a file gives are relative to its folder.
 struct Device {
   std::filesystem::path path; ///< of the description itself
@@ -75,8 +91,10 @@ struct Device {
   std::vector<std::filesystem::path> builtin_sources; ///< .c and .cl files whose functions kernels may call
   std::vector<BuiltinKernel> builtin_kernels;
   std::vector<Csr> csrs;
-  std::filesystem::path backend_library; ///< empty for the built-in backend
-  std::optional<Attachment> attach;      ///< without it, the built-in backend starts QEMU
+  Backend backend = Backend::Ring;
+  std::filesystem::path backend_library; ///< empty for a built-in backend
+  std::optional<Attachment> attach;      ///< without it, the ring backend starts QEMU
+  Agent agent;
 };
 
 /// Errors are one line: "FILE:LINE: what is wrong; what to do". Each of `settings` is a KEY=VALUE that overrides

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <sched.h>
 
-namespace rvx::kmd::ring {
+namespace rvx::kmd {
 
 std::thread start_thread(const char *name, std::function<void()> body) {
   struct BlockedSignals {
@@ -32,4 +32,4 @@ void unbind_thread() {
   sched_setaffinity(0, sizeof all, &all);
 }
 
-} // namespace rvx::kmd::ring
+} // namespace rvx::kmd

@@ -6,7 +6,7 @@
 #include <thread>
 #include <vector>
 
-namespace rvx::kmd::ring {
+namespace rvx::kmd {
 
 /// A program that the application cannot notice and cannot outlive.
 ///
@@ -43,4 +43,4 @@ private:
   std::thread parent_;
 };
 
-} // namespace rvx::kmd::ring
+} // namespace rvx::kmd

@@ -1,8 +1,8 @@
-#include "memory/extent_allocator.h"
+#include "extent_allocator.h"
 
 #include <algorithm>
 
-namespace rvx::kmd::ring {
+namespace rvx::kmd {
 
 std::optional<Extent> ExtentAllocator::take(uint64_t bytes) {
   const auto fit = by_size_.lower_bound({bytes, 0});
@@ -51,4 +51,4 @@ void ExtentAllocator::erase(Extent extent) {
   free_bytes_ -= extent.bytes;
 }
 
-} // namespace rvx::kmd::ring
+} // namespace rvx::kmd

@@ -6,7 +6,7 @@
 #include <set>
 #include <vector>
 
-namespace rvx::kmd::ring {
+namespace rvx::kmd {
 
 struct Extent {
   uint64_t offset = 0, bytes = 0;
@@ -36,4 +36,4 @@ private:
   uint64_t free_bytes_ = 0;
 };
 
-} // namespace rvx::kmd::ring
+} // namespace rvx::kmd

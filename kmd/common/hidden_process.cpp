@@ -1,4 +1,4 @@
-#include "transport/hidden_process.h"
+#include "hidden_process.h"
 
 #include "error.h"
 #include "host.h"
@@ -25,7 +25,7 @@ extern "C" int __clone(int (*function)(void *), void *stack, int flags, void *ar
 #define BARE
 #endif
 
-namespace rvx::kmd::ring {
+namespace rvx::kmd {
 
 struct HiddenProcess::Shared {
   static constexpr size_t most_descriptors = 8, stack_bytes = 64 << 10;
@@ -182,4 +182,4 @@ void HiddenProcess::end() {
 
 int HiddenProcess::id() const { return shared_->program; }
 
-} // namespace rvx::kmd::ring
+} // namespace rvx::kmd

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace rvx::kmd::ring {
+namespace rvx::kmd {
 
 /// A riscv64 shared object, checked so that loading it cannot fail.
 class ElfImage {
@@ -55,4 +55,4 @@ private:
 /// Whether `code` reads the CSR `number`. If it does, and `replacement` differs, it is changed to read that instead.
 bool redirect_csr_reads(std::span<std::byte> code, uint32_t number, uint32_t replacement);
 
-} // namespace rvx::kmd::ring
+} // namespace rvx::kmd

@@ -7,7 +7,7 @@
 #include <functional>
 #include <thread>
 
-namespace rvx::kmd::ring {
+namespace rvx::kmd {
 
 inline constexpr uint64_t microsecond = 1000, millisecond = 1000 * microsecond, second = 1000 * millisecond;
 
@@ -27,4 +27,4 @@ std::thread start_thread(const char *name, std::function<void()> body);
 /// Lets this thread run wherever any thread of the process may: its creator may be bound to one core.
 void unbind_thread();
 
-} // namespace rvx::kmd::ring
+} // namespace rvx::kmd

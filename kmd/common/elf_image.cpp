@@ -1,4 +1,4 @@
-#include "module/elf_image.h"
+#include "elf_image.h"
 
 #include "error.h"
 #include "rvx_protocol.h"
@@ -8,7 +8,7 @@
 #include <cstring>
 #include <elf.h>
 
-namespace rvx::kmd::ring {
+namespace rvx::kmd {
 namespace {
 
 using Bytes = std::span<const std::byte>;
@@ -197,4 +197,4 @@ bool redirect_csr_reads(std::span<std::byte> code, uint32_t number, uint32_t rep
   return found;
 }
 
-} // namespace rvx::kmd::ring
+} // namespace rvx::kmd
