@@ -21,6 +21,7 @@ RVX = BUILD / "bin/rvx"
 PYTHON = [sys.executable, "-B"]
 WORKLOADS = BENCH / "workloads/workloads.py"
 SHAPES = BENCH / "shapes/shapes.py"
+HARD = BENCH / "hard/hard.py"
 DISTRIBUTION_POCL = Path("/etc/OpenCL/vendors/pocl.icd")
 PROFILE_TOTALS = ("launches", "cycles", "compute_cycles", "instructions", "slots", "bytes_loaded", "bytes_stored")
 
