@@ -8,7 +8,7 @@ _start: // struct rvx_header
   j reset
   .word 0
   .dword RVX_PROTOCOL_MAGIC, RVX_PROTOCOL_VERSION
-  .dword control_offset, rings_offset, dispatcher_offset, reserved_bytes
+  .dword control_offset, rings_offset, dispatcher_offset, reserved_bytes, 0
 
   .text
 reset:

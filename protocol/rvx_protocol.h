@@ -3,7 +3,7 @@
 #define RVX_PROTOCOL_H
 
 #define RVX_PROTOCOL_MAGIC 0x4552415746585652 // "RVXFWARE"
-#define RVX_PROTOCOL_VERSION 1
+#define RVX_PROTOCOL_VERSION 2
 
 #define RVX_PAGE_BYTES 4096
 #define RVX_MAX_HARTS 64
@@ -69,6 +69,7 @@ struct rvx_header {
   uint64_t rings_offset;      ///< struct rvx_rings
   uint64_t dispatcher_offset; ///< the page of the dispatch loop, which is position-independent
   uint64_t reserved_bytes;    ///< the memory after these bytes is the host's to hand out
+  uint64_t platform_word;     ///< 0, unless whoever loads the image has something to tell the platform's file
 };
 
 /// What the firmware found at boot. It is valid once `harts_online` is not 0.
@@ -101,6 +102,10 @@ struct rvx_configuration {
   struct {
     uint64_t number, value;
   } csrs[RVX_MAX_CSRS];
+  uint64_t csr_writable[RVX_MAX_CSRS]; ///< the bits of each of `csrs` that a kernel may change
+  /// If not 0, each hart wipes so much at its physical address in `scratchpads` before it runs another context.
+  uint64_t scratchpad_bytes;
+  uint64_t scratchpads[RVX_MAX_HARTS];
 };
 
 /// Commands are numbered from 1, and number n lies in slot n % RVX_RING_SLOTS. Counters only grow.
@@ -154,6 +159,7 @@ struct rvx_launch {
   struct {
     uint64_t code, code_bytes, slots;
   } profile;
+  uint64_t emulator; ///< where the kernel goes on after an illegal instruction, with that one's address in gp; or 0
 };
 
 struct rvx_command {
@@ -197,11 +203,42 @@ struct rvx_completion {
   struct rvx_trap trap;
 } RVX_CACHE_LINE;
 
+// The mailbox, for a host that is not coherent with the harts. It writes nothing else but whole pages of buffers, and
+// asks hart 0 for any other access. Each part has pages of its own, so that no cache line has two writers.
+
+#define RVX_MAILBOX_BYTES (16 * RVX_PAGE_BYTES)
+
+enum rvx_operation_kind {
+  RVX_OPERATION_WRITE = 1, ///< the data follows the operation, padded to a multiple of 8 bytes
+  RVX_OPERATION_READ = 2,  ///< the data goes to the reply, after that of earlier reads, and is padded alike
+  RVX_OPERATION_CLEAR = 3,
+  RVX_OPERATION_FLUSH = 4, ///< write the range back from the caches, and drop it from them
+};
+
+struct rvx_operation {
+  uint64_t kind;
+  uint64_t offset, bytes; ///< from the header
+};
+
+#define RVX_OWN_PAGE __attribute__((aligned(RVX_PAGE_BYTES)))
+
+struct rvx_mailbox {
+  // Written by the host. It rings after it has raised `requested`.
+  uint64_t requested RVX_OWN_PAGE;
+  uint64_t request_bytes RVX_OWN_PAGE;
+  uint64_t request[RVX_MAILBOX_BYTES / 8];
+
+  // Written by the firmware. It interrupts the host after it has made `served` equal to `requested`.
+  uint64_t served RVX_OWN_PAGE;
+  uint64_t reply[RVX_MAILBOX_BYTES / 8] RVX_OWN_PAGE;
+};
+
 struct rvx_rings {
   struct rvx_command commands[RVX_RING_SLOTS];
   struct rvx_completion completions[RVX_RING_SLOTS];
   uint64_t arguments[RVX_ARGUMENT_RING_BYTES / 8];
   struct rvx_time_span hart_times[RVX_RING_SLOTS][RVX_MAX_HARTS]; ///< left alone by harts that take no part
+  struct rvx_mailbox mailbox;
 };
 
 // Sv48 page table entries

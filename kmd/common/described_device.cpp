@@ -43,7 +43,8 @@ description::Cache stated_cache(const description::Device &device) {
 } // namespace
 
 DescribedDevice::DescribedDevice(description::Device description)
-    : description_(std::move(description)), core_keys_(description::core_keys(description_.timing)) {
+    : description_(std::move(description)), core_keys_(description::core_keys(description_.timing)),
+      emulator_(description::emulator_source(description_.instructions)) {
   if (description_.attach && (description_.clusters == 0 || description_.cores == 0))
     throw Error(RVX_ERROR_NO_DEVICE, description_.path.string() +
                                          ": an attached device's harts cannot be chosen; give `clusters` and `cores`");
@@ -137,6 +138,8 @@ std::optional<const char *> DescribedDevice::text(rvxDeviceString which) const {
     return description_.timing.cpu.c_str();
   case RVX_STRING_CORE_TIMING:
     return core_keys_.c_str();
+  case RVX_STRING_EMULATOR:
+    return emulator_.c_str();
   case RVX_STRING_BACKEND:
   case RVX_STRING_NO_COUNTERS:
     return {};

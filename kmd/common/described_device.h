@@ -31,7 +31,7 @@ public:
 
 private:
   description::Device description_;
-  std::string core_keys_;
+  std::string core_keys_, emulator_;
   std::array<std::vector<const char *>, RVX_LIST_BUILTIN_KERNEL_FILES + 1> lists_;
 };
 

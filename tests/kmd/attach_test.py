@@ -82,7 +82,7 @@ class Attach(ScenarioTest):
         self.describe()
         with open(self.folder / "device.ram", "r+b") as memory:
             os.pwrite(memory.fileno(), struct.pack("<Q", 99), VERSION_OFFSET)
-            self.assertRegex(self.refusal(), "protocol version mismatch: .* version 99 .* version 1;")
+            self.assertRegex(self.refusal(), "protocol version mismatch: .* version 99 .* version 2;")
             os.pwrite(memory.fileno(), bytes(8), VERSION_OFFSET - 8)
             self.assertIn("does not start with the firmware", self.refusal())
 

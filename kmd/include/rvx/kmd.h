@@ -100,6 +100,7 @@ typedef enum rvxDeviceString {
   RVX_STRING_SYSROOT = 6,     ///< the folder of the vendor's C headers and libraries; may be empty
   RVX_STRING_CPU = 7,         ///< the timing model's core: an LLVM processor name, or "generic"
   RVX_STRING_CORE_TIMING = 8, ///< the description's keys that change that core's costs, one on each line
+  RVX_STRING_EMULATOR = 16,   ///< C source with the models of the description's instructions; may be empty
 } rvxDeviceString;
 
 /// The text stays valid as long as the process.

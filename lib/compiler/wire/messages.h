@@ -8,10 +8,11 @@
 
 namespace rvx::compiler {
 
-/// Target::builtin_files, compiled.
+/// Target::builtin_files and Target::emulator, compiled.
 struct DeviceBuiltins {
   std::string declarations; ///< OpenCL C, put before every source
   std::string bitcode;      ///< empty if there are none
+  std::string emulator;     ///< Target::emulator as bitcode, or empty
 };
 
 struct BuiltinsJob {

@@ -66,7 +66,8 @@ struct Questions {
             .sysroot = text(RVX_STRING_SYSROOT),
             .max_buffer_bytes = std::max(memory / largest_buffer_divisor, std::min(memory, least_largest_buffer_bytes)),
             .cpu = cpu == "generic" ? "" : cpu,
-            .timing = text(RVX_STRING_CORE_TIMING)};
+            .timing = text(RVX_STRING_CORE_TIMING),
+            .emulator = text(RVX_STRING_EMULATOR)};
   }
 };
 

@@ -20,7 +20,8 @@ inline Target target_for(const description::Device &device) {
           .sysroot = device.sysroot,
           .max_buffer_bytes = std::max(memory / 4, std::min<uint64_t>(memory, 32 << 20)),
           .cpu = device.cpu,
-          .timing = description::core_keys(device.timing)};
+          .timing = description::core_keys(device.timing),
+          .emulator = description::emulator_source(device.instructions)};
 }
 
 } // namespace rvx::compiler

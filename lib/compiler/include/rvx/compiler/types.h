@@ -23,6 +23,7 @@ struct Target {
   uint64_t max_buffer_bytes = UINT64_MAX; ///< no allocation is larger, so an index within one cannot have wrapped
   std::string cpu;                        ///< the LLVM processor to tune for; may be empty
   std::string timing;                     ///< where the core's costs differ from those of `cpu`: see core_keys.h
+  std::string emulator;                   ///< C source with the models of the device's own instructions; may be empty
 };
 
 /// CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, which both the host and kernels can ask for.

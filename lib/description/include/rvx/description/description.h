@@ -1,6 +1,7 @@
 // Device descriptions: the TOML files that say what a device is. docs/devices.md has the format.
 #pragma once
 
+#include "rvx/description/instruction.h"
 #include "rvx/description/timing.h"
 #include "rvx/support/result.h"
 
@@ -33,10 +34,24 @@ struct Isa {
   bool has_doubles() const { return has("d"); }
 };
 
-/// A read-only register that the firmware answers for.
+/// A register that the firmware answers for.
 struct Csr {
   uint32_t number = 0;
   uint64_t value = 0;
+  uint64_t writable = 0; ///< the bits that kernels may change; with none, a write is an illegal instruction
+};
+
+/// Where the harts' local memories lie, if the hardware fixes that. Kernels see them at these physical addresses.
+struct Scratchpad {
+  uint64_t address = 0;                   ///< of the first hart's
+  uint64_t stride = 0;                    ///< from one core's to the next; 0 if each sees its own at `address`
+  std::optional<uint64_t> cluster_stride; ///< without it, the clusters' scratchpads follow each other
+};
+
+/// Registers that kernels see at their physical address.
+struct Window {
+  uint64_t address = 0, bytes = 0;
+  bool read_only = false;
 };
 
 struct BuiltinKernel {
@@ -79,6 +94,9 @@ struct Device {
   uint64_t stack_bytes = 64 << 20;       ///< for each hart
   bool paging = true;
   bool host_mapping = true;
+  bool coherent = true; ///< false for a card whose memory the host can only read and write, behind the harts' caches
+  std::optional<Scratchpad> scratchpad;
+  std::vector<Window> windows;
   Timing timing = *default_timing();
 
   std::string cpu; ///< the LLVM processor to tune for; empty without the key, and for the generic core
@@ -91,6 +109,7 @@ struct Device {
   std::vector<std::filesystem::path> builtin_sources; ///< .c and .cl files whose functions kernels may call
   std::vector<BuiltinKernel> builtin_kernels;
   std::vector<Csr> csrs;
+  std::vector<Instruction> instructions;
   Backend backend = Backend::Ring;
   std::filesystem::path backend_library; ///< empty for a built-in backend
   std::optional<Attachment> attach;      ///< without it, the ring backend starts QEMU
