@@ -52,6 +52,9 @@ enum class ArgumentKind {
 
 enum class ImageAccess { None, ReadOnly, WriteOnly, ReadWrite };
 
+/// For which values of an integer argument it pays to compile the kernel with that value as a constant.
+enum class PaysAsConstant { Never, IfSmall, Always };
+
 struct ArgumentInfo {
   std::string name;
   std::string type_name;
@@ -60,6 +63,7 @@ struct ArgumentInfo {
   bool is_const = false, is_restrict = false, is_volatile = false;
   uint32_t size = 0;   ///< bytes in the argument block
   uint32_t offset = 0; ///< from the start of the block
+  PaysAsConstant pays_as_constant = PaysAsConstant::Never;
 };
 
 struct KernelInfo {
@@ -107,6 +111,23 @@ struct Program {
 
 enum class VectorizeMode { Auto, Loop, Off };
 
+/// Something that is true of one argument in a launch.
+struct ArgumentFact {
+  enum class Kind : uint32_t {
+    Disjoint,    ///< its memory overlaps that of no other argument
+    Value,       ///< an integer or a sampler has the bits of `value`
+    ImageFormat, ///< `value` is the image's kernel::Format
+  };
+
+  uint32_t argument = 0;
+  Kind kind = Kind::Disjoint;
+  uint64_t value = 0;
+
+  auto operator<=>(const ArgumentFact &) const = default;
+};
+
+using ArgumentFacts = std::vector<ArgumentFact>; ///< sorted
+
 /// What one compiled copy of a kernel may assume of its launches.
 struct Variant {
   Size3 local_size{1, 1, 1};
@@ -115,6 +136,10 @@ struct Variant {
   VectorizeMode vectorize = VectorizeMode::Auto;
   bool check = false; ///< exact bounds and barrier checks
   bool debug = false; ///< unoptimised, with variables that a debugger can print
+  /// The dimensions in which the last group may reach past WholeGrid::size. The work-items out there do nothing. Only
+  /// for a kernel without KernelInfo::uses_work_group.
+  std::array<bool, 3> padded{};
+  ArgumentFacts facts; ///< empty in the general variant, which is right for any arguments
 
   auto operator<=>(const Variant &) const = default;
 };
