@@ -115,7 +115,8 @@ enum class VectorizeMode { Auto, Loop, Off };
 struct ArgumentFact {
   enum class Kind : uint32_t {
     Disjoint,    ///< its memory overlaps that of no other argument
-    Value,       ///< an integer or a sampler has the bits of `value`
+    Value,       ///< an integer has the bits of `value`
+    Sampler,     ///< a sampler has them
     ImageFormat, ///< `value` is the image's kernel::Format
   };
 
