@@ -2,6 +2,7 @@
 // the digest of each product. Files are replaced whole and the manifest comes last, so no lock is needed.
 #include "client/cache.h"
 
+#include "client/trimming.h"
 #include "client/workers.h"
 #include "rvx/compiler/limits.h"
 #include "rvx/support/files.h"
@@ -88,6 +89,8 @@ std::optional<Reply> CacheEntry::load() const {
     return std::nullopt;
   std::optional<Reply> reply = read_and_check();
   RVX_LOG(Debug, reply ? "found in the cache: " : "not in the cache: ", folder_.string());
+  if (reply)
+    note_use(folder_);
   return reply;
 }
 
@@ -111,6 +114,9 @@ std::optional<Reply> CacheEntry::read_and_check() const {
 void CacheEntry::store(Reply reply) const {
   if (folder_.empty())
     return;
+  // Whoever finds the entry later spends no time on compiling.
+  if (KernelCode *code = kernel_code_of(reply))
+    code->compile_seconds = 0;
   std::error_code ignored;
   fs::create_directories(folder_, ignored);
   for (const Product &product : products_of(reply)) {
@@ -120,6 +126,7 @@ void CacheEntry::store(Reply reply) const {
   }
   const std::string body = encode(key_, reply);
   write_file(folder_ / manifest_name, digest(body) + body);
+  trim_cache(cache_root(), folder_);
 }
 
 } // namespace rvx::compiler

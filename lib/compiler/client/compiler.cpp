@@ -7,6 +7,7 @@
 #include "rvx/compiler/limits.h"
 #include "rvx/support/options.h"
 #include "wire/archive.h"
+#include "wire/channel.h"
 
 #include <algorithm>
 #include <utility>
@@ -68,35 +69,51 @@ std::filesystem::path kernel_folder(std::string_view name) {
   return std::filesystem::path("kernels") / safe;
 }
 
-Outcome<KernelArtifacts> make_variant(const Target &target, const Program &program, std::string_view name,
-                                      const Variant &variant, bool with_assembly) {
-  KernelInfo info{.name = globals_initializer, .argument_bytes = sizeof(ArgumentHeader)};
-  if (const auto found = std::ranges::find(program.kernels, name, &KernelInfo::name); found != program.kernels.end())
-    info = *found;
-  if (info.name != name || program.kind != ProgramKind::Executable)
-    return refusal(Error::Kind::Failed, "the program has no kernel named '" + std::string(name) + "'");
-  return make_request(target, KernelJob{"", info, variant, with_assembly}).and_then([&](Request request) {
+/// `job` has no bitcode yet.
+Outcome<KernelArtifacts> make_variant(const Target &target, const Program &program, const KernelJob &job) {
+  return make_request(target, job).and_then([&](Request request) {
     // The program's key stands for its bitcode in the cache's key, so the bitcode is added only afterwards.
-    const CacheEntry entry(kernel_folder(name), encode(program.key, request));
+    const CacheEntry entry(kernel_folder(job.info.name), encode(program.key, request));
     std::get<KernelJob>(request.job).bitcode = program.bitcode;
     return serve<KernelArtifacts>(request, entry);
   });
 }
 
-/// Vector code is optional. If making it crashes the compiler or passes a limit, scalar code may still do.
+/// The cause of a failure as a part of a remark.
+std::string in_one_line(const Error &error) {
+  constexpr size_t longest_cause = 200;
+  std::string cause = error.log.substr(0, longest_cause);
+  std::ranges::replace(cause, '\n', ' ');
+  return cause;
+}
+
+/// Optimisation is optional. If making vector code crashes the compiler or passes a limit, scalar code may still do. If
+/// that takes too much time or memory as well, unoptimised code may.
 Outcome<KernelArtifacts> make_kernel(const Target &target, const Program &program, std::string_view name,
                                      Variant variant, bool with_assembly) {
-  Outcome<KernelArtifacts> wanted = make_variant(target, program, name, variant, with_assembly);
-  if (wanted || target.vlen == 0 || std::exchange(variant.vectorize, VectorizeMode::Off) == VectorizeMode::Off)
+  KernelInfo info{.name = globals_initializer, .argument_bytes = sizeof(ArgumentHeader)};
+  if (const auto found = std::ranges::find(program.kernels, name, &KernelInfo::name); found != program.kernels.end())
+    info = *found;
+  if (info.name != name || program.kind != ProgramKind::Executable)
+    return refusal(Error::Kind::Failed, "the program has no kernel named '" + std::string(name) + "'");
+  const auto attempt = [&] { return make_variant(target, program, {"", info, variant, with_assembly}); };
+  Outcome<KernelArtifacts> wanted = attempt();
+  if (wanted)
     return wanted;
-  Outcome<KernelArtifacts> scalar = make_variant(target, program, name, variant, with_assembly);
-  if (!scalar)
+
+  Outcome<KernelArtifacts> simpler = wanted;
+  if (target.vlen != 0 && std::exchange(variant.vectorize, VectorizeMode::Off) != VectorizeMode::Off)
+    simpler = attempt();
+  if (simpler) {
+    simpler->code.remark = "no lanes: internal error: " + in_one_line(wanted.error());
+    return simpler;
+  }
+  if (simpler.error().log.starts_with(over_limit_mark) && std::exchange(info.optimize, false))
+    simpler = attempt();
+  if (!simpler)
     return wanted;
-  constexpr size_t longest_cause = 200;
-  std::string cause = wanted.error().log.substr(0, longest_cause);
-  std::ranges::replace(cause, '\n', ' ');
-  scalar->code.remark = "no lanes: internal error: " + cause;
-  return scalar;
+  simpler->code.remark = "not optimised: " + in_one_line(wanted.error());
+  return simpler;
 }
 
 Outcome<void> check_size(const char *what, uint64_t bytes, uint64_t limit, Error::Kind kind = Error::Kind::OverLimit) {

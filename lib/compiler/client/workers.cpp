@@ -156,6 +156,23 @@ Error explain(const NoReply &no_reply) {
   return refusal(Error::Kind::Failed, "the compiler's process ended unexpectedly\n" + no_reply.crash_output).value();
 }
 
+std::string subject_of(const Job &job) {
+  if (const auto *kernel = std::get_if<KernelJob>(&job))
+    return "kernel `" + kernel->info.name + "`";
+  return std::holds_alternative<SummaryJob>(job) || std::holds_alternative<MergeJob>(job) ? "kernels for fusion"
+                                                                                          : "a program";
+}
+
+/// Waits for the reply. Meanwhile it tells the user of a long build, who might otherwise take it for a hang.
+Result<std::string, NoReply> await_reply(int socket, const Job &job, Deadline deadline) {
+  for (uint64_t seconds = first_progress_seconds;; seconds *= 2) {
+    Result<std::string, NoReply> message = receive_message(socket, deadline);
+    if (!message || !message->empty())
+      return message;
+    RVX_LOG(Warning, "still compiling ", subject_of(job), ", after ", seconds, " s of processor time");
+  }
+}
+
 } // namespace
 
 std::string compiler_identity() {
@@ -201,7 +218,7 @@ Reply ask_worker(Request &request) {
     if (!answer && !fresh)
       continue; // This idle worker had exited before it saw the request, so try another.
     if (answer)
-      answer = receive_message(worker->socket(), deadline);
+      answer = await_reply(worker->socket(), request.job, deadline);
     if (!answer)
       return {explain(answer.error())};
     std::optional<Reply> reply = decode<Reply>(*answer);

@@ -86,6 +86,14 @@ struct Reply {
   std::string printed; ///< for Conditions::print_after
 };
 
+/// Null if the product is no kernel.
+inline KernelCode *kernel_code_of(Reply &reply) {
+  if (auto *merged = std::get_if<MergedKernel>(&reply.product))
+    return &merged->code;
+  auto *artifacts = std::get_if<KernelArtifacts>(&reply.product);
+  return artifacts ? &artifacts->code : nullptr;
+}
+
 inline tl::unexpected<Error> refusal(Error::Kind kind, const std::string &reason) {
   return tl::make_unexpected(Error{kind, "error: " + reason + (reason.ends_with('\n') ? "" : "\n")});
 }

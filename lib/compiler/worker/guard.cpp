@@ -27,6 +27,7 @@ constexpr unsigned clock_seconds_per_processor_second = 5;
 int client = -1;
 const char *stack_top = nullptr;
 struct {
+  double start = 0, seconds_until_progress = 0;
   double processor_deadline = 0, clock_deadline = 0;
   uint64_t mebibytes = 0;
   std::string too_slow, too_large;
@@ -66,6 +67,10 @@ void on_tick(int) {
     report_and_exit({over_limit_mark, budget.too_slow});
   if (peak_mebibytes() > budget.mebibytes)
     report_and_exit({over_limit_mark, budget.too_large});
+  if (seconds_on(CLOCK_PROCESS_CPUTIME_ID) > budget.start + budget.seconds_until_progress) {
+    send_message(client, "");
+    budget.seconds_until_progress *= 2;
+  }
   errno = saved_errno;
 }
 
@@ -122,8 +127,12 @@ void guard_process(int socket) {
 Watchdog::Watchdog(const Conditions &conditions) {
   std::ignore = ::ftruncate(STDERR_FILENO, 0);
   ::lseek(STDERR_FILENO, 0, SEEK_SET);
-  budget = {seconds_on(CLOCK_PROCESS_CPUTIME_ID) + conditions.seconds,
-            seconds_on(CLOCK_MONOTONIC) + conditions.seconds * clock_seconds_per_processor_second, conditions.mebibytes,
+  const double start = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
+  budget = {start,
+            first_progress_seconds,
+            start + conditions.seconds,
+            seconds_on(CLOCK_MONOTONIC) + conditions.seconds * clock_seconds_per_processor_second,
+            conditions.mebibytes,
             "compiling takes more than " + std::to_string(conditions.seconds) + " s (see RVX_COMPILE_TIMEOUT)\n",
             "compiling takes more than " + std::to_string(conditions.mebibytes) +
                 " MiB of memory (see RVX_COMPILE_MEMORY)\n"};

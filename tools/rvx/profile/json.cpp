@@ -61,6 +61,7 @@ Json json_of(const KernelCost &kernel, const ModelledDevice &device, bool with_a
   object["nanoseconds"] = kernel.nanoseconds;
   object["lanes"] = kernel.lanes;
   object["remarks"] = kernel.remarks;
+  object["compile_seconds"] = kernel.compile_seconds;
   object["lines"] = lines_of(kernel);
   if (with_assembly)
     for (const Listing &listing : kernel.listings)

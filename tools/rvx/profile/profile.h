@@ -82,6 +82,7 @@ struct KernelCost {
   rvxLaunchTiming timing{};      ///< added up over the launches, but for `harts`, which is the most of any
   double modelled_ns = 0;        ///< the cycles at the device's clock
   std::set<std::string> remarks; ///< the vectoriser's, one for each way in which it was compiled
+  double compile_seconds = 0;    ///< of processor time, for all those; 0 if they came from the cache
   std::vector<Listing> listings;
 
   bool has_cycles() const { return timing.cycles != 0; }

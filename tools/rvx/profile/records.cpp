@@ -66,6 +66,7 @@ private:
     std::string kernel_id, why_uncounted;
     size_t device = 0;
     unsigned lanes = 1;
+    double compile_seconds = 0; ///< until its first launch takes them
   };
 
   void add_code(const Json &record) {
@@ -83,17 +84,19 @@ private:
     const size_t index = std::ranges::find(profile_.devices, device) - profile_.devices.begin();
     if (index == profile_.devices.size())
       profile_.devices.push_back(device);
-    codes_[record.at("code")] = {code, record.at("kernel"), record.at("uncounted"), index, record.at("lanes")};
+    codes_[record.at("code")] = {code,  record.at("kernel"), record.at("uncounted"),
+                                 index, record.at("lanes"),  record.at("compile_seconds")};
   }
 
   void add_launch(const Json &record) {
-    const Loaded &loaded = codes_.at(record.at("code"));
+    Loaded &loaded = codes_.at(record.at("code"));
     Row &row = rows_[{record.at("name"), loaded.kernel_id, loaded.device}];
     KernelCost &kernel = row.kernel;
     ++kernel.launches;
     kernel.nanoseconds += count_at(record, "end_ns") - count_at(record, "start_ns");
     kernel.lanes = std::max(kernel.lanes, loaded.lanes);
     kernel.remarks.insert(loaded.code->remark);
+    kernel.compile_seconds += std::exchange(loaded.compile_seconds, 0);
     row.first_start_ns = std::min(row.first_start_ns, count_at(record, "start_ns"));
     if (!loaded.why_uncounted.empty())
       profile_.why_uncounted = loaded.why_uncounted;

@@ -34,6 +34,9 @@ void print_notes(std::ostream &out, const KernelCost &kernel, const Profile &pro
   out << "\n" << printable(kernel.title + (profile.devices.size() > 1 ? " on " + device.name : "")) << "\n";
   for (const std::string &remark : kernel.remarks)
     out << "  " << printable(remark) << "\n";
+  out << "  compile time: "
+      << (kernel.compile_seconds == 0 ? "none, as it was in the cache" : fixed(kernel.compile_seconds, 2) + " s")
+      << "\n";
   if (const rvxCounters &counters = kernel.counters; counters.instructions != 0)
     out << "  " << counters.instructions << " instructions, " << counters.bytes_loaded << " bytes loaded, "
         << counters.bytes_stored << " stored\n";

@@ -204,6 +204,7 @@ private:
             {"uncounted", launch.device().why_no_counters},
             {"lanes", code.lanes},
             {"remark", code.remark},
+            {"compile_seconds", code.compile_seconds},
             {"elf", elf},
             {"files", files},
             {"rows", rows}});
