@@ -1,5 +1,6 @@
 rvx_test(local_size_test SOURCES local_size_test.cpp LIBRARIES rvx_local_size)
 rvx_python_test(lanes test_lanes.py)
+rvx_python_test(float_atomics test_float_atomics.py)
 rvx_python_test(slots test_slots.py Workloads)
 rvx_python_test(slots_full test_slots.py Shapes)
 set_tests_properties(slots_full PROPERTIES LABELS full)

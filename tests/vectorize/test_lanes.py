@@ -8,15 +8,15 @@ from rvx_testing import RVX, TestCase, python_command
 
 HELPERS = """
 queue = open_queue()
-def launch(source, size, local, *arguments):
+def launch(source, size, local, *arguments, options=''):
     bound = [upload(queue, each) if isinstance(each, np.ndarray) else each for each in arguments]
-    build(queue, source).all_kernels()[0](queue, (size,), (local,), *bound)
+    cl.Program(queue.context, source).build(options).all_kernels()[0](queue, (size,), (local,), *bound)
     return download(queue, bound[0], arguments[0].dtype)
 rng = np.random.default_rng(1)
 """
 
 
-class Lanes(TestCase):
+class Profiled(TestCase):
     def profile(self, code, **environment):
         report = self.folder() / "profile.json"
         command = python_command(HELPERS + textwrap.dedent(code))
@@ -27,9 +27,11 @@ class Lanes(TestCase):
         kernels, output = self.profile(code, **environment)
         self.assertTrue(kernels)
         for kernel in kernels.values():
-            self.assertGreater(kernel["lanes"], 1, kernel["remarks"])
+            self.assertGreater(kernel["lanes"], 1, (kernel["name"], kernel["remarks"]))
         return output
 
+
+class Lanes(Profiled):
     def test_inactive_lanes_touch_nothing(self):
         self.in_lanes("""
             index = np.where(rng.random(256) < 0.5, rng.integers(0, 256, 256), 1 << 29).astype(np.int32)

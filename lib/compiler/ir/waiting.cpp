@@ -4,7 +4,7 @@
 //
 // A loop is taken to wait unless one of these holds:
 // - No poll in it has any influence on whether it ends, through values, branches or memory.
-// - It is a retry loop.
+// - It is a retry loop (see retry.h).
 // - It passes a work-group barrier in every iteration, so all other work-items run in between.
 // Two kinds of plain load are not polls: one that reads a new address in every iteration, and the bound of a counter.
 #include "ir/waiting.h"
@@ -12,6 +12,7 @@
 #include "ir/flow.h"
 #include "ir/primitives.h"
 #include "ir/reach.h"
+#include "ir/retry.h"
 
 #include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/LoopInfo.h>
@@ -111,7 +112,8 @@ bool may_overlap(const Value *a, const Value *b) {
 /// reach a branch that leaves the loop.
 class PollInfluence {
 public:
-  PollInfluence(const Loop &loop, const DominatorTree &dominators) : loop(loop), dominators(dominators) {
+  PollInfluence(const Loop &loop, const LoopInfo &loops, const DominatorTree &dominators)
+      : loop(loop), loops(loops), dominators(dominators) {
     loop.getLoopLatches(latches);
     for (BasicBlock *block : loop.blocks())
       append_range(body, make_pointer_range(*block));
@@ -200,6 +202,14 @@ private:
   /// A branch decides what the phis after it choose, and whether the code after it runs.
   void follow_branch(const Instruction &branch) {
     const SmallVector<BasicBlock *> sides(successors(const_cast<BasicBlock *>(branch.getParent())));
+    // However often an inner retry loop repeats, it comes to its exit. Only the values that it leaves may differ.
+    if (const Loop *inner = loops.getLoopFor(branch.getParent()); inner != &loop && is_retry_loop(*inner))
+      if (BasicBlock *exit = inner->getUniqueExitBlock()) {
+        for (const BasicBlock *block : inner->blocks())
+          for (const Instruction &instruction : *block)
+            pending.push_back(&instruction);
+        return append_range(pending, make_pointer_range(exit->phis()));
+      }
     const auto ends_iteration = [&](BasicBlock *block) { return block == loop.getHeader() || !loop.contains(block); };
     for (const BasicBlock *block : blocks_after(sides, ends_iteration))
       for (const Instruction &instruction : *block)
@@ -222,6 +232,7 @@ private:
   }
 
   const Loop &loop;
+  const LoopInfo &loops;
   const DominatorTree &dominators;
   SmallVector<BasicBlock *> latches;
   SmallVector<const Instruction *> body, pending;
@@ -236,43 +247,7 @@ bool cycle_synchronises(const BackEdge &edge) {
                 [&](BasicBlock *block) { return before.contains(block) && any_of(*block, synchronises); });
 }
 
-Value *without_bitcasts(Value *value) {
-  while (isa<BitCastInst>(value))
-    value = cast<BitCastInst>(value)->getOperand(0);
-  return value;
-}
-
 } // namespace
-
-bool is_retry_loop(const Loop &loop) {
-  AtomicCmpXchgInst *swap = nullptr;
-  for (BasicBlock *block : loop.blocks())
-    for (Instruction &instruction : *block) {
-      if (primitive_of(instruction) && primitive_of(instruction) != Primitive::LocalId)
-        return false;
-      if (auto *found = dyn_cast<AtomicCmpXchgInst>(&instruction); found && std::exchange(swap, found))
-        return false;
-    }
-  if (!swap || !loop.isInnermost() || !loop.getLoopLatch() || !loop.isLoopInvariant(swap->getPointerOperand()))
-    return false;
-
-  Value *expected = without_bitcasts(swap->getCompareOperand());
-  if (auto *phi = dyn_cast<PHINode>(expected); phi && phi->getParent() == loop.getHeader())
-    expected = without_bitcasts(phi->getIncomingValueForBlock(loop.getLoopLatch()));
-  const auto *load = dyn_cast<LoadInst>(expected);
-  if (!match(expected, m_ExtractValue<0>(m_Specific(swap))) &&
-      !(load && loop.contains(load) && load->getPointerOperand() == swap->getPointerOperand()))
-    return false;
-
-  // Every way back to the header must pass a branch that leaves on success.
-  for (BasicBlock *block = loop.getLoopLatch(); block; block = block->getSinglePredecessor()) {
-    BasicBlock *on_success = nullptr;
-    if (match(block->getTerminator(),
-              m_Br(m_ExtractValue<1>(m_Specific(swap)), m_BasicBlock(on_success), m_BasicBlock())))
-      return !loop.contains(on_success);
-  }
-  return false;
-}
 
 SmallSetVector<BackEdge, 4> waiting_edges(Function &function) {
   SmallSetVector<BackEdge, 4> waiting;
@@ -285,7 +260,8 @@ SmallSetVector<BackEdge, 4> waiting_edges(Function &function) {
   for (const auto &[from, to] : edges) {
     const BackEdge edge(const_cast<BasicBlock *>(from), const_cast<BasicBlock *>(to));
     const Loop *loop = dominators.dominates(to, from) ? loops.getLoopFor(to) : nullptr;
-    if (loop ? !is_retry_loop(*loop) && PollInfluence(*loop, dominators).reaches_an_exit() : cycle_synchronises(edge))
+    if (loop ? !is_retry_loop(*loop) && PollInfluence(*loop, loops, dominators).reaches_an_exit()
+             : cycle_synchronises(edge))
       waiting.insert(edge);
   }
   return waiting;

@@ -7,7 +7,6 @@
 namespace llvm {
 class BasicBlock;
 class Function;
-class Loop;
 class raw_ostream;
 } // namespace llvm
 
@@ -23,10 +22,5 @@ llvm::SmallSetVector<BackEdge, 4> waiting_edges(llvm::Function &function);
 bool may_wait(llvm::Function &function);
 
 void print_waiting(llvm::raw_ostream &out, llvm::Function &function);
-
-/// Whether the loop repeats only when its one compare-and-swap finds that the value it last saw has changed. Such a
-/// loop, as in an atomic add of floats, waits for nobody. A spin lock is not one: it expects a value of its own choice,
-/// and repeats until another work-item has stored that.
-bool is_retry_loop(const llvm::Loop &loop);
 
 } // namespace rvx::compiler

@@ -1,4 +1,4 @@
-// Moves each loop that retries a compare-and-swap into a function of its own.
+// Moves each loop that retries an atomic update into a function of its own.
 //
 // Legal when: the loop has no barrier and no sub-group function, which is_retry_loop checks. The lanes then run it one
 // after the other, as work-items may, and each ends without the help of another.
@@ -6,7 +6,7 @@
 
 #include "attributes.h"
 #include "ir/primitives.h"
-#include "ir/waiting.h"
+#include "ir/retry.h"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Transforms/Utils/CodeExtractor.h>
