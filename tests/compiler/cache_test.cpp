@@ -130,6 +130,31 @@ TEST_F(Cache, IsNotNeededWhenItCannotBeWritten) {
   EXPECT_TRUE(files("full").empty());
 }
 
+TEST_F(Cache, KeepsWithinItsSizeAndKeepsWhatIsInUse) {
+  set("RVX_CACHE_SIZE", "1");
+  const fs::path foreign = write("cache/pocl-rvx/notes/mine.txt", "text");
+  // Each of these takes about 100 KiB.
+  const auto large = [&](int number) {
+    return build("constant char text[] = \"" + std::string(50'000, 'x') + std::to_string(number) + "\";").has_value();
+  };
+  for (int number = 0; number < 30; ++number) {
+    ASSERT_TRUE(large(number));
+    ASSERT_TRUE(is_hit([&] { return large(0); })) << number;
+    uintmax_t bytes = 0;
+    for (const fs::path &file : files())
+      bytes += fs::file_size(file);
+    EXPECT_LE(bytes, 1U << 20);
+  }
+  EXPECT_TRUE(is_hit([&] { return large(29); }));
+  EXPECT_FALSE(is_hit([&] { return large(1); }));
+  EXPECT_TRUE(fs::exists(foreign));
+}
+
+TEST_F(Cache, AHitTakesNoCompileTime) {
+  EXPECT_GT(code_of(simple_kernel).value().compile_seconds, 0);
+  EXPECT_EQ(code_of(simple_kernel).value().compile_seconds, 0);
+}
+
 TEST_F(Cache, LivesWhereTheEnvironmentSays) {
   set("POCL_CACHE_DIR", "");
   set("XDG_CACHE_HOME", folder / "xdg");

@@ -45,10 +45,33 @@ TEST_F(Isolation, DeepNestingIsAnError) {
   EXPECT_TRUE(fails(build("int f(int x) { return " + std::string(1 << 12, '(')), Kind::Failed, "nesting"));
 }
 
-TEST_F(Isolation, TimeIsLimited) {
-  set("RVX_COMPILE_TIMEOUT", "1");
+TEST_F(Isolation, TimeIsLimitedAndALongBuildSaysThatItIsWorking) {
+  set("RVX_COMPILE_TIMEOUT", "6");
+  testing::internal::CaptureStderr();
   EXPECT_TRUE(fails(build(macro_bomb("", "X")), Kind::OverLimit, "RVX_COMPILE_TIMEOUT"));
+  EXPECT_NE(testing::internal::GetCapturedStderr().find("still compiling a program, after 5 s"), std::string::npos);
   set("RVX_COMPILE_TIMEOUT", "");
+}
+
+TEST_F(Isolation, InliningIsRefusedBeforeItIsDone) {
+  std::string source = "int f0(int x) { return x + get_local_id(0); }\n";
+  for (int level = 1; level <= 30; ++level) {
+    const std::string inner = "f" + std::to_string(level - 1);
+    source += "int f" + std::to_string(level) + "(int x) { return " + inner + "(x) * " + inner + "(x + 1); }\n";
+  }
+  EXPECT_TRUE(
+      fails(code_of(source + "kernel void k(global int *x) { *x = f30(1); }"), Kind::OverLimit, "instructions"));
+}
+
+TEST_F(Isolation, PrimitivesKeepTheirTypes) {
+  for (const std::string name : {"__rvx_barrier", "__rvx_abort", "__rvx_printf_buffer", "__rvx_local_id"}) {
+    const std::string kernel =
+        "kernel void k(global float *x) { *x = " + name + "(*x); barrier(CLK_LOCAL_MEM_FENCE); }";
+    EXPECT_TRUE(fails(build("float " + name + "(float);" + kernel), Kind::Failed, name));
+    const Program own = build("float " + name + "(float x) { return x + get_local_id(0); }" + kernel).value();
+    const Outcome<KernelCode> code = build_kernel(target, own, "k", {.local_size = {8, 1, 1}, .check = true});
+    EXPECT_TRUE(succeeds(code)) << name;
+  }
 }
 
 TEST_F(Isolation, MemoryIsLimited) {

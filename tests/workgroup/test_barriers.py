@@ -14,6 +14,30 @@ def zeros(*shape):
 
 
 class Barriers(unittest.TestCase):
+    def test_so_many_optional_barriers_that_they_share_one_loop(self):
+        stages, rounds, stay = 24, 3, 100
+        body = "".join(f"""if (wanted[{j}] >> r & 1) {{
+            tile[l] = s; barrier(CLK_LOCAL_MEM_FENCE);
+            s += tile[(l + {j}) % stay] + own[(l + {j}) % 2]; barrier(CLK_LOCAL_MEM_FENCE); count += {j}; }}
+            s = s * 3 + l;""" for j in range(stages))
+        source = f"""kernel void test(global uint *out, global uint *wanted, uint rounds, uint stay) {{
+          local uint tile[128];
+          uint l = get_local_id(0), s = l, count = 0, own[2] = {{l, 7}};
+          if (l >= stay) return;
+          for (uint r = 0; r < rounds; ++r) {{ {body} }}
+          out[l] = s + count;
+        }}"""
+        wanted = np.random.default_rng(1).integers(0, 8, stages, np.uint32)
+        ids = np.arange(stay, dtype=np.uint32)
+        s, count = ids, 0
+        for r in range(rounds):
+            for j in range(stages):
+                if wanted[j] >> r & 1:
+                    s, count = s + np.roll(s, -j) + np.where((ids + j) % 2, np.uint32(7), ids), count + j
+                s = s * 3 + ids
+        out = run(source, (128,), (128,), np.zeros(128, np.uint32), wanted, np.uint32(rounds), np.uint32(stay))
+        assert_array_equal(out, np.r_[s + count, [0] * (128 - stay)])
+
     def test_large_private_array_is_live_across_barriers(self):
         source = """kernel void test(global int *out, int n) {
           int own[2000], l = get_local_id(0);

@@ -44,6 +44,10 @@ llvm::Error refuse_undefined(Module &module) {
       errors = joinErrors(std::move(errors), createStringError(place_of_use(*global) + "undefined " +
                                                                (isa<Function>(global) ? "function " : "variable ") +
                                                                quoted_name(*global)));
+    else if (const auto *function = dyn_cast<Function>(global); function && is_misdeclared_primitive(*function))
+      errors =
+          joinErrors(std::move(errors), createStringError(place_of_use(*global) + "the built-in function " +
+                                                          quoted_name(*global) + " is declared with the wrong type"));
   return errors;
 }
 

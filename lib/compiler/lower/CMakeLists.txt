@@ -1,4 +1,4 @@
-rvx_compiler_stage(rvx_lower component_stores.cpp conversions.cpp division.cpp globals.cpp isolate.cpp library.cpp
+rvx_compiler_stage(rvx_lower component_stores.cpp conversions.cpp division.cpp globals.cpp halves.cpp isolate.cpp library.cpp
                    opaque_types.cpp pocl/passes.cpp printf.cpp rounding.cpp)
 target_link_libraries(rvx_lower PUBLIC rvx_workgroup PRIVATE rvx_kernel_host)
 target_include_directories(rvx_lower SYSTEM PRIVATE pocl/standins "${POCL_SOURCE_DIR}/lib/llvmopencl"

@@ -6,6 +6,7 @@
 #include "lower/conversions.h"
 #include "lower/library.h"
 #include "workgroup/builtins.h"
+#include "workgroup/inlining.h"
 
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/InstIterator.h>
@@ -24,7 +25,10 @@ void hide_definitions(Function &kernel) {
     if (global.isDeclaration())
       continue;
     global.setLinkage(GlobalValue::InternalLinkage);
-    if (library_defines(global.getName()) || is_group_builtin(global.getName()))
+    // Later stages declare primitives of their own, and know some of them by the start of their names.
+    if (global.getName().starts_with("__rvx_"))
+      global.setName("own." + global.getName());
+    else if (library_defines(global.getName()) || is_group_builtin(global.getName()))
       global.setName(global.getName() + ".own");
   }
 }
@@ -43,6 +47,8 @@ llvm::Error inline_group_calls(Function &kernel) {
     return global.getAddressSpace() == LocalSpace || (global.isDeclaration() && is_group_builtin(global.getName()));
   });
   if (llvm::Error error = refuse_recursion(module, to_inline))
+    return error;
+  if (llvm::Error error = refuse_excessive_inlining(kernel, to_inline))
     return error;
   for (Function *function : recursive_functions(module))
     function->removeFnAttr(Attribute::NoRecurse);

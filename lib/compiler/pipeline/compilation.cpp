@@ -1,6 +1,7 @@
 #include "pipeline/compilation.h"
 
 #include "optimize/llvm_passes.h"
+#include "pipeline/budgets.h"
 #include "pipeline/registry.h"
 
 #include <llvm/Analysis/LazyCallGraph.h>
@@ -130,7 +131,11 @@ bool Compilation::run_one(const PassCall &call, PassInput input) {
 }
 
 void Compilation::instrument(PassInstrumentationCallbacks &callbacks) {
-  callbacks.registerShouldRunOptionalPassCallback([this](StringRef, const Any &) { return !failed; });
+  callbacks.registerShouldRunOptionalPassCallback([this](StringRef pass, const Any &unit) {
+    const StringRef loss = past_budget(pass, unit);
+    simplified_if(!loss.empty(), loss);
+    return !failed && loss.empty();
+  });
   if (tracing.print_after.empty() && !tracing.verify)
     return;
   callbacks.registerAfterPassCallback([this, &callbacks](StringRef type, const Any &unit, const PreservedAnalyses &) {
@@ -161,6 +166,15 @@ void Compilation::fail(llvm::Error reason) {
     consumeError(std::move(reason));
   else
     error = joinErrors(std::move(error), std::move(reason));
+}
+
+void Compilation::simplified_if(bool is_past_budget, StringRef how) {
+  if (is_past_budget)
+    simplifications.insert(how.str());
+}
+
+std::string Compilation::full_remark() const {
+  return simplifications.empty() ? remark : remark + "; to save compile time, " + join(simplifications, " and ");
 }
 
 llvm::Error Compilation::take_error() {

@@ -6,6 +6,8 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include <set>
+
 namespace rvx::compiler {
 
 struct PassCall;
@@ -40,6 +42,11 @@ public:
   /// Only the first failure is kept. Success is no failure.
   void fail(llvm::Error reason);
 
+  /// Notes that a kernel past some budget gets simpler code.
+  void simplified_if(bool is_past_budget, llvm::StringRef how);
+  /// `remark` with those notes.
+  std::string full_remark() const;
+
   /// Runs one pass of ours, then prints and verifies as asked. Tells whether the IR may have changed.
   bool run_one(const PassCall &call, PassInput input);
 
@@ -57,6 +64,7 @@ private:
 
   llvm::Error error = llvm::Error::success();
   bool failed = false;
+  std::set<std::string> simplifications;
 };
 
 /// Whether a pass's parameters, which have semicolons between them, include `word`.

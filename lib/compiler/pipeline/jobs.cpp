@@ -9,6 +9,8 @@
 #include "ir/volume.h"
 #include "pipeline/compilation.h"
 
+#include <ctime>
+
 namespace rvx::compiler {
 namespace {
 
@@ -39,7 +41,7 @@ Outcome<KernelArtifacts> generate(Workspace &work, llvm::Module &module, bool wi
     return session.fail("a work-group has from 1 to " + std::to_string(UINT16_MAX) + " work-items",
                         Error::Kind::OverLimit);
   passes.run(module, "make-item,make-work-group");
-  KernelArtifacts artifacts{{.entry = passes.entry, .lanes = passes.lanes, .remark = passes.remark}};
+  KernelArtifacts artifacts{{.entry = passes.entry, .lanes = passes.lanes, .remark = passes.full_remark()}};
   if (!passes.has_failed())
     artifacts.parallel_bitcode = write_module(module);
   passes.run(module, "prepare-codegen");
@@ -171,7 +173,10 @@ Reply execute(const Request &request) {
     if (!is_pass_name(name))
       out << "pocl-rvx: RVX_PRINT_AFTER: no pass is named '" << name << "'; `rvx-opt --list` shows ours\n";
   Workspace work(request.target, request.builtins, tracing);
+  const std::clock_t start = std::clock();
   Reply reply = std::visit(Dispatcher{work}, request.job);
+  if (KernelCode *code = kernel_code_of(reply))
+    code->compile_seconds = double(std::clock() - start) / CLOCKS_PER_SEC;
   reply.printed = std::move(printed);
   return reply;
 }

@@ -85,13 +85,16 @@ void make_item(Compilation &passes, Module &module) {
   if (!variant.debug && (variant.check || !passes.info.optimize))
     passes.run(module, promote_variables);
   if (variant.check)
-    passes.run(module, "add-bounds-checks,retarget");
+    passes.run(module, "add-bounds-checks,add-race-checks,retarget");
 
   if (!passes.machine.optimizes)
     return;
   passes.run(module, "mark-invariant-loads,remember-lines,optimize-item");
   if (passes.run(module, "drop-unread-stores"))
     passes.run(module, "optimize-item");
+  // LLVM has simplified the halves while it could still see them. What is left to tidy is repeated conversions.
+  if (passes.run(module, "lower-halves"))
+    passes.run(module, "function(early-cse,instcombine<no-verify-fixpoint>,loop-mssa(licm),adce)");
   passes.run(module, "restore-lines,mark-invariant-loads");
 }
 

@@ -29,7 +29,7 @@ Device Device::of(const Target &target, const DataLayout &layout) {
   }
   device.integer_bits = (*isa)->getMaxELen();
   device.float_bits = (*isa)->getMaxELenFp();
-  device.has_half = (*isa)->hasExtension("zvfh");
+  device.has_half = (*isa)->hasExtension("zvfhmin");
   return device;
 }
 

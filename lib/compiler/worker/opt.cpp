@@ -95,8 +95,8 @@ Outcome<void> optimize(const Arguments &arguments) {
       })
       .map([&] {
         llvm::errs() << session.log;
-        if (!passes.remark.empty())
-          llvm::outs() << "; remark: " << passes.remark << '\n';
+        if (const std::string remark = passes.full_remark(); !remark.empty())
+          llvm::outs() << "; remark: " << remark << '\n';
         if (is_source && !arguments.keep_lines)
           llvm::StripDebugInfo(**module);
         if (!arguments.quiet)

@@ -37,22 +37,32 @@ public:
   GroupLoops(const ItemFunction &item, ArrayRef<CallInst *> barriers, const Variant &variant, bool parallel)
       : item(item), counts(chunk_counts(item)), check(variant.check && !barriers.empty()), parallel(parallel),
         uniformity(*item.function, barriers),
-        regions(*item.function, barriers, {volume(counts), &uniformity, variant.debug}),
+        regions(*item.function, barriers, {volume(counts), &uniformity, variant.debug, true}),
         builder(&item.function->getEntryBlock()) {}
 
-  void emit() {
+  /// Tells whether the regions share their code.
+  bool emit() {
     next = builder.CreateAlloca(builder.getInt32Ty(), nullptr, "next");
     if (uniformity.may_return_early() && !check)
       returned = builder.CreateAlloca(ArrayType::get(builder.getInt8Ty(), volume(counts)), nullptr, "returned");
     for (unsigned region = 0; region < regions.count(); ++region)
-      heads.push_back(CountedLoop::new_block(builder, "region"));
+      heads.push_back(region != 0 && regions.shares_code() ? heads.front() : CountedLoop::new_block(builder, "region"));
     heads.push_back(CountedLoop::new_block(builder, "end"));
+    if (regions.shares_code()) {
+      builder.CreateStore(builder.getInt32(0), next);
+      if (returned)
+        builder.CreateMemSet(returned, builder.getInt8(0), volume(counts), Align());
+    }
     builder.CreateBr(heads.front());
-    for (unsigned region = 0; region < regions.count(); ++region)
-      emit_region(region);
+    if (regions.shares_code())
+      emit_region(std::nullopt);
+    else
+      for (unsigned region = 0; region < regions.count(); ++region)
+        emit_region(region);
     builder.SetInsertPoint(heads.back());
     builder.CreateRetVoid();
     regions.erase_original();
+    return regions.shares_code();
   }
 
 private:
@@ -60,11 +70,14 @@ private:
     return builder.CreateAdd(builder.CreateMul(a, builder.getInt32(factor), "", true, true), b, "", true, true);
   }
 
-  void emit_region(unsigned region) {
-    builder.SetInsertPoint(heads[region]);
+  /// Without a region, it emits the one loop that runs whichever is next.
+  void emit_region(std::optional<unsigned> region) {
+    BasicBlock *head = heads[region.value_or(0)];
+    builder.SetInsertPoint(head);
+    Value *wanted = region ? nullptr : builder.CreateLoad(builder.getInt32Ty(), next);
     builder.CreateStore(builder.getInt32(regions.count()), next);
     SmallVector<CountedLoop, 3> loops;
-    Regions::Placement placement{.preheader = heads[region], .item = builder.getInt32(0)};
+    Regions::Placement placement{.preheader = head, .item = builder.getInt32(0)};
     Value *linear_id = builder.getInt32(0);
     for (unsigned dimension = 3; dimension-- > 0;) {
       Value *index = loops.emplace_back(builder, counts[dimension], Twine("xyz"[dimension])).index();
@@ -77,18 +90,18 @@ private:
     Value *flag = returned ? builder.CreateInBoundsGEP(builder.getInt8Ty(), returned, placement.item) : nullptr;
     SmallVector<BasicBlock *> body{builder.GetInsertBlock(), placement.start};
     // A work-item that has returned skips all later regions.
-    if (flag && region != 0)
+    if (flag && region != 0U)
       builder.CreateCondBr(builder.CreateIsNull(builder.CreateLoad(builder.getInt8Ty(), flag)), placement.start, latch);
     else
       builder.CreateBr(placement.start);
 
-    const Regions::Copy copy = regions.emit(region, placement);
+    const Regions::Copy copy = region ? regions.emit(*region, placement) : regions.emit_all(wanted, placement);
     for (const Regions::Exit &exit : copy.exits) {
       builder.SetInsertPoint(exit.block);
       const bool returns = exit.next == regions.count();
       if (check)
         check_arrival(exit, copy.exits, linear_id);
-      if (flag && (region == 0 || returns))
+      if (flag && (region == 0U || returns))
         builder.CreateStore(builder.getInt8(returns), flag);
       if (!flag || !returns)
         builder.CreateStore(builder.getInt32(exit.next), next);
@@ -101,12 +114,18 @@ private:
     for (CountedLoop &loop : reverse(loops))
       if (BranchInst *closing = loop.close(); !innermost)
         innermost = closing;
-    if (parallel)
+    if (parallel && region)
       mark_parallel(*innermost, body);
     go_to_next_region(copy.exits);
   }
 
   void go_to_next_region(ArrayRef<Regions::Exit> exits) {
+    if (regions.shares_code()) {
+      Value *is_done =
+          builder.CreateICmpEQ(builder.CreateLoad(builder.getInt32Ty(), next), builder.getInt32(regions.count()));
+      builder.CreateCondBr(is_done, heads.back(), heads.front());
+      return;
+    }
     SmallSetVector<unsigned, 4> targets;
     if (returned || exits.empty())
       targets.insert(regions.count());
@@ -177,7 +196,7 @@ private:
 
 } // namespace
 
-void lower_barriers(const ItemFunction &item, const Variant &variant, bool for_loop_vectorizer) {
+bool lower_barriers(const ItemFunction &item, const Variant &variant, bool for_loop_vectorizer) {
   Function &function = *item.function;
   function.setNotConvergent();
   function.setMemoryEffects(MemoryEffects::unknown());
@@ -190,11 +209,11 @@ void lower_barriers(const ItemFunction &item, const Variant &variant, bool for_l
         call->replaceAllUsesWith(ConstantInt::get(call->getType(), 0));
       call->eraseFromParent();
     }
-    return;
+    return false;
   }
   const SmallVector<CallInst *> barriers = calls_of(function, Primitive::Barrier);
   isolate_sync_points(function, barriers);
-  GroupLoops(item, barriers, variant, for_loop_vectorizer).emit();
+  return GroupLoops(item, barriers, variant, for_loop_vectorizer).emit();
 }
 
 } // namespace rvx::compiler

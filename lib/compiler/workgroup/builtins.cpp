@@ -281,6 +281,22 @@ bool is_group_builtin(StringRef symbol) {
   return is_work_item_builtin(symbol) || symbol == "__rvx_abort" || symbol == "__rvx_read_csr";
 }
 
+bool is_misdeclared_primitive(const Function &function) {
+  IRBuilder<> types(function.getContext());
+  Type *word = types.getInt64Ty();
+  FunctionType *nothing = FunctionType::get(types.getVoidTy(), false),
+               *address = FunctionType::get(types.getPtrTy(GlobalSpace), false);
+  const StringMap<FunctionType *> primitives = {
+      {"__rvx_barrier", nothing},
+      {iteration_end_builtin, nothing},
+      {"__rvx_printf_buffer", address},
+      {"__rvx_program_globals", address},
+      {"__rvx_address_space", FunctionType::get(types.getInt32Ty(), types.getPtrTy(GenericSpace), false)},
+      {"__rvx_abort", FunctionType::get(types.getVoidTy(), {word, word, word, word, word, word}, false)}};
+  const FunctionType *type = primitives.lookup(function.getName());
+  return type && function.isDeclaration() && function.getFunctionType() != type;
+}
+
 bool is_sub_group_function(StringRef symbol) {
   return split_symbol(symbol).first.starts_with("sub_group_") && is_work_item_builtin(symbol);
 }

@@ -5,7 +5,8 @@
 
 namespace llvm {
 class CallInst;
-}
+class Function;
+} // namespace llvm
 
 namespace rvx::compiler {
 
@@ -20,6 +21,10 @@ bool is_work_item_builtin(llvm::StringRef symbol);
 
 /// Whether the work-group stage or the code generator defines this function, and not the kernel library.
 bool is_group_builtin(llvm::StringRef symbol);
+
+/// Whether it declares one of the `__rvx_` functions among those with a type that is not theirs. Unlike the name of an
+/// OpenCL built-in, such a name does not spell the type.
+bool is_misdeclared_primitive(const llvm::Function &function);
 
 /// Whether it is a work-item built-in, and depends on which work-items of a sub-group call it together.
 bool is_sub_group_function(llvm::StringRef symbol);

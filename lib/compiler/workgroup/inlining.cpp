@@ -3,7 +3,6 @@
 #include "workgroup/inlining.h"
 
 #include "ir/primitives.h"
-#include "ir/reach.h"
 #include "workgroup/builtins.h"
 
 #include <llvm/ADT/SCCIterator.h>
@@ -42,8 +41,9 @@ SmallVector<CallBase *> calls_to(Function &caller, const FunctionSet &callees) {
   return calls;
 }
 
-/// False, with nothing done, if the kernel would have more than `limit` instructions.
-bool inline_chosen(Function &kernel, const CallOrder &order, const FunctionSet &chosen, uint64_t limit) {
+/// Whether inlining would make the kernel grow past `limit` instructions. It takes time in proportion to the program,
+/// although the result may double with each level of calls.
+bool grows_past(Function &kernel, const CallOrder &order, const FunctionSet &chosen, uint64_t limit) {
   DenseMap<Function *, uint64_t> sizes;
   bool grows = false;
   for (Function *function : order.callees_first) {
@@ -54,9 +54,10 @@ bool inline_chosen(Function &kernel, const CallOrder &order, const FunctionSet &
     }
     sizes[function] = size;
   }
-  if (grows && sizes.lookup(&kernel) > limit)
-    return false;
+  return grows && sizes.lookup(&kernel) > limit;
+}
 
+void inline_chosen(Function &kernel, const CallOrder &order, const FunctionSet &chosen) {
   SmallVector<CallBase *> pending = calls_to(kernel, chosen);
   while (!pending.empty()) {
     InlineFunctionInfo inlined;
@@ -68,7 +69,6 @@ bool inline_chosen(Function &kernel, const CallOrder &order, const FunctionSet &
   for (Function *function : reverse(order.callees_first))
     if (function != &kernel && function->use_empty())
       function->eraseFromParent();
-  return true;
 }
 
 // The kernel library has no debug information, which tells its functions from the user's.
@@ -97,11 +97,18 @@ llvm::Error inline_required(Function &kernel) {
   for (Function *function : order.callees_first)
     if (is_builtin_with_pointer(*function))
       required.insert(function);
-  if (!inline_chosen(kernel, order, required, max_inlined_instructions))
-    return createStringError(std::errc::value_too_large,
-                             "the kernel has more than %lu instructions once its calls are inlined",
-                             max_inlined_instructions);
+  if (llvm::Error error = refuse_excessive_inlining(kernel, required))
+    return error;
+  inline_chosen(kernel, order, required);
   return llvm::Error::success();
+}
+
+llvm::Error refuse_excessive_inlining(Function &kernel, const FunctionSet &to_inline) {
+  if (!grows_past(kernel, CallOrder(kernel), to_inline, max_inlined_instructions))
+    return llvm::Error::success();
+  return createStringError(std::errc::value_too_large,
+                           "the kernel has more than %lu instructions once its calls are inlined",
+                           max_inlined_instructions);
 }
 
 void inline_all(Function &kernel, uint64_t limit, SlowPaths slow_paths) {
@@ -115,7 +122,8 @@ void inline_where(Function &kernel, function_ref<bool(Function &)> wanted, uint6
   for (Function *function : order.callees_first)
     if (function != &kernel && wanted(*function))
       chosen.insert(function);
-  inline_chosen(kernel, order, chosen, limit);
+  if (!grows_past(kernel, order, chosen, limit))
+    inline_chosen(kernel, order, chosen);
 }
 
 } // namespace rvx::compiler

@@ -1,12 +1,14 @@
 #pragma once
 
-#include <llvm/IR/Function.h>
-#include <llvm/Support/Error.h>
+#include "ir/reach.h"
 
 namespace rvx::compiler {
 
 /// The most instructions that a kernel may grow to through inlining.
 inline constexpr uint64_t max_inlined_instructions = 2'000'000;
+
+/// Fails if inlining these functions would take `kernel` past that limit. It changes nothing.
+llvm::Error refuse_excessive_inlining(llvm::Function &kernel, const FunctionSet &to_inline);
 
 /// Inlines into `kernel` all that reaches a work-item built-in or a `local` variable, since those have a meaning only
 /// there, and the built-ins that take a pointer, so that their faults have a line of the user's source.

@@ -65,6 +65,10 @@ std::optional<unsigned> local_argument_index(const GlobalVariable &variable) {
   return number(variable, argument_index_attribute);
 }
 
+bool is_in_local_memory(const GlobalVariable &variable) {
+  return variable.hasAttribute(local_offset_attribute) || variable.hasAttribute(argument_offset_attribute);
+}
+
 GlobalVariable *group_scratch(Module &module, StringRef purpose, Type *element, uint64_t count) {
   std::string name = ("rvx." + purpose + ".").str();
   raw_string_ostream(name) << *element;

@@ -15,6 +15,9 @@ llvm::GlobalVariable *declare_local_argument(llvm::Module &module, unsigned inde
 /// The number of the argument that `variable` stands for.
 std::optional<unsigned> local_argument_index(const llvm::GlobalVariable &variable);
 
+/// Whether it stands for a `local` variable or argument.
+bool is_in_local_memory(const llvm::GlobalVariable &variable);
+
 /// An array that the group shares. It lies on the stack, so it takes none of the application's local memory.
 llvm::GlobalVariable *group_scratch(llvm::Module &module, llvm::StringRef purpose, llvm::Type *element, uint64_t count);
 

@@ -11,6 +11,7 @@
 
 #include "workgroup/uniformity.h"
 
+#include <llvm/ADT/MapVector.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
@@ -28,6 +29,9 @@ constexpr unsigned recomputation_budget = 10;
 constexpr unsigned max_recomputed_instructions = 48;
 /// A vector instruction counts for this many scalar ones.
 constexpr unsigned vector_instruction_cost = 3;
+/// The regions share their code if their copies would have more than so many times the function's instructions, and
+/// more than so many in all.
+constexpr uint64_t max_copy_factor = 3, always_copied_instructions = 2000;
 /// The stack's own alignment. Saved vectors need no more, and more would make the function realign its frame.
 constexpr Align max_context_alignment = Align::Constant<16>();
 
@@ -97,6 +101,7 @@ Regions::Regions(Function &function, ArrayRef<CallInst *> sync_points, const Opt
   live.resize(count());
   if (sync_points.empty())
     return;
+  shares_code_ = options.may_share_code && copies_pass_budget();
 
   const DataLayout &layout = function.getDataLayout();
   for (Instruction *instruction : to_vector(make_pointer_range(entry))) {
@@ -110,6 +115,19 @@ Regions::Regions(Function &function, ArrayRef<CallInst *> sync_points, const Opt
     if (instruction.isLifetimeStartOrEnd())
       instruction.eraseFromParent();
   find_live_values();
+}
+
+BlockSet Regions::blocks_of(unsigned region) const {
+  return blocks_after(starts[region], [&](BasicBlock *block) { return region_after.contains(block); });
+}
+
+bool Regions::copies_pass_budget() const {
+  const uint64_t budget = std::max(max_copy_factor * function.getInstructionCount(), always_copied_instructions);
+  uint64_t copied = 0;
+  for (unsigned region = 0; region < count() && copied <= budget; ++region)
+    for (const BasicBlock *block : blocks_of(region))
+      copied += block->size();
+  return copied > budget;
 }
 
 Regions::ContextArray Regions::allocate(uint64_t bytes, Align alignment, bool is_shared) {
@@ -168,7 +186,8 @@ bool Regions::can_recompute(Instruction &value, SmallPtrSetImpl<Value *> &seen, 
 // share a context array where they can, so that a phi does not become a copy from one array to another. `regions` are
 // those at whose start `value` is live.
 Regions::ContextArray Regions::choose_context(Instruction &value, const BitVector &regions) {
-  const bool is_shared = options.uniformity && options.uniformity->is_uniform(value);
+  // A value that is kept once is loaded before the loop over work-items, where shared code has no place for it.
+  const bool is_shared = !shares_code_ && options.uniformity && options.uniformity->is_uniform(value);
   SmallSetVector<Value *, 8> versions;
   versions.insert(&value);
   for (size_t next = 0; next < versions.size(); ++next) {
@@ -217,28 +236,63 @@ void Regions::find_live_values() {
     }
 }
 
-/// Makes one copy of one region.
+/// Makes one copy of one region, or the copy that all regions share.
 class Regions::Emitter {
 public:
-  Emitter(Regions &regions, unsigned region, const Placement &placement)
-      : regions(regions), region(region), placement(placement), builder(placement.start),
-        blocks(blocks_after(regions.starts[region],
-                            [&](BasicBlock *block) { return regions.region_after.contains(block); })) {}
+  Emitter(Regions &regions, const Placement &placement)
+      : regions(regions), placement(placement), builder(placement.start) {
+    if (!regions.options.fixed_addresses)
+      for (auto [memory, context] : regions.private_memory)
+        map[memory] = private_addresses[memory] = address(context);
+  }
 
-  Copy emit() {
-    for (auto [memory, context] : regions.private_memory)
-      if (!regions.options.fixed_addresses)
-        restored[memory] = map[memory] = address(context);
-      else if (region != 0)
+  Copy emit_one(unsigned region) {
+    blocks = regions.blocks_of(region);
+    enter(region);
+    return copy_blocks();
+  }
+
+  Copy emit_all(Value *wanted) {
+    blocks.insert(regions.original.begin(), regions.original.end());
+    SwitchInst *choice = nullptr;
+    for (unsigned region = 0; region < regions.count(); ++region) {
+      BasicBlock *entry = BasicBlock::Create(builder.getContext(), "enter", &regions.function);
+      if (region == 0)
+        choice = builder.CreateSwitch(wanted, entry);
+      else
+        choice->addCase(builder.getInt32(region), entry);
+      builder.SetInsertPoint(entry);
+      enter(region);
+    }
+    return copy_blocks();
+  }
+
+private:
+  using Definition = std::pair<BasicBlock *, Value *>;
+
+  /// Restores what the region needs, in the builder's block.
+  void enter(unsigned region) {
+    restored = private_addresses;
+    if (regions.options.fixed_addresses && region != 0)
+      for (auto [memory, context] : regions.private_memory)
         builder.CreateMemCpy(memory, memory->getAlign(), address(context), memory->getAlign(), size(*memory));
-    for (Instruction *value : regions.live[region])
-      map[value] = restore(*value);
+    for (Instruction *value : regions.live[region]) {
+      Value *initial = restore(*value);
+      map[value] = initial;
+      initial_values[value].emplace_back(builder.GetInsertBlock(), initial);
+    }
+    entries.emplace_back(builder.GetInsertBlock(), regions.starts[region]);
+  }
 
+  Copy copy_blocks() {
     for (BasicBlock *block : blocks) {
       copy.blocks.push_back(CloneBasicBlock(block, map, "", &regions.function));
       map[block] = copy.blocks.back();
     }
-    builder.CreateBr(copy.blocks.front());
+    for (auto [entry, start] : entries) {
+      builder.SetInsertPoint(entry);
+      builder.CreateBr(cast<BasicBlock>(map[start]));
+    }
     for (auto [block, clone] : zip(blocks, copy.blocks)) {
       for (PHINode &phi : clone->phis())
         phi.removeIncomingValueIf([&](unsigned index) { return !blocks.contains(phi.getIncomingBlock(index)); }, false);
@@ -248,9 +302,9 @@ public:
         leave(*clone, regions.count());
     }
     remapInstructionsInBlocks(copy.blocks, map);
-    for (Instruction *value : regions.live[region])
+    for (const auto &[value, initial] : initial_values)
       if (blocks.contains(value->getParent()))
-        merge_definitions(*cast<Instruction>(map[value]), restored[value]);
+        merge_definitions(*cast<Instruction>(map[value]), initial);
     for (BasicBlock *block : copy.blocks)
       for (Instruction &instruction : make_early_inc_range(*block))
         if (primitive_of(instruction) == Primitive::LocalId) {
@@ -262,7 +316,6 @@ public:
     return copy;
   }
 
-private:
   uint64_t size(const AllocaInst &memory) const { return *memory.getAllocationSize(memory.getDataLayout()); }
 
   Value *address(const ContextArray &context) {
@@ -319,10 +372,11 @@ private:
 
   /// In a loop, a value may be both live at the region's start and computed again within the region. Its uses then need
   /// phis that choose between the restored value and the new one.
-  void merge_definitions(Instruction &later, Value *initial) const {
+  void merge_definitions(Instruction &later, ArrayRef<Definition> initial) const {
     SSAUpdater updater;
     updater.Initialize(later.getType(), later.getName());
-    updater.AddAvailableValue(placement.start, initial);
+    for (auto [entry, value] : initial)
+      updater.AddAvailableValue(entry, value);
     updater.AddAvailableValue(later.getParent(), &later);
     for (Use *use : to_vector(make_pointer_range(later.uses())))
       if (auto *user = cast<Instruction>(use->getUser()); isa<PHINode>(user) || user->getParent() != later.getParent())
@@ -330,18 +384,24 @@ private:
   }
 
   Regions &regions;
-  unsigned region;
   const Placement &placement;
   IRBuilder<> builder;
   BlockSet blocks;
   ValueToValueMapTy map;
-  DenseMap<Value *, Value *> restored;
+  DenseMap<Value *, Value *> private_addresses, restored;
+  SmallVector<std::pair<BasicBlock *, BasicBlock *>> entries; ///< each with the original block that it leads to
+  MapVector<Instruction *, SmallVector<Definition, 1>> initial_values; ///< at each entry where the value is live
   Copy copy;
 };
 
 Regions::Copy Regions::emit(unsigned region, const Placement &placement) {
   assert(region < count() && !placement.start->getTerminator() && "the copy is appended to an open block");
-  return Emitter(*this, region, placement).emit();
+  return Emitter(*this, placement).emit_one(region);
+}
+
+Regions::Copy Regions::emit_all(Value *region, const Placement &placement) {
+  assert(shares_code_ && !placement.start->getTerminator() && "the copy is appended to an open block");
+  return Emitter(*this, placement).emit_all(region);
 }
 
 void Regions::erase_original() {

@@ -6,6 +6,9 @@
 //
 //   A; while (c) { B; barrier(); C; } D;      region 0: A, then B or D      region 1: C, then B or D
 //
+// In a row of optional barriers, each region takes in all the code after it, so the copies grow with the square of the
+// kernel. Past a budget, the regions therefore share one copy, which has an entry for each of them.
+//
 // The caller emits the loops that decide which work-item runs which region when. Other work-items run between two
 // regions of one work-item, so this class saves its live values and its private memory in context arrays, which lie on
 // the stack and have an element for each work-item.
@@ -34,6 +37,7 @@ public:
     uint64_t items = 1;                          ///< how many work-items run the function, one after another
     const GroupUniformity *uniformity = nullptr; ///< if given, a uniform value is saved once for all of them
     bool fixed_addresses = false; ///< copy private memory in and out, so that a debugger finds it in one place
+    bool may_share_code = false;  ///< the caller asks shares_code()
   };
 
   /// Where in the caller's loop over work-items a copy of a region goes, and which work-item runs it there.
@@ -62,6 +66,11 @@ public:
   unsigned count() const { return starts.size(); }
   Copy emit(unsigned region, const Placement &placement);
 
+  /// Whether the caller must call emit_all once, in place of emit for each region.
+  bool shares_code() const { return shares_code_; }
+  /// The copy that all regions share. `region` says at run time which one the work-item enters.
+  Copy emit_all(llvm::Value *region, const Placement &placement);
+
   /// Whether all work-items use the same bytes of this alloca, one after another. They do for a variable that is not
   /// live across a sync point, and for a saved uniform value.
   bool is_shared_by_items(const llvm::AllocaInst &memory) const { return !contexts.contains(&memory); }
@@ -77,6 +86,8 @@ private:
     uint64_t stride = 0; ///< 0 if the work-items share one element
   };
 
+  BlockSet blocks_of(unsigned region) const;
+  bool copies_pass_budget() const;
   void find_live_values();
   bool is_live_across_sync_points(llvm::AllocaInst &memory) const;
   bool can_recompute(llvm::Instruction &value, llvm::SmallPtrSetImpl<llvm::Value *> &seen, unsigned &cost) const;
@@ -85,6 +96,7 @@ private:
 
   llvm::Function &function;
   Options options;
+  bool shares_code_ = false;
   llvm::SmallVector<llvm::BasicBlock *> original, starts;
   llvm::DenseMap<llvm::BasicBlock *, unsigned> region_after;    ///< by the block of a sync point
   std::vector<llvm::SmallVector<llvm::Instruction *>> live;     ///< at the start of each region

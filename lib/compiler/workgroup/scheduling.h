@@ -9,7 +9,7 @@ namespace rvx::compiler {
 void lower_sub_groups(ItemFunction &item, const Variant &variant);
 
 /// Turns an item or chunk function into the work-group function: loops over the chunks, from barrier to barrier.
-/// With `for_loop_vectorizer`, the loops are marked as parallel.
-void lower_barriers(const ItemFunction &item, const Variant &variant, bool for_loop_vectorizer);
+/// With `for_loop_vectorizer`, the loops are marked as parallel. Tells whether all regions had to share one loop.
+bool lower_barriers(const ItemFunction &item, const Variant &variant, bool for_loop_vectorizer);
 
 } // namespace rvx::compiler

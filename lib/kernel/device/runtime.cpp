@@ -1,6 +1,7 @@
-// The functions that RISC-V code generation may call. This module needs no other.
+// The functions that RISC-V code generation and checked code may call. This module needs no other.
 #include "half.h"
 #include "math/exact.h"
+#include "races.h"
 
 template <typename T>
 static T split_exponent(T x, int *exponent) {

@@ -18,6 +18,10 @@ using namespace llvm;
 namespace rvx::compiler::lanes {
 namespace {
 
+/// A rare path computes at most so many vectors of its own, and takes the rest from the usual path. Otherwise each
+/// access along a chain of clamps would repeat the whole chain.
+constexpr unsigned max_rare_values = 32;
+
 unsigned field_count(const Type *aggregate) {
   return aggregate->isStructTy() ? aggregate->getStructNumElements() : aggregate->getArrayNumElements();
 }
@@ -129,9 +133,10 @@ Value *LaneBuilder::vector(Value *value) {
     result = broadcast(scalar(value));
   else if (shape.is_always_affine())
     result = expand(affine(value));
-  else if (rare_ && (shape.guarded || shapes.has_scalar_test(value)))
+  else if (rare_ && (shape.guarded || shapes.has_scalar_test(value)) && block_cache_.size() < max_rare_values) {
+    block_cache_[value] = nullptr; // it counts before its operands do
     result = emit_vector(*cast<Instruction>(value));
-  else
+  } else
     return values_.at(value);
   return block_cache_[value] = result;
 }

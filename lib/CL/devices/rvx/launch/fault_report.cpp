@@ -4,6 +4,7 @@
 #include "base/settings.h"
 #include "memory/svm.h"
 #include "rvx/compiler/checks.h"
+#include "rvx/kernel/races.h"
 
 #include <algorithm>
 #include <bit>
@@ -79,12 +80,40 @@ std::string describe_neighbourhood(const Launch &launch, const Context &context,
 
 std::string hex(uint64_t value) { return (std::ostringstream() << "0x" << std::hex << value).str(); }
 
+/// Null if the check did not know the object's name.
+const char *object_name(const Launch &launch, const compiler::CheckFailure &failure) {
+  const std::string &elf = launch.code->code().elf;
+  return failure.name != 0 && failure.name < elf.size() ? &elf[failure.name] : nullptr;
+}
+
+std::string describe_work_item(const Launch &launch, uint64_t linear) {
+  return "work-item " + describe_id(linear, launch.grid.local_size);
+}
+
+/// "a race: work-item (1, 0, 0) reads at byte 0 of local variable `t`, which work-item (0, 0, 0) wrote at program.cl:3,
+/// with no barrier in between".
+std::string describe_race(const Launch &launch, const rvxFault &fault, const compiler::CheckFailure &failure) {
+  using kernel::AccessKind;
+  const auto race = std::bit_cast<kernel::Race>(failure.bytes);
+  const auto verb = [](AccessKind kind, const std::string &read, const std::string &write) {
+    const bool is_atomic = kind == AccessKind::AtomicRead || kind >= AccessKind::AtomicWrite;
+    return (is_atomic ? " atomically " : " ") + (kind < AccessKind::Write ? read : write);
+  };
+  // The two accesses are in one module, so the fault's address has the high bits that the earlier one lacks.
+  const std::string line =
+      launch.code->source_line(fault.pc + static_cast<int32_t>(race.earlier_place - static_cast<uint32_t>(fault.pc)));
+  const char *name = object_name(launch, failure);
+  return "a race: " + describe_work_item(launch, failure.work_item) + verb(race.kind, "reads", "writes") + " at byte " +
+         std::to_string(failure.address - failure.object_begin) + " of " + (name ? name : "local memory") + ", which " +
+         describe_work_item(launch, race.earlier_item) + verb(race.earlier_kind, "read", "wrote") +
+         (line.empty() ? "" : " at " + line) + ", with no barrier in between";
+}
+
 std::string describe_checked_access(const Launch &launch, const Context &context, const rvxFault &fault,
                                     const compiler::CheckFailure &failure) {
-  const std::string &elf = launch.code->code().elf;
-  const bool is_named = failure.name != 0 && failure.name < elf.size();
-  const NamedRange object{{failure.object_begin, failure.object_bytes},
-                          is_named ? &elf[failure.name] : "an allocation"};
+  const char *name = object_name(launch, failure);
+  const bool is_named = name != nullptr;
+  const NamedRange object{{failure.object_begin, failure.object_bytes}, is_named ? name : "an allocation"};
   if (!is_named && failure.object_bytes == 0)
     return "outside every allocation";
   // The check knows only what lies below the address, which may have nothing to do with it.
@@ -104,9 +133,11 @@ std::string describe_checked_access(const Launch &launch, const Context &context
 std::string describe_abort(const Launch &launch, const Context &context, const rvxFault &fault) {
   using compiler::CheckKind;
   const auto failure = std::bit_cast<compiler::CheckFailure>(fault.detail);
-  if (failure.kind < CheckKind::Read || failure.kind > CheckKind::Barrier)
+  if (failure.kind < CheckKind::Read || failure.kind > CheckKind::Race)
     return "the kernel aborted";
-  const auto work_item = [&](uint64_t linear) { return "work-item " + describe_id(linear, launch.grid.local_size); };
+  if (failure.kind == CheckKind::Race)
+    return describe_race(launch, fault, failure);
+  const auto work_item = [&](uint64_t linear) { return describe_work_item(launch, linear); };
   if (failure.kind == CheckKind::Barrier)
     return work_item(failure.work_item) + " waits at a barrier that " + work_item(failure.address) + " does not reach";
   return work_item(failure.work_item) + (failure.kind == CheckKind::Read ? " reads " : " writes ") +

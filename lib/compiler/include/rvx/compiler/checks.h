@@ -22,7 +22,7 @@ struct CheckTable {
 };
 
 /// The low 16 bits of the first word of RVX_ECALL_ABORT.
-enum class CheckKind : uint16_t { Read = 0x100, Write, Barrier };
+enum class CheckKind : uint16_t { Read = 0x100, Write, Barrier, Race };
 
 /// The six words of RVX_ECALL_ABORT, in order. An access that lies within its object was misaligned, or else a write
 /// to a read-only object.
@@ -31,7 +31,7 @@ struct CheckFailure {
   uint16_t alignment_log2; ///< what the access requires
   uint32_t work_item;      ///< its linear local id
   uint64_t address;        ///< for a Barrier, the linear local id of a work-item that did not come to it
-  uint64_t bytes;
+  uint64_t bytes;          ///< for a Race, a kernel::Race
   /// What the pointer was derived from, or else the nearest allocation below the address.
   uint64_t object_begin, object_bytes;
   uint64_t name; ///< where in KernelCode::elf the object's description starts; 0 for none
