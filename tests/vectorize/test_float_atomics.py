@@ -18,7 +18,8 @@ FORMS = {
         } while (seen.bits.x != old.bits.x);""",
     "wide_pair": """union { ulong bits; float2 value; } seen, old, sum; seen.value = *(volatile global float2 *)p;
         do { old.value = seen.value; sum.value = old.value + (float2)(x, 0);
-             seen.bits = atom_cmpxchg((volatile global ulong *)p, old.bits, sum.bits); } while (seen.bits != old.bits);""",
+             seen.bits = atom_cmpxchg((volatile global ulong *)p, old.bits, sum.bits);
+        } while (seen.bits != old.bits);""",
     "c11": """volatile global atomic_float *a = (volatile global atomic_float *)p; float old = atomic_load(a);
         while (!atomic_compare_exchange_weak(a, &old, old + x));""",
     "exchange": "float rest = x; while ((rest = atomic_xchg(p, atomic_xchg(p, 0.0f) + rest)) != 0.0f);",
