@@ -4,7 +4,9 @@
 #include "interrupts.h"
 #include "memory.h"
 #include "offsets.h"
+#include "platform.h"
 #include "stop.h"
+#include "suspend.h"
 #include "switch.h"
 #include "timer.h"
 
@@ -69,7 +71,9 @@ static uint64_t prepare_claims(unsigned index, const struct rvx_command *command
   return (uint64_t)(in_turn ? &seen->harts[index].next_group : &seen->next_group);
 }
 
-static void run_groups(unsigned index, const struct rvx_launch *launch, uint64_t counter, uint64_t first_group) {
+/// Starts with `first_group`, or else goes on with the `saved` registers.
+static void run_groups(unsigned index, const struct rvx_launch *launch, uint64_t counter, uint64_t first_group,
+                       const uint64_t *saved) {
   const struct rvx_configuration *configuration = &control.configuration;
   struct rvx_group_context *context = &dispatch_area()->harts[index].context;
 #pragma GCC unroll 3
@@ -80,6 +84,10 @@ static void run_groups(unsigned index, const struct rvx_launch *launch, uint64_t
   }
   context->work_dim = launch->work_dim;
   context->local_memory = configuration->hart[index].local_memory;
+  if (saved) {
+    resume_kernel(saved);
+    return;
+  }
   // Rounding to nearest. With the inexact flag already set, an emulator can use the host's floating point.
   if (control.identity.misa & MISA_F)
     CSR_WRITE(CSR_FCSR, FFLAGS_INEXACT);
@@ -90,22 +98,31 @@ static void run_groups(unsigned index, const struct rvx_launch *launch, uint64_t
                launch->groups, launch->chunk, first_group, configuration->hart[index].stack_top);
 }
 
+static uint64_t claim_first_group(unsigned index, const struct rvx_command *command) {
+  const bool is_reserved =
+      !(command->flags & RVX_LAUNCH_RESUME) && (index == 0 || (command->flags & RVX_LAUNCH_EVERY_HART));
+  return is_reserved ? index * command->launch.chunk
+                     : __atomic_fetch_add(&dispatch_area()->next_group, command->launch.chunk, __ATOMIC_RELAXED);
+}
+
 static void run_on_hart(unsigned index, const struct rvx_command *command) {
   const struct rvx_launch *launch = &command->launch;
   struct rvx_time_span *span = &rings.hart_times[running.number % RVX_RING_SLOTS][index];
   const bool timed = command->flags & RVX_LAUNCH_TIME_HARTS;
   prepare_hart(index, launch);
-  const uint64_t first_group = index == 0 || (command->flags & RVX_LAUNCH_EVERY_HART)
-                                   ? index * launch->chunk
-                                   : __atomic_fetch_add(&dispatch_area()->next_group, launch->chunk, __ATOMIC_RELAXED);
-  if (first_group < launch->groups && LOAD(running.stopping)) {
+  const uint64_t *saved = restore_hart(index, launch);
+  const uint64_t first_group = saved ? 0 : claim_first_group(index, command);
+  if (first_group < launch->groups && LOAD(running.stopping) && !launch->save_area) {
     claim_trap_record(index, RVX_OUTCOME_STOPPED);
   } else if (first_group < launch->groups) {
+    // A stop that came before this hart was busy has sent it no interrupt. The trap is what saves its groups.
+    if (launch->save_area && LOAD(running.stopping))
+      platform_interrupt_hart(index);
     const uint64_t counter = prepare_claims(index, command, first_group);
     if (timed)
       span->start = now();
     MARK(RVX_MARK_COUNT);
-    run_groups(index, launch, counter, first_group);
+    run_groups(index, launch, counter, first_group, saved);
     MARK(RVX_MARK_WAIT);
     if (timed)
       span->end = now();
@@ -146,11 +163,14 @@ void run_launch(uint64_t number) {
   const uint64_t *from = &rings.arguments[launch->argument_offset / 8], *end = from + launch->argument_bytes / 8;
   for (volatile uint64_t *to = (uint64_t *)control.configuration.arguments.physical; from != end;)
     *to++ = *from++;
-  const unsigned helpers =
-      (launch->groups < control.configuration.harts ? launch->groups : control.configuration.harts) - 1;
+  // Any hart may have joined a launch of several groups, and so have one to resume.
+  const bool has_few_groups =
+      launch->groups < control.configuration.harts && !((command->flags & RVX_LAUNCH_RESUME) && launch->groups > 1);
+  const unsigned helpers = (has_few_groups ? launch->groups : control.configuration.harts) - 1;
   const bool every_hart = command->flags & RVX_LAUNCH_EVERY_HART;
   dispatch_area()->next_group = (every_hart ? helpers + 1 : 1) * launch->chunk;
   MARK(RVX_MARK_WAIT);
+  open_save_area(command);
 
   if (helpers != 0)
     open_to_helpers(command, helpers);
@@ -159,6 +179,7 @@ void run_launch(uint64_t number) {
     wait_for_helpers();
     remember_duration(launch);
   }
+  close_save_area(launch);
 }
 
 _Noreturn void help_with_launches(unsigned index) {

@@ -29,6 +29,14 @@ enter_kernel:
   mv sp, a7
   mret
 
+  .globl resume_kernel
+resume_kernel:
+  addi sp, sp, -SAVED_BYTES
+  callee_saved sd
+  csrw mscratch, sp
+  addi sp, a0, TRAP_FRAME_BYTES
+  j load_frame
+
   .balign 4
   .globl trap_vector
 trap_vector:
@@ -61,6 +69,7 @@ save_frame:
   addi sp, sp, TRAP_FRAME_BYTES
   beqz a0, leave_kernel
   csrw mscratch, sp
+load_frame:
   trap_frame ld
   ld t0, 8 * 5 - TRAP_FRAME_BYTES(sp)
   ld sp, 8 * 2 - TRAP_FRAME_BYTES(sp)

@@ -3,6 +3,7 @@
 #include "memory.h"
 #include "platform.h"
 #include "stop.h"
+#include "suspend.h"
 
 /// A kernel reads its cluster from this bit of mhartid up, and its core below.
 enum { CLUSTER_SHIFT = 16 };
@@ -41,6 +42,8 @@ static bool answer_csr_read(unsigned index, uint64_t *registers) {
 }
 
 static void record(unsigned index, const uint64_t *registers, enum rvx_outcome outcome) {
+  // If this is a fault and another hart was stopped first, the fault comes again when the launch is resumed.
+  save_hart(index, registers);
   if (!claim_trap_record(index, outcome))
     return;
   struct rvx_trap *trap = &running_completion()->trap;

@@ -28,7 +28,12 @@
 #define RVX_MARK_TRAP 4    // the trap vector
 
 #ifndef __ASSEMBLER__
+#ifdef __KERNEL__ // the Linux driver
+#include <linux/types.h>
+#define UINT64_C U64_C
+#else
 #include <stdint.h>
+#endif
 
 #define RVX_CACHE_LINE __attribute__((aligned(64)))
 
@@ -144,6 +149,8 @@ enum rvx_launch_flags {
   RVX_LAUNCH_TIME_HARTS = 4, ///< fill in rvx_rings.hart_times
   /// With RVX_LAUNCH_EVERY_HART: the harts take the chunks in turn, so that each runs the same groups in every run.
   RVX_LAUNCH_IN_TURN = 8,
+  /// With RVX_LAUNCH_EVERY_HART: go on from where the same launch was stopped, as its `save_area` has it.
+  RVX_LAUNCH_RESUME = 256,
 };
 
 struct rvx_launch {
@@ -159,7 +166,20 @@ struct rvx_launch {
   struct {
     uint64_t code, code_bytes, slots;
   } profile;
-  uint64_t emulator; ///< where the kernel goes on after an illegal instruction, with that one's address in gp; or 0
+  uint64_t emulator;  ///< where the kernel goes on after an illegal instruction, with that one's address in gp; or 0
+  uint64_t save_area; ///< physical: a struct rvx_save_area, or 0 if the launch is never to be resumed
+};
+
+#define RVX_SAVED_VECTOR_BYTES(vlen) (32 * (vlen) / 8)
+
+/// The harts of a stopped launch. The host only provides the room, which kernels must not be able to reach.
+struct rvx_save_area {
+  uint64_t next_group;
+  struct rvx_saved_hart {
+    uint64_t is_saved; ///< 0 if the hart had no work-group
+    uint64_t pc, group[3], x[32], f[32], fcsr, vector_csrs[4];
+  } RVX_CACHE_LINE harts[RVX_MAX_HARTS];
+  uint8_t vectors[]; ///< RVX_SAVED_VECTOR_BYTES for each hart
 };
 
 struct rvx_command {
