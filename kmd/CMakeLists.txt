@@ -1,18 +1,20 @@
-# Three layers. `api` and `ring` both use `common`, and neither has the other's headers on its include path: they meet
-# only in the table of rvx/backend.h.
+# Three layers. `api` and the backends use `common`, and have none of each other's private headers on their include
+# paths: they meet only in the table of rvx/backend.h.
 
 add_library(rvx_kmd_common STATIC common/described_device.cpp common/device_list.cpp common/elf_image.cpp
-                                  common/error.cpp common/extent_allocator.cpp common/hidden_process.cpp common/host.cpp)
+                                  common/error.cpp common/extent_allocator.cpp common/hidden_process.cpp common/host.cpp
+                                  common/trap.cpp)
 target_include_directories(rvx_kmd_common PUBLIC common include)
 target_link_libraries(rvx_kmd_common PUBLIC rvx_description rvx_support Threads::Threads PRIVATE rvx_protocol PkgConfig::hwloc)
 rvx_own_code(rvx_kmd_common)
 
 add_subdirectory(ring)
+add_subdirectory(linux)
 
 add_library(rvx_kmd SHARED api/api.cpp api/backend.cpp api/buffer.cpp api/context.cpp api/device.cpp
                            api/launch_failure.cpp api/open_devices.cpp)
 target_include_directories(rvx_kmd PUBLIC include)
-target_link_libraries(rvx_kmd PRIVATE rvx_kmd_common $<LINK_ONLY:rvx_kmd_ring> ${CMAKE_DL_LIBS})
+target_link_libraries(rvx_kmd PRIVATE rvx_kmd_common $<LINK_ONLY:rvx_kmd_ring> rvx_kmd_accel ${CMAKE_DL_LIBS})
 math(EXPR version "${PROJECT_VERSION_MAJOR} * 10000 + ${PROJECT_VERSION_MINOR} * 100 + ${PROJECT_VERSION_PATCH}")
 set_property(SOURCE api/api.cpp PROPERTY COMPILE_DEFINITIONS RVX_VERSION_NUMBER=${version})
 # Its threads run until the process ends, so dlclose must not unmap it; and the supervisor process cannot bind lazily.

@@ -1,5 +1,6 @@
 #include "backend.h"
 
+#include "accel_backend.h"
 #include "rvx/support/log.h"
 
 #include <dlfcn.h>
@@ -60,6 +61,9 @@ Backend::Backend(const description::Device &description) {
   label_ =
       description.path.string() + ": the " + (library.empty() ? "built-in backend" : "backend " + library.string());
   switch (description.backend) {
+  case description::Backend::Accel:
+    table_ = accel::backend_table();
+    break;
   case description::Backend::Library:
     table_ = load_library(library);
     break;

@@ -60,7 +60,8 @@ DescribedDevice::DescribedDevice(description::Device description)
 
 void DescribedDevice::choose_topology() {
   unsigned &clusters = description_.clusters, &cores = description_.cores;
-  if (clusters != 0 && cores != 0)
+  // A card knows its own.
+  if ((clusters != 0 && cores != 0) || description_.backend == description::Backend::Accel)
     return;
   static const unsigned harts = std::min(host_cores(), most_automatic_harts);
   if (clusters == 0)

@@ -209,10 +209,17 @@ void read_backend(const Table &table, Device &device) {
     table.refuse("backend", "the backend \"attach\" needs a section [attach] with 'memory' and 'doorbell'; add one");
   if (name == "qemu" || name == "attach")
     return;
+  if (name == "accel") {
+    if (device.attach)
+      table.refuse("backend", "the backend \"accel\" reaches its card through the kernel driver; remove [attach]");
+    device.backend = Backend::Accel;
+    return;
+  }
   // Other bare words are kept for backends that later releases build in.
   if (name.find('/') == std::string::npos && name.find(".so") == std::string::npos)
-    table.refuse("backend", "unknown backend " + quote(written) +
-                                "; write \"qemu\", \"attach\" or the path of a library, such as \"./libmine.so\"");
+    table.refuse("backend",
+                 "unknown backend " + quote(written) +
+                     "; write \"qemu\", \"attach\", \"accel\" or the path of a library, such as \"./libmine.so\"");
   device.backend = Backend::Library;
   device.backend_library = table.folder_of("backend") / written;
 }

@@ -17,5 +17,9 @@ test_packages=(
   libtrilinos-kokkos-dev llvm-22-tools mypy oclgrind piglit pocl-opencl-icd python3-mako shellcheck
 )
 
+# The Linux driver: its backend includes drm.h, and its test builds the module and boots a virtual machine.
+build_packages+=(libdrm-dev)
+test_packages+=(kmod make qemu-system-x86 sparse xz-utils)
+
 # Only the tests with the label `full` need these.
 full_test_packages=(chromium)

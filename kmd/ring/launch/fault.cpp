@@ -1,82 +1,16 @@
 #include "launch/fault.h"
 
-#include <algorithm>
+#include "trap.h"
 
 namespace rvx::kmd::ring {
-namespace {
-
-constexpr int ecall_number_register = 7; // a7
-
-// The values of mcause.
-enum Exception : uint64_t {
-  FetchMisaligned = 0,
-  FetchAccess = 1,
-  Breakpoint = 3,
-  LoadMisaligned = 4,
-  LoadAccess = 5,
-  StoreMisaligned = 6,
-  StoreAccess = 7,
-  UserCall = 8,
-  MachineCall = 11,
-  FetchPage = 12,
-  LoadPage = 13,
-  StorePage = 15,
-};
-
-rvxFaultCause cause_of(const rvx_trap &trap, const Workspace &workspace) {
-  const bool overflow = workspace.is_below_stack(trap.mtval, trap.hart);
-  switch (trap.mcause) {
-  case FetchMisaligned:
-  case FetchAccess:
-  case FetchPage:
-    return RVX_FAULT_FETCH;
-  case LoadAccess:
-  case LoadPage:
-    return overflow ? RVX_FAULT_STACK_OVERFLOW : RVX_FAULT_LOAD;
-  case StoreAccess:
-  case StorePage:
-    if (overflow)
-      return RVX_FAULT_STACK_OVERFLOW;
-    return (trap.pte & RVX_PTE_VALID) && !workspace.maps_zero_page(trap.pte) ? RVX_FAULT_READ_ONLY : RVX_FAULT_STORE;
-  case LoadMisaligned:
-  case StoreMisaligned:
-    return RVX_FAULT_MISALIGNED;
-  case Breakpoint:
-    return RVX_FAULT_BREAKPOINT;
-  case UserCall:
-  case MachineCall:
-    return trap.a[ecall_number_register] == RVX_ECALL_ABORT ? RVX_FAULT_ABORT : RVX_FAULT_ILLEGAL_INSTRUCTION;
-  default:
-    return RVX_FAULT_ILLEGAL_INSTRUCTION;
-  }
-}
-
-bool has_address(rvxFaultCause cause) {
-  return cause != RVX_FAULT_ILLEGAL_INSTRUCTION && cause != RVX_FAULT_BREAKPOINT && cause != RVX_FAULT_ABORT &&
-         cause != RVX_FAULT_TIMEOUT;
-}
-
-} // namespace
 
 rvxFault decode_fault(const rvx_completion &completion, uint64_t function, const Workspace &workspace,
                       unsigned cores_per_cluster) {
   const rvx_trap &trap = completion.trap;
-  rvxFault fault{.cause = completion.outcome == RVX_OUTCOME_STOPPED ? RVX_FAULT_TIMEOUT : cause_of(trap, workspace),
-                 .cluster = static_cast<uint32_t>(trap.hart / cores_per_cluster),
-                 .core = static_cast<uint32_t>(trap.hart % cores_per_cluster),
-                 .pc = trap.pc,
-                 .return_address = trap.ra};
-  // A hart that was stopped between two groups was about to call the function.
-  if (fault.cause == RVX_FAULT_TIMEOUT && (trap.pc == 0 || workspace.is_dispatcher(trap.pc)))
-    fault.pc = function;
-  if (has_address(fault.cause))
-    fault.address = trap.mtval;
-  std::ranges::copy(trap.group, fault.group);
-  if (fault.cause == RVX_FAULT_ABORT)
-    std::copy_n(trap.a, std::size(fault.detail), fault.detail);
-  if (fault.cause == RVX_FAULT_ILLEGAL_INSTRUCTION)
-    fault.detail[0] = trap.mtval;
-  return fault;
+  const TrapPlace place{.is_below_stack = workspace.is_below_stack(trap.mtval, trap.hart),
+                        .is_in_buffer = (trap.pte & RVX_PTE_VALID) && !workspace.maps_zero_page(trap.pte),
+                        .is_in_dispatcher = workspace.is_dispatcher(trap.pc)};
+  return decode_trap(trap, completion.outcome == RVX_OUTCOME_STOPPED, place, function, cores_per_cluster);
 }
 
 } // namespace rvx::kmd::ring
