@@ -169,7 +169,8 @@ std::string compiler_identity() {
   for (const std::string &file : files) {
     struct stat status{};
     ::stat(file.c_str(), &status);
-    identity += encode(file, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ino);
+    identity += encode(file, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ctim.tv_sec,
+                       status.st_ctim.tv_nsec);
   }
   return identity;
 }
