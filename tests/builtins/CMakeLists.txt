@@ -14,3 +14,6 @@ set_property(TEST builtins_printf APPEND PROPERTY ENVIRONMENT "RVX_DEVICE=${PROJ
 rvx_python_test(builtins_without_doubles test_math.py Math.test_accuracy)
 set_property(TEST builtins_without_doubles APPEND PROPERTY
              ENVIRONMENT "RVX_DEVICE=${CMAKE_CURRENT_SOURCE_DIR}/without_doubles.toml")
+
+rvx_test(soft_float SOURCES soft_float_test.cpp)
+target_include_directories(soft_float PRIVATE "${PROJECT_SOURCE_DIR}/lib/kernel/device")

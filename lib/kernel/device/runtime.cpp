@@ -1,6 +1,7 @@
 // The functions that RISC-V code generation may call. This module needs no other.
 #include "half.h"
 #include "math/exact.h"
+#include "soft_float_calls.h"
 
 template <typename T>
 static T split_exponent(T x, int *exponent) {
