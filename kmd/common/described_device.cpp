@@ -97,8 +97,6 @@ std::optional<uint64_t> DescribedDevice::attribute(rvxDeviceAttribute attribute)
     return description_.timing.memory_bytes_per_second;
   case RVX_ATTRIBUTE_HART_OPERATIONS_PER_SECOND:
     return hart_operations_per_second(description_);
-  case RVX_ATTRIBUTE_STATED_CLOCK_HZ:
-    return description_.states_clock ? description_.timing.clock_hz : 0;
   case RVX_ATTRIBUTE_STATED_CACHE_BYTES:
     return stated_cache(description_).bytes;
   case RVX_ATTRIBUTE_STATED_CACHE_LINE_BYTES:

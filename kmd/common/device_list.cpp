@@ -1,6 +1,7 @@
 #include "device_list.h"
 
 #include "error.h"
+#include "rvx/support/log.h"
 #include "rvx/support/options.h"
 
 #include <algorithm>
@@ -26,6 +27,9 @@ DeviceList load(const std::string &names) {
   DeviceList list;
   for (description::Device &device : *descriptions) {
     fit_address_space(device, descriptions->size());
+    description::fit_to_qemu(device);
+    for (const std::string &warning : device.warnings)
+      RVX_LOG(Warning, warning);
     list.emplace_back(std::move(device));
   }
   return list;

@@ -1,122 +1,166 @@
+// Which of the extensions that an ISA names are used, and what they imply.
+#include "isa_tables.h"
+#include "isa_words.h"
 #include "rvx/description/description.h"
-#include "spelling.h"
+#include "rvx/support/text.h"
 
 #include <algorithm>
+#include <charconv>
 
 namespace rvx::description {
 namespace {
 
-constexpr std::string_view single_letters = "imafdgcbv";
+/// In the order that -march wants. G stands for the letters before it.
+constexpr std::string_view single_letters = "imafdgqcbv";
 
-// The extensions that LLVM generates code for and QEMU 10 runs.
 // clang-format off
-constexpr std::string_view named_extensions[] = {
-    "zicsr", "zifencei", "zicntr", "zihpm", "zicond", "zicbom", "zicbop", "zicboz", "zihintpause", "zihintntl", "zimop",
-    "zmmul", "zaamo", "zalrsc", "zabha", "zawrs", "ztso", "zfa", "zfh", "zfhmin", "zfbfmin", "zca", "zcb", "zcd", "zcmop",
-    "zba", "zbb", "zbc", "zbs", "zbkb", "zbkc", "zbkx", "zkn", "zknd", "zkne", "zknh", "zks", "zksed", "zksh", "zkt",
-    "zve32x", "zve32f", "zve64x", "zve64f", "zve64d", "zvl32b", "zvl64b", "zvl128b", "zvl256b", "zvl512b", "zvl1024b",
-    "zvfh", "zvfhmin", "zvfbfmin", "zvfbfwma", "zvbb", "zvbc", "zvkb", "zvkg", "zvkned", "zvknha", "zvknhb", "zvksed",
-    "zvksh", "zvkt", "xtheadba", "xtheadbb", "xtheadbs", "xtheadcondmov", "xtheadfmemidx", "xtheadmac", "xtheadmemidx",
-    "xtheadmempair", "xventanacondops"};
+/// Privilege modes, control-flow checks that only an operating system turns on, and promises about memory.
+constexpr std::string_view without_use_to_kernels[] = {
+    "h", "n", "u", "x", "za64rs", "za128rs", "zama16b", "zic64b", "ziccamoa", "ziccamoc", "ziccif", "zicclsm", "ziccrse",
+    "zicfilp", "zicfiss", "zkr"};
 
-// Ordered so that one pass closes the set.
-constexpr std::pair<std::string_view, std::string_view> implications[] = {
-    {"g", "i"}, {"g", "m"}, {"g", "a"}, {"g", "d"}, {"g", "zifencei"}, {"b", "zba"}, {"b", "zbb"}, {"b", "zbs"},
-    {"zvfh", "zvfhmin"}, {"zvfh", "zfhmin"}, {"zvfhmin", "zve32f"}, {"zvfbfwma", "zvfbfmin"}, {"zvfbfwma", "zfbfmin"},
-    {"zvfbfmin", "zve32f"}, {"zvbb", "zvkb"}, {"v", "zve64d"}, {"zve64d", "zve64f"}, {"zve64d", "d"},
-    {"zve64f", "zve64x"}, {"zve64f", "zve32f"}, {"zve64x", "zve32x"}, {"zve32f", "zve32x"}, {"zve32f", "f"},
-    {"zcd", "d"}, {"zcd", "zca"}, {"zcb", "zca"}, {"zcmop", "zca"}, {"zfh", "zfhmin"}, {"zfhmin", "f"}, {"zfbfmin", "f"},
-    {"zfa", "f"}, {"d", "f"}, {"i", "zicsr"}};
+constexpr std::string_view in_qemu[] = {
+    "i", "m", "a", "f", "d", "g", "c", "b", "v",
+    "zicsr", "zifencei", "zicntr", "zihpm", "zicond", "zicbom", "zicbop", "zicboz", "zihintpause", "zihintntl", "zimop",
+    "zmmul", "zaamo", "zalrsc", "zabha", "zacas", "zawrs", "ztso", "zfa", "zfh", "zfhmin", "zfbfmin", "zfinx", "zdinx",
+    "zhinx", "zhinxmin", "zca", "zcb", "zcd", "zce", "zcmop", "zcmp", "zcmt", "zba", "zbb", "zbc", "zbs", "zbkb", "zbkc",
+    "zbkx", "zk", "zkn", "zknd", "zkne", "zknh", "zks", "zksed", "zksh", "zkt", "zve32x", "zve32f", "zve64x", "zve64f",
+    "zve64d", "zvfh", "zvfhmin", "zvfbfmin", "zvfbfwma", "zvbb", "zvbc", "zvkb", "zvkg", "zvkn", "zvknc", "zvkned", "zvkng",
+    "zvknha", "zvknhb", "zvks", "zvksc", "zvksed", "zvksg", "zvksh", "zvkt", "xtheadba", "xtheadbb", "xtheadbs",
+    "xtheadcmo", "xtheadcondmov", "xtheadfmemidx", "xtheadmac", "xtheadmemidx", "xtheadmempair", "xtheadsync",
+    "xventanacondops"};
+
+/// QEMU's vector unit always comes with F and D, and these cannot.
+constexpr std::string_view in_qemu_without_vectors[] = {"zfinx", "zdinx", "zhinx", "zhinxmin", "zce", "zcmp", "zcmt"};
 // clang-format on
 
-/// Drops a leading version number, such as the "2p1" of "i2p1".
-void skip_version(std::string_view &text) {
-  const auto skip_digits = [&] {
-    const size_t count = std::min(text.find_first_not_of("0123456789"), text.size());
-    text.remove_prefix(count);
-    return count;
-  };
-  if (skip_digits() > 0 && text.starts_with('p')) {
-    text.remove_prefix(1);
-    skip_digits();
-  }
+bool is_among(std::span<const std::string_view> names, std::string_view name) {
+  return std::ranges::find(names, name) != names.end();
 }
 
-Result<std::string_view> named_extension(std::string_view word) {
-  for (const std::string_view name : named_extensions) {
-    if (!word.starts_with(name))
-      continue;
-    std::string_view rest = word.substr(name.size());
-    skip_version(rest);
-    if (rest.empty())
-      return name;
+/// All names that start with an s are for supervisors, hypervisors or the machine mode.
+bool is_ignored(std::string_view name) { return name.starts_with('s') || is_among(without_use_to_kernels, name); }
+
+const Extension *find_extension(std::string_view name) {
+  // The parser takes these two as the base, so they are not in its table.
+  static constexpr Extension i{"i", "zicsr"}, g{"g", "i_m_a_f_d_zicsr_zifencei_zmmul_zaamo_zalrsc"};
+  if (name == "i" || name == "g")
+    return name == "i" ? &i : &g;
+  const auto found = std::ranges::lower_bound(llvm_extensions, name, {}, &Extension::name);
+  return found != llvm_extensions.end() && found->name == name ? &*found : nullptr;
+}
+
+/// The 256 of "zvl256b"; 0 for any other kind of extension.
+unsigned zvl_bits(std::string_view name) {
+  unsigned bits = 0;
+  if (name.starts_with("zvl"))
+    std::from_chars(name.data() + 3, name.data() + name.size(), bits);
+  return bits;
+}
+
+/// `name` and all that it implies. Empty if LLVM lacks it.
+std::vector<std::string_view> closure_of(std::string_view name) {
+  const Extension *extension = find_extension(name);
+  if (!extension)
+    return {};
+  std::vector<std::string_view> closure = split_at(extension->implied, "_");
+  closure.push_back(extension->name);
+  std::erase_if(closure, is_ignored);
+  return closure;
+}
+
+class IsaBuilder {
+public:
+  IsaBuilder(const std::vector<std::string> &names, IsaLimits limits) : limits_(limits) {
+    for (const std::string &name : names)
+      has_vectors_ |= is_among(closure_of(name), "zve32x");
+    for (const std::string &name : names)
+      consider(name);
+    // An extension that is left out still shows that the part has what it implies, as Q does of D.
+    for (const std::string &name : isa_.not_in_qemu)
+      for (const std::string_view implied : closure_of(name))
+        if (!isa_.has(implied) && zvl_bits(implied) == 0 && can_run(implied))
+          use(implied);
+    if (!isa_.has("a") && isa_.has("zaamo") && isa_.has("zalrsc"))
+      use("a");
+    if (isa_.has("c") && isa_.has("d"))
+      isa_.extensions.emplace("zcd");
   }
-  const std::string_view guess = closest(word, named_extensions);
-  return failure("the extension " + quote(word) + " is not supported; " +
-                 (guess.empty() || word.starts_with('x')
-                      ? "leave it out (built-ins can still use its instructions through .insn)"
-                      : "write " + quote(guess) + " if you meant that, or leave it out"));
+
+  Isa finish() && {
+    isa_.text = "rv64";
+    for (const char letter : single_letters.substr(isa_.has("g") ? single_letters.find('g') : 0))
+      if (letters_.find(letter) != std::string::npos)
+        isa_.text += letter;
+    isa_.text += names_;
+    isa_.extensions.erase("g");
+    isa_.extensions.erase("b");
+    return std::move(isa_);
+  }
+
+private:
+  bool can_run(std::string_view name) const {
+    return !limits_.to_qemus_extensions || std::ranges::all_of(closure_of(name), [&](std::string_view each) {
+      return qemu_has(each) && !(has_vectors_ && is_among(in_qemu_without_vectors, each));
+    });
+  }
+
+  void consider(const std::string &name) {
+    if (is_ignored(name))
+      isa_.ignored.push_back(name);
+    else if (!find_extension(name))
+      isa_.not_in_llvm.push_back(name);
+    else if (!can_run(name))
+      isa_.not_in_qemu.push_back(name);
+    else if (zvl_bits(name) <= limits_.most_zvl_bits)
+      use(name);
+  }
+
+  void use(std::string_view name) {
+    if (name.size() == 1)
+      letters_ += name;
+    else
+      names_ += "_" + std::string(name);
+    for (const std::string_view each : closure_of(name))
+      isa_.extensions.emplace(each);
+  }
+
+  const IsaLimits limits_;
+  bool has_vectors_ = false;
+  std::string letters_, names_;
+  Isa isa_;
+};
+
+Result<Isa> checked(Isa isa, std::string_view text) {
+  for (const char *needed : {"m", "a"})
+    if (!isa.has(needed))
+      return failure(quote(text) + " lacks the extension '" + needed + "', which the firmware needs; add it");
+  for (const std::string &name : isa.extensions) {
+    if (zvl_bits(name) != 0 && !isa.has_vectors())
+      return failure(quote("zvl" + std::to_string(isa.least_vlen()) + "b") +
+                     " needs a vector unit; add v or a zve extension");
+    for (const std::string_view other : split_at(find_extension(name)->conflicts, "_"))
+      if (isa.has(other))
+        return failure(quote(text) + " has or implies both " + quote(name) + " and " + quote(other) +
+                       ", which exclude each other; remove one");
+  }
+  return isa;
 }
 
 } // namespace
 
-Result<Isa> parse_isa(std::string_view text) {
-  const std::string lowered = lower_case(trimmed(text));
-  if (!lowered.starts_with("rv64i") && !lowered.starts_with("rv64g"))
-    return failure(quote(text) + " is not a 64-bit RISC-V ISA; start it with rv64i or rv64g, as in \"rv64gcv\"");
+bool qemu_has(std::string_view extension) { return zvl_bits(extension) != 0 || is_among(in_qemu, extension); }
 
-  Isa isa{.text = "rv64"};
-  std::string names;
-  for (std::string_view rest = std::string_view(lowered).substr(4); !rest.empty();) {
-    if (rest[0] == '_') {
-      rest.remove_prefix(1);
-    } else if (rest[0] == 'z' || rest[0] == 'x' || (rest[0] == 's' && rest.size() > 2 && rest[1] != '_')) {
-      const std::string_view word = rest.substr(0, rest.find('_'));
-      const auto name = named_extension(word);
-      if (!name)
-        return failure(name.error());
-      if (isa.extensions.emplace(*name).second)
-        names += "_" + std::string(*name);
-      rest.remove_prefix(word.size());
-    } else if (single_letters.find(rest[0]) != std::string_view::npos) {
-      isa.extensions.emplace(1, rest[0]);
-      rest.remove_prefix(1);
-      skip_version(rest);
-    } else {
-      return failure("the extension " + quote(rest.substr(0, 1)) +
-                     " is not supported; the single letters are i, m, a, f, d, g, c, b and v");
-    }
-  }
-  // G stands for the letters before it.
-  for (const char letter : single_letters.substr(isa.has("g") ? single_letters.find('g') : 0))
-    if (isa.has(std::string_view(&letter, 1)))
-      isa.text += letter;
-  isa.text += names;
-
-  for (const auto &[extension, implied] : implications)
-    if (isa.has(extension))
-      isa.extensions.emplace(implied);
-  isa.extensions.erase("g");
-  isa.extensions.erase("b");
-  for (const char *needed : {"m", "a"})
-    if (!isa.has(needed))
-      return failure(quote(text) + " lacks the extension '" + needed + "', which the firmware needs; add it");
-  for (const std::string &extension : isa.extensions)
-    if (extension.starts_with("zv") && !isa.has_vectors())
-      return failure(quote(extension) + " needs a vector unit; add v or a zve extension");
-  return isa;
+unsigned Isa::least_vlen() const {
+  unsigned least = 0;
+  for (const std::string &name : extensions)
+    least = std::max(least, zvl_bits(name));
+  return least;
 }
 
-Result<Isa> usable_isa(std::string_view text) {
-  std::string kept = "rv64";
-  for (const char letter : text.substr(0, text.find('_')).substr(kept.size()))
-    if (single_letters.find(letter) != std::string_view::npos)
-      kept += letter;
-  for (size_t at = text.find('_'); at != std::string_view::npos; at = text.find('_', at + 1))
-    if (const std::string_view word = text.substr(at + 1, text.find('_', at + 1) - at - 1);
-        named_extension(word) && !word.starts_with("zvl"))
-      kept += "_" + std::string(word);
-  return parse_isa(kept);
+Result<Isa> parse_isa(std::string_view text, IsaLimits limits) {
+  return split_isa(text).and_then(
+      [&](const IsaWords &words) { return checked(IsaBuilder(words.names, limits).finish(), text); });
 }
 
 } // namespace rvx::description

@@ -1,4 +1,5 @@
 // What each key of a description means, and which values go together.
+#include "parse_isa.h"
 #include "parse_timing.h"
 #include "rvx/description/description.h"
 #include "rvx_protocol.h"
@@ -7,7 +8,6 @@
 #include "table.h"
 
 #include <algorithm>
-#include <bit>
 #include <climits>
 
 namespace rvx::description {
@@ -23,7 +23,7 @@ constexpr std::string_view top_level_keys[] = {
     "local_memory", "stack_memory", "paging", "host_mapping", "sysroot", "toolchain", "builtins", "kernel", "csr",
     "max_work_group_size", "backend", "attach", "clock", "datapath_width", "issue_width", "window",
     "mispredict_penalty", "cost", "l1", "l2", "l3", "l4", "misses_in_flight", "prefetch_lines", "memory_latency",
-    "memory_bandwidth"};
+    "memory_bandwidth", "mmu"};
 // clang-format on
 
 /// Whether a key takes a unit, and `value` looks like a number with one.
@@ -90,48 +90,6 @@ void read_topology(const Table &table, Device &device) {
                               " cores are too many; keep to " + std::to_string(RVX_MAX_HARTS) + " harts in all");
 }
 
-void read_abi(const Table &table, Device &device) {
-  const std::string widest = device.isa.has("d") ? "lp64d" : device.isa.has("f") ? "lp64f" : "lp64";
-  device.abi = lower_case(table.text("abi").value_or(widest));
-  if (device.abi != "lp64" && device.abi != "lp64f" && device.abi != "lp64d")
-    table.refuse("abi", "unknown ABI " + quote(device.abi) + "; write \"lp64\", \"lp64f\" or \"lp64d\"");
-  if (const std::string needed = device.abi.substr(4); !needed.empty() && !device.isa.has(needed))
-    table.refuse("abi", "the ABI " + device.abi + " needs the extension '" + needed +
-                            "'; add it to the ISA, or write \"" + widest + "\"");
-}
-
-void read_vlen(const Table &table, const Cpu *cpu, Device &device) {
-  unsigned least = 128;
-  for (unsigned bits = least; bits <= 1024; bits *= 2)
-    if (device.isa.has("zvl" + std::to_string(bits) + "b"))
-      least = bits;
-  const unsigned usual = cpu && cpu->vlen != 0 ? std::min(cpu->vlen, 1024U) : 256;
-  const uint64_t vlen =
-      table.number("vlen", 0, UINT32_MAX).value_or(device.isa.has_vectors() ? std::max(least, usual) : 0);
-  const std::string refusal = "'vlen' cannot be " + std::to_string(vlen);
-  if (!device.isa.has_vectors() && vlen != 0)
-    table.refuse("vlen", refusal + " without a vector unit; remove it, make it 0, or add v to the ISA");
-  if (device.isa.has_vectors() && (vlen < 128 || vlen > 1024 || !std::has_single_bit(vlen)))
-    table.refuse("vlen", refusal + "; write 128, 256, 512 or 1024");
-  if (device.isa.has_vectors() && vlen < least)
-    table.refuse("vlen", refusal + " with zvl" + std::to_string(least) + "b in the ISA; raise it, or remove that");
-  device.vlen = vlen;
-}
-
-void read_instruction_set(const Table &table, const Cpu *cpu, Device &device) {
-  if (!cpu)
-    table.require("isa", "\"rv64gcv\"");
-  const auto isa = table.has("isa") ? parse_isa(*table.text("isa")) : usable_isa(cpu->isa);
-  if (!isa && !table.has("isa"))
-    table.refuse("cpu", "LLVM gives " + quote(cpu->name) +
-                            " too few extensions to run the firmware; add a key such as isa = \"rv64gc\"");
-  if (!isa)
-    table.refuse("isa", isa.error());
-  device.isa = *isa;
-  read_abi(table, device);
-  read_vlen(table, cpu, device);
-}
-
 void read_memory(const Table &table, Device &device) {
   device.global_memory_bytes = table.size("global_memory", mib, 1024 * gib).value_or(device.global_memory_bytes);
   device.local_memory_bytes = table.size("local_memory", kib, 256 * mib).value_or(device.local_memory_bytes);
@@ -185,7 +143,8 @@ void read_csrs(const Table &table, Device &device) {
 }
 
 void read_attachment(const Table &table, Device &device) {
-  const auto section = table.table("attach", {"memory", "doorbell", "offset", "size"});
+  const auto section =
+      table.table("attach", {"memory", "doorbell", "offset", "size", "map", "doorbell_map", "doorbell_offset"});
   if (!section)
     return;
   section->require("memory", "\"device.ram\"");
@@ -195,6 +154,14 @@ void read_attachment(const Table &table, Device &device) {
                    section->size("size", mib, 1024 * gib).value_or(0)};
   if (device.attach->offset % RVX_PAGE_BYTES != 0)
     section->refuse("offset", "'offset' is not at the start of a page; write a multiple of 4096");
+  device.attach->map = section->number("map", 0, uio_maps - 1);
+  if (!section->has("doorbell_map") && !section->has("doorbell_offset"))
+    return;
+  section->require("doorbell_map", "1");
+  device.attach->doorbell_register = {static_cast<unsigned>(*section->number("doorbell_map", 0, uio_maps - 1)),
+                                      section->number("doorbell_offset", 0, UINT32_MAX).value_or(0)};
+  if (device.attach->doorbell_register->offset % sizeof(uint32_t) != 0)
+    section->refuse("doorbell_offset", "'doorbell_offset' is not that of a 32-bit register; write a multiple of 4");
 }
 
 /// `qemu` and `attach` only confirm what the section [attach] says already, by being there or not.
@@ -239,16 +206,17 @@ Device read_device(std::string_view text, const std::filesystem::path &path,
   device.vendor = table.text("vendor").value_or(device.vendor);
   device.vendor_id = table.number("vendor_id", 0, UINT32_MAX).value_or(0);
   read_topology(table, device);
+  read_attachment(table, device);
+  read_backend(table, device);
   const Cpu *cpu = read_cpu(table);
   read_instruction_set(table, cpu, device);
   read_timing(table, cpu, device);
   read_memory(table, device);
+  read_mmu(table, device);
   device.sysroot = table.path("sysroot", PathKind::Folder);
   device.toolchain = table.path("toolchain", PathKind::Folder);
   read_builtins(table, device);
   read_csrs(table, device);
-  read_attachment(table, device);
-  read_backend(table, device);
   return device;
 }
 

@@ -194,7 +194,6 @@ const Cpu *read_cpu(const Table &table) {
 
 void read_timing(const Table &table, const Cpu *cpu, Device &device) {
   device.cpu = cpu ? cpu->name : "";
-  device.states_clock = table.has("cpu") || table.has("clock");
   device.states_caches =
       table.has("cpu") || std::ranges::any_of(cache_keys, [&](std::string_view key) { return table.has(key); });
   device.timing = default_timing(cpu ? cpu->name : generic_cpu).value();

@@ -36,8 +36,8 @@ Table::Table(const toml::table &table, Keys keys, fs::path folder, std::string s
   for (const auto &[key, node] : table) {
     if (std::ranges::find(keys, key.str()) != keys.end())
       continue;
-    std::string cure = "write " + quote(closest(key.str(), keys));
-    if (closest(key.str(), keys).empty()) {
+    std::string cure = cure_for_key(key.str(), keys);
+    if (cure.empty()) {
       cure = table.source().begin.line > 1 && !comes_from_setting(node)
                  ? "move it above the first [section], or use one of"
                  : "use one of";
@@ -78,6 +78,18 @@ std::optional<std::string> Table::text(std::string_view key, size_t most_bytes) 
     refuse(key, quote(key) + " cannot be " + quote(value) + "; write one line of 1 to " + std::to_string(most_bytes) +
                     " bytes");
   return std::string(value);
+}
+
+std::string Table::words(std::string_view key) const {
+  const toml::node &node = *table_.get(key);
+  if (node.is_string())
+    return node.as_string()->get();
+  if (!node.is_array() || !node.is_homogeneous(toml::node_type::string))
+    wrong_type(key, node, "text in quotes");
+  std::string joined;
+  for (const toml::node &element : *node.as_array())
+    joined += (joined.empty() ? "" : " ") + element.as_string()->get();
+  return joined;
 }
 
 std::optional<bool> Table::flag(std::string_view key) const {

@@ -37,6 +37,8 @@ public:
   [[noreturn]] void refuse(std::string_view key, const std::string &message) const;
 
   std::optional<std::string> text(std::string_view key, size_t most_bytes = 200) const;
+  /// Text of any length and with any line ends, or a list of such texts with spaces put between them.
+  std::string words(std::string_view key) const;
   std::optional<bool> flag(std::string_view key) const;
   std::optional<uint64_t> number(std::string_view key, uint64_t least, uint64_t most) const;
   std::optional<uint64_t> size(std::string_view key, uint64_t least, uint64_t most) const;

@@ -10,8 +10,9 @@ using Words = std::vector<std::string>;
 
 void add(Words &words, const char *option, std::string value) { words.insert(words.end(), {option, std::move(value)}); }
 
-bool is_vector_parameter(std::string_view extension) {
-  return extension.starts_with("zvl") || extension.starts_with("zve");
+/// The vector unit has options of its own. A description that is not meant for QEMU may have extensions that it lacks.
+bool has_switch(std::string_view extension) {
+  return !extension.starts_with("zvl") && !extension.starts_with("zve") && description::qemu_has(extension);
 }
 
 /// QEMU ends an option's value at a comma, unless it is doubled.
@@ -32,9 +33,10 @@ std::string vector_unit(const description::Device &device) {
 
 std::string exact_cpu(const description::Device &device) {
   std::string cpu = "rv64i,priv_spec=v1.12.0,zifencei=on,zicntr=on,debug=off,pmp=off";
-  cpu += device.paging ? ",s=on,u=on,mmu=on,sv48=on" : ",mmu=off";
+  const char *mmu = device.mmu == description::Mmu::Sv39 ? "sv39" : "sv48";
+  cpu += device.paging ? ",s=on,u=on,mmu=on" + setting(mmu, true) : ",mmu=off";
   for (const std::string &extension : device.isa.extensions)
-    if (!is_vector_parameter(extension))
+    if (has_switch(extension))
       cpu += setting(extension, true);
   // QEMU 10 lets only a hart with the whole of V turn its vector unit on.
   if (device.isa.has_vectors())
@@ -53,8 +55,8 @@ Result<std::string> exact_cpu_for_qemu7(const description::Device &device) {
   const description::Isa &isa = device.isa;
   const auto among = [](const auto &names, std::string_view name) { return std::ranges::count(names, name) != 0; };
   for (const std::string &name : isa.extensions)
-    if (!among(lower_case, name) && !among(capitalized, name) && !among(without_switch, name) &&
-        !is_vector_parameter(name) && !(isa.has("c") && (name == "zca" || name == "zcd")))
+    if (!among(lower_case, name) && !among(capitalized, name) && !among(without_switch, name) && has_switch(name) &&
+        !(isa.has("c") && (name == "zca" || name == "zcd")))
       return failure("this QEMU is too old for the extension '" + name + "' in " + device.path.string() +
                      "; run scripts/setup to get QEMU 10, or set RVX_QEMU to one");
 
@@ -75,12 +77,15 @@ std::string extra_extensions(const description::Device &device) {
                                                      "zca",   "zcd",      "zba",    "zbb",   "zbc",   "zbs"};
   std::string switches;
   for (const std::string &name : device.isa.extensions)
-    if (name.size() > 1 && !by_default.contains(name) && !is_vector_parameter(name))
+    if (name.size() > 1 && !by_default.contains(name) && has_switch(name))
       switches += setting(name, true);
   return switches;
 }
 
 std::string superset_cpu(const description::Device &device) {
+  // The default CPU has F, D and C, which exclude these.
+  if (device.isa.has("zfinx") || device.isa.has("zcmp") || device.isa.has("zcmt"))
+    return exact_cpu(device);
   return "rv64" + extra_extensions(device) +
          (device.isa.has_vectors() ? ",v=on,vext_spec=v1.0,vlen=" + std::to_string(device.vlen) : "");
 }

@@ -52,9 +52,9 @@ TEST(CpuKey, LeavesOutWhatCannotRun) {
 TEST(CpuKey, IsAbsentFromReleasedDescriptions) {
   const Device device = read(plain);
   EXPECT_EQ(std::pair(device.cpu, device.timing.cpu), std::pair(std::string(), std::string("generic")));
-  EXPECT_FALSE(device.states_clock || device.states_caches);
-  EXPECT_TRUE(read(x60).states_clock && read(x60).states_caches);
-  EXPECT_FALSE(read(plain + "clock = 2GHz").states_caches || read(plain + "l1.size = 8K").states_clock);
+  EXPECT_FALSE(device.states_caches);
+  EXPECT_TRUE(read(x60).states_caches);
+  EXPECT_FALSE(read(plain + "clock = 2GHz").states_caches);
 }
 
 TEST(TimingKeys, OverrideEveryFigure) {
@@ -172,7 +172,7 @@ TEST(Settings, HavePathsFromTheCurrentFolder) {
 
 TEST(Settings, AreNamedInTheMistakesThatTheyCause) {
   const std::vector<std::pair<std::string_view, const char *>> mistakes{
-      {"vlen=300", "'vlen' cannot be 300; write 128"},
+      {"vlen=300", "'vlen' cannot be 300; write a power"},
       {"vlne=512", "unknown key 'vlne'; write 'vlen'"},
       {"vlen", "there is no value; write KEY=VALUE"},
       {"=1", "unknown key ''"},

@@ -51,9 +51,9 @@ TEST(Descriptions, AnswerWithoutADevice) {
   EXPECT_EQ(list(RVX_LIST_BUILTIN_KERNEL_NAMES, 1), Texts{"acme_swap_bytes"});
   EXPECT_EQ(list(RVX_LIST_BUILTIN_KERNEL_FILES, 1), Texts{folder + "swap_bytes.cl"});
 
-  EXPECT_EQ(described(RVX_ATTRIBUTE_STATED_CLOCK_HZ, 0) + described(RVX_ATTRIBUTE_STATED_CACHE_BYTES, 0), 0U);
+  EXPECT_EQ(described(RVX_ATTRIBUTE_STATED_CACHE_BYTES, 0), 0U);
   setenv("RVX_SET", "clock=2GHz\nl2.size=3M\nl2.line=128", 1);
-  EXPECT_EQ(described(RVX_ATTRIBUTE_STATED_CLOCK_HZ, 0), 2000000000U);
+  EXPECT_EQ(described(RVX_ATTRIBUTE_CLOCK_HZ, 0), 2000000000U);
   EXPECT_EQ(described(RVX_ATTRIBUTE_STATED_CACHE_BYTES, 1), 3 * mib);
   EXPECT_EQ(described(RVX_ATTRIBUTE_STATED_CACHE_LINE_BYTES, 1), 128U);
 

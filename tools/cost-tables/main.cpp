@@ -1,6 +1,7 @@
-// Writes LLVM's RISC-V scheduling models as C++ tables for lib/description. It runs when the project is built, so that
-// no application has to load LLVM for them.
+// Writes LLVM's RISC-V scheduling models and extensions as C++ tables for lib/description. It runs when the project is
+// built, so that no application has to load LLVM for them.
 #include "timing/cores.h"
+#include "write_isa_tables.h"
 
 #include <llvm/ADT/StringMap.h>
 #include <llvm/MC/MCInst.h>
@@ -174,7 +175,9 @@ llvm::Error write_tables(llvm::raw_ostream &out) {
 
   llvm::SmallVector<llvm::StringRef> names;
   llvm::RISCV::fillValidCPUArchList(names, /*IsRV64=*/true);
-  out << "// Written by rvx-cost-tables.\n#include \"timing/cores.h\"\nnamespace rvx::description {\n";
+  out << "// Written by rvx-cost-tables.\n#include \"isa_tables.h\"\n#include \"timing/cores.h\"\n"
+      << "namespace rvx::description {\n";
+  write_isa_tables(out);
   std::string processors;
   std::vector<unsigned> written;
   for (const llvm::StringRef name : names) {

@@ -3,6 +3,7 @@
 #include "rvx/compiler/limits.h"
 #include "rvx/compiler/target.h"
 #include "rvx/support/files.h"
+#include "rvx/support/log.h"
 #include "rvx/support/options.h"
 #include "subcommand.h"
 
@@ -197,6 +198,8 @@ Result<> emit(const Target &target, const Program &program, const Settings &sett
 
 int compile(const Settings &settings) {
   const Result<> done = description::load_from_environment().and_then([&](const auto &devices) {
+    for (const std::string &warning : devices.front().warnings)
+      RVX_LOG(Warning, warning);
     const Target target = target_for(devices.front());
     return read_program(target, settings).and_then([&](const Program &program) {
       return emit(target, program, settings);

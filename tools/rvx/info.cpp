@@ -33,6 +33,21 @@ void print_timing(const description::Timing &timing, unsigned vlen) {
   row("main memory") << timing.memory_latency_ns << " ns, " << timing.memory_bytes_per_second / giga << " GB/s";
 }
 
+void print_extensions(const char *title, const std::vector<std::string> &names, const char *why) {
+  if (names.empty())
+    return;
+  row(title);
+  for (const std::string &name : names)
+    std::cout << name << " ";
+  std::cout << "(" << why << ")";
+}
+
+void print_unused_extensions(const description::Isa &isa) {
+  print_extensions("unused", isa.not_in_llvm, "LLVM lacks support");
+  print_extensions("unused", isa.not_in_qemu, "QEMU lacks support");
+  print_extensions("ignored", isa.ignored, "of no use to kernels");
+}
+
 void print_device(int ordinal) {
   rvxDevice device = nullptr;
   check(rvxGetDevice(&device, ordinal));
@@ -53,6 +68,9 @@ void print_device(int ordinal) {
   size_t free_bytes = 0, total_bytes = 0;
   check(rvxMemGetInfo(&free_bytes, &total_bytes, device));
 
+  const description::Device described = description::load(text(RVX_STRING_DESCRIPTION)).value_or(description::Device{});
+  const uint64_t vlen = number(RVX_ATTRIBUTE_VLEN);
+
   std::cout << "device " << ordinal << ": " << name;
   row("description") << text(RVX_STRING_DESCRIPTION);
   row("backend") << text(RVX_STRING_BACKEND);
@@ -60,17 +78,21 @@ void print_device(int ordinal) {
   row("clusters") << number(RVX_ATTRIBUTE_CLUSTERS);
   row("cores per cluster") << number(RVX_ATTRIBUTE_CORES_PER_CLUSTER);
   row("ISA") << text(RVX_STRING_ISA);
+  print_unused_extensions(described.isa);
   row("ABI") << text(RVX_STRING_ABI);
-  row("VLEN") << (number(RVX_ATTRIBUTE_VLEN) ? std::to_string(number(RVX_ATTRIBUTE_VLEN)) : "no vector unit");
+  row("VLEN") << (vlen != 0 ? std::to_string(vlen) : "no vector unit");
+  if (described.runs_on_qemu() && described.vlen != vlen)
+    std::cout << " (QEMU cannot run the description's " << described.vlen << ")";
   row("global memory") << size_text(total_bytes);
   row("local memory") << size_text(number(RVX_ATTRIBUTE_LOCAL_MEMORY_BYTES)) << " per core";
   row("stack") << size_text(number(RVX_ATTRIBUTE_STACK_BYTES)) << " per core";
   row("largest work-group") << number(RVX_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
   row("paging") << yes_no(RVX_ATTRIBUTE_PAGING);
+  if (described.paging && described.mmu)
+    row("MMU") << (described.mmu == description::Mmu::Sv39 ? "sv39" : "sv48");
   row("host mapping") << yes_no(RVX_ATTRIBUTE_HOST_MAPPING);
   row("SVM") << yes_no(RVX_ATTRIBUTE_EQUAL_ADDRESSES);
-  if (const auto described = description::load(text(RVX_STRING_DESCRIPTION)))
-    print_timing(described->timing, described->vlen);
+  print_timing(described.timing, vlen);
   std::cout << "\n";
 }
 

@@ -81,7 +81,6 @@ typedef enum rvxDeviceAttribute {
   RVX_ATTRIBUTE_MEMORY_BYTES_PER_SECOND = 26,    ///< for all harts together
   RVX_ATTRIBUTE_HART_OPERATIONS_PER_SECOND = 27, ///< the most that one hart can do on 32-bit numbers
   // What the description says of its part, with `cpu` or with a key of its own; 0 if only the generic core gives it.
-  RVX_ATTRIBUTE_STATED_CLOCK_HZ = 28,
   RVX_ATTRIBUTE_STATED_CACHE_BYTES = 29, ///< of one instance of the last level
   RVX_ATTRIBUTE_STATED_CACHE_LINE_BYTES = 30,
   /// 1: the harts' own counters give `cycles`, `hart_cycles` and `harts` of rvxLaunchTiming. Never with TIMING.

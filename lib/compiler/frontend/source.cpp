@@ -1,5 +1,6 @@
 // OpenCL C as this device has it: its macros, its headers and where it looks for files.
 #include "frontend/stages.h"
+#include "rvx/compiler/embedded.h"
 #include "rvx/support/layout.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -40,6 +41,8 @@ Language language_for(const Session &session, const Options &options) {
     language.switches += ",+" + name;
     language.prelude += define(name);
   }
+  if (is_embedded(session.target))
+    language.prelude += define("__EMBEDDED_PROFILE__") + define("cles_khr_int64");
   if (options.standard >= "CL2.0")
     language.prelude += define("CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE", max_global_variable_bytes(session.target));
   language.prelude += include("clang/opencl-c-base.h");

@@ -108,7 +108,6 @@ Result<std::unique_ptr<Device>> Device::open(int ordinal) {
                             ask.number(RVX_ATTRIBUTE_MAX_BLOCK_DIM_Z)};
   device->max_argument_bytes = ask.number(RVX_ATTRIBUTE_MAX_ARGUMENT_BYTES);
   device->timer_hz = std::max<uint64_t>(ask.number(RVX_ATTRIBUTE_TIMER_HZ), 1);
-  device->stated_clock_hz = ask.number(RVX_ATTRIBUTE_STATED_CLOCK_HZ);
   device->cache_bytes = ask.number(RVX_ATTRIBUTE_STATED_CACHE_BYTES);
   device->cache_line_bytes = ask.number(RVX_ATTRIBUTE_STATED_CACHE_LINE_BYTES);
   device->host_mapping = ask.number(RVX_ATTRIBUTE_HOST_MAPPING);

@@ -41,7 +41,7 @@ struct Device {
   uint64_t memory_bytes = 0;
   uint64_t max_argument_bytes = 0;
   uint64_t timer_hz = 1;
-  uint64_t stated_clock_hz = 0, cache_bytes = 0, cache_line_bytes = 0; ///< 0 unless the description gives them
+  uint64_t cache_bytes = 0, cache_line_bytes = 0; ///< 0 unless the description gives them
   bool host_mapping = false;
   bool equal_addresses = false;
   bool has_float_vectors = false;

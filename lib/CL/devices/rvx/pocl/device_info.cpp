@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "extension_lists.h"
 #include "rvx/compiler/compiler.h"
+#include "rvx/compiler/embedded.h"
 #include "rvx/kernel/builtin_kernels.h"
 #include "rvx/kernel/image.h"
 
@@ -42,6 +43,8 @@ std::vector<cl_name_version> extensions_of(const compiler::Target &target, bool 
   std::vector<std::string> names = compiler::language_extensions(target);
   for (const char *name : {"cl_khr_icd", "cl_khr_image2d_from_buffer", "cl_rvx_kernel_label"})
     names.emplace_back(name);
+  if (compiler::is_embedded(target)) // in that profile, 64-bit integers are optional
+    names.emplace_back("cles_khr_int64");
   if (!compiler::spirv_versions().empty())
     names.emplace_back("cl_khr_il_program");
   std::vector extensions{name_version("cl_khr_command_buffer", CL_MAKE_VERSION(0, 9, 4))};
@@ -63,7 +66,7 @@ void describe_identity(const Device &device, cl_device_id id) {
   id->long_name = device.name.c_str();
   id->vendor = device.vendor.c_str();
   id->vendor_id = device.vendor_id;
-  id->profile = "FULL_PROFILE";
+  id->profile = compiler::is_embedded(device.target) ? "EMBEDDED_PROFILE" : "FULL_PROFILE";
   id->version = keep("OpenCL 3.0 pocl-rvx " + device.target.isa).c_str();
   id->version_as_int = 300;
   id->version_as_cl = CL_MAKE_VERSION(3, 0, 0);
@@ -82,8 +85,7 @@ void describe_execution(const Device &device, cl_device_id id) {
   id->on_host_queue_props = CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
   id->queue_properties = id->on_host_queue_props;
   id->profiling_timer_resolution = device.models_event_times ? 1 : std::max<uint64_t>(second_ns / device.timer_hz, 1);
-  const uint64_t clock_hz = device.stated_clock_hz != 0 ? device.stated_clock_hz : device.timer_hz;
-  id->max_clock_frequency = std::max<uint64_t>(clock_hz / 1'000'000, 1);
+  id->max_clock_frequency = (device.model.clock_hz + 500'000) / 1'000'000;
   id->max_compute_units = device.harts;
   id->max_work_item_dimensions = 3;
   std::ranges::copy(device.max_group_size, id->max_work_item_sizes);

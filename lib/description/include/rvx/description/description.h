@@ -28,11 +28,24 @@ struct Isa {
   std::string text; ///< lower case and without version numbers, as -march takes it
   /// Every extension, the implied ones included: "i", "m", "d", "zicsr", "zve32x" and so on.
   std::set<std::string, std::less<>> extensions;
+  /// Those that were named and are in neither of the above: as they mean nothing to kernels, or as a tool lacks them.
+  std::vector<std::string> ignored, not_in_llvm, not_in_qemu;
 
   bool has(std::string_view extension) const { return extensions.contains(extension); }
   bool has_vectors() const { return has("zve32x"); }
   bool has_doubles() const { return has("d"); }
+  unsigned least_vlen() const; ///< 0 without a vector unit
 };
+
+/// What parse_isa leaves out.
+struct IsaLimits {
+  bool to_qemus_extensions = false;
+  unsigned most_zvl_bits = UINT32_MAX; ///< extensions that ask for a larger VLEN are dropped
+};
+
+inline constexpr unsigned least_qemu_vlen = 128, most_qemu_vlen = 1024;
+
+enum class Mmu { Sv39, Sv48 };
 
 /// A register that the firmware answers for.
 struct Csr {
@@ -59,12 +72,22 @@ struct BuiltinKernel {
   std::filesystem::path file; ///< OpenCL C that defines the kernel `name`
 };
 
+/// How many maps a device of Linux's UIO can have.
+inline constexpr unsigned uio_maps = 5;
+
+struct UioRegister {
+  unsigned map = 0;
+  uint64_t offset = 0;
+};
+
 /// How to reach a device that someone else started.
 struct Attachment {
   std::filesystem::path memory;   ///< a file that can be mapped
   std::filesystem::path doorbell; ///< a Unix socket or a character device
   uint64_t offset = 0;            ///< where in `memory` the firmware starts
   uint64_t size = 0;              ///< the bytes from there that the driver may use; 0 for the rest of the file
+  std::optional<unsigned> map;    ///< `memory` is a UIO device, and `offset` counts from the start of this map
+  std::optional<UioRegister> doorbell_register; ///< of `doorbell`; with it, a store there rings and not a write
 };
 
 /// How to reach rvx-agent, the program that makes a RISC-V Linux machine a device.
@@ -93,6 +116,7 @@ struct Device {
   uint64_t local_memory_bytes = 1 << 20; ///< for each hart
   uint64_t stack_bytes = 64 << 20;       ///< for each hart
   bool paging = true;
+  std::optional<Mmu> mmu; ///< without it, the widest that the harts have
   bool host_mapping = true;
   bool coherent = true; ///< false for a card whose memory the host can only read and write, behind the harts' caches
   std::optional<Scratchpad> scratchpad;
@@ -100,8 +124,8 @@ struct Device {
   Timing timing = *default_timing();
 
   std::string cpu; ///< the LLVM processor to tune for; empty without the key, and for the generic core
-  /// Whether `timing` has these from the description or its `cpu`, and not only from the generic core.
-  bool states_clock = false, states_caches = false;
+  /// Whether `timing` has its caches from the description or its `cpu`, and not only from the generic core.
+  bool states_caches = false;
 
   std::filesystem::path sysroot;   ///< the vendor's C headers and libraries, or empty
   std::filesystem::path toolchain; ///< the folder of the vendor's GNU toolchain, or empty
@@ -113,7 +137,12 @@ struct Device {
   Backend backend = Backend::Ring;
   std::filesystem::path backend_library; ///< empty for a built-in backend
   std::optional<Attachment> attach;      ///< without it, the ring backend starts QEMU
+  std::filesystem::path card;            ///< the node of the accel backend; empty for the first card
   Agent agent;
+
+  std::vector<std::string> warnings; ///< a line for each thing that is allowed, but may not be what was meant
+
+  bool runs_on_qemu() const { return backend == Backend::Ring && !attach; }
 };
 
 /// Errors are one line: "FILE:LINE: what is wrong; what to do". Each of `settings` is a KEY=VALUE that overrides
@@ -133,12 +162,14 @@ Result<std::vector<Device>> load_from_environment();
 /// The presets' names, sorted.
 std::vector<std::string> presets();
 
-/// An ISA string in any letter case, such as "RV64GC_Zba".
-Result<Isa> parse_isa(std::string_view text);
+/// An ISA string as -march, /proc/cpuinfo or a device tree has it, or a profile such as "rva23u64".
+Result<Isa> parse_isa(std::string_view text, IsaLimits limits = {});
 
-/// The extensions of a processor's ISA string that we can compile for and run. Those that fix a least VLEN are left out
-/// too, so that a description can choose another.
-Result<Isa> usable_isa(std::string_view text);
+/// Whether QEMU 10 runs this extension.
+bool qemu_has(std::string_view extension);
+
+/// Gives a device that runs on QEMU the nearest VLEN that QEMU has, with a warning if that is a change.
+void fit_to_qemu(Device &device);
 
 /// In the largest unit that gives a whole number, such as "48 KiB".
 std::string size_text(uint64_t bytes);
