@@ -9,6 +9,7 @@ PHDRS {
 SECTIONS {
   . = 0x80000000;
   .text : {
+    image_start = .;
     KEEP(*(.text.header))
     *(.text .text.*)
     *(.rodata .rodata.* .srodata .srodata.*)

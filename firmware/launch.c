@@ -124,6 +124,7 @@ static void run_on_hart(unsigned index, const struct rvx_command *command) {
     MARK(RVX_MARK_COUNT);
     run_groups(index, launch, counter, first_group, saved);
     MARK(RVX_MARK_WAIT);
+    allow_another_trap();
     if (timed)
       span->end = now();
   }

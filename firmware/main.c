@@ -1,35 +1,14 @@
 // Boot, and hart 0's loop over the command ring.
+#include "hart_setup.h"
 #include "interrupts.h"
 #include "ipi.h"
 #include "launch.h"
 #include "memory.h"
 #include "platform.h"
 #include "state.h"
-#include "switch.h"
 
 // The long poll keeps hart 0 awake for a host that waits for each launch before it sends the next.
 enum { LONG_POLL_MICROSECONDS = 200, SHORT_POLL_MICROSECONDS = 10, MISSES_PER_LONG_POLL = 8 };
-
-static void open_hart_to_kernels(void) {
-  enum { PMP_ALL_ACCESS_NAPOT = 0x1f, COUNT_CYCLE_TIME_INSTRET = 7 };
-  CSR_WRITE(pmpaddr0, UINT64_MAX);
-  CSR_WRITE(pmpcfg0, PMP_ALL_ACCESS_NAPOT);
-  CSR_WRITE(medeleg, 0);
-  CSR_WRITE(mideleg, 0);
-  CSR_WRITE(mcounteren, COUNT_CYCLE_TIME_INSTRET);
-  CSR_WRITE(scounteren, COUNT_CYCLE_TIME_INSTRET);
-  CSR_SET(mstatus, MSTATUS_FS | MSTATUS_VS);
-}
-
-static void identify(struct rvx_identity *identity, const struct rvx_header *header) {
-  identity->physical_base = (uint64_t)header;
-  identity->misa = CSR_READ(misa);
-  identity->vlen = 8 * CSR_READ(CSR_VLENB);
-  identity->timer_hz = platform_timer_hz();
-  CSR_WRITE(satp, RVX_SATP_SV48);
-  identity->has_sv48 = CSR_READ(satp) == RVX_SATP_SV48;
-  CSR_WRITE(satp, 0);
-}
 
 /// Stores each word back in place, because QEMU notices new code only when one of its own harts writes it.
 /// `rvx debug` sets a breakpoint on this function by its name.
@@ -83,16 +62,16 @@ static _Noreturn void serve_commands(void) {
 
 /// Each hart comes here from start.S.
 _Noreturn void boot(unsigned index, const struct rvx_header *header) {
-  open_hart_to_kernels();
+  set_up_hart(index);
   STORE(control.tlb[index].epoch, HART_IDLE);
   STORE(harts[index].asleep, 1);
   fence();
   if (index == 0) {
-    identify(&control.identity, header);
+    control.identity.physical_base = (uint64_t)header;
+    control.identity.timer_hz = platform_timer_hz();
     platform_set_timer(UINT64_MAX);
     platform_open_doorbell();
   }
-  CSR_WRITE(mtvec, trap_vector);
   CSR_WRITE(mie, index == 0 ? INTERRUPT_SOFTWARE | INTERRUPT_TIMER | INTERRUPT_EXTERNAL : INTERRUPT_SOFTWARE);
 
   // Harts come online in order, each waking the next, so that no hart spins for another.

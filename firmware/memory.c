@@ -5,16 +5,19 @@
 static uint64_t touched_count;
 
 /// In a valid address, all bits above those that the page table translates equal the highest of them.
-static bool is_canonical(uint64_t address) {
-  enum { UNUSED_BITS = 64 - RVX_PAGE_SHIFT - RVX_PTE_LEVELS * RVX_PTE_INDEX_BITS };
-  return (uint64_t)((int64_t)(address << UNUSED_BITS) >> UNUSED_BITS) == address;
+static bool is_canonical(uint64_t address, int levels) {
+  const int unused_bits = 64 - RVX_PAGE_SHIFT - levels * RVX_PTE_INDEX_BITS;
+  return (uint64_t)((int64_t)(address << unused_bits) >> unused_bits) == address;
 }
 
 uint64_t *find_pte(uint64_t address) {
-  if (!control.configuration.paging || !is_canonical(address))
+  if (!control.configuration.paging)
     return 0;
-  uint64_t *table = (uint64_t *)((CSR_READ(satp) & SATP_PAGE_NUMBER_MASK) << RVX_PAGE_SHIFT);
-  for (int level = RVX_PTE_LEVELS - 1; level > 0; --level) {
+  const uint64_t root = CSR_READ(satp);
+  if (!is_canonical(address, rvx_satp_levels(root)))
+    return 0;
+  uint64_t *table = (uint64_t *)((root & SATP_PAGE_NUMBER_MASK) << RVX_PAGE_SHIFT);
+  for (int level = rvx_satp_levels(root) - 1; level > 0; --level) {
     const uint64_t entry = LOAD(table[rvx_pte_index(address, level)]);
     if (!(entry & RVX_PTE_VALID))
       return 0;

@@ -1,8 +1,9 @@
-// The structure offsets that the assembly files use. launch.c checks them.
+// The numbers that the assembly files share with C. launch.c checks the structure offsets.
 #ifndef RVX_FIRMWARE_OFFSETS_H
 #define RVX_FIRMWARE_OFFSETS_H
 
 #define FIRMWARE_STACK_SHIFT 12
+#define MSTATUS_MDT_BIT 42
 #define TRAP_FRAME_BYTES 256
 
 #define DISPATCH_NUM_GROUPS_X 0

@@ -10,6 +10,9 @@ unsigned platform_hart_index(void);
 /// The rate of the `time` CSR.
 uint64_t platform_timer_hz(void);
 
+/// Reads the timer's `mtime`. Only a port whose harts trap on the `time` CSR needs to define it.
+uint64_t platform_time(void);
+
 /// Routes the doorbell to hart 0's machine external interrupt.
 void platform_open_doorbell(void);
 void platform_clear_doorbell(void);

@@ -4,6 +4,7 @@
 
 #define CLINT_MSIP ((volatile uint32_t *)0x2000000)
 #define CLINT_MTIMECMP ((volatile uint64_t *)0x2004000)
+#define CLINT_MTIME (*(volatile uint64_t *)0x200bff8)
 #define PLIC_PRIORITY ((volatile uint32_t *)0xc000000)
 #define PLIC_ENABLE (*(volatile uint32_t *)0xc002000)
 #define PLIC_THRESHOLD (*(volatile uint32_t *)0xc200000)
@@ -17,6 +18,8 @@ enum { UART_IRQ = 10, UART_DATA_READY = 1, TIMER_HZ = 10000000 };
 unsigned platform_hart_index(void) { return CSR_READ(mhartid); }
 
 uint64_t platform_timer_hz(void) { return TIMER_HZ; }
+
+uint64_t platform_time(void) { return CLINT_MTIME; }
 
 void platform_open_doorbell(void) {
   PLIC_PRIORITY[UART_IRQ] = 1;

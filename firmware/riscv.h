@@ -2,6 +2,8 @@
 #ifndef RVX_FIRMWARE_RISCV_H
 #define RVX_FIRMWARE_RISCV_H
 
+#include "offsets.h"
+
 #include <stdint.h>
 
 // Two steps, so that a macro which stands for a number can name a CSR.
@@ -10,9 +12,13 @@
 
 // By number, because the assembler knows their names only with the extensions that the firmware is built without.
 #define CSR_FCSR 0x003
+#define CSR_SENVCFG 0x10a
+#define CSR_SSTATEEN0 0x10c
+#define CSR_MENVCFG 0x30a
+#define CSR_MSTATEEN0 0x30c
 #define CSR_VLENB 0xc22
 
-/// Gives 0 for a CSR that the hart lacks, while the boot's trap vector is in place.
+/// Gives 0 for a CSR that the hart lacks, while probe_vector is the trap vector.
 #define CSR_READ(csr)                                                                                                  \
   ({                                                                                                                   \
     uint64_t value_ = 0;                                                                                               \
@@ -33,7 +39,9 @@ static inline void fence_release(void) { __asm__ volatile("fence rw, w" : : : "m
 static inline void flush_tlb(void) { __asm__ volatile("sfence.vma" : : : "memory"); }
 static inline void flush_instructions(void) { __asm__ volatile("fence.i" : : : "memory"); }
 static inline void wait_for_interrupt(void) { __asm__ volatile("wfi" : : : "memory"); }
-static inline uint64_t now(void) { return CSR_READ(time); }
+
+/// With Smdbltrp a trap sets MDT, and another one before `mret` would stop the hart without a word.
+static inline void allow_another_trap(void) { CSR_CLEAR(mstatus, UINT64_C(1) << MSTATUS_MDT_BIT); }
 
 enum {
   MSTATUS_MPIE = 1 << 7,

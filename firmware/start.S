@@ -2,6 +2,9 @@
 #include "offsets.h"
 #include "rvx_protocol.h"
 
+#define CSR_MNSTATUS 0x744
+#define MNSTATUS_NMIE 8
+
   .section .text.header, "ax"
   .globl _start
 _start: // struct rvx_header
@@ -14,8 +17,15 @@ _start: // struct rvx_header
 reset:
   csrw mie, zero
   csrw mscratch, zero
-  lla t0, skip_instruction
+  lla t0, probe_vector
   csrw mtvec, t0
+  // A hart with Smdbltrp or Smrnmi can take no trap after a reset until these two bits are changed, in this order.
+  li t0, 1 << MSTATUS_MDT_BIT
+  csrc mstatus, t0
+  csrsi CSR_MNSTATUS, MNSTATUS_NMIE
+  lla t0, trap_vector
+  csrw mtvec, t0
+  lla sp, stacks + (1 << FIRMWARE_STACK_SHIFT) // hart 0's, in case of a panic before this hart has its own
   call platform_hart_index
   li t0, RVX_MAX_HARTS
   bgeu a0, t0, park
@@ -28,16 +38,6 @@ reset:
 park:
   wfi
   j park
-
-// The trap vector during boot: an access to a CSR that the hart lacks does nothing.
-  .balign 4
-skip_instruction:
-  csrw mscratch, t0
-  csrr t0, mepc
-  addi t0, t0, 4
-  csrw mepc, t0
-  csrrw t0, mscratch, zero
-  mret
 
   .section .uninitialized.stacks, "aw", @nobits
   .balign 16

@@ -2,6 +2,7 @@
 #ifndef RVX_FIRMWARE_STATE_H
 #define RVX_FIRMWARE_STATE_H
 
+#include "platform.h"
 #include "riscv.h"
 #include "rvx_protocol.h"
 
@@ -27,6 +28,9 @@ extern struct rvx_control control;
 extern struct rvx_rings rings;
 extern struct hart harts[RVX_MAX_HARTS];
 extern struct running_launch running;
+extern bool has_time_csr;
+
+static inline uint64_t now(void) { return has_time_csr ? CSR_READ(time) : platform_time(); }
 
 static inline uint64_t to_ticks(uint64_t microseconds) {
   enum { MICROSECONDS_PER_SECOND = 1000000 };

@@ -19,6 +19,12 @@
   .endr
   .endm
 
+  .macro restore_frame
+  trap_frame ld
+  ld t0, 8 * 5 - TRAP_FRAME_BYTES(sp)
+  ld sp, 8 * 2 - TRAP_FRAME_BYTES(sp)
+  .endm
+
   .text
 // Takes the arguments of dispatch_groups, and the kernel's stack in a7. The caller has set mepc.
   .globl enter_kernel
@@ -68,11 +74,10 @@ save_frame:
   call handle_trap
   addi sp, sp, TRAP_FRAME_BYTES
   beqz a0, leave_kernel
+  bltz a0, show_fault_to_debugger
   csrw mscratch, sp
 load_frame:
-  trap_frame ld
-  ld t0, 8 * 5 - TRAP_FRAME_BYTES(sp)
-  ld sp, 8 * 2 - TRAP_FRAME_BYTES(sp)
+  restore_frame
   j 1f
 1:
   slti zero, zero, RVX_MARK_COUNT
@@ -81,6 +86,24 @@ load_frame:
 firmware_trapped:
   csrrw sp, mscratch, zero
   tail panic
+
+// `rvx debug` has a breakpoint at fault_stop, where the registers are the kernel's as they were at its fault.
+show_fault_to_debugger:
+  csrw mscratch, sp
+  restore_frame
+fault_stop:
+  mret
+
+// The trap vector while CSRs are tried that the hart may lack. It skips the instruction.
+  .balign 4
+  .globl probe_vector
+probe_vector:
+  csrw mscratch, t0
+  csrr t0, mepc
+  addi t0, t0, 4
+  csrw mepc, t0
+  csrrw t0, mscratch, zero
+  mret
 
 // The callee-saved registers hold the firmware's own values whenever a kernel starts.
   .globl clear_integer_registers

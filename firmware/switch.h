@@ -10,6 +10,7 @@ void enter_kernel(uint64_t function, uint64_t arguments, uint64_t dispatch_hart,
 /// As enter_kernel, for a kernel that goes on at mepc with these 32 integer registers.
 void resume_kernel(const uint64_t *registers);
 void trap_vector(void);
+void probe_vector(void);
 void clear_integer_registers(void);
 void clear_float_registers(void);
 void clear_vector_registers(void);

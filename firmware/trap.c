@@ -1,4 +1,5 @@
 // What the trap vector of switch.S calls. The firmware answers some traps of a kernel; the others end the launch.
+#include "counters.h"
 #include "interrupts.h"
 #include "memory.h"
 #include "platform.h"
@@ -7,6 +8,12 @@
 
 /// A kernel reads its cluster from this bit of mhartid up, and its core below.
 enum { CLUSTER_SHIFT = 16 };
+
+/// `rvx debug` sets this by its name.
+static volatile bool debugger_is_attached;
+
+/// What switch.S does next. It tests the sign.
+enum next_step { SHOW_FAULT_TO_DEBUGGER = -1, LEAVE_KERNEL = 0, RESUME_KERNEL = 1 };
 
 static uint16_t read_code(uint64_t address) {
   const uint64_t *entry = find_pte(address);
@@ -26,7 +33,7 @@ static bool find_csr(unsigned index, uint64_t number, uint64_t *value) {
       *value = configuration->csrs[i].value;
       return true;
     }
-  return false;
+  return read_counter(number, value);
 }
 
 static bool answer_csr_read(unsigned index, uint64_t *registers) {
@@ -41,11 +48,11 @@ static bool answer_csr_read(unsigned index, uint64_t *registers) {
   return true;
 }
 
-static void record(unsigned index, const uint64_t *registers, enum rvx_outcome outcome) {
+static enum next_step record(unsigned index, const uint64_t *registers, enum rvx_outcome outcome) {
   // If this is a fault and another hart was stopped first, the fault comes again when the launch is resumed.
   save_hart(index, registers);
   if (!claim_trap_record(index, outcome))
-    return;
+    return LEAVE_KERNEL;
   struct rvx_trap *trap = &running_completion()->trap;
   trap->mcause = CSR_READ(mcause);
   trap->mtval = CSR_READ(mtval);
@@ -59,10 +66,14 @@ static void record(unsigned index, const uint64_t *registers, enum rvx_outcome o
   for (int i = 0; i < 8; ++i)
     trap->a[i] = registers[REGISTER_A0 + i];
   stop_launch();
+  if (!debugger_is_attached || outcome != RVX_OUTCOME_TRAP)
+    return LEAVE_KERNEL;
+  platform_interrupt_hart(index); // so that it leaves the kernel as soon as the debugger lets it go on
+  return SHOW_FAULT_TO_DEBUGGER;
 }
 
-/// Returns whether the kernel goes on.
-bool handle_trap(uint64_t *registers) {
+enum next_step handle_trap(uint64_t *registers) {
+  allow_another_trap();
   const unsigned index = platform_hart_index();
   const uint64_t cause = CSR_READ(mcause);
   if (cause & CAUSE_INTERRUPT) {
@@ -70,26 +81,12 @@ bool handle_trap(uint64_t *registers) {
     if (harts[index].mapping_epoch != LOAD(control.mapping_epoch))
       refresh_mappings(index);
     if (!LOAD(running.stopping))
-      return true;
-    record(index, registers, RVX_OUTCOME_STOPPED);
-    return false;
+      return RESUME_KERNEL;
+    return record(index, registers, RVX_OUTCOME_STOPPED);
   }
   if ((cause == CAUSE_LOAD_PAGE_FAULT || cause == CAUSE_STORE_PAGE_FAULT) && map_on_demand(CSR_READ(mtval)))
-    return true;
+    return RESUME_KERNEL;
   if (cause == CAUSE_ILLEGAL_INSTRUCTION && answer_csr_read(index, registers))
-    return true;
-  record(index, registers, RVX_OUTCOME_TRAP);
-  return false;
-}
-
-/// A trap in the firmware itself. Tells the host, and stops this hart for good.
-_Noreturn void panic(void) {
-  control.panic_cause = CSR_READ(mcause);
-  fence_release();
-  STORE(control.panic_pc, CSR_READ(mepc) | 1); // an odd value, so that a pc of 0 shows too
-  fence();
-  platform_interrupt_host();
-  CSR_WRITE(mie, 0);
-  for (;;)
-    wait_for_interrupt();
+    return RESUME_KERNEL;
+  return record(index, registers, RVX_OUTCOME_TRAP);
 }

@@ -30,7 +30,6 @@
 #ifndef __ASSEMBLER__
 #ifdef __KERNEL__ // the Linux driver
 #include <linux/types.h>
-#define UINT64_C U64_C
 #else
 #include <stdint.h>
 #endif
@@ -83,7 +82,14 @@ struct rvx_identity {
   uint64_t misa;
   uint64_t vlen; ///< bits; 0 without a vector unit
   uint64_t timer_hz;
-  uint64_t has_sv48;
+  uint64_t has_sv48, has_sv39;
+};
+
+/// A trap in the firmware itself.
+struct rvx_panic {
+  uint64_t pc; ///< 0 until there is one. Then it is written last, and with bit 0 set, so that a pc of 0 shows too.
+  uint64_t mcause, mtval;
+  uint64_t image_start; ///< the header's address, since this may happen before `identity` is valid
 };
 
 /// Memory that the firmware and kernels both use. The two addresses are equal without paging.
@@ -125,7 +131,7 @@ struct rvx_control {
   uint64_t completed RVX_CACHE_LINE;
   uint64_t asleep RVX_CACHE_LINE; ///< the next command needs the doorbell; the host clears it when it rings
   uint64_t harts_online RVX_CACHE_LINE;
-  uint64_t panic_cause, panic_pc; ///< a trap in the firmware itself, if `panic_pc` is not 0
+  struct rvx_panic panic;
   struct rvx_identity identity;
   /// The mapping epoch at each hart's last TLB flush, or UINT64_MAX while the hart runs no kernel.
   struct {
@@ -261,7 +267,7 @@ struct rvx_rings {
   struct rvx_mailbox mailbox;
 };
 
-// Sv48 page table entries
+// Page tables of Sv39 and Sv48
 
 enum rvx_pte_bits {
   RVX_PTE_VALID = 1,
@@ -276,11 +282,13 @@ enum rvx_pte_bits {
 };
 
 #define RVX_PAGE_SHIFT 12
-#define RVX_PTE_LEVELS 4
 #define RVX_PTE_INDEX_BITS 9         // of an address, for each level
 #define RVX_PTE_PAGE_NUMBER_SHIFT 10 // where an entry holds its physical page number
-#define RVX_SATP_SV48 (UINT64_C(9) << 60)
+#define RVX_SATP_MODE_SHIFT 60
+#define RVX_SATP_SV39 ((uint64_t)8 << RVX_SATP_MODE_SHIFT)
+#define RVX_SATP_SV48 ((uint64_t)9 << RVX_SATP_MODE_SHIFT)
 
+static inline int rvx_satp_levels(uint64_t satp) { return satp < RVX_SATP_SV48 ? 3 : 4; }
 static inline uint64_t rvx_pte_index(uint64_t address, int level) {
   return (address >> (RVX_PAGE_SHIFT + RVX_PTE_INDEX_BITS * level)) & ((1 << RVX_PTE_INDEX_BITS) - 1);
 }

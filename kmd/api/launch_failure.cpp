@@ -1,6 +1,7 @@
 #include "launch_failure.h"
 
 #include "error.h"
+#include "firmware_panic.h"
 
 namespace rvx::kmd {
 namespace {
@@ -39,6 +40,8 @@ std::string describe_cause(const rvxFault &fault) {
 std::string describe_failure(rvxStatus status, const rvxFault &fault) {
   if (status == RVX_ERROR_LAUNCH_SKIPPED)
     return "the launch was skipped, since the one before it did not succeed";
+  if (const std::string panic = describe_panic(fault); status == RVX_ERROR_DEVICE_LOST && !panic.empty())
+    return "the device was lost: " + panic;
   if (status == RVX_ERROR_DEVICE_LOST)
     return "the device was lost while the launch was pending; the next launch restarts it";
   if (fault.cause == RVX_FAULT_TIMEOUT && fault.pc == 0)

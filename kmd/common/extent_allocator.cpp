@@ -15,13 +15,31 @@ std::optional<Extent> ExtentAllocator::take(uint64_t bytes) {
   return Extent{found.offset, bytes};
 }
 
-std::vector<Extent> ExtentAllocator::gather(uint64_t bytes) {
+std::vector<Extent> ExtentAllocator::gather(uint64_t bytes, uint64_t alignment) {
+  if (const std::optional<Extent> whole = take(bytes))
+    return {*whole};
   std::vector<Extent> extents;
-  if (bytes > free_bytes_)
-    return extents;
-  for (; bytes > 0; bytes -= extents.back().bytes)
-    extents.push_back(*take(std::min(bytes, by_size_.rbegin()->first)));
+  for (auto free = by_size_.rbegin(); bytes > 0 && free != by_size_.rend(); ++free) {
+    const auto [size, offset] = *free;
+    const uint64_t start = (offset + alignment - 1) / alignment * alignment;
+    const uint64_t end = (offset + size) / alignment * alignment;
+    if (start < end)
+      bytes -= extents.emplace_back(Extent{start, std::min(bytes, end - start)}).bytes;
+  }
+  if (bytes > 0)
+    return {};
+  for (const Extent extent : extents)
+    cut_out(extent);
   return extents;
+}
+
+void ExtentAllocator::cut_out(Extent part) {
+  const auto [offset, bytes] = *std::prev(by_offset_.upper_bound(part.offset));
+  erase({offset, bytes});
+  if (offset < part.offset)
+    insert({offset, part.offset - offset});
+  if (part.end() < offset + bytes)
+    insert({part.end(), offset + bytes - part.end()});
 }
 
 void ExtentAllocator::give(Extent extent) {

@@ -19,8 +19,9 @@ public:
   /// From the smallest free extent that is large enough.
   std::optional<Extent> take(uint64_t bytes);
 
-  /// `bytes` in as few extents as can be, or none if fewer are free.
-  std::vector<Extent> gather(uint64_t bytes);
+  /// `bytes` in as few extents as can be, or none if fewer are free. If there are several, each starts at a multiple of
+  /// `alignment`, and each but the last ends at one.
+  std::vector<Extent> gather(uint64_t bytes, uint64_t alignment = 1);
 
   /// Frees an extent, or adds it to the range.
   void give(Extent extent);
@@ -28,6 +29,7 @@ public:
   uint64_t free_bytes() const { return free_bytes_; }
 
 private:
+  void cut_out(Extent part);
   void insert(Extent extent);
   void erase(Extent extent);
 

@@ -1,5 +1,7 @@
 #include "context.h"
 
+#include "error.h"
+
 #include <algorithm>
 
 namespace rvx::kmd::ring {
@@ -14,8 +16,8 @@ constexpr uint64_t chunks_per_hart = 16;
 
 Context::Context(Device &device) : device_(device), id_(++contexts_made) {
   if (const PageTable *workspace = device.workspace().page_table()) {
-    device.deferred_frees().retry_when_full([&] { page_table_.emplace(device.memory()); });
-    page_table_->share_upper_half(*workspace);
+    device.deferred_frees().retry_when_full([&] { page_table_.emplace(device.memory(), workspace->layout()); });
+    page_table_->share_tables_of(*workspace);
     satp_ = page_table_->satp();
   }
 }
@@ -24,6 +26,9 @@ void Context::map(const Allocation &allocation, unsigned flags) {
   if (!page_table_)
     return;
   const uint64_t address = allocation.address(), bytes = mapped_bytes(allocation, flags);
+  if (!page_table_->layout().suits_an_allocation({address, bytes}))
+    throw Error(RVX_ERROR_NOT_SUPPORTED, "a device with Sv39 cannot hold the address " + hex(address) +
+                                             " of another's memory; write mmu = \"sv39\" in its description");
   const std::lock_guard lock(table_mutex_);
   try {
     page_table_->map(address, allocation.pages(), flags & RVX_MEM_READ_ONLY ? pte_readable : pte_writable);

@@ -3,6 +3,7 @@
 #include "device_list.h"
 #include "launch/fault.h"
 
+#include <algorithm>
 #include <csignal>
 
 namespace rvx::kmd::ring {
@@ -14,6 +15,13 @@ constexpr uint64_t tlb_ticks_per_second = 4000;
 uint64_t least_spare_bytes(const description::Device &description) {
   constexpr uint64_t bytes_mapped_per_table_byte = 256; // half of what full tables reach
   return mib + (description.paging ? description.global_memory_bytes / bytes_mapped_per_table_byte : 0);
+}
+
+/// A device that shares memory with it must keep to the addresses that it can hold.
+bool any_device_has_sv39() {
+  return std::ranges::any_of(fixed_devices(), [](const DescribedDevice &each) {
+    return each.description().paging && each.description().mmu == description::Mmu::Sv39;
+  });
 }
 
 /// A backend that builds on this one may have changed the settings, so they have the last word.
@@ -35,12 +43,15 @@ description::Device describe(const rvxBackendSettings &settings) {
 
 Device::Device(const rvxBackendSettings &settings)
     : description_(describe(settings)), transport_(make_transport(description_, settings.ordinal)),
-      connection_(*transport_, harts()), host_addresses_(transport_->aperture()) {
+      connection_(*transport_, harts()) {
   connection_.open();
   check_against_description();
   why_no_counters_ = transport_->why_no_counters();
   memory_.emplace(transport_->aperture(), connection_.identity().physical_base, connection_.header().reserved_bytes);
-  workspace_.emplace(*memory_, description_, connection_.header());
+  workspace_.emplace(*memory_, description_, connection_.header(), own_layout());
+  if (description_.paging)
+    host_addresses_.emplace(transport_->aperture(),
+                            transport_->share_group() != 0 && any_device_has_sv39() ? sv39_layout : own_layout());
   configure();
   queue_.emplace(
       connection_, harts(),
@@ -50,13 +61,19 @@ Device::Device(const rvxBackendSettings &settings)
       [this] { reconnect(); });
 }
 
+const AddressLayout &Device::own_layout() const {
+  return description_.mmu != description::Mmu::Sv39 && connection_.identity().has_sv48 ? sv48_layout : sv39_layout;
+}
+
 /// The API layer checks the ISA and the VLEN, as it does for every backend.
 void Device::check_against_description() const {
   const auto refuse = [&](const std::string &reason) {
     throw Error(RVX_ERROR_NO_DEVICE, description_.path.string() + ": " + reason);
   };
-  if (description_.paging && !connection_.identity().has_sv48)
-    refuse("the device has no Sv48; set paging = false");
+  if (description_.paging && !connection_.identity().has_sv39)
+    refuse("the device has neither Sv39 nor Sv48; set paging = false");
+  if (description_.paging && description_.mmu == description::Mmu::Sv48 && !connection_.identity().has_sv48)
+    refuse("the device has no Sv48; set mmu = \"sv39\"");
   const uint64_t needed = connection_.header().reserved_bytes + Workspace::bytes_needed(description_) +
                           description_.global_memory_bytes / page_bytes * page_bytes + least_spare_bytes(description_);
   if (needed > transport_->aperture().bytes())
@@ -78,9 +95,6 @@ void Device::reconnect() {
   if (start_failure_injected_.exchange(false))
     throw Error(RVX_ERROR_NO_DEVICE, "rvxDeviceInjectFault asked for this failure");
   connection_.open();
-  // A transport that cannot reset the device finds it as it was, and the queue would give it up again at once.
-  if (connection_.has_panicked())
-    throw Error(RVX_ERROR_NO_DEVICE, "its firmware has trapped; load the firmware again");
   configure();
 }
 

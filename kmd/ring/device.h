@@ -26,11 +26,12 @@ public:
   DeferredFrees &deferred_frees() { return deferred_frees_; }
 
   /// Null without paging.
-  HostAddresses *host_addresses() { return description_.paging ? &host_addresses_ : nullptr; }
+  HostAddresses *host_addresses() { return host_addresses_ ? &*host_addresses_ : nullptr; }
 
   void inject(rvxInjectedFault fault);
 
 private:
+  const AddressLayout &own_layout() const;
   void check_against_description() const;
   void configure();
   void reconnect();
@@ -41,7 +42,7 @@ private:
   std::string why_no_counters_;
   std::optional<PhysicalMemory> memory_;
   std::optional<Workspace> workspace_;
-  HostAddresses host_addresses_;
+  std::optional<HostAddresses> host_addresses_;
   DeferredFrees deferred_frees_;
   std::atomic<bool> start_failure_injected_ = false;
   std::optional<Queue> queue_;

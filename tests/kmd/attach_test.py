@@ -1,15 +1,12 @@
 """The attach transport, on a QEMU that is started as docs/porting.md shows."""
 import os
 import re
-import shutil
 import struct
 import subprocess
 import unittest
 
-from scenarios import BUILD, PATIENCE, ScenarioTest
+from scenarios import BUILD, PATIENCE, PROGRAMS, QEMU, ScenarioTest
 
-BUNDLED = BUILD / "libexec/pocl-rvx/qemu/usr/bin/qemu-system-riscv64"
-QEMU = BUNDLED if BUNDLED.exists() else shutil.which("qemu-system-riscv64")
 VERSION_OFFSET = 16
 
 
@@ -30,10 +27,10 @@ class Attach(ScenarioTest):
                 return qemu, said
         self.fail(said)
 
-    def describe(self, doorbell="doorbell.sock", **changes):
+    def describe(self, doorbell="doorbell.sock", memory="device.ram", attach=(), **changes):
         keys = dict(version=1, isa="rv64gcv", vlen=256, clusters=2, cores=2, global_memory="256M", stack_memory="8M")
         lines = [f"{key} = {value!r}" for key, value in (keys | changes).items()]
-        lines += ["[attach]", "memory = 'device.ram'", f"doorbell = '{doorbell}'", "size = '508M'"]
+        lines += ["[attach]", f"memory = '{memory}'", f"doorbell = '{doorbell}'", "size = '508M'", *attach]
         (self.folder / "board.toml").write_text("\n".join(lines))
         self.environment["RVX_DEVICE"] = str(self.folder / "board.toml")
 
@@ -43,8 +40,7 @@ class Attach(ScenarioTest):
     def test_the_suite_passes(self):
         self.boot()
         self.describe()
-        subprocess.run([BUILD / "bin/rvx-kmd-suite", "--gtest_brief=1", "--gtest_filter=-Slow*"],
-                       env=self.environment, check=True)
+        self.run_suite("-Slow*")
 
     def test_one_process_at_a_time_and_the_next_cleans_up(self):
         self.boot()
@@ -68,6 +64,16 @@ class Attach(ScenarioTest):
         _, said = self.boot("pty")
         self.describe(re.search(r"/dev/pts/\d+", said)[0])
         self.expect_device_works()
+
+    def test_a_uio_device(self):
+        self.skip_with_sanitizers()
+        self.boot()
+        (self.folder / "uio0").touch()
+        self.environment["LD_PRELOAD"] = str(PROGRAMS / "libkmd_uio_shim.so")
+        for place, tests in (("map = 1", "Memory.IsCopied*:Memory.IsMapped*:Faults.OutsideABuffer:Faults.TimeLimit*"),
+                             ("offset = 4096", "Faults.NullPointer")):
+            self.describe("uio0", "uio0", [place, "doorbell_map = 2", "doorbell_offset = 0x100c"], global_memory="16M")
+            self.run_suite(tests, cwd=self.folder)
 
     def test_mismatches_are_refused_by_name(self):
         self.describe()

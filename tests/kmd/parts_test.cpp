@@ -57,6 +57,20 @@ TEST(ExtentAllocator, AgreesWithABitmap) {
   }
 }
 
+TEST(ExtentAllocator, GathersPiecesThatAHostWithLargePagesCanMapInARow) {
+  ExtentAllocator allocator;
+  for (const Extent free : {Extent{3, 40}, {50, 33}, {100, 14}})
+    allocator.give(free);
+  EXPECT_TRUE(allocator.gather(41, 16).empty());
+  EXPECT_EQ(allocator.gather(40, 16).at(0).offset, 3U) << "one piece may start anywhere";
+  allocator.give({128, 20});
+  const std::vector<Extent> pieces = allocator.gather(34, 8);
+  ASSERT_EQ(pieces.size(), 2U);
+  EXPECT_EQ(std::tuple(pieces[0].offset, pieces[0].bytes, pieces[1].offset, pieces[1].bytes),
+            std::tuple(56U, 24U, 128U, 10U));
+  EXPECT_EQ(allocator.free_bytes(), 33U);
+}
+
 TEST(PhysicalMemory, GoesBackToTheHostWhenFreed) {
   const UniqueFd file(memfd_create("test", MFD_CLOEXEC));
   ASSERT_EQ(ftruncate(file.get(), 64 * page_bytes), 0);

@@ -8,10 +8,7 @@ import socket
 import sys
 import unittest
 
-from scenarios import BUILD, PATIENCE, ScenarioTest, is_running
-
-QEMU = os.environ.get("RVX_QEMU") or shutil.which(
-    "qemu-system-riscv64", path=f"{BUILD}/libexec/pocl-rvx/qemu/usr/bin:{os.environ['PATH']}")
+from scenarios import BUILD, PATIENCE, QEMU, ScenarioTest, is_running
 
 
 class HostProcess(ScenarioTest):
@@ -65,8 +62,7 @@ class HostProcess(ScenarioTest):
         self.assertNotIn(os.readlink(f"/proc/self/fd/{reader}"), held)
 
     def test_a_limit_on_address_space_gives_a_smaller_device(self):
-        if b"san_init" in (BUILD / "lib/librvx-kmd.so").read_bytes():
-            self.skipTest("sanitizers need terabytes of address space")
+        self.skip_with_sanitizers()
         for gib in (3, 8):
             limit = (gib << 30, gib << 30)
             self.expect_end(*self.start("plain", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, limit)), 0)

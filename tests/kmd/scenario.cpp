@@ -185,11 +185,39 @@ void without_standard_streams() {
   dprintf(output, "%lu\n", attribute(RVX_ATTRIBUTE_PROCESS_ID));
 }
 
+void uses_cache_blocks_and_counters() {
+  const Session session;
+  const rvxAddress buffer = session.allocate();
+  session.write(buffer + 8, 1);
+  session.run({"use_cache_blocks", {buffer}});
+  expect(session.read(buffer + 8) == 0, "the block is zero");
+  expect(session.attempt({"use_cache_blocks", {buffer + page}}).fault.cause == RVX_FAULT_STORE, "paging protects");
+  session.run({"show_counters", {buffer}});
+  expect(session.read(buffer) != 0, "instructions are counted");
+}
+
+void panics() {
+  const Session session;
+  expect(session.attempt({"trap_as_the_firmware"}).status == RVX_ERROR_DEVICE_LOST, "the device was lost");
+  std::printf("%s\n%#lx\n", rvxGetLastError(), session.symbol("trap_as_the_firmware") + 4);
+  use_device();
+}
+
+void shows_addresses() {
+  const Session session;
+  rvxHartMemory memory{};
+  check(rvxDeviceGetHartMemory(&memory, 0, 0, device()));
+  std::printf("%lu %lu %lu %lu\n", session.allocate(), session.allocate(mib), memory.local_memory, memory.stack);
+}
+
 } // namespace
 
 int main(int, char **arguments) {
   const std::map<std::string, void (*)()> scenarios{{"plain", plain},
                                                     {"endless", endless},
+                                                    {"cache-blocks-and-counters", uses_cache_blocks_and_counters},
+                                                    {"panics", panics},
+                                                    {"shows-addresses", shows_addresses},
                                                     {"exit-in-flight", [] { start_endless_launch(); }},
                                                     {"exec-in-flight", exec_in_flight},
                                                     {"hold-device", hold_device},

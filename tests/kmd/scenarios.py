@@ -1,6 +1,7 @@
 """Runs kmd_scenario, for the tests that watch an application from outside."""
 import os
 import pathlib
+import shutil
 import subprocess
 import tempfile
 import time
@@ -9,6 +10,8 @@ import unittest
 BUILD = pathlib.Path(os.environ["RVX_BUILD_DIR"])
 PROGRAMS = BUILD / "tests/kmd"
 PATIENCE = 60
+QEMU = os.environ.get("RVX_QEMU") or shutil.which(
+    "qemu-system-riscv64", path=f"{BUILD}/libexec/pocl-rvx/qemu/usr/bin:{os.environ['PATH']}")
 
 
 def is_running(pid):
@@ -40,6 +43,14 @@ class ScenarioTest(unittest.TestCase):
                                 capture_output=True, timeout=PATIENCE, **options)
         self.assertEqual((result.returncode, result.stderr.count("\n")), (1, 1), result.stderr)
         return result.stderr
+
+    def run_suite(self, tests, **options):
+        subprocess.run([BUILD / "bin/rvx-kmd-suite", "--gtest_brief=1", "--gtest_filter=" + tests], env=self.environment,
+                       check=True, **options)
+
+    def skip_with_sanitizers(self):
+        if b"san_init" in (BUILD / "lib/librvx-kmd.so").read_bytes():
+            self.skipTest("sanitizers need the address space and mmap to themselves")
 
     def eventually(self, condition):
         deadline = time.monotonic() + PATIENCE

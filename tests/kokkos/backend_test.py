@@ -8,7 +8,10 @@ from rvx_testing import run
 
 class BackendTest(KokkosTestCase):
     def test_features(self):
-        self.succeed([self.build_program("features"), "--gtest_brief=1"])
+        program = self.build_program("features")
+        for mmu in ("sv48", "sv39"):
+            with self.subTest(mmu):
+                self.succeed([program, "--gtest_brief=1"], RVX_SET=f"mmu={mmu}")
 
     def test_scenarios(self):
         program = self.build_program("scenarios")

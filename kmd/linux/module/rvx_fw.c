@@ -69,7 +69,7 @@ bool rvx_fw_has_answered(struct rvx_device *rdev)
 {
 	struct rvx_fw *fw = &rdev->fw;
 
-	return readq(&fw->control->completed) == fw->submitted || readq(&fw->control->panic_pc);
+	return readq(&fw->control->completed) == fw->submitted || readq(&fw->control->panic.pc);
 }
 
 /* Waits until the last command is complete. After an error the card needs a restart. */
@@ -84,9 +84,9 @@ int rvx_fw_wait(struct rvx_device *rdev, unsigned int timeout_ms)
 	}
 	/* What the firmware wrote before it answered is read only now. */
 	rmb();
-	if (readq(&control->panic_pc)) {
+	if (readq(&control->panic.pc)) {
 		drm_err(&rdev->drm, "the firmware trapped with mcause %#llx at %#llx\n",
-			(u64)readq(&control->panic_cause), readq(&control->panic_pc) & ~1ULL);
+			(u64)readq(&control->panic.mcause), readq(&control->panic.pc) & ~1ULL);
 		return -EIO;
 	}
 	return 0;

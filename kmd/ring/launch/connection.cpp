@@ -1,6 +1,7 @@
 #include "launch/connection.h"
 
 #include "error.h"
+#include "firmware_panic.h"
 
 #include <algorithm>
 #include <cstring>
@@ -46,8 +47,12 @@ void Connection::check_header() {
 void Connection::wait_until(const std::function<bool()> &condition,
                             const std::function<std::string()> &otherwise) const {
   const uint64_t deadline = now_ns() + handshake_timeout;
-  while (!condition()) {
-    if (doorbell()->wait(handshake_poll_ms) == Doorbell::Event::Closed)
+  for (bool is_closed = false; has_panicked() || !condition();
+       is_closed = doorbell()->wait(handshake_poll_ms) == Doorbell::Event::Closed) {
+    // A transport that cannot reset the device also finds the panic that an earlier host saw.
+    if (has_panicked())
+      refuse(describe_panic(panic()) + "; correct the cause, and load the firmware again");
+    if (is_closed)
       refuse("the device closed its doorbell while it was being set up");
     if (now_ns() > deadline && !condition())
       refuse(otherwise());
@@ -112,6 +117,13 @@ std::shared_ptr<Doorbell> Connection::doorbell() const {
 void Connection::ring_doorbell() const {
   if (const auto bell = doorbell())
     bell->ring();
+}
+
+rvxFault Connection::panic() const {
+  if (!has_panicked())
+    return {};
+  const rvx_panic &panic = control_->panic;
+  return fault_for_panic(load(panic.mcause), load(panic.mtval), load(panic.pc) & ~uint64_t{1}, load(panic.image_start));
 }
 
 uint64_t Connection::mappings_changed() {

@@ -34,7 +34,9 @@ public:
   void ring_doorbell() const;
 
   /// Whether the firmware itself has trapped.
-  bool has_panicked() const { return load(control_->panic_pc) != 0; }
+  bool has_panicked() const { return load(control_->panic.pc) != 0; }
+  /// For describe_panic; all zero if it has not.
+  rvxFault panic() const;
 
   /// Makes the harts flush before their next launch, and returns the new mapping epoch.
   uint64_t mappings_changed();

@@ -1,6 +1,7 @@
 #include "launch/queue.h"
 
 #include "error.h"
+#include "firmware_panic.h"
 #include "rvx/support/log.h"
 
 #include <future>
@@ -315,9 +316,9 @@ void Queue::monitor() {
     retire();
   }
 
+  const rvxFault panic = connection_.panic();
   if (connection_.has_panicked())
-    RVX_LOG(Info, "the device is lost: its firmware trapped with mcause ", load(connection_.control().panic_cause),
-            " at ", hex(load(connection_.control().panic_pc) & ~uint64_t{1}));
+    RVX_LOG(Warning, describe_panic(panic));
   else if (closed || timed_out != 0)
     RVX_LOG(Info, "the device is lost: it ", closed ? "closed its doorbell" : "ignored a request to stop");
 
@@ -325,7 +326,7 @@ void Queue::monitor() {
   store(connection_.control().stop_through, ring_.firmware_number(ring_.submitted()));
   connection_.ring_doorbell();
   connection_.close();
-  ring_.abandon(timed_out);
+  ring_.abandon(timed_out, panic);
   retire();
   connected_ = false;
   connection_changed_.notify_all();

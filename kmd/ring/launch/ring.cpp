@@ -154,14 +154,14 @@ void Ring::retire() {
     arguments_head_ = arguments_tail_ = 0;
 }
 
-void Ring::abandon(uint64_t timed_out) {
+void Ring::abandon(uint64_t timed_out, const rvxFault &panic) {
   const uint64_t now = now_ns();
   while (retired_ < submitted_) {
     const Pending &pending = pending_[slot(++retired_)];
     if (pending.record == no_record)
       continue;
     Completion &completion =
-        records_[pending.record].completion = {RVX_ERROR_DEVICE_LOST, {.start_ns = now, .end_ns = now}};
+        records_[pending.record].completion = {RVX_ERROR_DEVICE_LOST, {.start_ns = now, .end_ns = now, .fault = panic}};
     if (retired_ == timed_out) {
       completion.status = RVX_ERROR_LAUNCH_TIMEOUT;
       completion.result.fault = {.cause = RVX_FAULT_TIMEOUT};

@@ -47,8 +47,9 @@ public:
   /// Moves out the results of all that the firmware has completed.
   void retire();
 
-  /// Ends all pending launches as lost, but for the one with the serial `timed_out`.
-  void abandon(uint64_t timed_out);
+  /// Ends all pending launches as lost, but for the one with the serial `timed_out`. `panic` says why, if the
+  /// firmware had one.
+  void abandon(uint64_t timed_out, const rvxFault &panic = {});
 
   /// The first pending launch.
   std::optional<Running> running() const;

@@ -12,6 +12,9 @@ inline constexpr uint64_t page_bytes = RVX_PAGE_BYTES, mib = 1 << 20;
 
 constexpr uint64_t round_up(uint64_t value, uint64_t unit) { return (value + unit - 1) / unit * unit; }
 
+/// 16 or 64 KiB on many Arm hosts. `page_bytes` is the device's.
+uint64_t host_page_bytes();
+
 struct Unmap {
   size_t bytes = 0;
   void operator()(std::byte *start) const;
@@ -20,14 +23,14 @@ struct Unmap {
 /// A range of the host's address space.
 using Mapping = std::unique_ptr<std::byte, Unmap>;
 
-/// Address space that nothing may touch yet.
-Mapping reserve_addresses(size_t bytes);
+/// Address space that nothing may touch yet. It starts at `wanted` if that is free.
+Mapping reserve_addresses(size_t bytes, std::byte *wanted = nullptr);
 
 /// A device's memory as the host sees it: a part of a file that starts with the firmware. Offsets count from there.
 class Aperture {
 public:
-  /// `fd` must outlive the aperture.
-  Aperture(int fd, Extent in_file);
+  /// `fd` must outlive the aperture. If it is a UIO device, `in_file` is a part of its map `uio_map`.
+  Aperture(int fd, Extent in_file, std::optional<unsigned> uio_map = {});
 
   uint64_t bytes() const { return in_file_.bytes; }
 
@@ -36,7 +39,8 @@ public:
     return reinterpret_cast<T *>(whole_.get() + offset);
   }
 
-  /// Shows `extent` a second time, over reserved addresses.
+  /// Shows `extent` a second time, over reserved addresses, with the rest of the host's pages that it lies in. `where`
+  /// must be as far into such a page as the extent's start is.
   void map(Extent extent, std::byte *where) const;
 
   /// Gives the memory back to the host, after which it reads as zero. False if the file cannot do that.
@@ -46,8 +50,11 @@ public:
   void clear(Extent extent) const;
 
 private:
+  bool map_from_uio(Extent in_map, std::byte *where) const;
+
   int fd_;
   Extent in_file_;
+  std::optional<unsigned> uio_map_;
   Mapping whole_;
 };
 

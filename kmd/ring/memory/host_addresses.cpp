@@ -28,14 +28,16 @@ HostAddresses::Range::~Range() {
     view_->used.reset(page);
 }
 
-std::byte *HostAddresses::map_between_guards(const std::vector<Extent> &extents, Mapping &mapping) {
+std::byte *HostAddresses::map_between_guards(const std::vector<Extent> &extents, SharedAddresses &mapping) {
   uint64_t bytes = 0;
   for (const Extent extent : extents)
     bytes += extent.bytes;
-  mapping = reserve_addresses(bytes + 2 * mapping_guard_bytes + stagger_pages * page_bytes);
+  mapping = reserve_shared_addresses(layout_,
+                                     bytes + 2 * mapping_guard_bytes + stagger_pages * page_bytes + host_page_bytes());
   std::byte *start = mapping.get() + mapping_guard_bytes;
   const uint64_t page = reinterpret_cast<uintptr_t>(start) / page_bytes;
   start += (++mappings_made_ * stagger_step - page) % stagger_pages * page_bytes;
+  start += (extents[0].offset - reinterpret_cast<uintptr_t>(start)) % host_page_bytes();
 
   std::byte *next = start;
   for (const Extent extent : extents) {

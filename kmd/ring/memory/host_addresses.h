@@ -1,8 +1,8 @@
-// Where allocations lie in the host's address space, which with paging is where kernels see them too. The host's
-// kernel picks the addresses, so they collide with nothing else in the process.
+// Where allocations lie in the host's address space, which with paging is where kernels see them too.
 #pragma once
 
 #include "memory/physical_memory.h"
+#include "memory/shared_addresses.h"
 
 #include <atomic>
 #include <bitset>
@@ -16,7 +16,7 @@ class HostAddresses {
   static constexpr uint64_t segment_pages = 1024, largest_small_pages = 64;
 
   struct View {
-    Mapping mapping;
+    SharedAddresses mapping;
     std::byte *start = nullptr;
     std::bitset<segment_pages + largest_small_pages> used;
   };
@@ -38,18 +38,19 @@ public:
     friend class HostAddresses;
     HostAddresses &addresses_;
     std::byte *start_ = nullptr;
-    Mapping own_mapping_;
+    SharedAddresses own_mapping_;
     View *view_ = nullptr;
     uint64_t first_page_ = 0, pages_ = 0; ///< in the view
   };
 
-  explicit HostAddresses(const Aperture &aperture) : aperture_(aperture) {}
+  HostAddresses(const Aperture &aperture, const AddressLayout &layout) : aperture_(aperture), layout_(layout) {}
 
 private:
-  std::byte *map_between_guards(const std::vector<Extent> &extents, Mapping &mapping);
+  std::byte *map_between_guards(const std::vector<Extent> &extents, SharedAddresses &mapping);
   void place_in_view(Extent extent, Range &range);
 
   const Aperture &aperture_;
+  const AddressLayout layout_;
   std::atomic<uint64_t> mappings_made_ = 0;
   std::mutex mutex_;
   uint64_t next_view_ = 0;

@@ -20,17 +20,15 @@ uint64_t pages_in_same_table(uint64_t address, uint64_t bytes) {
 
 } // namespace
 
-PageTable::PageTable(PhysicalMemory &memory) : memory_(memory) {
+PageTable::PageTable(PhysicalMemory &memory, const AddressLayout &layout) : memory_(memory), layout_(layout) {
   tables_.push_back(memory.allocate_contiguous(page_bytes));
 }
 
-void PageTable::share_upper_half(const PageTable &other) {
-  std::copy(other.root() + entries_per_table / 2, other.root() + entries_per_table, root() + entries_per_table / 2);
-}
+void PageTable::share_tables_of(const PageTable &other) { std::copy_n(other.root(), entries_per_table, root()); }
 
 uint64_t *PageTable::find_entry(uint64_t address, bool create) {
   uint64_t *table = root();
-  for (int level = RVX_PTE_LEVELS - 1; level > 0; --level) {
+  for (int level = rvx_satp_levels(layout_.satp_mode) - 1; level > 0; --level) {
     uint64_t &entry = table[rvx_pte_index(address, level)];
     if (entry == 0 && !create)
       return nullptr;

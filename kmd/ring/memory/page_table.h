@@ -1,5 +1,6 @@
 #pragma once
 
+#include "memory/address_layout.h"
 #include "memory/physical_memory.h"
 
 namespace rvx::kmd::ring {
@@ -9,15 +10,16 @@ inline constexpr uint64_t pte_readable = RVX_PTE_VALID | RVX_PTE_READ | RVX_PTE_
 inline constexpr uint64_t pte_writable = pte_readable | RVX_PTE_WRITE | RVX_PTE_DIRTY;
 inline constexpr uint64_t pte_executable = pte_readable | RVX_PTE_EXECUTE;
 
-/// An Sv48 address space. Its tables stay until it is destroyed.
+/// An address space. Its tables stay until it is destroyed.
 class PageTable {
 public:
-  explicit PageTable(PhysicalMemory &memory);
+  PageTable(PhysicalMemory &memory, const AddressLayout &layout);
 
-  uint64_t satp() const { return RVX_SATP_SV48 | tables_.front().physical() / page_bytes; }
+  const AddressLayout &layout() const { return layout_; }
+  uint64_t satp() const { return layout_.satp_mode | tables_.front().physical() / page_bytes; }
 
-  /// Shows the upper half of `other`, as far as its root has entries now.
-  void share_upper_half(const PageTable &other);
+  /// Makes this table, which is still empty, use the lower tables that the root of `other` has now.
+  void share_tables_of(const PageTable &other);
 
   void map(uint64_t address, uint64_t physical, uint64_t bytes, uint64_t bits);
   void map(uint64_t address, const Pages &pages, uint64_t bits);
@@ -31,6 +33,7 @@ private:
   uint64_t *find_entry(uint64_t address, bool create);
 
   PhysicalMemory &memory_;
+  const AddressLayout &layout_;
   std::vector<Pages> tables_;
 };
 

@@ -34,7 +34,7 @@ Pages PhysicalMemory::allocate_contiguous(uint64_t bytes) {
 
 Pages PhysicalMemory::allocate_scattered(uint64_t bytes) {
   std::unique_lock lock(mutex_);
-  auto extents = free_.gather(round_up(bytes, page_bytes));
+  auto extents = free_.gather(round_up(bytes, page_bytes), host_page_bytes()); // so that the host can map them in a row
   lock.unlock();
   return hand_out(std::move(extents), bytes);
 }

@@ -1,25 +1,26 @@
 #include "memory/workspace.h"
 
+#include <algorithm>
+
 namespace rvx::kmd::ring {
 namespace {
 
-// Each region has a slot of address space to itself and lies in its middle, so no stack frame can reach past the
-// unmapped pages around it.
-constexpr uint64_t upper_half = 0xffff800000000000, slot_bytes = uint64_t{1} << 38;
-enum Slot : uint64_t { DispatcherSlot, DispatchSlot, ArgumentSlot, FirstHartSlot };
-
 constexpr uint64_t pte_on_demand = (pte_writable & ~uint64_t{RVX_PTE_VALID}) | RVX_PTE_ON_DEMAND;
 
-uint64_t slot_address(uint64_t slot) {
-  // Each region is shifted a little further, so that their first pages fall into different entries of a direct-mapped
-  // TLB.
-  constexpr uint64_t stagger_pages = 11;
-  return upper_half + slot * slot_bytes + slot_bytes / 2 + stagger_pages * slot * page_bytes;
-}
+// Each region is shifted a little further from such a multiple, so that their first pages fall into different entries
+// of a direct-mapped TLB.
+constexpr uint64_t region_alignment = 8 * mib, stagger_pages = 11;
 
 uint64_t bytes_of_all_harts(const description::Device &device) {
   return uint64_t{device.clusters} * device.cores *
          (round_up(device.stack_bytes, page_bytes) + round_up(device.local_memory_bytes, page_bytes));
+}
+
+/// The regions are spread evenly, so that a stack frame or a wrong index has to be huge to reach another one.
+uint64_t gap_between_regions(const description::Device &device, const AddressLayout &layout) {
+  constexpr uint64_t regions_of_no_hart = 3;
+  const uint64_t gaps = 2 * device.clusters * device.cores + regions_of_no_hart + 1;
+  return (layout.workspace.bytes - bytes_of_all_harts(device)) / gaps - 2 * region_alignment;
 }
 
 } // namespace
@@ -32,25 +33,34 @@ uint64_t Workspace::bytes_needed(const description::Device &device) {
          (fixed_pages + fixed_pages_per_hart * device.clusters * device.cores) * page_bytes;
 }
 
-Workspace::Workspace(PhysicalMemory &memory, const description::Device &device, const rvx_header &header)
-    : memory_(memory), dispatcher_(memory.physical(header.dispatcher_offset)) {
+Workspace::Workspace(PhysicalMemory &memory, const description::Device &device, const rvx_header &header,
+                     const AddressLayout &layout)
+    : memory_(memory), dispatcher_(memory.physical(header.dispatcher_offset)),
+      gap_bytes_(gap_between_regions(device, layout)), next_address_(layout.workspace.offset) {
   if (device.paging) {
-    page_table_.emplace(memory);
-    page_table_->map(slot_address(DispatcherSlot), dispatcher_, page_bytes, pte_executable);
-    dispatcher_ = slot_address(DispatcherSlot);
+    page_table_.emplace(memory, layout);
+    const uint64_t physical = std::exchange(dispatcher_, place(page_bytes));
+    page_table_->map(dispatcher_, physical, page_bytes, pte_executable);
     touched_pages_ = memory.allocate_contiguous(bytes_of_all_harts(device) / page_bytes * sizeof(uint64_t));
     zero_page_ = memory.allocate_contiguous(page_bytes);
   }
   for (unsigned hart = 0; hart < device.clusters * device.cores; ++hart) {
-    stacks_.push_back(make_region(device.stack_bytes, FirstHartSlot + 2 * hart, pte_on_demand));
-    local_memories_.push_back(make_region(device.local_memory_bytes, FirstHartSlot + 2 * hart + 1, pte_on_demand));
+    stacks_.push_back(make_region(device.stack_bytes, pte_on_demand));
+    local_memories_.push_back(make_region(device.local_memory_bytes, pte_on_demand));
   }
-  dispatch_ = make_region(sizeof(rvx_dispatch_area), DispatchSlot, pte_writable);
-  arguments_ = make_region(RVX_MAX_ARGUMENT_BYTES, ArgumentSlot, pte_readable);
+  dispatch_ = make_region(sizeof(rvx_dispatch_area), pte_writable);
+  arguments_ = make_region(RVX_MAX_ARGUMENT_BYTES, pte_readable);
 }
 
-Workspace::Region Workspace::make_region(uint64_t bytes, uint64_t slot, uint64_t bits) {
-  Region region{memory_.allocate_contiguous(bytes), slot_address(slot), round_up(bytes, page_bytes)};
+uint64_t Workspace::place(uint64_t bytes) {
+  const uint64_t address =
+      round_up(next_address_ + gap_bytes_, region_alignment) + regions_placed_++ * stagger_pages * page_bytes;
+  next_address_ = address + bytes;
+  return address;
+}
+
+Workspace::Region Workspace::make_region(uint64_t bytes, uint64_t bits) {
+  Region region{memory_.allocate_contiguous(bytes), place(bytes), round_up(bytes, page_bytes)};
   if (page_table_)
     page_table_->map(region.address, region.pages, bits);
   else
@@ -76,8 +86,12 @@ void Workspace::reset(rvx_configuration &configuration) {
     configuration.hart[hart] = {stacks_[hart].address + stacks_[hart].bytes, local_memories_[hart].address};
 }
 
-bool Workspace::is_below_stack(uint64_t address, unsigned hart) const {
-  return page_table_ && hart < stacks_.size() && stacks_[hart].address - 1 - address < slot_bytes / 2;
+/// The address is just below the stack, or anywhere from there down to a stack pointer that has left it.
+bool Workspace::is_stack_overflow(const rvx_trap &trap) const {
+  if (!page_table_ || trap.hart >= stacks_.size())
+    return false;
+  const auto depth = [&](uint64_t address) { return static_cast<int64_t>(stacks_[trap.hart].address - address); };
+  return depth(trap.mtval) > 0 && depth(trap.mtval) <= std::max(depth(trap.sp), static_cast<int64_t>(gap_bytes_ / 2));
 }
 
 } // namespace rvx::kmd::ring

@@ -6,11 +6,12 @@
 
 namespace rvx::kmd::ring {
 
-/// The memory that every launch uses: stacks, local memory, arguments and the dispatch loop. With paging it lies in
-/// the upper half of each context's address space, where the host has no addresses.
+/// The memory that every launch uses: stacks, local memory, arguments and the dispatch loop. With paging it has the
+/// same addresses in each context.
 class Workspace {
 public:
-  Workspace(PhysicalMemory &memory, const description::Device &device, const rvx_header &header);
+  Workspace(PhysicalMemory &memory, const description::Device &device, const rvx_header &header,
+            const AddressLayout &layout);
 
   /// About how much memory a workspace for `device` takes, and never less.
   static uint64_t bytes_needed(const description::Device &device);
@@ -28,7 +29,7 @@ public:
   bool maps_zero_page(uint64_t pte) const { return page_table_ && rvx_pte_physical(pte) == zero_page(); }
 
   bool is_dispatcher(uint64_t pc) const { return pc - dispatcher_ < page_bytes; }
-  bool is_below_stack(uint64_t address, unsigned hart) const;
+  bool is_stack_overflow(const rvx_trap &trap) const;
 
 private:
   struct Region {
@@ -36,11 +37,13 @@ private:
     uint64_t address = 0, bytes = 0;
   };
 
-  Region make_region(uint64_t bytes, uint64_t slot, uint64_t bits);
+  uint64_t place(uint64_t bytes);
+  Region make_region(uint64_t bytes, uint64_t bits);
 
   PhysicalMemory &memory_;
   std::optional<PageTable> page_table_;
   uint64_t dispatcher_ = 0;
+  uint64_t gap_bytes_, next_address_, regions_placed_ = 0;
   Region dispatch_, arguments_;
   std::vector<Region> stacks_, local_memories_;
   Pages touched_pages_, zero_page_;

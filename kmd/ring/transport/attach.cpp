@@ -40,6 +40,23 @@ Extent usable_part(int fd, const description::Attachment &attachment) {
   return {attachment.offset, bytes / page_bytes * page_bytes};
 }
 
+Extent usable_part(int fd, const description::Attachment &attachment, UioPlace place) {
+  const uint64_t map_bytes = uio_map_bytes(fd, place.map);
+  const std::string map = "map " + std::to_string(place.map) + " of " + attachment.memory.string();
+  if (map_bytes == 0 && attachment.size == 0)
+    throw Error(RVX_ERROR_NO_DEVICE, "sysfs has no " + map + "; correct `map`, or give `size` under [attach]");
+  if (map_bytes != 0 && map_bytes < place.offset + std::max(attachment.size, page_bytes))
+    throw Error(RVX_ERROR_NO_DEVICE, map + " has only " + std::to_string(map_bytes) +
+                                         " bytes; correct `map`, `offset` and `size` under [attach]");
+  return {place.offset, (attachment.size != 0 ? attachment.size : map_bytes - place.offset) / page_bytes * page_bytes};
+}
+
+Aperture map_memory(int fd, const description::Attachment &attachment) {
+  if (const std::optional<UioPlace> place = find_uio_place(fd, attachment))
+    return {fd, usable_part(fd, attachment, *place), place->map};
+  return {fd, usable_part(fd, attachment)};
+}
+
 UniqueFd connect_socket(const std::filesystem::path &path) {
   // Through a descriptor, since a socket address holds only a short path.
   const UniqueFd place(open(path.c_str(), O_PATH | O_CLOEXEC));
@@ -65,8 +82,8 @@ UniqueFd open_character_device(const std::filesystem::path &path) {
 class AttachTransport final : public Transport {
 public:
   explicit AttachTransport(const description::Attachment &attachment)
-      : doorbell_(attachment.doorbell), memory_(open_memory(attachment.memory)),
-        aperture_(memory_.get(), usable_part(memory_.get(), attachment)) {}
+      : doorbell_(attachment.doorbell), ring_register_(attachment.doorbell_register),
+        memory_(open_memory(attachment.memory)), aperture_(map_memory(memory_.get(), attachment)) {}
 
   const char *name() const override { return "attach"; }
   const Aperture &aperture() const override { return aperture_; }
@@ -81,12 +98,17 @@ public:
       throw Error(RVX_ERROR_NO_DEVICE,
                   "the doorbell " + doorbell_.string() + " is neither a socket nor a character device");
     RVX_LOG(Info, "attaching to the doorbell ", doorbell_.string());
-    return std::make_shared<Doorbell>(S_ISSOCK(status.st_mode) ? connect_socket(doorbell_)
-                                                               : open_character_device(doorbell_));
+    if (S_ISCHR(status.st_mode))
+      return std::make_shared<Doorbell>(open_character_device(doorbell_), ring_register_);
+    if (ring_register_)
+      throw Error(RVX_ERROR_NO_DEVICE, "the doorbell " + doorbell_.string() +
+                                           " is a socket, which has no maps; remove `doorbell_map` under [attach]");
+    return std::make_shared<Doorbell>(connect_socket(doorbell_));
   }
 
 private:
   std::filesystem::path doorbell_;
+  std::optional<description::UioRegister> ring_register_;
   UniqueFd memory_;
   Aperture aperture_;
 };

@@ -1,15 +1,18 @@
 #pragma once
 
 #include "rvx/support/unique_fd.h"
+#include "transport/uio.h"
 
 namespace rvx::kmd::ring {
 
 /// Interrupts in both directions, over a stream socket or a character device. What the bytes are does not matter.
+/// A character device is treated as UIO asks: 32-bit words, and a write of 1 to unmask the interrupt after each read.
 class Doorbell {
 public:
   enum class Event { None, Interrupt, Closed };
 
-  explicit Doorbell(UniqueFd fd);
+  /// With `ring_register`, a store to that rings in the place of a write.
+  explicit Doorbell(UniqueFd fd, std::optional<description::UioRegister> ring_register = {});
 
   /// Never blocks, and raises no signal.
   void ring() const;
@@ -21,8 +24,11 @@ public:
   void hang_up() const;
 
 private:
+  bool write_one() const;
+
   UniqueFd fd_;
   bool is_socket_;
+  std::optional<MappedRegister> register_;
 };
 
 } // namespace rvx::kmd::ring

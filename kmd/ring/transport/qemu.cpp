@@ -149,9 +149,12 @@ private:
     process_id_ = process_->id();
 
     Doorbell::Event event = Doorbell::Event::None;
-    for (const uint64_t deadline = now_ns() + boot_timeout; event == Doorbell::Event::None && now_ns() < deadline;)
+    // A firmware that panics may be unable to ring. The handshake reports it.
+    const uint64_t &panic_pc = aperture_.at<rvx_control>(aperture_.at<rvx_header>(0)->control_offset)->panic.pc;
+    for (const uint64_t deadline = now_ns() + boot_timeout;
+         event == Doorbell::Event::None && load(panic_pc) == 0 && now_ns() < deadline;)
       event = doorbell->wait(boot_poll_ms);
-    if (event == Doorbell::Event::Interrupt)
+    if (event == Doorbell::Event::Interrupt || load(panic_pc) != 0)
       return doorbell;
     disconnect();
     return nullptr;

@@ -126,6 +126,20 @@ KERNEL(compressed) { __asm__ volatile(WITH(c, "c.nop\nc.nop")); }
 KERNEL(bit_manipulation) { __asm__ volatile(WITH(zbb, "cpop t0, t0") : : : "t0"); }
 KERNEL(address_generation) { __asm__ volatile(WITH(zba, "sh1add t0, t0, t0") : : : "t0"); }
 KERNEL(half_precision) { __asm__ volatile(WITH(zfh, "fadd.h ft0, ft0, ft0")); }
+// buffer: zeroes its first cache block, and one of local memory that has not been touched yet.
+KERNEL(use_cache_blocks) {
+  __asm__ volatile(WITH(zicboz, "cbo.zero (%0)\ncbo.zero (%1)")
+                   :
+                   : "r"(word[0]), "r"(context->local_memory)
+                   : "memory");
+  __asm__ volatile(WITH(zicbom, "cbo.clean (%0)\ncbo.flush (%0)\ncbo.inval (%0)") : : "r"(word[0]) : "memory");
+}
+KERNEL(show_counters) {
+  WORDS(word[0])[0] = CSR(instret);
+  WORDS(word[0])[1] = CSR(hpmcounter3);
+}
+// Only without paging. The firmware takes the trap for one of its own.
+KERNEL(trap_as_the_firmware) { __asm__ volatile("csrw mscratch, zero\nunimp"); }
 KERNEL(show_vlenb) {
   uint64_t bytes;
   __asm__ volatile(WITH(v, "vsetvli %0, zero, e8, m1, ta, ma") : "=r"(bytes));
