@@ -29,6 +29,20 @@ print("result", download(queue, data)[19], flush=True)
 sys.exit(7)
 '''
 
+FAULT = '''
+queue = open_queue()
+event = build(queue, """kernel void bad(global int *data, global int *nowhere) {
+  int i = get_global_id(0), twice = 2 * i;
+  global int *target = i == 21 ? nowhere : data;
+  target[i] = twice;
+  data[i] += 1;
+}""").bad(queue, (32,), (4,), upload(queue, np.zeros(32, np.int32)), None)
+print("status", status_of(event), flush=True)
+assert_works(queue)
+print("went on")
+'''
+TWO_HARTS = ["--set", "clusters=1", "--set", "cores=2"]
+
 
 def debug(commands, program, *options, **environment):
     script = [word for command in commands for word in ("--ex", command)]
@@ -73,6 +87,23 @@ class Debug(TestCase):
         self.assertEqual(printed(result), ["100"], result.stdout + result.stderr)
         self.assertIn("result 14400", result.stdout)
 
+    def assert_stops_at_the_fault(self, before, after, *options):
+        result = debug([*before, "print twice", "print global_id", "print data[20]", *after], python_command(FAULT),
+                       *TWO_HARTS, *options)
+        everything = result.stdout + result.stderr
+        self.assertRegex(result.stdout, r"a fault: an invalid write at address 0x54.\s+#0 .*bad \(.*program.cl:4\n"
+                                        r"4\s+target\[i\] = twice;", everything)
+        self.assertEqual(printed(result), ["42", "{21, 0, 0}", "41"], everything)
+        self.assertRegex(result.stdout, r"(?s)status -5.*went on", everything)
+        self.assertEqual(result.stdout.count("at a fault"), 1)
+
+    def test_a_fault_stops_with_its_line_and_variables(self):
+        self.assert_stops_at_the_fault(["continue"], ["continue"])
+        self.assert_stops_at_the_fault(["continue"], [], "--set", "paging=false")
+
+    def test_next_over_a_faulting_line_on_two_harts(self):
+        self.assert_stops_at_the_fault(["break program.cl:4 if i == 21", "continue", "delete", "next"], ["next"])
+
     def test_ctrl_c_at_a_terminal_stops_the_device_and_not_the_program(self):
         program = python_command("""
             queue = open_queue()
@@ -114,6 +145,7 @@ class Debug(TestCase):
                 (["/nonexistent"], [], 127, "cannot run"),
                 (["true"], ["--gdb", "no-such-gdb"], 1, "gdb-multiarch"),
                 ([BUILD / "examples/vecadd"], ["--gdb", "true"], 1, "did not attach"),
+                (["true"], ["--set", "attach.memory=m", "--set", "attach.doorbell=d"], 1, "attaches to one"),
                 (["true"], ["--device", "rv64gc,rv64gc"], 1, "one device")]:
             result = debug([], program, *options)
             self.assertEqual(result.returncode, status, result.stderr)

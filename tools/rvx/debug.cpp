@@ -28,6 +28,10 @@ struct Request {
 
 constexpr std::chrono::milliseconds poll_interval(20);
 
+constexpr const char *not_on_qemu =
+    "`rvx debug` cannot debug this device, since its backend does not run it under QEMU's system emulator; "
+    "choose a description with the same ISA and backend = \"qemu\"";
+
 volatile sig_atomic_t program_group = 0;
 
 /// The user's program. It has a process group of its own, so that Ctrl-C reaches only the debugger.
@@ -75,6 +79,9 @@ Result<> check_device() {
   if (devices->front().attach)
     return failure("`rvx debug` needs a device that it starts itself, and " + devices->front().path.string() +
                    " attaches to one; use that machine's own debugger with RVX_DEBUG=1");
+  // A library may build on the ring backend, so whether it starts QEMU shows only when it has run.
+  if (!devices->front().runs_on_qemu() && devices->front().backend != description::Backend::Library)
+    return failure(not_on_qemu);
   return {};
 }
 
@@ -111,6 +118,9 @@ int debug(const Request &request) {
     }
     std::this_thread::sleep_for(poll_interval);
   }
+
+  if (!fs::exists(socket)) // the program ends with this process
+    return fail(not_on_qemu);
 
   std::vector<std::string> command{*gdb, "--quiet", "-x", layout::share() / "debug/rvx_gdb.py"};
   if (request.batch)
