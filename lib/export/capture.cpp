@@ -36,11 +36,12 @@ struct Fields {
   }
 
   void one(Content &x) { all(x.bytes, x.pointers); }
-  void one(Region &x) { all(x.name, x.address, x.is_code, x.before, x.after); }
+  void one(Region &x) { all(x.name, x.address, x.is_code, x.before, x.after, x.unchecked); }
+  void one(Fault &x) { all(x.kind, x.address, x.text); }
   void one(Argument &x) { all(x.declaration, x.offset); }
   void one(Launch &x) {
     all(x.kernel, x.description, x.elf, x.entry, x.dimensions, x.groups, x.local_size, x.offset, x.stack_bytes,
-        x.local_bytes, x.arguments, x.argument_block, x.regions, x.printed);
+        x.local_bytes, x.arguments, x.argument_block, x.regions, x.printed, x.fault);
   }
 };
 

@@ -7,6 +7,7 @@ import unittest
 from rvx_testing import BUILD, RVX, TestCase, eventually, python_command, run
 
 PLAIN_QEMU = ["qemu-system-riscv64", "-machine", "virt", "-bios", "none", "-nographic"]
+BUNDLED_QEMU = BUILD / "libexec/pocl-rvx/qemu/usr/bin/qemu-system-riscv64"
 
 EVERYTHING = '''
 queue = open_queue()
@@ -63,6 +64,22 @@ for n in range(1, 4):
 assert (download(queue, buffer) == 22).all()
 '''
 
+PADDING = '''
+queue = open_queue()
+build(queue, """typedef struct { float at[3]; char kind; } Point;
+kernel void pad(global Point *own, global Point *shared, int three) {
+  local Point points[8];
+  Point point;
+  int i = get_global_id(0), l = get_local_id(0);
+  for (int j = 0; j < three; ++j)
+    points[l].at[j] = point.at[j] = i + j;
+  points[l].kind = point.kind = i;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  own[i] = point;
+  shared[i] = points[7 - l];
+}""").pad(queue, (32,), (8,), *[upload(queue, np.ones(128, np.int32)) for _ in range(2)], np.int32(3)).wait()
+'''
+
 
 class Export(TestCase):
     def export(self, command, *options, **environment):
@@ -77,6 +94,12 @@ class Export(TestCase):
         content = bytearray((folder / name).read_bytes())
         content[offset] ^= 0x40
         (folder / name).write_bytes(content)
+        self.succeed([folder / "build.sh"])
+
+    def start_with(self, folder, instructions):
+        """Stands for the state in which a reset may leave a machine."""
+        start = folder / "start.S"
+        start.write_text(start.read_text().replace("_start:\n", f"_start:\n{instructions}\n"))
         self.succeed([folder / "build.sh"])
 
     def test_plain_qemu_runs_it_and_a_corrupt_input_fails(self):
@@ -125,7 +148,7 @@ class Export(TestCase):
         self.assertFalse(folder.exists())
 
     def test_pointers_in_shared_virtual_memory_are_followed(self):
-        folder = self.export(python_command('''
+        program = python_command('''
             queue = open_queue()
             new = lambda words: cl.fsvm_empty(queue.context, words, np.uint64)
             nodes, unrelated = [new(2) for _ in range(5)], new(1 << 20)
@@ -141,9 +164,11 @@ class Export(TestCase):
                   }
                 }""").build("-cl-std=CL3.0").reverse(queue, (1,), None, cl.SVM(nodes[0])).wait()
             assert list(nodes[4]) == [nodes[3].ctypes.data, 10]
-            '''))
-        self.assertEqual(len(list((folder / "expected").iterdir())), 5)
-        self.assert_passes(folder)
+            ''')
+        for mmu in ("sv48", "sv39"):
+            folder = self.export(program, "--set", f"mmu={mmu}")
+            self.assertEqual(len(list((folder / "expected").iterdir())), 5)
+            self.assert_passes(folder)
 
     def test_the_vendors_toolchain_registers_and_clocks(self):
         vendor = self.folder()
@@ -167,13 +192,56 @@ class Export(TestCase):
         self.assertEqual([file.read_bytes()[0] for file in (folder / "expected").iterdir()], [77])
         self.assert_passes(folder)
 
-    def test_a_launch_that_faults_is_refused(self):
-        result = run([RVX, "export", "-o", self.folder(), "--", *python_command('''
+    def test_a_launch_that_faults_does_so_again(self):
+        for statement, trap in [("*(global int *)(long)zero = 1", "mcause 7, .* mtval 0x0"), ("p[2000] = 1", "mcause 7"),
+                                ("*p = p[-9000 - zero]", "mcause 5"), ("__builtin_trap()", "mcause 2")]:
+            with self.subTest(statement):
+                folder = self.export(python_command(f'''
+                    queue = open_queue()
+                    bad = build(queue, "kernel void bad(global int *p, int zero) {{\\n{statement}; }}").bad
+                    assert status_of(bad(queue, (1,), None, upload(queue, np.zeros(4, np.int32)), np.int32(0))) < 0
+                    '''))
+                result = run([folder / "run.sh"])
+                self.assertEqual(result.returncode, 2, result.stdout)
+                self.assertRegex(result.stdout, rf"on the device, .* at program.cl:2\s+trap: {trap}")
+                if "2000" in statement:
+                    self.assertEqual(run([folder / "run.sh", "-cpu", "rv64,v=true,vlen=256,pmp=false"]).returncode, 4)
+
+    def test_padding_from_the_stack_or_local_memory_is_not_compared(self):
+        folder = self.export(python_command(PADDING), "--device", "rv64gc")
+        self.assertRegex(self.result.stderr, "96 of the bytes of `own` are not checked")
+        self.assertRegex(self.result.stderr, "96 of the bytes of `shared` are not checked")
+        self.start_with(folder, "la t0, stack_guard; la t1, stack_top; 1: sd t1, 0(t0); addi t0, t0, 8; bltu t0, t1, 1b")
+        self.assert_passes(folder)
+        self.corrupt(folder, "expected/own.bin", 12)
+        self.assertRegex(run([folder / "run.sh"]).stdout, "own: byte 12 ")
+
+    def test_a_hart_whose_vstart_is_not_zero_after_reset(self):
+        folder = self.export([BUILD / "examples/vecadd"])
+        # Each vsetvli clears it too, so this looks at it where the kernel is about to start.
+        main = folder / "main.c"
+        main.write_text(main.read_text().replace("int main(void) {", """int main(void) {
+            long vstart; __asm__ volatile("csrr %0, 8" : "=r"(vstart)); if (vstart) return 9;"""))
+        self.start_with(folder, "li t0, 0x600; csrs mstatus, t0; csrwi 8, 3")
+        self.assert_passes(folder)
+
+    def test_a_machine_without_our_uart_gets_the_status_in_tohost(self):
+        folder = self.export([BUILD / "examples/vecadd"], "--device", "rv64gc")
+        spike = ["qemu-system-riscv64", "-machine", "spike", "-nographic", "-bios", folder / "launch.elf"]
+        self.assertEqual(run(spike, timeout=60).returncode, 0)
+        self.corrupt(folder, "input/a.bin", 22)
+        self.assertEqual(run(spike, timeout=60).returncode, 1)
+
+    def test_harts_with_smrnmi_and_smdbltrp_that_trap_on_time(self):
+        if not BUNDLED_QEMU.exists():
+            self.skipTest("this needs QEMU 10")
+        folder = self.export(python_command('''
             queue = open_queue()
-            status_of(build(queue, "kernel void bad(global int *p) { *p = 1; }").bad(queue, (1,), None, None))
-            ''')])
-        self.assertEqual(result.returncode, 1)
-        self.assertIn("cannot export `bad`: it fails on the device", result.stderr)
+            when = build(queue, "kernel void when(global int *p) { *p = get_time_counter() != -1; }").when
+            when(queue, (1,), None, upload(queue, np.zeros(1, np.int32))).wait()
+            '''), "--device", "rv64gc")
+        for cpu in ("rv64,zicntr=off,smrnmi=on", "rv64,zicntr=off,smdbltrp=on"):
+            self.assertIn("PASS", self.succeed([folder / "run.sh", "-cpu", cpu], RVX_QEMU=str(BUNDLED_QEMU)).stdout)
 
     def test_a_board_of_the_users_is_kept_and_the_hart_ends_in_wfi(self):
         folder = self.export([BUILD / "examples/vecadd"], "--device", "rv64gc")

@@ -1,4 +1,4 @@
-"""Loaded into gdb by `rvx debug`: attaches to the device, reads each kernel's symbols before it runs, and stops at faults."""
+"""Loaded into gdb by `rvx debug`: attaches to the device, reads each kernel's symbols, and stops at faults."""
 
 import contextlib
 import os

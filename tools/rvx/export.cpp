@@ -9,6 +9,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include <bit>
 #include <cstring>
 #include <unistd.h>
 
@@ -133,6 +134,7 @@ void drop_checks(capture::Launch &launch, const std::string &name) {
   for (capture::Region &region : launch.regions)
     if (("," + region.name + ",").find("," + name + ",") != std::string::npos) {
       region.after = {};
+      region.unchecked = {};
       found = true;
     }
   if (!found)
@@ -150,12 +152,13 @@ bool reads_a_clock(const capture::Launch &launch) {
 }
 
 void build(const Request &request, capture::Launch &launch) {
-  const description::Device device = required(description::load(launch.description));
+  description::Device device = required(description::load(launch.description));
+  description::fit_to_qemu(device); // as the KMD did
   launch.stack_bytes =
       request.stack.empty() ? launch.stack_bytes + spare_stack_bytes : required(description::parse_size(request.stack));
   const fs::path folder = fs::absolute(request.output);
   std::cerr << "rvx: building " << (request.output / "launch.elf").string() << "\n";
-  for (const char *stale : {"launch.elf", "printed.txt", "input", "expected"})
+  for (const char *stale : {"launch.elf", "printed.txt", "input", "expected", "unchecked"})
     fs::remove_all(folder / stale);
   write_sources(folder, launch, device);
   for (const fs::path &file : fs::directory_iterator(layout::share() / "export/runtime"))
@@ -178,6 +181,25 @@ void build(const Request &request, capture::Launch &launch) {
   write_script(folder / "run.sh", "Runs launch.elf under QEMU, which ends with 0 if the results are right.",
                "qemu=" + quoted_for_shell({use_bundled ? qemu::bundled_program().string() : qemu::program_name}) +
                    "\nexec \"${RVX_QEMU:-$qemu}\" " + quoted_for_shell(required(qemu::arguments(device, machine))));
+  if (device.vlen != 0 && (device.vlen < description::least_qemu_vlen || device.vlen > description::most_qemu_vlen))
+    std::cerr << "rvx: warning: QEMU cannot run VLEN " << device.vlen << ", so launch.elf needs another machine\n";
+}
+
+void tell_what_is_checked(const Request &request, const capture::Launch &launch) {
+  if (launch.fault.kind != capture::Fault::Kind::None)
+    std::cerr << "rvx: on the device, " << launch.fault.text << "; the program runs up to that fault\n";
+  else if (std::ranges::all_of(launch.regions, [](const auto &region) { return region.after.bytes.empty(); }))
+    std::cerr << "rvx: warning: there is no output to check, so the program passes unless it traps\n";
+  else if (request.ignored.empty() && reads_a_clock(launch))
+    std::cerr << "rvx: warning: the kernel reads a clock; leave memory that depends on it unchecked with --ignore\n";
+  for (const capture::Region &region : launch.regions) {
+    uint64_t bytes = 0;
+    for (const unsigned char bits : region.unchecked)
+      bytes += std::popcount(bits);
+    if (bytes != 0)
+      std::cerr << "rvx: " << bytes << " of the bytes of `" << region.name
+                << "` are not checked: they are padding, or come from memory that the kernel never wrote\n";
+  }
 }
 
 int export_launch(const Request &request) {
@@ -198,10 +220,7 @@ int export_launch(const Request &request) {
   for (const std::string &name : request.ignored)
     drop_checks(launch, name);
   build(request, launch);
-  if (std::ranges::all_of(launch.regions, [](const capture::Region &region) { return region.after.bytes.empty(); }))
-    std::cerr << "rvx: warning: there is no output to check, so the program passes unless it traps\n";
-  else if (request.ignored.empty() && reads_a_clock(launch))
-    std::cerr << "rvx: warning: the kernel reads a clock; leave memory that depends on it unchecked with --ignore\n";
+  tell_what_is_checked(request, launch);
   std::cerr << "rvx: exported `" << launch.kernel << "`; " << (request.output / "run.sh").string()
             << " runs it under QEMU\n";
   return status;

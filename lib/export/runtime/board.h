@@ -8,12 +8,13 @@
 #ifndef __ASSEMBLER__
 #include <stdint.h>
 
-// A 16550 UART.
+// A 16550 UART. After a trap in here, nothing more is printed, and the program goes on.
 static inline void board_put(char letter) {
   volatile uint8_t *const uart = (volatile uint8_t *)0x10000000;
-  enum { LINE_STATUS = 5, TRANSMITTER_EMPTY = 0x20 };
-  while (!(uart[LINE_STATUS] & TRANSMITTER_EMPTY)) {
-  }
+  enum { LINE_STATUS = 5, TRANSMITTER_EMPTY = 0x20, MOST_POLLS = 100000 };
+  for (int polls = 0; !(uart[LINE_STATUS] & TRANSMITTER_EMPTY); ++polls)
+    if (polls == MOST_POLLS) // some buses read as zero where there is no device
+      __builtin_trap();
   uart[0] = letter;
 }
 

@@ -12,11 +12,20 @@
 
 extern volatile uint64_t tohost;
 _Noreturn void halt(void);
+int attempt(void (*action)(uint64_t), uint64_t argument);
 
-static void print(const char *text) {
-  for (; *text; ++text)
+static void put_text(uint64_t address) {
+  for (const char *text = (const char *)address; *text; ++text)
     board_put(*text);
 }
+
+/// A machine may lack the devices of board.h. It still gets the status in `tohost`.
+void print(const char *text) {
+  static int has_console = 1;
+  has_console = has_console && attempt(put_text, (uint64_t)text);
+}
+
+static void stop_board(uint64_t status) { board_finish(status); }
 
 static void print_number(const char *before, uint64_t number, unsigned base) {
   print(before);
@@ -30,11 +39,9 @@ static void print_number(const char *before, uint64_t number, unsigned base) {
 }
 
 _Noreturn void finish(enum status status) {
-  // If this machine lacks the devices in board.h, using them traps. Make that halt, and not report again for ever.
-  __asm__ volatile("csrw mtvec, %0" : : "r"(halt));
   print(status == STATUS_PASS ? "PASS\n" : "FAIL\n");
   tohost = status << 1 | 1;
-  board_finish(status);
+  attempt(stop_board, status);
   halt();
 }
 
@@ -48,13 +55,29 @@ void require_vlen(uint64_t bits) {
   finish(STATUS_WRONG_MACHINE);
 }
 
-int check(const char *name, const uint8_t *actual, const uint8_t *expected, uint64_t size) {
+/// A locked entry holds for M-mode too.
+static void lock_page(uint64_t address_and_access) {
+  enum { LOCKED_NAPOT = 0x98 };
+  const uint64_t access = address_and_access % RVX_PAGE_BYTES, page = address_and_access - access;
+  __asm__ volatile("csrw pmpaddr0, %0" : : "r"((page + RVX_PAGE_BYTES / 2 - 1) >> 2));
+  __asm__ volatile("csrw pmpcfg0, %0" : : "r"(LOCKED_NAPOT | access) : "memory");
+}
+
+void protect_page(uint64_t address, enum access access) {
+  attempt(lock_page, address - address % RVX_PAGE_BYTES + access);
+}
+
+int check(const char *name, const uint8_t *actual, const uint8_t *expected, const uint8_t *unchecked, uint64_t size) {
+  const int is_aligned = ((uintptr_t)actual | (uintptr_t)expected) % 8 == 0;
   uint64_t at = 0;
-  if (((uintptr_t)actual | (uintptr_t)expected) % 8 == 0)
-    while (at + 8 <= size && *(const uint64_t *)&actual[at] == *(const uint64_t *)&expected[at])
+  while (at < size)
+    if (is_aligned && at % 8 == 0 && at + 8 <= size &&
+        *(const uint64_t *)&actual[at] == *(const uint64_t *)&expected[at])
       at += 8;
-  while (at < size && actual[at] == expected[at])
-    ++at;
+    else if (actual[at] == expected[at] || (unchecked && unchecked[at / 8] >> at % 8 & 1))
+      ++at;
+    else
+      break;
   if (at == size)
     return 1;
   print(name);
@@ -80,10 +103,25 @@ static int answer_csr_read(uint64_t *registers, const uint16_t *pc) {
   return 0;
 }
 
+/// Many harts trap on `time`. Clocks are never checked, so `mcycle` can stand in for it.
+static int answer_counter_read(uint64_t *registers, const uint16_t *pc) {
+  enum { DESTINATION_SHIFT = 7, REGISTER_MASK = 31, CSR_SHIFT = 20, INSTRET = 0xc02 };
+  const uint32_t instruction = pc[0] | (uint32_t)pc[1] << 16;
+  // The mask leaves out the destination, and the two bits in which the three counters differ.
+  if ((instruction & 0xffcff07f) != 0xc0002073)
+    return 0;
+  registers[instruction >> DESTINATION_SHIFT & REGISTER_MASK] =
+      instruction >> CSR_SHIFT == INSTRET ? READ_CSR(minstret) : READ_CSR(mcycle);
+  __asm__ volatile("csrw mepc, %0" : : "r"(pc + 2));
+  return 1;
+}
+
 void handle_trap(uint64_t *registers) {
   enum { ILLEGAL_INSTRUCTION = 2 };
   const uint64_t cause = READ_CSR(mcause), pc = READ_CSR(mepc), value = READ_CSR(mtval);
   if (cause == ILLEGAL_INSTRUCTION && answer_csr_read(registers, (const uint16_t *)pc))
+    return;
+  if (cause == ILLEGAL_INSTRUCTION && answer_counter_read(registers, (const uint16_t *)pc))
     return;
   __asm__ volatile("csrw mtvec, %0" : : "r"(halt));
   print_number("trap: mcause ", cause, 10);

@@ -1,5 +1,7 @@
 // Captures one launch for `rvx export`. Just before the wanted launch starts, it is run on one hart in the order that
 // the exported program will use. What it read and wrote is saved, and the memory is put back as it was.
+// Then it runs once more with other leftovers on the stack and in local memory. Bytes that come out differently, such
+// as a struct's padding, are not the kernel's doing, and no other machine has to match them.
 #include "observe/observers.h"
 
 #include "base/settings.h"
@@ -49,21 +51,30 @@ public:
   }
 
   /// A device runs its launches in order.
-  void wait_for_earlier_launches() { submit({}); }
+  void wait_for_earlier_launches() {
+    if (const LaunchEnd end = submit({}); end.status != RVX_SUCCESS)
+      throw std::runtime_error(end.message);
+  }
 
-  void run() {
+  /// Each group finds `filler` in the stack and local memory that `captured` says it uses.
+  LaunchEnd run(const capture::Launch &captured, uint64_t filler) {
+    constexpr uint64_t own_stack_bytes = 1024, word = sizeof filler;
     const Grid &grid = launch_.grid;
     rvx_serial_launch request{launch_.code->entry(), arguments_.place().address, {.work_dim = grid.dimensions}};
     std::ranges::copy(grid.groups, request.context.num_groups);
     std::ranges::copy(grid.local_size, request.context.local_size);
     std::ranges::copy(grid.offset, request.context.global_offset);
-    submit(request);
+    request.stack_bytes = std::min(captured.stack_bytes, launch_.device().target.stack_bytes - own_stack_bytes);
+    request.stack_bytes -= request.stack_bytes % word;
+    request.local_bytes = captured.local_bytes;
+    request.filler = filler;
+    return submit(request);
   }
 
 private:
   rvxContext context() const { return launch_.space->kmd().get(); }
 
-  void submit(const rvx_serial_launch &request) {
+  LaunchEnd submit(const rvx_serial_launch &request) {
     const rvxLaunchConfig config{.function = entry_,
                                  .work_dim = 1,
                                  .num_groups = {1, 1, 1},
@@ -71,8 +82,7 @@ private:
                                  .arguments = &request,
                                  .argument_bytes = sizeof request,
                                  .timeout_ns = settings().timeout_ns};
-    if (const LaunchEnd end = launch_.device().run_and_wait(config, context()); end.status != RVX_SUCCESS)
-      throw std::runtime_error(end.message);
+    return launch_.device().run_and_wait(config, context());
   }
 
   const StagedLaunch &launch_;
@@ -99,7 +109,7 @@ void add_memory(Snapshot &snapshot, const StagedLaunch &launch, const Context &c
     snapshot.add({"image_descriptors", launch.tables.place().address, launch.images.size() * sizeof(rvx_image),
                   Access::Read, true});
   for (const SvmRange &svm : all_svm(context))
-    snapshot.offer({"svm", svm.address, svm.size, Access::Write});
+    snapshot.offer({"svm", svm.address, svm.size, Access::Write, /*holds_pointers=*/false, /*is_svm=*/true});
 
   for (const auto &kernel : loaded)
     if (kernel.get() != launch.code)
@@ -126,6 +136,7 @@ void trim_printf(capture::Launch &captured, uint64_t address) {
   captured.printed = kernel::format_printf_buffer(records).text;
   const uint64_t used = kernel::printf_bytes_used(records, records.size());
   const uint64_t capacity = used - kernel::printf_header_bytes;
+  buffer->unchecked.resize(std::min(buffer->unchecked.size(), (used + 7) / 8));
   for (capture::Content *content : {&buffer->before, &buffer->after}) {
     content->bytes.resize(used);
     std::memcpy(content->bytes.data(), &capacity, sizeof capacity);
@@ -154,6 +165,17 @@ capture::Launch describe(const Launch &launch) {
   return captured;
 }
 
+capture::Fault describe_fault(const LoadedKernel &code, const LaunchEnd &end) {
+  using Kind = capture::Fault::Kind;
+  const rvxFault &fault = end.result.fault;
+  const Kind kind = fault.cause == RVX_FAULT_LOAD                                          ? Kind::Load
+                    : fault.cause == RVX_FAULT_STORE || fault.cause == RVX_FAULT_READ_ONLY ? Kind::Store
+                    : fault.cause == RVX_FAULT_STACK_OVERFLOW                              ? Kind::StackOverflow
+                                                                                           : Kind::Other;
+  const std::string line = code.source_line(fault.pc);
+  return {kind, fault.address, end.message + (line.empty() ? "" : ", at " + line)};
+}
+
 capture::Launch rehearse(const StagedLaunch &launch, const Context &context, const LoadedKernels &loaded) {
   SerialRunner runner(launch);
   runner.wait_for_earlier_launches();
@@ -165,15 +187,24 @@ capture::Launch rehearse(const StagedLaunch &launch, const Context &context, con
   captured.argument_block.bytes.assign(reinterpret_cast<const char *>(launch.arguments.data()),
                                        launch.arguments.size());
   snapshot.read_before(captured.argument_block, pointer_arguments(launch.kernel->info));
-  try {
-    runner.run();
-  } catch (const std::runtime_error &error) {
-    snapshot.read_after_and_undo();
-    throw std::runtime_error(std::string("it fails on the device: ") + error.what());
+  const LaunchEnd end = runner.run(captured, 0);
+  Snapshot::Contents after = snapshot.read_and_undo(), other;
+  if (end.status == RVX_SUCCESS) {
+    const bool succeeded_again = runner.run(captured, UINT64_MAX).status == RVX_SUCCESS;
+    other = snapshot.read_and_undo();
+    if (!succeeded_again)
+      other.clear();
+  } else if (end.status != RVX_ERROR_LAUNCH_FAULT) {
+    throw std::runtime_error("it does not end on the device: " + end.message);
   }
-  captured.regions = snapshot.read_after_and_undo();
+  captured.regions = snapshot.regions(std::move(after), other);
   if (launch.printf_buffer)
     trim_printf(captured, launch.printf_buffer.place().address);
+  if (end.faulted()) {
+    captured.fault = describe_fault(*launch.code, end);
+    for (capture::Region &region : captured.regions)
+      region.after = {};
+  }
   return captured;
 }
 

@@ -9,8 +9,8 @@ namespace {
 
 /// The exported program must lie within the 2 GiB that its code can address.
 constexpr uint64_t most_bytes = 1536 << 20;
-/// With paging, addresses are the host's, which lie far above this.
-constexpr uint64_t least_unmistakable_address = uint64_t{1} << 36;
+/// With Sv48, addresses lie far above this on most hosts. Those of Sv39 look like a pair of ordinary ints.
+constexpr uint64_t least_unmistakable_address = uint64_t{1} << 40;
 
 template <typename T>
 T element(const std::string &bytes, uint64_t offset) {
@@ -52,6 +52,16 @@ std::vector<uint64_t> relocate(std::string &image, const std::string &elf, uint6
   return places;
 }
 
+/// A bit for each byte that differs; empty if none does.
+std::string differences(const std::string &one, const std::string &other) {
+  if (one == other)
+    return {};
+  std::string bits((one.size() + 7) / 8, '\0');
+  for (size_t at = 0; at < one.size(); ++at)
+    bits[at / 8] = static_cast<char>(bits[at / 8] | (one[at] != other[at]) << at % 8);
+  return bits;
+}
+
 } // namespace
 
 void Snapshot::offer_module(std::string name, uint64_t base, const std::string &elf) {
@@ -75,6 +85,7 @@ void Snapshot::insert(Candidate added) {
     if (other.access == Access::Write)
       added.access = Access::Write;
     added.holds_pointers |= other.holds_pointers;
+    added.is_svm |= other.is_svm;
     added.required |= other.required;
     candidates_.erase(std::prev(next));
   }
@@ -123,7 +134,8 @@ std::vector<capture::Pointer> Snapshot::find_pointers(const std::string &bytes, 
   const uint64_t highest = candidates_.rbegin()->first + candidates_.rbegin()->second.size;
   for (uint64_t at = -address % sizeof(uint64_t); at + sizeof(uint64_t) <= bytes.size(); at += sizeof(uint64_t)) {
     const auto word = element<uint64_t>(bytes, at);
-    if (word >= lowest && word <= highest && (word >= least_unmistakable_address || is_certain(at)) && find(word))
+    const Candidate *target = word >= lowest && word <= highest ? find(word) : nullptr;
+    if (target && (word >= least_unmistakable_address || target->is_svm || is_certain(at)))
       pointers.emplace_back(reach(word)).at = at;
   }
   return pointers;
@@ -151,11 +163,11 @@ void Snapshot::read_before(capture::Content &root, const std::vector<uint64_t> &
   read_included();
 }
 
-std::vector<capture::Region> Snapshot::read_after_and_undo() {
-  // Every region is read and put back before anything can refuse the launch.
+Snapshot::Contents Snapshot::read_and_undo() {
+  Contents contents;
   for (size_t i = 0; i < regions_.size(); ++i) {
     const std::string &before = regions_[i].before.bytes;
-    std::string after = regions_[i].is_code ? before : read(*included_[i]);
+    const std::string &after = contents.emplace_back(regions_[i].is_code ? before : read(*included_[i]));
     // Only bytes that changed, since the host may be using the rest.
     for (size_t start = 0; start < before.size(); ++start) {
       size_t end = start;
@@ -165,12 +177,21 @@ std::vector<capture::Region> Snapshot::read_after_and_undo() {
         rvxMemcpyHtoD(regions_[i].address + start, &before[start], end - start, context_);
       start = end;
     }
-    if (included_[i]->access == Access::Write || after != before)
-      regions_[i].after.bytes = std::move(after);
   }
-  for (size_t i = 0; i < regions_.size(); ++i)
-    regions_[i].after.pointers = find_pointers(regions_[i].after.bytes, regions_[i].address,
-                                               [&](uint64_t) { return included_[i]->holds_pointers; });
+  return contents;
+}
+
+std::vector<capture::Region> Snapshot::regions(Contents after, const Contents &other) {
+  for (size_t i = 0; i < after.size(); ++i) {
+    capture::Region &region = regions_[i];
+    if (included_[i]->access != Access::Write && after[i] == region.before.bytes)
+      continue;
+    if (!other.empty())
+      region.unchecked = differences(after[i], other[i]);
+    region.after.bytes = std::move(after[i]);
+    region.after.pointers =
+        find_pointers(region.after.bytes, region.address, [&](uint64_t) { return included_[i]->holds_pointers; });
+  }
   read_included();
   return {std::make_move_iterator(regions_.begin()), std::make_move_iterator(regions_.end())};
 }

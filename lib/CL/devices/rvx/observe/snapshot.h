@@ -18,7 +18,11 @@ public:
     Access access = Access::Read;
     /// Any word that could be a pointer is one. Elsewhere, only addresses too large to occur by chance count.
     bool holds_pointers = false;
+    bool is_svm = false; ///< the application knows its addresses, so a word that looks like one counts anywhere
   };
+
+  /// The bytes of each region.
+  using Contents = std::vector<std::string>;
 
   explicit Snapshot(rvxContext context) : context_(context) {}
 
@@ -33,7 +37,10 @@ public:
 
   /// Reads all that was added, and all that it or `root` leads to. The words of `root` at `pointers` are addresses.
   void read_before(capture::Content &root, const std::vector<uint64_t> &pointers);
-  std::vector<capture::Region> read_after_and_undo();
+  /// Reads what a launch has left, and puts the memory back as read_before found it.
+  Contents read_and_undo();
+  /// Ends the snapshot. Bytes in which `other` differs from `after` are unchecked, unless `other` is empty.
+  std::vector<capture::Region> regions(Contents after, const Contents &other);
 
 private:
   struct Candidate : Range {

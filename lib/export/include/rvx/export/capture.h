@@ -34,11 +34,21 @@ struct Region {
   bool is_code = false;
   Content before;
   Content after; ///< empty if the kernel may not write here
+  /// A bit for each byte of `after` that came from memory which the kernel never wrote; empty if there is none.
+  std::string unchecked;
 };
 
 struct Argument {
   std::string declaration;
   uint64_t offset = 0;
+};
+
+/// How a launch failed on the device.
+struct Fault {
+  enum class Kind : uint64_t { None, Load, Store, StackOverflow, Other };
+  Kind kind = Kind::None;
+  uint64_t address = 0; ///< of a load or a store
+  std::string text;
 };
 
 struct Launch {
@@ -53,6 +63,7 @@ struct Launch {
   Content argument_block;
   std::vector<Region> regions;
   std::string printed;
+  Fault fault; ///< with one, no region has an `after`
 };
 
 Result<> save(const std::filesystem::path &path, const Launch &launch);

@@ -7,6 +7,8 @@
 struct rvx_serial_launch {
   uint64_t function, arguments;
   struct rvx_group_context context; ///< without `local_memory`, which is the hart's
+  /// Before each group, so much of the stack and of local memory gets `filler` in each word, as do the free registers.
+  uint64_t stack_bytes, local_bytes, filler;
 };
 
 #endif
