@@ -23,7 +23,8 @@ WORKLOADS = BENCH / "workloads/workloads.py"
 SHAPES = BENCH / "shapes/shapes.py"
 HARD = BENCH / "hard/hard.py"
 DISTRIBUTION_POCL = Path("/etc/OpenCL/vendors/pocl.icd")
-PROFILE_TOTALS = ("launches", "cycles", "compute_cycles", "instructions", "slots", "bytes_loaded", "bytes_stored")
+PROFILE_TOTALS = ("launches", "cycles", "compute_cycles", "measured_cycles",
+                  "instructions", "slots", "bytes_loaded", "bytes_stored")
 
 Command = Sequence[Union[str, Path]]
 
@@ -99,7 +100,7 @@ def profile(command: Command, **variables: str) -> dict[str, dict[str, Any]]:
     for row in rows:
         if (first := kernels.setdefault(row["name"], row)) is not row:
             for key in PROFILE_TOTALS:
-                first[key] += row[key]
+                first[key] = first.get(key, 0) + row.get(key, 0)
     return kernels
 
 

@@ -1,6 +1,7 @@
 #include "backend.h"
 
 #include "accel_backend.h"
+#include "agent_backend.h"
 #include "rvx/support/log.h"
 
 #include <dlfcn.h>
@@ -67,7 +68,10 @@ Backend::Backend(const description::Device &description) {
   case description::Backend::Library:
     table_ = load_library(library);
     break;
-  default:
+  case description::Backend::Agent:
+    table_ = agent_backend();
+    break;
+  case description::Backend::Ring:
     table_ = rvxGetRingBackend(RVX_BACKEND_VERSION);
   }
 

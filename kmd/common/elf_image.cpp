@@ -179,22 +179,34 @@ void ElfImage::load(std::byte *memory, uint64_t base) const {
   }
 }
 
+/// Lets `change` see the 32 bits from the start of each instruction, and change them.
+template <typename Change>
+static void rewrite_instructions(std::span<std::byte> code, Change change) {
+  constexpr uint32_t not_compressed = 3; // the two lowest bits
+  uint32_t instruction = 0;
+  const auto length = [&] { return (instruction & not_compressed) == not_compressed ? 4 : 2; };
+  for (size_t at = 0; at + sizeof instruction <= code.size(); at += length()) {
+    std::memcpy(&instruction, &code[at], sizeof instruction);
+    if (const uint32_t changed = change(instruction); changed != instruction)
+      std::memcpy(&code[at], &changed, sizeof changed);
+  }
+}
+
 bool redirect_csr_reads(std::span<std::byte> code, uint32_t number, uint32_t replacement) {
   // CSRRS, CSRRC or their immediate forms, with no bit to change.
   constexpr uint32_t read_mask = 0xfa07f, read = 0x02073, number_shift = 20;
   bool found = false;
-  uint32_t instruction = 0;
-  constexpr uint32_t not_compressed = 3; // the two lowest bits
-  const auto length = [&] { return (instruction & not_compressed) == not_compressed ? 4 : 2; };
-  for (size_t at = 0; at + sizeof instruction <= code.size(); at += length()) {
-    std::memcpy(&instruction, &code[at], sizeof instruction);
+  rewrite_instructions(code, [&](uint32_t instruction) {
     if ((instruction & read_mask) != read || instruction >> number_shift != number)
-      continue;
+      return instruction;
     found = true;
-    instruction ^= (number ^ replacement) << number_shift;
-    std::memcpy(&code[at], &instruction, sizeof instruction);
-  }
+    return instruction ^ (number ^ replacement) << number_shift;
+  });
   return found;
+}
+
+void replace_instruction(std::span<std::byte> code, uint32_t instruction, uint32_t replacement) {
+  rewrite_instructions(code, [&](uint32_t each) { return each == instruction ? replacement : each; });
 }
 
 } // namespace rvx::kmd

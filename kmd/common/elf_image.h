@@ -55,4 +55,7 @@ private:
 /// Whether `code` reads the CSR `number`. If it does, and `replacement` differs, it is changed to read that instead.
 bool redirect_csr_reads(std::span<std::byte> code, uint32_t number, uint32_t replacement);
 
+/// Both are instructions of 32 bits.
+void replace_instruction(std::span<std::byte> code, uint32_t instruction, uint32_t replacement);
+
 } // namespace rvx::kmd

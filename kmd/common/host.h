@@ -1,6 +1,8 @@
 // Small services of the host's operating system.
 #pragma once
 
+#include "rvx/support/unique_fd.h"
+
 #include <atomic>
 #include <cstdint>
 #include <ctime>
@@ -26,5 +28,13 @@ std::thread start_thread(const char *name, std::function<void()> body);
 
 /// Lets this thread run wherever any thread of the process may: its creator may be bound to one core.
 void unbind_thread();
+
+/// The same file, as none of the standard streams: an application that has closed one may still write to it.
+UniqueFd above_standard_streams(UniqueFd file);
+
+/// An empty file without a name.
+UniqueFd make_memory_file(const char *label);
+/// Makes it a sparse file of this size.
+void size_memory_file(int file, uint64_t bytes);
 
 } // namespace rvx::kmd

@@ -1,4 +1,5 @@
 // What each key of a description means, and which values go together.
+#include "parse_agent.h"
 #include "parse_isa.h"
 #include "parse_timing.h"
 #include "rvx/description/description.h"
@@ -23,7 +24,7 @@ constexpr std::string_view top_level_keys[] = {
     "local_memory", "stack_memory", "paging", "host_mapping", "sysroot", "toolchain", "builtins", "kernel", "csr",
     "max_work_group_size", "backend", "attach", "clock", "datapath_width", "issue_width", "window",
     "mispredict_penalty", "cost", "l1", "l2", "l3", "l4", "misses_in_flight", "prefetch_lines", "memory_latency",
-    "memory_bandwidth", "mmu"};
+    "memory_bandwidth", "mmu", "agent"};
 // clang-format on
 
 /// Whether a key takes a unit, and `value` looks like a number with one.
@@ -174,7 +175,7 @@ void read_backend(const Table &table, Device &device) {
     table.refuse("backend", "the backend \"qemu\" starts its own device; write \"attach\", or remove [attach]");
   if (name == "attach" && !device.attach)
     table.refuse("backend", "the backend \"attach\" needs a section [attach] with 'memory' and 'doorbell'; add one");
-  if (name == "qemu" || name == "attach")
+  if (name == "qemu" || name == "attach" || name == "agent")
     return;
   if (name == "accel") {
     if (device.attach)
@@ -184,9 +185,10 @@ void read_backend(const Table &table, Device &device) {
   }
   // Other bare words are kept for backends that later releases build in.
   if (name.find('/') == std::string::npos && name.find(".so") == std::string::npos)
-    table.refuse("backend",
-                 "unknown backend " + quote(written) +
-                     "; write \"qemu\", \"attach\", \"accel\" or the path of a library, such as \"./libmine.so\"");
+    table.refuse(
+        "backend",
+        "unknown backend " + quote(written) +
+            "; write \"qemu\", \"attach\", \"agent\", \"accel\" or the path of a library, such as \"./libmine.so\"");
   device.backend = Backend::Library;
   device.backend_library = table.folder_of("backend") / written;
 }
@@ -205,6 +207,7 @@ Device read_device(std::string_view text, const std::filesystem::path &path,
   device.name = table.text("name").value_or(path.stem().string());
   device.vendor = table.text("vendor").value_or(device.vendor);
   device.vendor_id = table.number("vendor_id", 0, UINT32_MAX).value_or(0);
+  read_agent(root, table, device);
   read_topology(table, device);
   read_attachment(table, device);
   read_backend(table, device);

@@ -1,5 +1,7 @@
 #include "rvx/qemu/command.h"
 
+#include "rvx/support/programs.h"
+
 #include <algorithm>
 #include <sstream>
 
@@ -157,6 +159,17 @@ Result<Words> arguments(const description::Device &device, const Machine &machin
     std::visit([&](const auto &boot) { add_boot(words, device, machine, boot); }, machine.boot);
     return words;
   });
+}
+
+Result<Words> user_mode_command(const description::Device &device) {
+  constexpr const char *name = "qemu-riscv64";
+  auto program = find_program(bundled_program().replace_filename(name));
+  if (!program && !(program = find_program(name)))
+    return failure(std::string(name) + " is not in PATH; run scripts/setup, or install the package qemu-user");
+  // Linux's C library needs G and C, so the harts cannot have exactly the device's extensions.
+  const bool is_strict = options::qemu_strict();
+  return cpu_of(device, {.cpu = Cpu::Superset, .fills_agnostic_elements = is_strict, .halves_vector_length = is_strict})
+      .map([&](const std::string &cpu) { return Words{*program, "-cpu", cpu}; });
 }
 
 bool needs_extra_extensions(const description::Device &device) { return !extra_extensions(device).empty(); }

@@ -39,8 +39,8 @@ TEST(Description, ReadsFormatVersion1) {
 }
 
 TEST(Description, HasPresets) {
-  EXPECT_EQ(presets(),
-            (std::vector<std::string>{"rv64gc", "rv64gcv", "rv64imafv", "rva23", "sifive-x280", "spacemit-x60"}));
+  EXPECT_EQ(presets(), (std::vector<std::string>{"agent", "rv64gc", "rv64gcv", "rv64imafv", "rva23", "sifive-x280",
+                                                 "spacemit-x60"}));
   const auto devices = load_list("RV64GC, rv64imafv,").value();
   ASSERT_EQ(devices.size(), 2U);
   EXPECT_EQ(devices[0].vlen, 0U);

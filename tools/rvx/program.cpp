@@ -5,6 +5,7 @@
 #include "subcommand.h"
 
 #include <csignal>
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -56,13 +57,16 @@ int become_program(const std::vector<std::string> &program) {
   return status;
 }
 
-int run_program(const std::vector<std::string> &program) {
+int run_program(const std::vector<std::string> &program, Streams streams) {
   signal(SIGCHLD, SIG_DFL); // if our parent left it ignored, waitpid would get no status
   const pid_t child = fork();
   if (child < 0)
     return fail("cannot run " + program[0] + ": " + last_error());
   if (child == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (streams == Streams::OnlyErrors)
+      for (const int stream : {STDIN_FILENO, STDOUT_FILENO})
+        dup2(open("/dev/null", O_RDWR | O_CLOEXEC), stream);
     _exit(become_program(program));
   }
 

@@ -17,9 +17,12 @@ int shell_status(int wait_status);
 /// else 126.
 int become_program(const std::vector<std::string> &program);
 
+/// Which of our standard streams a program gets. The others lead nowhere.
+enum class Streams { All, OnlyErrors };
+
 /// Runs the program to its end and returns its exit status, or 128 plus the signal that ended it. Ctrl-C and SIGTERM
 /// end the program and not this process, which can then still report and clean up.
-int run_program(const std::vector<std::string> &program);
+int run_program(const std::vector<std::string> &program, Streams streams = Streams::All);
 
 /// A private folder. The destructor removes it, with everything in it.
 class TemporaryFolder {

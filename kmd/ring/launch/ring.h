@@ -1,7 +1,7 @@
 #pragma once
 
+#include "device_clock.h"
 #include "host.h"
-#include "launch/device_clock.h"
 #include "rvx/kmd.h"
 
 #include <array>

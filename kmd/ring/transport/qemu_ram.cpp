@@ -4,10 +4,6 @@
 #include "error.h"
 #include "memory/workspace.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-
 namespace rvx::kmd::ring {
 namespace {
 
@@ -22,16 +18,6 @@ uint64_t ample_bytes(const description::Device &device) {
 }
 
 } // namespace
-
-UniqueFd make_memory_file(const char *label) {
-  UniqueFd file(memfd_create(label, MFD_CLOEXEC));
-  // An application that has closed a standard stream may still write to it.
-  if (file && file.get() <= STDERR_FILENO)
-    file.reset(fcntl(file.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
-  if (!file)
-    throw_errno("cannot create a memory file");
-  return file;
-}
 
 std::shared_ptr<const QemuRam> QemuRam::of(const description::Device &device, int ordinal) {
   // Without paging nothing would keep a kernel out of the other devices' memory, so such a device gets its own file.
@@ -66,12 +52,7 @@ QemuRam::QemuRam(const std::vector<uint64_t> &part_bytes) : file(make_memory_fil
     for (Extent &part : parts)
       part.offset += first_gib;
   }
-  // Going past this limit would raise a signal that ends the application.
-  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < bytes)
-    throw Error(RVX_ERROR_SYSTEM, "the device's memory is a sparse file of " + std::to_string(bytes / mib) +
-                                      " MiB, which ulimit -f does not allow; raise that limit");
-  if (ftruncate(file.get(), static_cast<off_t>(bytes)) != 0)
-    throw_errno("cannot size the device's memory");
+  size_memory_file(file.get(), bytes);
 }
 
 } // namespace rvx::kmd::ring

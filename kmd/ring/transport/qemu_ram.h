@@ -1,5 +1,6 @@
 #pragma once
 
+#include "host.h"
 #include "memory/aperture.h"
 #include "rvx/description/description.h"
 #include "rvx/support/unique_fd.h"
@@ -21,8 +22,5 @@ struct QemuRam {
   uint64_t bytes = 0;
   std::vector<Extent> parts;
 };
-
-/// An empty file without a name, which is none of the standard streams.
-UniqueFd make_memory_file(const char *label);
 
 } // namespace rvx::kmd::ring

@@ -49,6 +49,8 @@ Json json_of(const KernelCost &kernel, const ModelledDevice &device, bool with_a
               {"device", kernel.device},
               {"launches", kernel.launches}};
   write_fields(object, timing_fields, timing);
+  if (kernel.measured_cycles != 0)
+    object["measured_cycles"] = kernel.measured_cycles;
   object["modelled_nanoseconds"] = kernel.modelled_ns;
   object["bound"] = kernel.bound();
   object["cycles_by_bound"] = Json::object();

@@ -62,6 +62,29 @@ std::vector<LineCost> costs_by_line(const std::vector<Listing> &listings) {
   return lines;
 }
 
+bool has_measured_cycles(const Profile &profile) {
+  return std::ranges::any_of(profile.kernels, &KernelCost::measured_cycles);
+}
+
+void add_modelled_costs(Profile &measured, const Profile &modelled) {
+  for (KernelCost &kernel : measured.kernels) {
+    const auto twin = std::ranges::find_if(modelled.kernels, [&](const KernelCost &each) {
+      return each.name == kernel.name && each.number == kernel.number && each.launches == kernel.launches;
+    });
+    if (kernel.has_cycles() || twin == modelled.kernels.end())
+      continue;
+    kernel.counters = twin->counters;
+    kernel.timing = twin->timing;
+    kernel.modelled_ns = twin->modelled_ns;
+    kernel.listings = twin->listings;
+  }
+  if (std::ranges::all_of(measured.kernels, &KernelCost::has_cycles))
+    measured.why_uncounted.clear();
+  else
+    measured.why_uncounted = !modelled.why_uncounted.empty() ? modelled.why_uncounted
+                                                             : "the run under the model did not have the same launches";
+}
+
 void give_titles(std::vector<KernelCost> &kernels) {
   std::map<std::string, size_t> uses;
   for (const KernelCost &kernel : kernels)

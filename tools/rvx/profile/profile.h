@@ -78,6 +78,7 @@ struct KernelCost {
   size_t device = 0;  ///< an index into Profile::devices
   unsigned lanes = 1; ///< the most of any launch
   uint64_t launches = 0, nanoseconds = 0;
+  uint64_t measured_cycles = 0; ///< by the harts' own counters, of each launch's busiest hart; 0 without those
   rvxCounters counters{};
   rvxLaunchTiming timing{};      ///< added up over the launches, but for `harts`, which is the most of any
   double modelled_ns = 0;        ///< the cycles at the device's clock
@@ -113,12 +114,19 @@ inline constexpr std::string_view bound_names[RVX_BOUND_COUNT] = {
 
 /// Every output that has cycles says this.
 inline constexpr std::string_view model_notice = "Cycles and times come from a timing model, not from a chip.";
+inline constexpr std::string_view measured_notice = "Only the measured cycles come from the device's own counters.";
 
 /// The costliest first.
 std::vector<LineCost> costs_by_line(const std::vector<Listing> &listings);
 
 /// Sets each kernel's `title` from the names and numbers.
 void give_titles(std::vector<KernelCost> &kernels);
+
+bool has_measured_cycles(const Profile &profile);
+
+/// Gives each kernel the costs that it had in another run of the program, under the timing model. A kernel that was
+/// launched more or less often in that run stays without them.
+void add_modelled_costs(Profile &measured, const Profile &modelled);
 
 /// From the records that the driver has left in a folder. `with_spans` keeps an entry for every command.
 Profile read_records(const std::filesystem::path &folder, bool with_spans);

@@ -92,6 +92,7 @@ private:
     KernelCost &kernel = row.kernel;
     ++kernel.launches;
     kernel.nanoseconds += count_at(record, "end_ns") - count_at(record, "start_ns");
+    kernel.measured_cycles += count_at(record, "measured_cycles");
     kernel.lanes = std::max(kernel.lanes, loaded.lanes);
     kernel.remarks.insert(loaded.code->remark);
     row.first_start_ns = std::min(row.first_start_ns, count_at(record, "start_ns"));
@@ -190,7 +191,7 @@ Profile read_records(const fs::path &folder, bool with_spans) {
   give_titles(profile.kernels);
   // The complement sorts an unsigned count in descending order.
   std::ranges::sort(profile.kernels, {}, [](const KernelCost &each) {
-    return std::tuple(~each.timing.cycles, ~each.counters.slots, each.name, each.number);
+    return std::tuple(~each.measured_cycles, ~each.timing.cycles, ~each.counters.slots, each.name, each.number);
   });
   return profile;
 }

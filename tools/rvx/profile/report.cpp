@@ -29,6 +29,18 @@ std::string table_of(const Profile &profile) {
   return table.text();
 }
 
+std::string table_of_measurements(const Profile &profile) {
+  Table table;
+  table.add_column("kernel", Table::Align::Left);
+  for (const char *heading : {"measured cycles", "modelled cycles", "measured / modelled"})
+    table.add_column(heading);
+  for (const KernelCost &kernel : profile.kernels)
+    if (const uint64_t measured = kernel.measured_cycles)
+      table.add_row({kernel.title, std::to_string(measured), or_dash(kernel.timing.cycles),
+                     kernel.has_cycles() ? fixed(static_cast<double>(measured) / kernel.timing.cycles, 2) : "-"});
+  return table.text();
+}
+
 void print_notes(std::ostream &out, const KernelCost &kernel, const Profile &profile) {
   const ModelledDevice &device = profile.devices[kernel.device];
   out << "\n" << printable(kernel.title + (profile.devices.size() > 1 ? " on " + device.name : "")) << "\n";
@@ -59,6 +71,8 @@ std::string to_report(const Profile &profile) {
     return "rvx: no kernel was launched\n";
   std::ostringstream out;
   out << "\n" << table_of(profile);
+  if (has_measured_cycles(profile))
+    out << "\n" << table_of_measurements(profile);
   for (const KernelCost &kernel : profile.kernels)
     print_notes(out, kernel, profile);
   if (!profile.not_fused.empty())
@@ -68,6 +82,8 @@ std::string to_report(const Profile &profile) {
         << "\n";
   if (std::ranges::any_of(profile.kernels, &KernelCost::has_cycles)) {
     out << "\n" << model_notice << "\n";
+    if (has_measured_cycles(profile))
+      out << measured_notice << "\n";
     for (const ModelledDevice &device : profile.devices)
       out << "  " << printable(describe(device)) << "\n";
   }

@@ -116,6 +116,7 @@ Result<std::unique_ptr<Device>> Device::open(int ordinal) {
   device->target = ask.target();
   device->model = ask.model();
   device->models_event_times = settings().model_event_times && ask.number(RVX_ATTRIBUTE_TIMING);
+  device->measures_cycles = ask.number(RVX_ATTRIBUTE_MEASURED_CYCLES);
   device->has_float_vectors = std::ranges::count(ask.list(RVX_LIST_ISA_EXTENSIONS), "zve32f") != 0;
   const auto names = ask.list(RVX_LIST_BUILTIN_KERNEL_NAMES), files = ask.list(RVX_LIST_BUILTIN_KERNEL_FILES);
   if (!ask.problem.empty())

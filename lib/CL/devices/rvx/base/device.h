@@ -48,6 +48,7 @@ struct Device {
   std::string why_no_counters; ///< empty if launches are counted
   TimingModel model;
   bool models_event_times = false; ///< RVX_EVENT_TIMES asks for that, and the device can do it
+  bool measures_cycles = false;    ///< a launch's cycles come from the harts' own counters, and not from the model
   compiler::Target target;
   std::map<std::string, std::string> own_kernels; ///< its description's built-in kernels: name and source file
 

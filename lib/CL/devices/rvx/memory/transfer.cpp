@@ -55,10 +55,14 @@ ClResult<> fill_region(size_t device_index, const Surface &to, const Region &reg
     std::memcpy(block + filled, block, std::min(filled, block_bytes - filled));
 
   return for_each_row(region, [&](size_t row, size_t slice) {
+    const Place start = *target + row_start(to, row, slice);
     ClResult<> outcome;
-    for (size_t done = 0; outcome && done < region.row_bytes; done += block_bytes)
-      outcome = copy_bytes(*target + row_start(to, row, slice) + done, Place::on_host(block),
-                           std::min(block_bytes, region.row_bytes - done));
+    for (size_t done = 0, part = 0; outcome && done < region.row_bytes; done += part) {
+      // A device that the host cannot map may be far away. It gets one block, and doubles what it has.
+      const bool doubles = !start.host && done != 0;
+      part = std::min(doubles ? done : block_bytes, region.row_bytes - done);
+      outcome = copy_bytes(start + done, doubles ? start : Place::on_host(block), part);
+    }
     return outcome;
   });
 }

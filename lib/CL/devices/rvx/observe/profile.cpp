@@ -136,7 +136,8 @@ public:
     if (is_new)
       record_code(launch);
     const rvxCounters &counters = end->result.counters;
-    const rvxLaunchTiming &timing = end->timing;
+    const bool is_measured = launch.device().measures_cycles;
+    const rvxLaunchTiming timing = is_measured ? rvxLaunchTiming{} : end->timing;
     record({{"kind", "launch"},
             {"name", launch.name()},
             {"queue", queue_id},
@@ -149,6 +150,7 @@ public:
             {"slots", counters.slots},
             {"bytes_loaded", counters.bytes_loaded},
             {"bytes_stored", counters.bytes_stored},
+            {"measured_cycles", is_measured ? end->timing.cycles : 0},
             {"cycles", timing.cycles},
             {"compute_cycles", timing.compute_cycles},
             {"hart_cycles", timing.hart_cycles},

@@ -95,6 +95,7 @@ struct Agent {
   /// Its standard input and output lead to the agent. Empty for an agent on this host, which shares memory with us.
   std::vector<std::string> command;
   unsigned timeout_seconds = 30; ///< how long the command may be silent while an answer is due
+  bool reads_cycle_csr = false;  ///< to measure cycles, in place of Linux's perf
 };
 
 /// What drives the device. `Ring` is the firmware's backend, which the key calls `qemu` or `attach`.
@@ -158,6 +159,9 @@ Result<std::vector<Device>> load_list(std::string_view list);
 
 /// The devices that RVX_DEVICE names.
 Result<std::vector<Device>> load_from_environment();
+
+/// The agent's command, or else this installation's rvx-agent. The first word is the program's path.
+Result<std::vector<std::string>> agent_command(const Agent &agent);
 
 /// The presets' names, sorted.
 std::vector<std::string> presets();

@@ -46,6 +46,9 @@ struct Machine {
 /// The arguments that follow the program's name. Fails if the kind of CPU cannot have the device's extensions.
 Result<std::vector<std::string>> arguments(const description::Device &device, const Machine &machine);
 
+/// The words that go before a riscv64 Linux program to run it on harts like the device's: qemu-riscv64 and its options.
+Result<std::vector<std::string>> user_mode_command(const description::Device &device);
+
 /// Whether Cpu::Superset has to name an extension other than V. QEMU 7.2 lacks many of those.
 bool needs_extra_extensions(const description::Device &device);
 

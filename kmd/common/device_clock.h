@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace rvx::kmd::ring {
+namespace rvx::kmd {
 
 /// Turns the device's `time` into the host's. The two drift, so each command corrects the offset: it cannot have
 /// started before it was submitted, nor ended after it was seen to.
@@ -40,4 +40,4 @@ private:
   uint64_t origin_ticks_ = 0, origin_ns_ = 0, last_end_ns_ = 0;
 };
 
-} // namespace rvx::kmd::ring
+} // namespace rvx::kmd

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "rvx/backend.h"
+
+namespace rvx::kmd {
+
+/// The table of `backend = "agent"`.
+const rvxBackend *agent_backend();
+
+} // namespace rvx::kmd
