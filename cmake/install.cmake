@@ -32,7 +32,8 @@ set(CPACK_DEBIAN_PACKAGE_DEPENDS "qemu-system-riscv | qemu-system-misc (<< 1:9.1
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
     "clinfo, gcc-riscv64-unknown-elf, gdb-multiarch, llvm-spirv-19 | llvm-spirv-15")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-    "clang-22, libstdc++-12-dev-riscv64-cross, libtrilinos-kokkos-dev, ocl-icd-opencl-dev")
+    "clang-22, libstdc++-14-dev-riscv64-cross | libstdc++-12-dev-riscv64-cross, libtrilinos-kokkos-dev, \
+ocl-icd-opencl-dev, qemu-user")
 set(CPACK_DEBIAN_PACKAGE_PROVIDES opencl-icd)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 include(CPack)

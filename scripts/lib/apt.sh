@@ -6,11 +6,12 @@ fail() {
   exit 1
 }
 
-# The mirror that serves this machine's main Debian archive.
-debian_mirror() {
+# debian_mirrors [OPTIONS...]: the sources in apt's lists whose release files say that they are Debian's main archive.
+# Third parties name their suites `stable` or `bookworm` too, so those names show nothing.
+debian_mirrors() {
   # shellcheck disable=SC2016 # apt expands these fields
-  apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE) $(COMPONENT)' 2>/dev/null |
-    awk '$3 == "main" && $2 ~ /^(bookworm|trixie|stable|oldstable)$/ { print $1; exit }'
+  apt-get "$@" indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' 'Component: main' 2>/dev/null |
+    awk '!seen[$0]++'
 }
 
 # private_apt STATE ARGS...: apt-get, with its sources, lists and cache in the folder STATE.
@@ -22,12 +23,23 @@ private_apt() {
     -o Acquire::Retries=3 "$@"
 }
 
-# open_suite STATE deb|deb-src SUITE: makes STATE ready for private_apt.
+# open_suite STATE deb|deb-src SUITE [ARCHITECTURE]: makes STATE ready for private_apt.
+# Anybody can write Debian's name in a release file. So a mirror is taken only if Debian's key has signed the suite there.
 open_suite() {
-  local state=$1 kind=$2 suite=$3 mirror
-  mirror=$(debian_mirror)
-  [[ -n $mirror ]] || return 1
-  mkdir -p "$state/lists/partial" "$state/cache"
-  echo "$kind [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite main" >"$state/sources.list"
-  private_apt "$state" update --error-on=any
+  local state=$1 kind=$2 suite=$3 options=signed-by=/usr/share/keyrings/debian-archive-keyring.gpg mirrors mirror
+  [[ -z ${4-} ]] || options+=" arch=$4"
+  mkdir -p "$state/lists/partial" "$state/own-lists/partial" "$state/cache"
+  mapfile -t mirrors < <(debian_mirrors)
+  if ((${#mirrors[@]} == 0)); then # a container's image often has no lists
+    local own=(-o "Dir::State::Lists=$state/own-lists" -o "Dir::Cache=$state/cache")
+    apt-get -qq "${own[@]}" -o "APT::Sandbox::User=$(id -un)" update || true
+    mapfile -t mirrors < <(debian_mirrors "${own[@]}")
+  fi
+  for mirror in "${mirrors[@]}"; do
+    echo "$kind [$options] $mirror $suite main" >"$state/sources.list"
+    private_apt "$state" update --error-on=any -o Acquire::AllowInsecureRepositories=false && return
+  done
+  rm -f "$state/sources.list"
+  echo "none of this machine's apt sources serves Debian's own $suite" >&2
+  return 1
 }

@@ -171,8 +171,8 @@ private:
   static std::string explain_device_failure() {
     std::error_code ignored;
     if (!fs::exists(fs::path(device_headers) / "c++", ignored))
-      return "note: the device's compile needs the C++ headers for riscv64: install libstdc++-12-dev-riscv64-cross, or "
-             "that package in the version of your libstdc++\n";
+      return "note: the device's compile needs the C++ headers for riscv64: install libstdc++-" +
+             std::to_string(_GLIBCXX_RELEASE) + "-dev-riscv64-cross\n";
     return "note: those errors are from the compile for the device, which sees the whole file; hide code that needs "
            "the "
            "host's processor with #ifndef __RVX_DEVICE__\n";
