@@ -31,6 +31,7 @@ if(RVX_BUILD_TESTS)
 endif()
 
 execute_process(COMMAND "${RVX_LLVM_CONFIG}" --prefix OUTPUT_VARIABLE RVX_LLVM_PREFIX OUTPUT_STRIP_TRAILING_WHITESPACE)
+string(PREPEND RVX_LLVM_PREFIX "${CMAKE_SYSROOT}") # in a cross build, the board's LLVM lies where the host's does
 find_library(RVX_LLVM_LIBRARY LLVM-22 HINTS "${RVX_LLVM_PREFIX}/lib")
 rvx_require(RVX_LLVM_LIBRARY llvm-22-dev)
 add_library(rvx_llvm INTERFACE)

@@ -8,6 +8,10 @@ set(POCL_BINARY_DIR "${POCL_WORK_DIR}/build")
 set(POCL_LIBRARY "${RVX_LIB_DIR}/libpocl-rvx.so")
 set(POCL_CONFIG_HEADER "${POCL_BINARY_DIR}/config.h")
 set(pocl_flags "-O2 -DNDEBUG -w")
+set(pocl_cross_options "")
+if(CMAKE_CROSSCOMPILING)
+  set(pocl_cross_options "-DCMAKE_TOOLCHAIN_FILE=${CMAKE_TOOLCHAIN_FILE}" "-DRVX_SYSROOT=${RVX_SYSROOT}")
+endif()
 
 ExternalProject_Add(pocl
   SOURCE_DIR "${POCL_SOURCE_DIR}"
@@ -16,6 +20,7 @@ ExternalProject_Add(pocl
   CMAKE_ARGS
     --no-warn-unused-cli -Wno-dev -Wno-deprecated --log-level=WARNING
     -DCMAKE_BUILD_TYPE=Release
+    ${pocl_cross_options}
     "-DCMAKE_C_COMPILER=${CMAKE_C_COMPILER}"
     "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}"
     "-DCMAKE_C_COMPILER_LAUNCHER=${CMAKE_C_COMPILER_LAUNCHER}"

@@ -147,13 +147,17 @@ HiddenProcess::HiddenProcess(Options options)
 
   parent_ = start_thread("rvx-parent", [this, &shared] {
     unbind_thread();
-    const int supervisor =
-        __clone(run_supervisor, shared.supervisor_stack + Shared::stack_bytes, supervisor_flags(), &shared);
+    char *const stack = shared.supervisor_stack + Shared::stack_bytes;
+    int supervisor = __clone(run_supervisor, stack, supervisor_flags(), &shared);
+    // QEMU's emulation of a Linux process knows only threads and plain children, so there the application can notice
+    // it.
+    if (supervisor < 0 && errno == EINVAL)
+      supervisor = __clone(run_supervisor, stack, SIGCHLD, &shared);
     if (supervisor < 0)
       shared.error = errno;
     // It stays a zombie until the destructor has signalled it, so that its id cannot pass to another process.
     siginfo_t ending{};
-    while (supervisor > 0 && waitid(P_PID, supervisor, &ending, WEXITED | WNOWAIT | __WCLONE) != 0 && errno == EINTR)
+    while (supervisor > 0 && waitid(P_PID, supervisor, &ending, WEXITED | WNOWAIT | __WALL) != 0 && errno == EINTR)
       continue;
     announce_start(shared);
     options_.on_exit();
@@ -177,7 +181,7 @@ void HiddenProcess::end() {
   }
   parent_.join();
   if (supervisor > 0)
-    waitpid(supervisor, nullptr, __WCLONE);
+    waitpid(supervisor, nullptr, __WALL);
 }
 
 int HiddenProcess::id() const { return shared_->program; }
