@@ -79,9 +79,10 @@ void read_instruction_set(const Table &table, const Cpu *cpu, Device &device) {
     table.require("isa", "\"rv64gcv\"");
   const bool is_stated = table.has("isa");
   const std::string text = is_stated ? table.words("isa") : std::string(cpu->isa);
+  const bool is_emulated =
+      device.runs_on_qemu() || (device.backend == Backend::Agent && device.agent.command.empty() && !host_is_riscv);
   // A processor's least VLEN is left out, so that a description can choose another.
-  const auto isa =
-      parse_isa(text, {.to_qemus_extensions = device.runs_on_qemu(), .most_zvl_bits = is_stated ? UINT32_MAX : 0});
+  const auto isa = parse_isa(text, {.to_qemus_extensions = is_emulated, .most_zvl_bits = is_stated ? UINT32_MAX : 0});
   if (!isa && !is_stated)
     table.refuse("cpu", "LLVM gives " + quote(cpu->name) +
                             " too few extensions to run the firmware; add a key such as isa = \"rv64gc\"");
