@@ -19,10 +19,11 @@ def printing(text, then=""):
 
 class Detection(AgentTest):
     def test_the_agent_describes_its_machine(self):
-        for cpu, start, extensions, vlen in [("rv64,zba=off,zbb=off,zbc=off,zbs=off,zfa=off", "rv64gc", set(), 0),
-                                             ("rv64,v=on,vlen=128,zbc=off,zfa=off", "rv64gcv", {"zba", "zbb", "zbs"}, 128),
-                                             ("rva22u64,v=on,vlen=1024,zvfh=on,zicond=on", "rv64gcv",
-                                              {"zba", "zbb", "zbs", "zfhmin", "zvfh", "zvfhmin", "zicond"}, 1024)]:
+        for cpu, start, extensions, vlen in [
+                ("rv64,zba=off,zbb=off,zbc=off,zbs=off,zfa=off", "rv64gc", set(), 0),
+                ("rv64,v=on,vlen=128,zbc=off,zfa=off", "rv64gcv", {"zba", "zbb", "zbs"}, 128),
+                ("rva22u64,v=on,vlen=1024,zvfh=on,zicond=on", "rv64gcv",
+                 {"zba", "zbb", "zbs", "zfhmin", "zvfh", "zvfhmin", "zicond"}, 1024)]:
             text = subprocess.run(board(cpu), stdin=subprocess.DEVNULL, capture_output=True, text=True, check=True).stdout
             self.assertTrue(text.startswith(GREETING), text)
             found = tomllib.loads(text)
@@ -32,7 +33,8 @@ class Detection(AgentTest):
 
     def test_a_description_gets_what_it_leaves_out(self):
         one_core = ["taskset", "-c", str(min(os.sched_getaffinity(0))), *board("rv64,v=on,vlen=512,zfh=on")]
-        for keys, isa, harts in [("", "rv64gcv_zba.*_zfh", 1), ('isa = "rv64gcv"', "rv64gcv\\b", 1), ("cores = 3", "_zfh", 3)]:
+        for keys, isa, harts in [("", "rv64gcv_zba.*_zfh", 1), ('isa = "rv64gcv"', "rv64gcv\\b", 1),
+                                 ("cores = 3", "_zfh", 3)]:
             device = self.behind(one_core, keys=keys)
             output = self.succeed([RVX, "info", "--device", device]).stdout
             self.assertRegex(output, isa)

@@ -1,6 +1,5 @@
 """Which of a machine's apt sources scripts/lib/apt.sh downloads from. Every source here is a folder of the test's own."""
 import hashlib
-import os
 import shutil
 import tempfile
 import unittest
@@ -19,7 +18,8 @@ class Mirrors(TestCase):
         self.sources.touch()
         (self.root / "apt.conf").write_text(
             f'Dir::Etc::SourceList "{self.sources}"; Dir::Etc::SourceParts "/dev/null"; Dir::Etc::Parts "/dev/null";\n'
-            f'Dir::State::Lists "{self.root}/lists"; Dir::Cache "{self.root}/cache"; APT::Sandbox::User "{os.getuid()}";\n')
+            f'Dir::State::Lists "{self.root}/lists"; Dir::Cache "{self.root}/cache";\n'
+            'APT::Sandbox::User "root";\n')
 
     def add_source(self, name, suite, origin, label):
         folder = self.root / name / "dists" / suite
@@ -42,8 +42,7 @@ class Mirrors(TestCase):
         self.add_source("security", "trixie-security", "Debian", "Debian-Security")
         self.add_source("mirror", "forky", "Debian", "Debian")
         self.assertEqual(self.call("apt-get", "update").returncode, 0)
-        self.assertEqual([line.rstrip("/").rpartition("/")[2] for line in self.call("debian_mirrors").stdout.splitlines()],
-                         ["mirror"])
+        self.assertEqual(self.call("debian_mirrors").stdout, f"file:{self.root}/mirror/\n")
 
     def test_a_source_that_only_has_debians_name_is_not_used(self):
         self.add_source("lookalike", "trixie", "Debian", "Debian")
