@@ -1,6 +1,7 @@
 rvx_library(rvx_description core_keys.cpp emulator_source.cpp isa.cpp isa_words.cpp load.cpp parse.cpp parse_isa.cpp
             parse_timing.cpp quantity.cpp setting.cpp size.cpp spelling.cpp table.cpp)
 target_sources(rvx_description PRIVATE agent_greeting.cpp parse_agent.cpp)
+target_sources(rvx_description PRIVATE parse_instructions.cpp parse_memory.cpp)
 
 set(llvm_tables "${CMAKE_CURRENT_BINARY_DIR}/llvm_tables.cpp")
 add_custom_command(OUTPUT "${llvm_tables}" COMMAND rvx_cost_tables "${llvm_tables}" DEPENDS rvx_cost_tables VERBATIM)

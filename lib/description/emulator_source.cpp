@@ -1,4 +1,4 @@
-// The part of the emulator that depends on a description. lib/kernel/emulator has the rest.
+// The part of the emulator that depends on a description. lib/kernel/vendor/rvx/emulator.h has the rest.
 #include "rvx/description/instruction.h"
 
 #include <set>

@@ -1,6 +1,8 @@
 // What each key of a description means, and which values go together.
 #include "parse_agent.h"
+#include "parse_instructions.h"
 #include "parse_isa.h"
+#include "parse_memory.h"
 #include "parse_timing.h"
 #include "rvx/description/description.h"
 #include "rvx_protocol.h"
@@ -24,13 +26,14 @@ constexpr std::string_view top_level_keys[] = {
     "local_memory", "stack_memory", "paging", "host_mapping", "sysroot", "toolchain", "builtins", "kernel", "csr",
     "max_work_group_size", "backend", "attach", "clock", "datapath_width", "issue_width", "window",
     "mispredict_penalty", "cost", "l1", "l2", "l3", "l4", "misses_in_flight", "prefetch_lines", "memory_latency",
-    "memory_bandwidth", "mmu", "agent"};
+    "memory_bandwidth", "mmu", "agent",
+    "instruction", "scratchpad", "window", "coherent"};
 // clang-format on
 
 /// Whether a key takes a unit, and `value` looks like a number with one.
 bool is_bare_quantity(std::string_view key, std::string_view value) {
   key = trimmed(key.substr(key.rfind('.') + 1));
-  if (key.ends_with("_memory") || key == "size" || key == "offset" || key == "line")
+  if (key.ends_with("_memory") || key == "size" || key == "offset" || key == "line" || key.ends_with("stride"))
     return parse_size(value).has_value();
   const bool takes_unit = key == "clock" || key == "datapath_width" || key == "occupancy" ||
                           key == "mispredict_penalty" || key.ends_with("latency") || key.ends_with("bandwidth");
@@ -99,11 +102,6 @@ void read_memory(const Table &table, Device &device) {
   device.host_mapping = table.flag("host_mapping").value_or(true);
 }
 
-bool is_identifier(std::string_view name) {
-  return lower_case(name).find_first_not_of("abcdefghijklmnopqrstuvwxyz_0123456789") == std::string::npos &&
-         !(name[0] >= '0' && name[0] <= '9');
-}
-
 void read_builtins(const Table &table, Device &device) {
   device.builtin_sources = table.files("builtins");
   for (const auto &source : device.builtin_sources)
@@ -127,11 +125,21 @@ bool is_custom_csr(uint32_t number) {
   return number != RVX_CSR_HART_ID_ALIAS && (block == 0x8 || (block >= 0x5 && (number & 0xc0) == 0xc0));
 }
 
+uint64_t writable_bits(const Table &csr) {
+  constexpr uint32_t first_read_only_csr = 0xc00;
+  const uint64_t bits = csr.is_flag("writable") ? (*csr.flag("writable") ? UINT64_MAX : 0)
+                                                : csr.number("writable", 0, UINT64_MAX).value_or(0);
+  if (bits != 0 && *csr.number("number", 0, UINT64_MAX) >= first_read_only_csr)
+    csr.refuse("writable", "RISC-V makes the CSRs from 0xc00 on read-only; choose a number in 0x7c0-0x8ff");
+  return bits;
+}
+
 void read_csrs(const Table &table, Device &device) {
-  for (const Table &entry : table.tables("csr", {"number", "value"})) {
+  for (const Table &entry : table.tables("csr", {"number", "value", "writable"})) {
     entry.require("number", "0xcc0");
     entry.require("value", "42");
-    const Csr csr{static_cast<uint32_t>(*entry.number("number", 0, 0xfff)), *entry.number("value", 0, UINT64_MAX)};
+    const Csr csr{static_cast<uint32_t>(*entry.number("number", 0, 0xfff)), *entry.number("value", 0, UINT64_MAX),
+                  writable_bits(entry)};
     if (!is_custom_csr(csr.number))
       entry.refuse("number", "this CSR number is not free for vendors; choose one in 0x7c0-0x8ff, 0xbc0-0xbff, "
                              "0xcc0-0xcff or 0xfc0-0xffe");
@@ -216,10 +224,12 @@ Device read_device(std::string_view text, const std::filesystem::path &path,
   read_timing(table, cpu, device);
   read_memory(table, device);
   read_mmu(table, device);
+  read_memory_system(table, device);
   device.sysroot = table.path("sysroot", PathKind::Folder);
   device.toolchain = table.path("toolchain", PathKind::Folder);
   read_builtins(table, device);
   read_csrs(table, device);
+  read_instructions(table, device);
   return device;
 }
 

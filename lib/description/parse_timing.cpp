@@ -58,8 +58,7 @@ void read_costs(const Table &table, Timing &timing) {
   const auto classes = table.table("cost", instruction_class_keys);
   for (size_t kind = 0; classes && kind < instruction_classes; ++kind)
     if (const auto cost = classes->table(instruction_class_keys[kind], {"latency", "occupancy"}))
-      timing.costs[static_cast<InstructionClass>(kind)] = {cycles(*cost, "latency", timing),
-                                                           cycles(*cost, "occupancy", timing)};
+      timing.costs[static_cast<InstructionClass>(kind)] = read_cost(*cost, timing);
 }
 
 std::optional<Sharing> read_sharing(const Table &section) {
@@ -167,6 +166,10 @@ void read_main_memory(const Table &table, Timing &timing) {
 }
 
 } // namespace
+
+CostOverride read_cost(const Table &section, const Timing &timing) {
+  return {cycles(section, "latency", timing), cycles(section, "occupancy", timing)};
+}
 
 const Cpu *read_cpu(const Table &table) {
   const std::string written = table.text("cpu").value_or(std::string(generic_cpu));

@@ -6,6 +6,9 @@
 
 namespace rvx::description {
 
+/// The keys `latency` and `occupancy`.
+CostOverride read_cost(const Table &section, const Timing &timing);
+
 /// The processor that `cpu` names; null without that key, and for the generic core.
 const Cpu *read_cpu(const Table &table);
 

@@ -31,6 +31,11 @@ std::optional<uint64_t> hexadecimal(std::string text) {
 
 } // namespace
 
+bool is_identifier(std::string_view name) {
+  return lower_case(name).find_first_not_of("abcdefghijklmnopqrstuvwxyz_0123456789") == std::string::npos &&
+         !(name[0] >= '0' && name[0] <= '9');
+}
+
 Table::Table(const toml::table &table, Keys keys, fs::path folder, std::string section)
     : table_(table), folder_(std::move(folder)), section_(std::move(section)) {
   for (const auto &[key, node] : table) {

@@ -18,6 +18,9 @@ struct Mistake {
   std::string message;
 };
 
+/// Whether a key's text, which is never empty, can name something in C.
+bool is_identifier(std::string_view name);
+
 class Table {
 public:
   /// The keys that a table may have.
