@@ -10,6 +10,10 @@ foreach(name rvx.h extensions.txt features.txt)
   configure_file(${name} "${RVX_SHARE_DIR}/kernel/${name}" COPYONLY)
 endforeach()
 
+foreach(name device.h emulator.h)
+  configure_file(vendor/rvx/${name} "${RVX_SHARE_DIR}/kernel/rvx/${name}" COPYONLY)
+endforeach()
+
 add_subdirectory(device)
 
 install(DIRECTORY "${RVX_SHARE_DIR}/builtin_kernels" "${RVX_SHARE_DIR}/kernel" DESTINATION share/pocl-rvx)

@@ -41,7 +41,7 @@ Outcome<Product> serve(Request &request, const CacheEntry &entry) {
 
 /// If the device has built-in functions of its own, this compiles them first, since every request carries them.
 Outcome<Request> make_request(const Target &target, Job job) {
-  if (target.builtin_files.empty())
+  if (target.builtin_files.empty() && target.emulator.empty())
     return Request{target, {}, std::move(job)};
   Request request{target, {}, BuiltinsJob{target.builtin_files}};
   return serve<DeviceBuiltins>(request, CacheEntry("builtins", encode(request))).map([&](DeviceBuiltins builtins) {

@@ -1,5 +1,7 @@
 // The functions that a device's description adds to the language.
 #include "frontend/stages.h"
+#include "lower/opaque_types.h"
+#include "rvx/support/files.h"
 #include "rvx/support/layout.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -14,7 +16,8 @@ namespace {
 constexpr unsigned max_any_space_pointers = 4;
 
 /// Clang compiles C for the device's own processor, so that all of its inline assembly and intrinsics work.
-Outcome<ModulePointer> compile_c(Session &session, const std::string &file, std::vector<ExportedFunction> &exported) {
+Outcome<ModulePointer> compile_c(Session &session, const std::string &file, std::span<const Header> memory_files,
+                                 std::vector<ExportedFunction> *exported) {
   const Target &target = session.target;
   auto isa = llvm::RISCVISAInfo::parseArchString(llvm::StringRef(target.isa).lower(), true);
   if (!isa)
@@ -23,12 +26,13 @@ Outcome<ModulePointer> compile_c(Session &session, const std::string &file, std:
   for (const std::string &feature : (*isa)->toFeatures())
     arguments.insert(arguments.end(), {"-target-feature", feature});
   arguments.insert(arguments.end(), {"-std=gnu17", "-fgnuc-version=4.2.1", "-fno-signed-char", "-ffreestanding",
-                                     "-debug-info-kind=line-tables-only", "-isystem", layout::share() / "clang"});
+                                     "-debug-info-kind=line-tables-only", "-isystem", layout::share() / "clang",
+                                     "-isystem", layout::share() / "kernel"});
   if (!target.sysroot.empty())
     arguments.insert(arguments.end(),
                      {"-isystem", target.sysroot + "/include", "-isystem", target.sysroot + "/usr/include"});
   arguments.insert(arguments.end(), {"-x", "c", file});
-  return run_clang(session, arguments, {}, &exported).and_then([&](ModulePointer module) {
+  return run_clang(session, arguments, memory_files, exported).and_then([&](ModulePointer module) {
     return session.run(*module, "import-c").map([&] { return std::move(module); });
   });
 }
@@ -39,7 +43,7 @@ Outcome<ModulePointer> compile_file(Session &session, const std::string &file,
   if (!text)
     return session.fail("cannot read the device's built-ins in " + file + ": " + text.getError().message());
   if (file.ends_with(".c"))
-    return compile_c(session, file, exported);
+    return compile_c(session, file, {}, &exported);
   Options options{.standard = "CL3.0", .clang = {"-fgnu-keywords", "-I", std::filesystem::path(file).parent_path()}};
   if (!session.target.sysroot.empty())
     options.clang.insert(options.clang.end(), {"-isystem", session.target.sysroot + "/include"});
@@ -97,6 +101,36 @@ bool is_callable(const ExportedFunction &function) {
          llvm::none_of(function.parameters, [](const ExportedType &type) { return type.name.empty(); });
 }
 
+/// If the built-ins drive a DMA engine, they get the library's asynchronous copies in a version that uses it. A program
+/// is linked with the built-ins before the library, so it then takes those.
+Outcome<void> add_dma_copies(Session &session, llvm::Module &builtins) {
+  const auto defines = [&](llvm::StringRef name) {
+    const llvm::Function *function = builtins.getFunction(name);
+    return function && !function->isDeclaration();
+  };
+  if (defines("rvx_dma_start") != defines("rvx_dma_wait"))
+    return session.fail("the device's built-ins define only one of rvx_dma_start and rvx_dma_wait; define both");
+  if (!defines("rvx_dma_start"))
+    return {};
+  const Result<std::string> bitcode = read_file(layout::share() / "kernel/dma_copy.bc");
+  if (!bitcode)
+    return session.fail(bitcode.error());
+  return read_module(session, *bitcode).and_then([&](ModulePointer copies) {
+    lower_opaque_types(*copies);
+    normalize(*copies);
+    return link_modules(session, builtins, std::move(copies));
+  });
+}
+
+Outcome<std::string> compile_emulator(Session &session) {
+  if (session.target.emulator.empty())
+    return "";
+  const Header source{"/rvx/instructions.c", session.target.emulator};
+  return compile_c(session, source.name, {&source, 1}, nullptr).map([](ModulePointer module) {
+    return write_module(*module);
+  });
+}
+
 } // namespace
 
 Outcome<DeviceBuiltins> make_device_builtins(Session &session, const BuiltinsJob &job) {
@@ -112,7 +146,11 @@ Outcome<DeviceBuiltins> make_device_builtins(Session &session, const BuiltinsJob
     if (!added)
       return tl::make_unexpected(added.error());
   }
-  DeviceBuiltins builtins{"#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n", write_module(all)};
+  const Outcome<std::string> emulator =
+      add_dma_copies(session, all).and_then([&] { return compile_emulator(session); });
+  if (!emulator)
+    return tl::make_unexpected(emulator.error());
+  DeviceBuiltins builtins{"#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n", write_module(all), *emulator};
   for (const ExportedFunction &function : exported) {
     if (!is_callable(function))
       return session.fail(

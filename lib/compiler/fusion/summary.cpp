@@ -9,6 +9,7 @@
 #include "fusion/sweep.h"
 #include "fusion/terms.h"
 #include "ir/calls.h"
+#include "ir/device_builtins.h"
 #include "workgroup/builtins.h"
 #include "workgroup/inlining.h"
 #include "workgroup/item_function.h"
@@ -116,6 +117,8 @@ private:
     } else if (callee->isIntrinsic()) {
       if (!cast<IntrinsicInst>(call).isAssumeLikeIntrinsic() && call.mayReadOrWriteMemory())
         summary.obstacle = "it calls " + callee->getName().str();
+    } else if (callee->hasFnAttribute(whole_attribute)) {
+      summary.obstacle = "it calls the device's built-in " + quoted_name(*callee);
     } else if (!callee->isDeclaration()) {
       summary.obstacle = "it is recursive or too large to analyse";
     } else if (callee->getName() == "__rvx_program_globals") {

@@ -1,1 +1,1 @@
-rvx_compiler_stage(rvx_ir calls.cpp flow.cpp machine.cpp primitives.cpp reach.cpp uniformity.cpp waiting.cpp)
+rvx_compiler_stage(rvx_ir calls.cpp device_builtins.cpp flow.cpp machine.cpp primitives.cpp reach.cpp uniformity.cpp waiting.cpp)

@@ -1,5 +1,7 @@
 #include "ir/machine.h"
 
+#include "ir/device_builtins.h"
+
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
@@ -93,6 +95,8 @@ void Machine::retarget(Module &module) const {
       continue;
     for (const StringRef stale : {"target-cpu", "tune-cpu", "target-features", "min-legal-vector-width"})
       function.removeFnAttr(stale);
+    if (const Attribute features = function.getFnAttribute(vector_features_attribute); features.isValid() && vlen == 0)
+      function.addFnAttr("target-features", features.getValueAsString());
     // Not "target-cpu", which would bring in all the processor's extensions, whatever the ISA says.
     if (!cpu.empty())
       function.addFnAttr("tune-cpu", cpu);

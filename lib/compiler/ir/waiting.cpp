@@ -65,7 +65,7 @@ bool is_plain_shared_load(const Value &value) { return is_shared_load(value) && 
 
 bool is_poll_or_fence(const Instruction &instruction) {
   if (const auto *call = dyn_cast<CallInst>(&instruction))
-    return call->isInlineAsm() || call->isVolatile();
+    return (call->isInlineAsm() && !call->doesNotAccessMemory()) || call->isVolatile();
   return isa<AtomicRMWInst, AtomicCmpXchgInst, FenceInst>(instruction) ||
          (is_shared_load(instruction) && !is_plain_shared_load(instruction));
 }

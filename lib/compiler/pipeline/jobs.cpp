@@ -8,6 +8,7 @@
 #include "fusion/summary.h"
 #include "ir/volume.h"
 #include "pipeline/compilation.h"
+#include "pipeline/emulator.h"
 
 namespace rvx::compiler {
 namespace {
@@ -43,8 +44,13 @@ Outcome<KernelArtifacts> generate(Workspace &work, llvm::Module &module, bool wi
   if (!passes.has_failed())
     artifacts.parallel_bitcode = write_module(module);
   passes.run(module, "prepare-codegen");
-  if (!passes.has_failed())
+  if (!passes.has_failed()) {
+    const Outcome<uint64_t> emulator_stack_bytes = add_emulator(session, module);
+    if (!emulator_stack_bytes)
+      return tl::make_unexpected(emulator_stack_bytes.error());
     passes.fail(compile_and_link(module, passes.machine, passes, with_assembly, artifacts));
+    artifacts.code.stack_bytes += *emulator_stack_bytes;
+  }
   passes.fail(check_stack(artifacts.code.stack_bytes, session.target, passes.variant));
   if (passes.has_failed())
     return session.fail(passes.take_error());

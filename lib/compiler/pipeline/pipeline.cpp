@@ -54,7 +54,9 @@ void import_opencl(Compilation &passes, Module &module) {
   passes.run(module, "simplify-clang-output,note-loop-statements,lower-opaque-types,normalize-module");
 }
 
-void import_c(Compilation &passes, Module &module) { passes.run(module, "note-loop-statements,normalize-module"); }
+void import_c(Compilation &passes, Module &module) {
+  passes.run(module, "note-loop-statements,mark-device-builtins,normalize-module");
+}
 
 void import_foreign(Compilation &passes, Module &module) {
   if (module.getTargetTriple().isRISCV())
@@ -111,7 +113,7 @@ void make_work_group(Compilation &passes, Module &module) {
 
   passes.run(module, left_to_llvm ? "lower-sub-groups,lower-barriers<parallel>" : "lower-sub-groups,lower-barriers");
   // Constant propagation and the vectoriser may have put `local` variables into other functions.
-  passes.run(module, "inline-required,place-locals,verify-module");
+  passes.run(module, "inline-required,place-locals,release-device-builtins,verify-module");
 
   if (passes.machine.optimizes) {
     passes.run(module, may_hoist_constants ? "remember-lines,hoist-constant-loads" : "remember-lines");

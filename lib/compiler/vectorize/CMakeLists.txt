@@ -1,9 +1,9 @@
 rvx_compiler_stage(rvx_vectorize
   analysis/barriers.cpp analysis/block_order.cpp analysis/cost.cpp analysis/divergence.cpp analysis/fields.cpp
   analysis/frequencies.cpp analysis/guessed_uniformity.cpp analysis/operations.cpp analysis/shapes.cpp
-  analysis/unit_stride_loops.cpp
+  analysis/unit_stride_loops.cpp analysis/vector_forms.cpp
   emit/across_lanes.cpp emit/affine.cpp emit/chunk_function.cpp emit/fields.cpp emit/finish.cpp emit/lane_builder.cpp
-  emit/memory.cpp
+  emit/memory.cpp emit/vector_forms.cpp
   prepare/control_flow.cpp prepare/dead_code.cpp prepare/delay_stores.cpp prepare/equal_phis.cpp prepare/indices.cpp
   prepare/merge_rows.cpp prepare/private_memory.cpp prepare/retry_loops.cpp prepare/scalarize_loops.cpp
   prepare/skew_rows.cpp prepare/split_vectors.cpp prepare/unmerge_accesses.cpp

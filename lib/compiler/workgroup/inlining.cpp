@@ -2,6 +2,7 @@
 // because LLVM's inliner would otherwise mark a barrier as not touching the memory of a `restrict` parameter.
 #include "workgroup/inlining.h"
 
+#include "ir/device_builtins.h"
 #include "ir/primitives.h"
 #include "ir/reach.h"
 #include "workgroup/builtins.h"
@@ -105,8 +106,10 @@ llvm::Error inline_required(Function &kernel) {
 }
 
 void inline_all(Function &kernel, uint64_t limit, SlowPaths slow_paths) {
-  inline_where(
-      kernel, [&](Function &function) { return slow_paths == SlowPaths::Inline || !is_slow_path(function); }, limit);
+  const auto is_wanted = [&](Function &function) {
+    return !function.hasFnAttribute(whole_attribute) && (slow_paths == SlowPaths::Inline || !is_slow_path(function));
+  };
+  inline_where(kernel, is_wanted, limit);
 }
 
 void inline_where(Function &kernel, function_ref<bool(Function &)> wanted, uint64_t limit) {

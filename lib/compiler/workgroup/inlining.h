@@ -15,7 +15,8 @@ llvm::Error inline_required(llvm::Function &kernel);
 /// What the kernel library marks `noinline`: rare and long paths, which would only swell the kernel.
 enum class SlowPaths { Keep, Inline };
 
-/// Inlines into `kernel` all calls but the recursive ones, if the result has at most `limit` instructions.
+/// Inlines into `kernel` all calls but the recursive ones and those of a device's whole built-ins, if the result has at
+/// most `limit` instructions.
 void inline_all(llvm::Function &kernel, uint64_t limit, SlowPaths slow_paths = SlowPaths::Keep);
 
 /// Inlines into `kernel` the functions that are `wanted` and not recursive.

@@ -57,6 +57,9 @@ rvx_builtins(gamma_double gamma.c ${sleef_flags} -DDOUBLE_PRECISION)
 
 rvx_bitcode("${RVX_SHARE_DIR}/runtime.bc" runtime.cpp -fno-builtin ${inline_everything})
 
+# Not in the index: it becomes part of the built-ins of a device that has a DMA engine.
+rvx_bitcode("${RVX_SHARE_DIR}/kernel/dma_copy.bc" async_copy.cpp -DWITH_DMA ${inline_everything})
+
 find_program(RVX_LLVM_NM llvm-nm-22)
 rvx_require(RVX_LLVM_NM llvm-22)
 set(index "${RVX_SHARE_DIR}/kernel/index.txt")
@@ -65,5 +68,6 @@ add_custom_command(OUTPUT "${index}"
                    COMMAND "${CMAKE_COMMAND}" "-DNM=${RVX_LLVM_NM}" "-DMODULES=${modules}" "-DINDEX=${index}"
                            -P "${CMAKE_CURRENT_SOURCE_DIR}/write_index.cmake"
                    DEPENDS ${module_paths} write_index.cmake COMMENT "Indexing the built-ins" VERBATIM)
-add_custom_target(rvx_kernel_library ALL DEPENDS "${index}" "${RVX_SHARE_DIR}/runtime.bc")
+add_custom_target(rvx_kernel_library ALL DEPENDS "${index}" "${RVX_SHARE_DIR}/runtime.bc"
+                  "${RVX_SHARE_DIR}/kernel/dma_copy.bc")
 install(FILES "${RVX_SHARE_DIR}/runtime.bc" DESTINATION share/pocl-rvx)

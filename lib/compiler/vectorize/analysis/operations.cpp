@@ -8,6 +8,7 @@
 #include "vectorize/analysis/operations.h"
 
 #include "ir/primitives.h"
+#include "vectorize/analysis/vector_forms.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
@@ -75,7 +76,7 @@ Form call_form(const CallInst &call, const Shapes &shapes) {
   if (const auto primitive = primitive_of(call))
     return primitive == Primitive::LocalId ? Form::Vector : Form::SubGroup;
   const Intrinsic::ID id = call.getIntrinsicID();
-  if (isa<WithOverflowInst>(call))
+  if (isa<WithOverflowInst>(call) || vector_form_for(call, shapes))
     return Form::Vector;
   if (!isTriviallyVectorizable(id))
     return Form::Scalarized;

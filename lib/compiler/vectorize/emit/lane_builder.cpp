@@ -5,6 +5,7 @@
 #include "vectorize/emit/lane_builder.h"
 
 #include "ir/primitives.h"
+#include "vectorize/emit/vector_forms.h"
 
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/InlineAsm.h>
@@ -320,6 +321,8 @@ Value *LaneBuilder::emit_vector(Instruction &instruction) {
 Value *LaneBuilder::emit_vector_call(CallInst &call) {
   if (primitive_of(call) == Primitive::LocalId)
     return local_ids(local_id_dimension(call));
+  if (const auto form = vector_form_for(call, shapes))
+    return emit_vector_form(*this, call, *form);
   const Intrinsic::ID id = call.getIntrinsicID();
   SmallVector<Value *> arguments;
   for (const auto &[index, argument] : enumerate(call.args()))
