@@ -27,6 +27,7 @@ SECTIONS {
   .uninitialized (NOLOAD) : ALIGN(4096) {
     *(.uninitialized.rings)
     *(.uninitialized.stacks)
+    *(.uninitialized.csrs)
     . = ALIGN(4096);
   } :NONE
 

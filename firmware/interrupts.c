@@ -2,6 +2,7 @@
 
 #include "helpers.h"
 #include "ipi.h"
+#include "mailbox.h"
 #include "platform.h"
 #include "stop.h"
 #include "timer.h"
@@ -11,6 +12,7 @@ enum { POLLS_PER_CLOCK_READ = 64 };
 static void answer_doorbell(void) {
   platform_clear_doorbell();
   fence();
+  serve_mailbox();
   if (running.number > control.completed && LOAD(control.stop_through) >= running.number)
     stop_launch();
   else

@@ -1,5 +1,6 @@
 #include "launch.h"
 
+#include "csrs.h"
 #include "helpers.h"
 #include "interrupts.h"
 #include "memory.h"
@@ -41,6 +42,8 @@ static void enter_context(unsigned index, const struct rvx_launch *launch) {
   } else {
     CSR_SET(mstatus, MSTATUS_MPP);
   }
+  wipe_scratchpad(index);
+  reset_csrs(index);
   if (control.identity.misa & MISA_F)
     clear_float_registers();
   if (control.identity.vlen != 0)

@@ -3,6 +3,7 @@
 #include "interrupts.h"
 #include "ipi.h"
 #include "launch.h"
+#include "mailbox.h"
 #include "memory.h"
 #include "platform.h"
 #include "state.h"
@@ -42,7 +43,9 @@ static void run_command(uint64_t number) {
 /// a command, most of the next ones are short.
 static void wait_for_command(uint64_t number) {
   static unsigned misses;
-  const uint64_t microseconds = misses % MISSES_PER_LONG_POLL == 0 ? LONG_POLL_MICROSECONDS : SHORT_POLL_MICROSECONDS;
+  uint64_t microseconds = misses % MISSES_PER_LONG_POLL == 0 ? LONG_POLL_MICROSECONDS : SHORT_POLL_MICROSECONDS;
+  if (host_uses_mailbox())
+    microseconds = 0;
   misses = wait_for_change(0, &control.submitted, number - 1, &control.asleep, microseconds) ? 0 : misses + 1;
 }
 
@@ -52,10 +55,12 @@ static _Noreturn void serve_commands(void) {
       wait_for_command(number);
     fence_acquire();
     run_command(number);
+    publish_completion(number);
     fence_release();
     STORE(control.completed, number);
+    publish_status();
     fence();
-    if (LOAD(control.interrupt_at) == number)
+    if (LOAD(control.interrupt_at) == number || host_uses_mailbox())
       platform_interrupt_host();
   }
 }
@@ -71,6 +76,7 @@ _Noreturn void boot(unsigned index, const struct rvx_header *header) {
     control.identity.timer_hz = platform_timer_hz();
     platform_set_timer(UINT64_MAX);
     platform_open_doorbell();
+    open_mailbox(header);
   }
   CSR_WRITE(mie, index == 0 ? INTERRUPT_SOFTWARE | INTERRUPT_TIMER | INTERRUPT_EXTERNAL : INTERRUPT_SOFTWARE);
 
@@ -82,6 +88,7 @@ _Noreturn void boot(unsigned index, const struct rvx_header *header) {
   }
   fence_release();
   STORE(control.harts_online, index + 1);
+  publish_status();
   fence();
   if (index + 1 < RVX_MAX_HARTS)
     wake(index + 1);

@@ -40,7 +40,7 @@ bool map_on_demand(uint64_t address) {
 
 void forget_touched_pages(void) { touched_count = 0; }
 
-static void clear(uint64_t physical, uint64_t bytes) {
+void clear(uint64_t physical, uint64_t bytes) {
   volatile uint64_t *words = (uint64_t *)physical;
 #pragma GCC unroll 8
   for (uint64_t i = 0; i < bytes / 8; ++i)
@@ -57,6 +57,10 @@ void wipe_shared_memory(void) {
   clear(control.configuration.arguments.physical, RVX_MAX_ARGUMENT_BYTES);
   clear(control.configuration.dispatch.physical,
         (sizeof(struct rvx_dispatch_area) + RVX_PAGE_BYTES - 1) / RVX_PAGE_BYTES * RVX_PAGE_BYTES);
+}
+
+void wipe_scratchpad(unsigned index) {
+  clear(control.configuration.scratchpads[index], control.configuration.scratchpad_bytes);
 }
 
 void refresh_mappings(unsigned index) {

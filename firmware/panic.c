@@ -1,4 +1,5 @@
 // A trap in the firmware itself. The trap vector of switch.S comes here.
+#include "mailbox.h"
 #include "state.h"
 
 extern const char image_start[] __attribute__((visibility("hidden"))); // in firmware.ld
@@ -20,6 +21,7 @@ _Noreturn void panic(void) {
     fence_release();
     STORE(control.panic.pc, CSR_READ(mepc) | 1);
   }
+  publish_status();
   fence();
   platform_interrupt_host();
   halt();

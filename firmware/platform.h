@@ -26,4 +26,15 @@ void platform_clear_interrupt(unsigned hart);
 /// Raises hart 0's machine timer interrupt from `time` on.
 void platform_set_timer(uint64_t time);
 
+// A platform may leave out the rest, and they then do nothing.
+
+/// For a host that is not coherent with the harts: writes the range's dirty lines back to memory, and drops all its
+/// lines from the caches of every hart. It orders the accesses before and after it, as a fence does.
+void platform_flush_cache(const void *start, uint64_t bytes);
+
+/// These pass a kernel's access to a described CSR on to a real one that only M-mode may use. `value` comes in with
+/// what the firmware would answer.
+void platform_read_csr(unsigned number, uint64_t *value);
+void platform_write_csr(unsigned number, uint64_t value);
+
 #endif

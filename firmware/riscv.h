@@ -43,6 +43,14 @@ static inline void wait_for_interrupt(void) { __asm__ volatile("wfi" : : : "memo
 /// With Smdbltrp a trap sets MDT, and another one before `mret` would stop the hart without a word.
 static inline void allow_another_trap(void) { CSR_CLEAR(mstatus, UINT64_C(1) << MSTATUS_MDT_BIT); }
 
+/// platform_flush_cache() for harts with Zicbom.
+static inline void flush_cache_blocks(const void *start, uint64_t bytes, uint64_t block_bytes) {
+  fence();
+  for (uint64_t block = (uint64_t)start & -block_bytes; block < (uint64_t)start + bytes; block += block_bytes)
+    __asm__ volatile(".insn i 0x0f, 2, zero, %0, 2" : : "r"(block) : "memory"); // cbo.flush
+  fence();
+}
+
 enum {
   MSTATUS_MPIE = 1 << 7,
   MSTATUS_VS = 3 << 9,
@@ -54,7 +62,7 @@ enum { INTERRUPT_SOFTWARE = 1 << 3, INTERRUPT_TIMER = 1 << 7, INTERRUPT_EXTERNAL
 enum { CAUSE_ILLEGAL_INSTRUCTION = 2, CAUSE_LOAD_PAGE_FAULT = 13, CAUSE_STORE_PAGE_FAULT = 15 };
 #define CAUSE_INTERRUPT (UINT64_C(1) << 63)
 #define SATP_PAGE_NUMBER_MASK ((UINT64_C(1) << 44) - 1)
-enum { REGISTER_RA = 1, REGISTER_SP = 2, REGISTER_A0 = 10 };
+enum { REGISTER_RA = 1, REGISTER_SP = 2, REGISTER_GP = 3, REGISTER_A0 = 10 };
 enum { MISA_F = 1 << ('f' - 'a') };
 enum { FFLAGS_INEXACT = 1 };
 enum { CSR_MHARTID = 0xf14 };

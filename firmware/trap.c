@@ -1,13 +1,10 @@
 // What the trap vector of switch.S calls. The firmware answers some traps of a kernel; the others end the launch.
-#include "counters.h"
+#include "csrs.h"
 #include "interrupts.h"
 #include "memory.h"
 #include "platform.h"
 #include "stop.h"
 #include "suspend.h"
-
-/// A kernel reads its cluster from this bit of mhartid up, and its core below.
-enum { CLUSTER_SHIFT = 16 };
 
 /// `rvx debug` sets this by its name.
 static volatile bool debugger_is_attached;
@@ -22,29 +19,21 @@ static uint16_t read_code(uint64_t address) {
   return *(const uint16_t *)(entry ? rvx_pte_physical(*entry) + address % RVX_PAGE_BYTES : address);
 }
 
-static bool find_csr(unsigned index, uint64_t number, uint64_t *value) {
-  const struct rvx_configuration *configuration = &control.configuration;
-  if (number == CSR_MHARTID || number == RVX_CSR_HART_ID_ALIAS) {
-    *value = (index / configuration->cores_per_cluster) << CLUSTER_SHIFT | index % configuration->cores_per_cluster;
-    return true;
-  }
-  for (unsigned i = 0; i < configuration->csr_count; ++i)
-    if (configuration->csrs[i].number == number) {
-      *value = configuration->csrs[i].value;
-      return true;
-    }
-  return read_counter(number, value);
-}
-
-static bool answer_csr_read(unsigned index, uint64_t *registers) {
-  // CSRRS, CSRRC or their immediate forms, with no bit to change.
-  enum { READ_MASK = 0xfa07f, READ = 0x02073, CSR_SHIFT = 20, RD_SHIFT = 7, RD_MASK = 31 };
+static bool answer_csr_access(unsigned index, uint64_t *registers) {
   const uint64_t pc = CSR_READ(mepc);
-  const uint32_t instruction = read_code(pc) | (uint32_t)read_code(pc + 2) << 16;
-  if ((instruction & READ_MASK) != READ ||
-      !find_csr(index, instruction >> CSR_SHIFT, &registers[instruction >> RD_SHIFT & RD_MASK]))
+  if (!emulate_csr_access(index, read_code(pc) | (uint32_t)read_code(pc + 2) << 16, registers))
     return false;
   CSR_WRITE(mepc, pc + 4);
+  return true;
+}
+
+/// Hands an illegal instruction to the models in the kernel's module, unless those have just refused it.
+static bool enter_emulator(uint64_t *registers) {
+  const uint64_t pc = CSR_READ(mepc), emulator = rings.commands[running.number % RVX_RING_SLOTS].launch.emulator;
+  if (emulator == 0 || registers[REGISTER_GP] == (pc | 1))
+    return false;
+  registers[REGISTER_GP] = pc;
+  CSR_WRITE(mepc, emulator);
   return true;
 }
 
@@ -86,7 +75,7 @@ enum next_step handle_trap(uint64_t *registers) {
   }
   if ((cause == CAUSE_LOAD_PAGE_FAULT || cause == CAUSE_STORE_PAGE_FAULT) && map_on_demand(CSR_READ(mtval)))
     return RESUME_KERNEL;
-  if (cause == CAUSE_ILLEGAL_INSTRUCTION && answer_csr_read(index, registers))
+  if (cause == CAUSE_ILLEGAL_INSTRUCTION && (answer_csr_access(index, registers) || enter_emulator(registers)))
     return RESUME_KERNEL;
   return record(index, registers, RVX_OUTCOME_TRAP);
 }

@@ -1,7 +1,8 @@
 add_library(rvx_kmd_ring STATIC
   backend.cpp buffer.cpp context.cpp device.cpp
+  card/card.cpp card/mailbox.cpp card/relay.cpp card/stand_in.cpp
   launch/connection.cpp launch/fault.cpp launch/queue.cpp launch/ring.cpp
-  memory/aperture.cpp memory/deferred_frees.cpp memory/host_addresses.cpp
+  memory/aperture.cpp memory/deferred_frees.cpp memory/fixed_memory.cpp memory/host_addresses.cpp
   memory/page_table.cpp memory/physical_memory.cpp memory/shared_addresses.cpp memory/workspace.cpp
   module/module.cpp
   transport/attach.cpp transport/doorbell.cpp transport/hart_placement.cpp

@@ -2,8 +2,6 @@
 #include "context.h"
 #include "module/module.h"
 
-#include <cstring>
-
 namespace rvx::kmd::ring {
 namespace {
 
@@ -32,7 +30,7 @@ void close_device(rvxBackendDevice device) { delete &get(device); }
 void at_exit(rvxBackendDevice device) { get(device).queue().disconnect_if_idle(); }
 
 rvxStatus get_hart_memory(rvxHartMemory *memory, uint32_t cluster, uint32_t core, rvxBackendDevice device) {
-  *memory = get(device).workspace().hart_memory(cluster * get(device).description().cores + core);
+  *memory = get(device).hart_memory(cluster * get(device).description().cores + core);
   return RVX_SUCCESS;
 }
 
@@ -70,21 +68,19 @@ rvxStatus map(void **pointer, rvxBackendBuffer buffer) {
   return RVX_SUCCESS;
 }
 
-// The host maps all of the device's memory, coherently, so a copy is a move of bytes and needs no sync.
+// A copy is coherent with kernels by itself, on a card too, so it needs no sync.
 
 rvxStatus copy_to_device(rvxBackendBuffer to, size_t offset, const void *from, size_t size) {
-  std::memmove(get(to).host() + offset, from, size);
-  return RVX_SUCCESS;
+  return status_of([&] { get(to).write(offset, from, size); });
 }
 
 rvxStatus copy_to_host(void *to, rvxBackendBuffer from, size_t offset, size_t size) {
-  std::memmove(to, get(from).host() + offset, size);
-  return RVX_SUCCESS;
+  return status_of([&] { get(from).read(to, offset, size); });
 }
 
 rvxStatus copy_on_device(rvxBackendBuffer to, size_t to_offset, rvxBackendBuffer from, size_t from_offset,
                          size_t size) {
-  return copy_to_device(to, to_offset, get(from).host() + from_offset, size);
+  return status_of([&] { get(to).copy_from(to_offset, get(from), from_offset, size); });
 }
 
 rvxStatus load_module(rvxBackendBuffer *module, rvxAddress *base, size_t *size, const void *elf, size_t elf_size,

@@ -1,5 +1,7 @@
 #include "buffer.h"
 
+#include <cstring>
+
 namespace rvx::kmd::ring {
 
 Buffer::Buffer(Context &context, uint64_t bytes, unsigned flags, const std::shared_ptr<const Allocation> &original)
@@ -17,6 +19,40 @@ Buffer::Buffer(Context &context, uint64_t bytes, unsigned flags, const std::shar
 Buffer::~Buffer() {
   unshare(context_);
   context_.device().deferred_frees().release_after(std::move(flushes_), std::move(allocation_));
+}
+
+std::vector<Extent> Buffer::on_card(uint64_t offset, uint64_t bytes) const {
+  context_.device().queue().wait_until_up();
+  return allocation_->pages().extents_of({padding_ + offset, bytes});
+}
+
+void Buffer::write(uint64_t offset, const void *from, uint64_t bytes) const {
+  if (!remote())
+    return void(std::memmove(host() + offset, from, bytes));
+  const auto *next = static_cast<const std::byte *>(from);
+  for (const Extent extent : on_card(offset, bytes))
+    remote()->write(extent, std::exchange(next, next + extent.bytes));
+}
+
+void Buffer::read(void *to, uint64_t offset, uint64_t bytes) const {
+  if (!remote())
+    return void(std::memmove(to, host() + offset, bytes));
+  auto *next = static_cast<std::byte *>(to);
+  for (const Extent extent : on_card(offset, bytes))
+    remote()->read(std::exchange(next, next + extent.bytes), extent);
+}
+
+void Buffer::copy_from(uint64_t offset, const Buffer &source, uint64_t source_offset, uint64_t bytes) const {
+  if (!source.remote())
+    return write(offset, source.host() + source_offset, bytes);
+  // Through the host, and from the end if the destination could cover what is yet to be read.
+  std::vector<std::byte> piece(std::min(bytes, 4 * mib));
+  for (uint64_t done = 0; done < bytes; done += piece.size()) {
+    const uint64_t length = std::min<uint64_t>(piece.size(), bytes - done);
+    const uint64_t at = offset > source_offset ? bytes - done - length : done;
+    source.read(piece.data(), source_offset + at, length);
+    write(offset + at, piece.data(), length);
+  }
 }
 
 std::unique_ptr<Buffer> Buffer::mirror_in(Context &context) const {

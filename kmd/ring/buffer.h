@@ -15,6 +15,11 @@ public:
   uint64_t address() const { return allocation_->address() + padding_; }
   std::byte *host() const { return allocation_->host() + padding_; }
 
+  void write(uint64_t offset, const void *from, uint64_t bytes) const;
+  void read(void *to, uint64_t offset, uint64_t bytes) const;
+  /// The ranges may overlap.
+  void copy_from(uint64_t offset, const Buffer &source, uint64_t source_offset, uint64_t bytes) const;
+
   std::unique_ptr<Buffer> mirror_in(Context &context) const;
 
   virtual void share(Context &other) const { other.map(*allocation_, flags_); }
@@ -28,6 +33,10 @@ protected:
   void align(uint64_t alignment) { padding_ = round_up(allocation_->address(), alignment) - allocation_->address(); }
 
 private:
+  RemoteMemory *remote() const { return context_.device().memory().remote(); }
+  /// Where a range of the buffer lies in a card's memory. Only a running card can be copied to, so this restarts it.
+  std::vector<Extent> on_card(uint64_t offset, uint64_t bytes) const;
+
   Context &context_;
   const unsigned flags_;
   std::shared_ptr<const Allocation> allocation_;

@@ -18,6 +18,7 @@ Context::Context(Device &device) : device_(device), id_(++contexts_made) {
   if (const PageTable *workspace = device.workspace().page_table()) {
     device.deferred_frees().retry_when_full([&] { page_table_.emplace(device.memory(), workspace->layout()); });
     page_table_->share_tables_of(*workspace);
+    device.deferred_frees().retry_when_full([&] { device.fixed_memory().map_into(*page_table_); });
     satp_ = page_table_->satp();
   }
 }
@@ -29,6 +30,8 @@ void Context::map(const Allocation &allocation, unsigned flags) {
   if (!page_table_->layout().suits_an_allocation({address, bytes}))
     throw Error(RVX_ERROR_NOT_SUPPORTED, "a device with Sv39 cannot hold the address " + hex(address) +
                                              " of another's memory; write mmu = \"sv39\" in its description");
+  if (device_.fixed_memory().overlaps({address, bytes}))
+    throw Error(RVX_ERROR_NOT_SUPPORTED, "the address " + hex(address) + " is taken by a window or a scratchpad");
   const std::lock_guard lock(table_mutex_);
   try {
     page_table_->map(address, allocation.pages(), flags & RVX_MEM_READ_ONLY ? pte_readable : pte_writable);
@@ -94,6 +97,7 @@ void Context::apply_code_options(rvx_command &command) {
   if (options.needs_every_hart)
     command.flags |= RVX_LAUNCH_EVERY_HART;
   command.launch.profile = options.profile;
+  command.launch.emulator = options.emulator;
 }
 
 rvxTicket Context::try_launch(const rvxLaunchConfig &config) {

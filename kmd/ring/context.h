@@ -12,6 +12,7 @@ public:
   struct CodeOptions {
     uint64_t bytes = 0; ///< of the module
     bool needs_every_hart = false;
+    uint64_t emulator = 0;
     decltype(rvx_launch::profile) profile{};
   };
 

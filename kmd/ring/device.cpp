@@ -33,9 +33,12 @@ description::Device describe(const rvxBackendSettings &settings) {
                                              " harts and up to " + std::to_string(RVX_MAX_CSRS) + " CSRs");
   description.clusters = settings.clusters;
   description.cores = settings.cores_per_cluster;
-  description.csrs.clear();
-  for (const rvxBackendCsr &csr : std::span(settings.csrs, settings.csr_count))
-    description.csrs.push_back({static_cast<uint32_t>(csr.number), csr.value});
+  const std::vector<description::Csr> described = std::exchange(description.csrs, {});
+  for (const rvxBackendCsr &csr : std::span(settings.csrs, settings.csr_count)) {
+    const auto same = std::ranges::find(described, csr.number, &description::Csr::number);
+    description.csrs.push_back(
+        {static_cast<uint32_t>(csr.number), csr.value, same == described.end() ? 0 : same->writable});
+  }
   return description;
 }
 
@@ -47,8 +50,10 @@ Device::Device(const rvxBackendSettings &settings)
   connection_.open();
   check_against_description();
   why_no_counters_ = transport_->why_no_counters();
-  memory_.emplace(transport_->aperture(), connection_.identity().physical_base, connection_.header().reserved_bytes);
+  memory_.emplace(transport_->aperture(), connection_.identity().physical_base, connection_.header().reserved_bytes,
+                  transport_->remote_memory());
   workspace_.emplace(*memory_, description_, connection_.header(), own_layout());
+  fixed_memory_.emplace(*memory_, description_, own_layout());
   if (description_.paging)
     host_addresses_.emplace(transport_->aperture(),
                             transport_->share_group() != 0 && any_device_has_sv39() ? sv39_layout : own_layout());
@@ -83,11 +88,14 @@ void Device::check_against_description() const {
 
 void Device::configure() {
   rvx_configuration configuration{.harts = harts(), .cores_per_cluster = description_.cores};
-  for (const description::Csr &csr : description_.csrs)
+  for (const description::Csr &csr : description_.csrs) {
+    configuration.csr_writable[configuration.csr_count] = csr.writable;
     configuration.csrs[configuration.csr_count++] = {csr.number, csr.value};
+  }
   if (transport_->wants_tlb_ticks())
     configuration.tlb_tick = connection_.identity().timer_hz / tlb_ticks_per_second;
   workspace_->reset(configuration);
+  fixed_memory_->configure(configuration);
   connection_.configure(configuration);
 }
 
@@ -98,12 +106,18 @@ void Device::reconnect() {
   configure();
 }
 
+rvxHartMemory Device::hart_memory(unsigned hart) const {
+  const rvxHartMemory usual = workspace_->hart_memory(hart);
+  return {fixed_memory_->local_memory(hart).value_or(usual.local_memory), usual.stack};
+}
+
 rvxBackendInfo Device::info() const {
   const rvx_identity &identity = connection_.identity();
-  uint64_t capabilities =
-      RVX_BACKEND_HOST_MAPPING | RVX_BACKEND_SHARING | RVX_BACKEND_MIRRORS | RVX_BACKEND_FAULT_INJECTION;
+  uint64_t capabilities = RVX_BACKEND_SHARING | RVX_BACKEND_MIRRORS | RVX_BACKEND_FAULT_INJECTION;
   if (description_.paging)
-    capabilities |= RVX_BACKEND_PAGING | RVX_BACKEND_EQUAL_ADDRESSES;
+    capabilities |= RVX_BACKEND_PAGING;
+  if (!memory_->remote())
+    capabilities |= RVX_BACKEND_HOST_MAPPING | (description_.paging ? RVX_BACKEND_EQUAL_ADDRESSES : 0);
   if (has_counters())
     capabilities |= RVX_BACKEND_COUNTERS | RVX_BACKEND_TIMING;
   return {.name = transport_->name(),

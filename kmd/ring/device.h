@@ -2,6 +2,7 @@
 
 #include "launch/queue.h"
 #include "memory/deferred_frees.h"
+#include "memory/fixed_memory.h"
 #include "memory/workspace.h"
 
 namespace rvx::kmd::ring {
@@ -23,6 +24,8 @@ public:
   Queue &queue() { return *queue_; }
   PhysicalMemory &memory() { return *memory_; }
   const Workspace &workspace() const { return *workspace_; }
+  const FixedMemory &fixed_memory() const { return *fixed_memory_; }
+  rvxHartMemory hart_memory(unsigned hart) const;
   DeferredFrees &deferred_frees() { return deferred_frees_; }
 
   /// Null without paging.
@@ -42,6 +45,7 @@ private:
   std::string why_no_counters_;
   std::optional<PhysicalMemory> memory_;
   std::optional<Workspace> workspace_;
+  std::optional<FixedMemory> fixed_memory_;
   std::optional<HostAddresses> host_addresses_;
   DeferredFrees deferred_frees_;
   std::atomic<bool> start_failure_injected_ = false;

@@ -41,7 +41,7 @@ struct Fields {
   void one(Argument &x) { all(x.declaration, x.offset); }
   void one(Launch &x) {
     all(x.kernel, x.description, x.elf, x.entry, x.dimensions, x.groups, x.local_size, x.offset, x.stack_bytes,
-        x.local_bytes, x.arguments, x.argument_block, x.regions, x.printed, x.fault);
+        x.local_bytes, x.arguments, x.argument_block, x.regions, x.printed, x.fault, x.emulator);
   }
 };
 

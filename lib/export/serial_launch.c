@@ -29,6 +29,16 @@ __attribute__((naked, noinline)) static void call_on_filled_stack(uint64_t argum
   // clang-format on
 }
 
+// The firmware hands an illegal instruction to the launch's module, which is this one. It passes the instruction on to
+// the kernel's module through tp, which kernels do not use, or else refuses it as that one would.
+__asm__(".pushsection .text\n"
+        ".globl __rvx_emulate\n"
+        "__rvx_emulate: beqz tp, 1f\n"
+        "jr tp\n"
+        "1: ori gp, gp, 1\n"
+        "jr gp\n"
+        ".popsection");
+
 static void run_group(const struct rvx_serial_launch *launch, const struct rvx_group_context *context, uint64_t x,
                       uint64_t y, uint64_t z) {
   for (uint64_t at = 0; at < launch->local_bytes; at += sizeof(uint64_t))
@@ -38,6 +48,7 @@ static void run_group(const struct rvx_serial_launch *launch, const struct rvx_g
 
 void rvx_run_serially(const struct rvx_serial_launch *launch, const struct rvx_group_context *own) {
   struct rvx_group_context context = {.work_dim = launch->context.work_dim, .local_memory = own->local_memory};
+  __asm__ volatile("mv tp, %0" : : "r"(launch->emulator));
   for (int i = 0; i < 3; ++i) {
     context.num_groups[i] = launch->context.num_groups[i];
     context.local_size[i] = launch->context.local_size[i];

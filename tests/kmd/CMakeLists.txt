@@ -40,6 +40,7 @@ suite_on(rv64gc RVX_DEVICE=rv64gc)
 suite_on(rv64imafv RVX_DEVICE=rv64imafv)
 suite_on(two_devices RVX_DEVICE=extended.toml,rv64gc)
 suite_on(without_paging RVX_DEVICE=simple.toml)
+suite_on(card RVX_DEVICE=card.toml)
 if(NOT RVX_SANITIZE) # AddressSanitizer's shadow takes nearly all addresses that Sv39 has
   suite_on(sv39 RVX_DEVICE=sv39.toml,rv64gc)
 endif()

@@ -1,4 +1,4 @@
-"""The attach transport, on a QEMU that is started as docs/porting.md shows."""
+"""The attach transport, on a QEMU that is started by hand."""
 import os
 import re
 import struct

@@ -7,11 +7,14 @@
 
 namespace rvx::counter {
 
+struct OwnInstruction;
+
 struct Instruction {
   uint64_t pc;
   uint32_t bits;
   uint32_t index; ///< in its block
   bool stores = false, is_scalar_load = false;
+  const OwnInstruction *own = nullptr; ///< if it is one of the description's
 };
 
 /// Straight-line code as QEMU has translated it. Every `vsetvl` ends a block, so it runs under one vector state.

@@ -129,6 +129,8 @@ Cost cost_of(uint32_t bits, VectorState state, uint64_t register_bytes) {
   }
 }
 
+Cost cost_of_own(bool has_vectors, VectorState state) { return {has_vectors ? registers(log2_group(state)) : 1}; }
+
 bool depends_on_vector_state(uint32_t bits) {
   const Fields instruction{bits};
   return instruction.is_vector_access() || instruction.opcode() == VectorCrypto ||

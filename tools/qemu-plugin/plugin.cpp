@@ -71,9 +71,26 @@ DeviceTimer &device_timer() {
   return timer;
 }
 
+const OwnInstruction *find_own_instruction(uint32_t bits) {
+  for (const OwnInstruction &own : std::span(timing_file->own_instructions, timing_file->own_instruction_count))
+    if (own.form.matches(bits))
+      return &own;
+  return nullptr;
+}
+
+bool accesses_writable_csr(const Instruction &instruction) {
+  const rvx_configuration &configuration = memory.control().configuration;
+  const Fields fields{instruction.bits};
+  for (uint32_t i = 0; i < configuration.csr_count && fields.opcode() == System; ++i)
+    if (configuration.csrs[i].number == fields.field(20, 12))
+      return configuration.csr_writable[i] != 0;
+  return false;
+}
+
 class RVX_CACHE_LINE Hart {
 public:
-  void find_registers() {
+  void start(unsigned index) {
+    index_ = index;
     vtype_ = qemu::find_register("vtype");
     vl_ = qemu::find_register("vl");
     mcause_ = qemu::find_register("mcause");
@@ -85,8 +102,12 @@ public:
   }
 
   void run(const Block &block) {
-    if (!counting_)
-      return;
+    if (!counting_) {
+      if (resume_pc_ == 0 || block.instructions.front().pc != resume_pc_)
+        return;
+      resume_pc_ = 0;
+      counting_ = true;
+    }
     if (block.index >= tallies_.size() || tallies_[block.index].runs == 0 ||
         (block.depends_on_vector_state && (state_is_stale_ || tallies_[block.index].state != state_))) [[unlikely]]
       prepare(block);
@@ -99,7 +120,7 @@ public:
   const HartTimer &timer() const { return *timer_; }
 
   void time_element(const Instruction &instruction, uint64_t address) {
-    if (counting_)
+    if (counting_ && !is_in_scratchpad(address))
       timer_->access(instruction, address);
   }
 
@@ -108,17 +129,22 @@ public:
       return;
     const Fields fields{instruction.bits};
     const uint64_t stride = fields.is_unit_stride() ? 0 : qemu::read_register(integers_[fields.rs2()]);
-    timer_->access(instruction, qemu::read_register(integers_[fields.rs1()]), stride,
-                   footprint_of(instruction.bits, state_, timing_file->costs.vlen / 8));
+    if (const uint64_t address = qemu::read_register(integers_[fields.rs1()]); !is_in_scratchpad(address))
+      timer_->access(instruction, address, stride, footprint_of(instruction.bits, state_, timing_file->costs.vlen / 8));
   }
 
-  void access(bool is_store, uint64_t bytes) { (is_store ? total_.bytes_stored : total_.bytes_loaded) += bytes; }
+  void access(bool is_store, uint64_t bytes) {
+    if (counting_)
+      (is_store ? total_.bytes_stored : total_.bytes_loaded) += bytes;
+  }
 
   void mark(uint32_t mark, uint64_t pc) {
     if (!std::exchange(is_in_launch_, mark != RVX_MARK_PUBLISH))
       start_launch();
     timer_->leave(pc);
-    counting_ = mark == RVX_MARK_COUNT;
+    if (mark != RVX_MARK_COUNT)
+      resume_pc_ = 0;
+    counting_ = mark == RVX_MARK_COUNT && resume_pc_ == 0;
     state_is_stale_ = true;
     last_block_ = nullptr;
     if (mark == RVX_MARK_PUBLISH)
@@ -127,8 +153,9 @@ public:
 
   /// The last block was counted whole, so this takes back the instructions that the trap kept from running. Interrupts
   /// and page faults differ from run to run, so their handling is not counted; a faulting instruction runs again.
+  /// Nor is the emulation of what the real device does itself, and counting goes on at the next instruction.
   void trap() {
-    constexpr uint64_t load_page_fault = 13, store_page_fault = 15;
+    constexpr uint64_t illegal_instruction = 2, load_page_fault = 13, store_page_fault = 15;
     const uint64_t cause = qemu::read_register(mcause_), pc = qemu::read_register(mepc_);
     const bool is_interrupt = cause >> 63, runs_again = cause == load_page_fault || cause == store_page_fault;
     if (counting_ && last_block_ && !is_interrupt && pc >= last_block_->instructions.front().pc)
@@ -137,7 +164,11 @@ public:
           charge(instruction, tallies_[last_block_->index].state, -uint64_t{1});
     if (counting_)
       is_interrupt ? timer_->leave(pc) : timer_->trap(pc, runs_again);
-    counting_ &= !is_interrupt && !runs_again;
+    if (counting_ && cause == illegal_instruction && last_block_)
+      for (const Instruction &instruction : last_block_->instructions)
+        if (instruction.pc == pc && (instruction.own || accesses_writable_csr(instruction)))
+          resume_pc_ = pc + sizeof instruction.bits;
+    counting_ &= !is_interrupt && !runs_again && resume_pc_ == 0;
   }
 
 private:
@@ -145,6 +176,9 @@ private:
     uint64_t runs = 0;
     VectorState state;
   };
+
+  /// The caches do not see such an access, so it costs what a hit in the first level does.
+  bool is_in_scratchpad(uint64_t address) const { return address - scratchpad_ < scratchpad_bytes_; }
 
   /// Gives the block a tally under the present vector state.
   [[gnu::noinline]] void prepare(const Block &block) {
@@ -161,7 +195,8 @@ private:
   }
 
   void charge(const Instruction &instruction, VectorState state, uint64_t runs) {
-    const Cost cost = cost_of(instruction.bits, state, memory.control().identity.vlen / 8);
+    const Cost cost = instruction.own ? cost_of_own(instruction.own->form.has_vectors(), state)
+                                      : cost_of(instruction.bits, state, memory.control().identity.vlen / 8);
     total_.instructions += runs;
     total_.slots += runs * cost.slots;
     total_.bytes_loaded += runs * cost.bytes_loaded;
@@ -179,6 +214,8 @@ private:
   void start_launch() {
     if (!timer_)
       timer_ = device_timer().make_hart_timer();
+    scratchpad_ = memory.control().configuration.hart[index_].local_memory;
+    scratchpad_bytes_ = memory.control().configuration.scratchpad_bytes;
     const unsigned harts = memory.harts_in_launch();
     timer_->start_launch(memory.launch().profile.code, harts == 1 ? 0 : most_logged_requests / harts);
   }
@@ -199,6 +236,9 @@ private:
     total_ = {};
   }
 
+  unsigned index_ = 0;
+  uint64_t scratchpad_ = 0, scratchpad_bytes_ = 0;
+  uint64_t resume_pc_ = 0; ///< not 0 while an instruction is being emulated
   std::unique_ptr<HartTimer> timer_;
   bool is_in_launch_ = false, counting_ = false, state_is_stale_ = true;
   VectorState state_;
@@ -275,13 +315,14 @@ void on_translation(QemuBlock *translated) {
     QemuInstruction *handle = qemu_plugin_tb_get_insn(translated, i);
     Instruction &instruction = block->instructions[i] = {.pc = qemu_plugin_insn_vaddr(handle), .index = i};
     qemu_plugin_insn_data(handle, &instruction.bits, sizeof instruction.bits);
-    block->depends_on_vector_state |= depends_on_vector_state(instruction.bits);
-    block->changes_vector_state |= changes_vector_state(instruction.bits);
+    const OwnInstruction *own = instruction.own = find_own_instruction(instruction.bits);
+    block->depends_on_vector_state |= own ? own->form.has_vectors() : depends_on_vector_state(instruction.bits);
+    block->changes_vector_state |= !own && changes_vector_state(instruction.bits);
     const bool dispatches = memory.is_dispatcher(instruction.pc);
     block->claims_work_groups |= dispatches && Fields{instruction.bits}.opcode() == Atomic;
     block->is_kernel = !dispatches && !memory.is_firmware(instruction.pc);
     // The firmware's addresses change with the launch's place in the ring, so its accesses count as hits.
-    if (block->is_kernel)
+    if (block->is_kernel && !own)
       watch_accesses(handle, instruction);
   }
   const uint32_t mark = mark_of(block->instructions[0]);
@@ -312,7 +353,7 @@ __attribute__((visibility("default"))) int qemu_plugin_install(PluginId id, cons
   if (timing == MAP_FAILED)
     return 1;
   timing_file = static_cast<TimingFile *>(timing);
-  return qemu::connect(id, info, [](unsigned hart) { harts[hart].find_registers(); }, on_translation) ? 0 : 1;
+  return qemu::connect(id, info, [](unsigned hart) { harts[hart].start(hart); }, on_translation) ? 0 : 1;
 }
 }
 

@@ -106,10 +106,12 @@ public:
           << (launch_.regions[i].after.bytes.empty() ? "" : ", expected_" + names_[i] + "[]")
           << (launch_.regions[i].unchecked.empty() ? "" : ", unchecked_" + names_[i] + "[]") << ";\n";
 
-    out << "\nconst struct csr described_csrs[] = {";
+    out << "\nstruct csr described_csrs[] = {";
     for (const description::Csr &csr : device.csrs)
-      out << std::hex << "{0x" << csr.number << ", 0x" << csr.value << "}, " << std::dec;
-    out << "{0, 0}};\n\n";
+      out << std::hex << "{0x" << csr.number << ", 0x" << csr.value << ", 0x" << csr.writable << "}, " << std::dec;
+    out << "{0, 0, 0}};\nconst void *const emulator = "
+        << (launch_.emulator ? "(const char *)workgroup_function + " + std::to_string(launch_.emulator) : "0")
+        << ";\n\n";
     write_arguments(out);
     out << "static const struct rvx_group_context context = {\n    .num_groups = " << c_initializer(launch_.groups)
         << ",\n    .local_size = " << c_initializer(launch_.local_size)

@@ -16,9 +16,7 @@ constexpr int handshake_poll_ms = 10;
 
 } // namespace
 
-void Connection::check_header() {
-  const Aperture &aperture = transport_.aperture();
-  const rvx_header header = *aperture.at<rvx_header>(0);
+void check_firmware_header(const rvx_header &header, uint64_t memory_bytes) {
   if (header.magic != RVX_PROTOCOL_MAGIC)
     refuse("the device's memory does not start with the firmware; load rvx-firmware there, or correct `offset`");
   if (header.version != RVX_PROTOCOL_VERSION)
@@ -32,8 +30,14 @@ void Connection::check_header() {
       !holds(header.rings_offset, sizeof(rvx_rings), alignof(rvx_rings)) ||
       !holds(header.dispatcher_offset, page_bytes, page_bytes))
     refuse("the firmware's header is corrupt; load the firmware again");
-  if (header.reserved_bytes >= aperture.bytes())
+  if (header.reserved_bytes >= memory_bytes)
     refuse("the firmware alone needs " + std::to_string(header.reserved_bytes) + " bytes; give the device more memory");
+}
+
+void Connection::check_header() {
+  const Aperture &aperture = transport_.aperture();
+  const rvx_header header = *aperture.at<rvx_header>(0);
+  check_firmware_header(header, aperture.bytes());
   if (control_) {
     if (std::memcmp(&header, &header_, sizeof header) != 0)
       refuse("the device came back with other firmware; start the application again");

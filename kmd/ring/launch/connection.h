@@ -7,6 +7,9 @@
 
 namespace rvx::kmd::ring {
 
+/// Throws unless this is the header of a firmware that speaks our protocol, and that fits the device's memory.
+void check_firmware_header(const rvx_header &header, uint64_t memory_bytes);
+
 /// The connection to a running firmware: the handshake, the control block and the doorbell.
 /// open(), configure(), placement() and close() are called by one thread at a time; the rest by any.
 class Connection {

@@ -166,6 +166,12 @@ void Queue::sync_code(uint64_t physical, uint64_t bytes) {
   send_code_syncs();
 }
 
+void Queue::wait_until_up() {
+  Lock lock(mutex_);
+  while (!is_up())
+    bring_up(lock, RVX_WAIT_FOREVER);
+}
+
 /// Collects results, wakes the waiters whose launches have ended, and asks for an interrupt for the next waiter.
 void Queue::retire() {
   ring_.retire();

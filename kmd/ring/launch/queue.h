@@ -24,6 +24,9 @@ public:
   /// Tells the firmware of new code before any later launch. Restarts a lost device, but does not wait for room.
   void sync_code(uint64_t physical, uint64_t bytes);
 
+  /// Restarts a lost device.
+  void wait_until_up();
+
   /// Returns whether the launch is no longer pending.
   bool wait(rvxTicket ticket, uint64_t timeout_ns);
 

@@ -11,9 +11,6 @@ uint64_t make_entry(uint64_t physical, uint64_t bits) {
   return physical / page_bytes << RVX_PTE_PAGE_NUMBER_SHIFT | bits;
 }
 
-/// A hart may be walking the table, so an entry changes in one store.
-void set(uint64_t &entry, uint64_t value) { __atomic_store_n(&entry, value, __ATOMIC_RELEASE); }
-
 uint64_t pages_in_same_table(uint64_t address, uint64_t bytes) {
   return std::min(entries_per_table - rvx_pte_index(address, 0), bytes / page_bytes);
 }
@@ -24,7 +21,17 @@ PageTable::PageTable(PhysicalMemory &memory, const AddressLayout &layout) : memo
   tables_.push_back(memory.allocate_contiguous(page_bytes));
 }
 
-void PageTable::share_tables_of(const PageTable &other) { std::copy_n(other.root(), entries_per_table, root()); }
+void PageTable::share_tables_of(const PageTable &other) {
+  std::copy_n(other.root(), entries_per_table, root());
+  tables_.front().publish();
+}
+
+/// A hart may be walking the table, so an entry changes in one store.
+void PageTable::fill(uint64_t *entries, uint64_t count, uint64_t first, uint64_t step) {
+  for (uint64_t i = 0; i < count; ++i)
+    __atomic_store_n(&entries[i], first + i * step, __ATOMIC_RELEASE);
+  memory_.publish(entries, count * sizeof *entries);
+}
 
 uint64_t *PageTable::find_entry(uint64_t address, bool create) {
   uint64_t *table = root();
@@ -41,9 +48,9 @@ uint64_t *PageTable::find_entry(uint64_t address, bool create) {
 
 void PageTable::map(uint64_t address, uint64_t physical, uint64_t bytes, uint64_t bits) {
   for (uint64_t done = 0; done < bytes;) {
-    uint64_t *entry = find_entry(address + done, true);
-    for (uint64_t left = pages_in_same_table(address + done, bytes - done); left > 0; --left, done += page_bytes)
-      set(*entry++, make_entry(physical + done, bits));
+    const uint64_t pages = pages_in_same_table(address + done, bytes - done);
+    fill(find_entry(address + done, true), pages, make_entry(physical + done, bits), make_entry(page_bytes, 0));
+    done += pages * page_bytes;
   }
 }
 
@@ -69,8 +76,7 @@ void PageTable::unmap(uint64_t address, uint64_t bytes) {
   for (uint64_t done = 0; done < bytes;) {
     const uint64_t pages = pages_in_same_table(address + done, bytes - done);
     if (uint64_t *entries = find_entry(address + done, false))
-      for (uint64_t i = 0; i < pages; ++i)
-        set(entries[i], 0);
+      fill(entries, pages, 0, 0);
     done += pages * page_bytes;
   }
 }

@@ -31,6 +31,8 @@ public:
 private:
   uint64_t *root() const { return reinterpret_cast<uint64_t *>(tables_.front().host()); }
   uint64_t *find_entry(uint64_t address, bool create);
+  void fill(uint64_t *entries, uint64_t count, uint64_t first, uint64_t step);
+  void set(uint64_t &entry, uint64_t value) { fill(&entry, 1, value, 0); }
 
   PhysicalMemory &memory_;
   const AddressLayout &layout_;

@@ -7,6 +7,7 @@ namespace {
 
 constexpr uint32_t csr_mhartid = 0xf14;
 constexpr uint64_t shortest_instruction = 2;
+constexpr std::string_view emulator_symbol = "__rvx_emulate";
 
 /// An allocation is aligned only to a page, so a larger alignment needs room to move the image up.
 uint64_t bytes_to_allocate(const ElfImage &image) {
@@ -27,7 +28,9 @@ Module::Module(Context &context, const ElfImage &image)
                                                              shortest_instruction * sizeof(uint64_t));
     options.profile = {address() + code_.offset, code_.bytes, profile_->physical()};
   }
-  if (options.needs_every_hart || profile_)
+  if (symbols_.contains(emulator_symbol))
+    options.emulator = symbol(emulator_symbol);
+  if (options.needs_every_hart || options.emulator != 0 || profile_)
     context.set_code_options(address(), options);
 }
 
@@ -46,6 +49,7 @@ bool Module::install(const ElfImage &image) {
       code_.offset = segment.offset / sizeof(uint64_t) * sizeof(uint64_t);
     code_.bytes = round_up(segment.offset + segment.bytes, sizeof(uint64_t)) - code_.offset;
   }
+  allocation().pages().publish();
   context().protect(address(), bytes_, [&](uint64_t offset) {
     return (image.is_writable(offset) ? pte_writable : pte_readable) |
            (image.is_executable(offset) ? pte_executable : 0);
@@ -55,15 +59,8 @@ bool Module::install(const ElfImage &image) {
 
 void Module::sync_code() {
   const Pages &pages = allocation().pages();
-  uint64_t extent_address = allocation().address();
-  for (const Extent extent : pages.extents()) {
-    const uint64_t start = std::max(extent_address, address() + code_.offset);
-    const uint64_t end = std::min(extent_address + extent.bytes, address() + code_.end());
-    if (start < end)
-      context().device().queue().sync_code(pages.memory().physical(extent.offset + start - extent_address),
-                                           end - start);
-    extent_address += extent.bytes;
-  }
+  for (const Extent extent : pages.extents_of({address() - allocation().address() + code_.offset, code_.bytes}))
+    context().device().queue().sync_code(pages.memory().physical(extent.offset), extent.bytes);
 }
 
 uint64_t Module::symbol(std::string_view name) const {
@@ -73,6 +70,13 @@ uint64_t Module::symbol(std::string_view name) const {
   return address() + found->second;
 }
 
+void Module::fetch_profile() const {
+  if (!profile_ || !profile_->memory().remote())
+    return;
+  context().device().queue().wait_until_up();
+  profile_->fetch();
+}
+
 /// The word of the instruction at this offset from the code's start.
 uint64_t Module::counted(size_t array, uint64_t offset) const {
   return load(
@@ -80,6 +84,7 @@ uint64_t Module::counted(size_t array, uint64_t offset) const {
 }
 
 std::vector<rvxInstructionCost> Module::costs() const {
+  fetch_profile();
   std::vector<rvxInstructionCost> costs;
   for (uint64_t offset = 0; profile_ && offset < code_.bytes; offset += shortest_instruction)
     if (const uint64_t slots = counted(counter::ProfileSlots, offset))
@@ -88,6 +93,7 @@ std::vector<rvxInstructionCost> Module::costs() const {
 }
 
 std::vector<rvxInstructionCycles> Module::cycles() const {
+  fetch_profile();
   std::vector<rvxInstructionCycles> all;
   for (uint64_t offset = 0; profile_ && offset < code_.bytes; offset += shortest_instruction) {
     const uint64_t cycles = counted(counter::ProfileCycles, offset),

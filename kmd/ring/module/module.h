@@ -24,6 +24,7 @@ private:
   /// Returns whether the code reads the hart's id.
   bool install(const ElfImage &image);
   void sync_code();
+  void fetch_profile() const;
   uint64_t counted(size_t array, uint64_t offset) const;
 
   const uint64_t bytes_;

@@ -79,44 +79,79 @@ UniqueFd open_character_device(const std::filesystem::path &path) {
   return device;
 }
 
+std::shared_ptr<Doorbell> open_doorbell(const description::Attachment &attachment) {
+  const std::filesystem::path &path = attachment.doorbell;
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0)
+    cannot("find the doorbell", path);
+  if (!S_ISSOCK(status.st_mode) && !S_ISCHR(status.st_mode))
+    throw Error(RVX_ERROR_NO_DEVICE, "the doorbell " + path.string() + " is neither a socket nor a character device");
+  RVX_LOG(Info, "attaching to the doorbell ", path.string());
+  if (S_ISCHR(status.st_mode))
+    return std::make_shared<Doorbell>(open_character_device(path), attachment.doorbell_register);
+  if (attachment.doorbell_register)
+    throw Error(RVX_ERROR_NO_DEVICE, "the doorbell " + path.string() +
+                                         " is a socket, which has no maps; remove `doorbell_map` under [attach]");
+  return std::make_shared<Doorbell>(connect_socket(path));
+}
+
 class AttachTransport final : public Transport {
 public:
   explicit AttachTransport(const description::Attachment &attachment)
-      : doorbell_(attachment.doorbell), ring_register_(attachment.doorbell_register),
-        memory_(open_memory(attachment.memory)), aperture_(map_memory(memory_.get(), attachment)) {}
+      : attachment_(attachment), memory_(open_memory(attachment.memory)),
+        aperture_(map_memory(memory_.get(), attachment)) {}
 
   const char *name() const override { return "attach"; }
   const Aperture &aperture() const override { return aperture_; }
+  std::shared_ptr<Doorbell> connect() override { return open_doorbell(attachment_); }
   void disconnect() override {}
   std::string why_no_counters() const override { return "an attached device has no cost counter"; }
 
-  std::shared_ptr<Doorbell> connect() override {
-    struct stat status{};
-    if (stat(doorbell_.c_str(), &status) != 0)
-      cannot("find the doorbell", doorbell_);
-    if (!S_ISSOCK(status.st_mode) && !S_ISCHR(status.st_mode))
-      throw Error(RVX_ERROR_NO_DEVICE,
-                  "the doorbell " + doorbell_.string() + " is neither a socket nor a character device");
-    RVX_LOG(Info, "attaching to the doorbell ", doorbell_.string());
-    if (S_ISCHR(status.st_mode))
-      return std::make_shared<Doorbell>(open_character_device(doorbell_), ring_register_);
-    if (ring_register_)
-      throw Error(RVX_ERROR_NO_DEVICE, "the doorbell " + doorbell_.string() +
-                                           " is a socket, which has no maps; remove `doorbell_map` under [attach]");
-    return std::make_shared<Doorbell>(connect_socket(doorbell_));
-  }
-
 private:
-  std::filesystem::path doorbell_;
-  std::optional<description::UioRegister> ring_register_;
+  const description::Attachment attachment_;
   UniqueFd memory_;
   Aperture aperture_;
+};
+
+class FileLink final : public Link {
+public:
+  explicit FileLink(const description::Attachment &attachment)
+      : attachment_(attachment), memory_(open_memory(attachment.memory)),
+        in_file_(usable_part(memory_.get(), attachment)) {}
+
+  const char *name() const override { return "attach"; }
+  uint64_t bytes() const override { return in_file_.bytes; }
+  std::shared_ptr<Doorbell> connect() override { return open_doorbell(attachment_); }
+
+  void read(void *to, Extent from) override { transfer("read", pread, static_cast<char *>(to), from); }
+  void write(Extent to, const void *from) override { transfer("write", pwrite, static_cast<const char *>(from), to); }
+
+private:
+  /// A driver may move less than it is asked to.
+  void transfer(const char *action, auto call, auto *data, Extent extent) const {
+    for (uint64_t done = 0; done < extent.bytes;) {
+      const ssize_t count = call(memory_.get(), data + done, extent.bytes - done,
+                                 static_cast<off_t>(in_file_.offset + extent.offset + done));
+      if (count == 0 || (count < 0 && errno != EINTR))
+        throw Error(RVX_ERROR_NO_DEVICE, std::string("cannot ") + action + " " + attachment_.memory.string() + ": " +
+                                             (count == 0 ? "it ends too soon" : last_error()));
+      done += std::max<ssize_t>(count, 0);
+    }
+  }
+
+  const description::Attachment attachment_;
+  UniqueFd memory_;
+  const Extent in_file_;
 };
 
 } // namespace
 
 std::unique_ptr<Transport> make_attach_transport(const description::Attachment &attachment) {
   return std::make_unique<AttachTransport>(attachment);
+}
+
+std::unique_ptr<Link> make_attach_link(const description::Attachment &attachment) {
+  return std::make_unique<FileLink>(attachment);
 }
 
 } // namespace rvx::kmd::ring

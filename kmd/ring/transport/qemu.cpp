@@ -62,13 +62,21 @@ std::string as_one_line(int log) {
   return line;
 }
 
+std::string firmware_for(const description::Device &device, const Aperture &aperture) {
+  const char *name = device.coherent ? "rvx-firmware.bin" : "rvx-firmware-stand-in.bin";
+  std::string image = or_no_device(read_file(layout::share() / "firmware" / name, QemuRam::part_alignment),
+                                   "; build or install pocl-rvx again");
+  if (const uint64_t distance = aperture.bytes() / QemuRam::stand_in_copies;
+      !device.coherent && image.size() >= sizeof(rvx_header))
+    std::memcpy(&image[offsetof(rvx_header, platform_word)], &distance, sizeof distance);
+  return image;
+}
+
 class QemuTransport final : public Transport {
 public:
   QemuTransport(const description::Device &device, int ordinal)
       : device_(device), ram_(QemuRam::of(device, ordinal)), program_(or_no_device(qemu::choose_program())),
-        aperture_(ram_->file.get(), ram_->parts[ordinal]),
-        firmware_(or_no_device(read_file(layout::share() / "firmware/rvx-firmware.bin", QemuRam::part_alignment),
-                               "; build or install pocl-rvx again")) {
+        aperture_(ram_->file.get(), ram_->parts[ordinal]), firmware_(firmware_for(device, aperture_)) {
     boot_ = {.memory_fd = memory_fd, .doorbell_fd = doorbell_fd, .firmware_offset = ram_->parts[ordinal].offset};
     if (const std::string socket = options::gdb_socket(); !socket.empty())
       boot_.gdb_socket =

@@ -21,9 +21,10 @@ uint64_t ample_bytes(const description::Device &device) {
 
 std::shared_ptr<const QemuRam> QemuRam::of(const description::Device &device, int ordinal) {
   // Without paging nothing would keep a kernel out of the other devices' memory, so such a device gets its own file.
-  if (!device.paging) {
+  // Nor can a card share memory.
+  if (!device.paging || !device.coherent) {
     std::vector<uint64_t> part_bytes(ordinal + 1);
-    part_bytes.back() = ample_bytes(device);
+    part_bytes.back() = round_up(ample_bytes(device), part_alignment) * (device.coherent ? 1 : stand_in_copies);
     return std::make_shared<QemuRam>(part_bytes);
   }
   struct Common {
@@ -36,7 +37,7 @@ std::shared_ptr<const QemuRam> QemuRam::of(const description::Device &device, in
     std::vector<uint64_t> part_bytes;
     for (const DescribedDevice &described : fixed_devices()) {
       const description::Device &each = described.description();
-      part_bytes.push_back(each.paging && !each.attach ? ample_bytes(each) : 0);
+      part_bytes.push_back(each.paging && each.coherent && !each.attach ? ample_bytes(each) : 0);
     }
     common.ram = std::make_shared<QemuRam>(part_bytes);
   }

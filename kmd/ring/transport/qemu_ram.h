@@ -11,6 +11,8 @@ namespace rvx::kmd::ring {
 /// its own part, and sees the others' too, which is how they share allocations.
 struct QemuRam {
   static constexpr uint64_t part_alignment = 2 * mib;
+  /// The part of a device that is not coherent holds its memory so many times, for firmware/cache_stand_in.c.
+  static constexpr uint64_t stand_in_copies = 3;
 
   /// The RAM in which `parts[ordinal]` is this device's.
   static std::shared_ptr<const QemuRam> of(const description::Device &device, int ordinal);

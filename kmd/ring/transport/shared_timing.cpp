@@ -5,6 +5,7 @@
 #include "transport/qemu_ram.h"
 
 #include <cmath>
+#include <cstring>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -22,6 +23,18 @@ counter::MemoryModel memory_model(const description::Timing &timing) {
   return model;
 }
 
+/// Its cost is what its class would have, if the description changed that class's figures to the instruction's.
+counter::OwnInstruction priced(const description::InstructionForm &form, const description::Device &device) {
+  description::Timing timing = device.timing;
+  description::CostOverride &cost = timing.costs[form.kind];
+  cost = {form.cost.latency ? form.cost.latency : cost.latency,
+          form.cost.occupancy ? form.cost.occupancy : cost.occupancy};
+  counter::OwnInstruction instruction{form};
+  std::memcpy(instruction.costs, description::cost_table(timing, device.vlen).costs[static_cast<size_t>(form.kind)],
+              sizeof instruction.costs);
+  return instruction;
+}
+
 } // namespace
 
 SharedTiming::SharedTiming(const description::Device &device)
@@ -30,8 +43,10 @@ SharedTiming::SharedTiming(const description::Device &device)
       mmap(mapping_.get(), sizeof(counter::TimingFile), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file(), 0) ==
           MAP_FAILED)
     throw_errno("cannot map the timing model's memory");
-  new (mapping_.get())
+  auto *shared = new (mapping_.get())
       counter::TimingFile{description::cost_table(device.timing, device.vlen), memory_model(device.timing), {}};
+  for (const description::Instruction &instruction : device.instructions)
+    shared->own_instructions[shared->own_instruction_count++] = priced(instruction.form, device);
 }
 
 rvxLaunchTiming *SharedTiming::launches() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "memory/aperture.h"
+#include "memory/remote_memory.h"
 #include "rvx/description/description.h"
 #include "rvx/kmd.h"
 #include "transport/doorbell.h"
@@ -16,6 +17,9 @@ public:
 
   virtual const char *name() const = 0;
   virtual const Aperture &aperture() const = 0;
+
+  /// Null unless the aperture is only a shadow of the device's memory.
+  virtual RemoteMemory *remote_memory() { return nullptr; }
 
   /// Gets the firmware running, or finds it so. Its memory beyond the firmware's own stays as it is.
   virtual std::shared_ptr<Doorbell> connect() = 0;

@@ -88,19 +88,35 @@ int check(const char *name, const uint8_t *actual, const uint8_t *expected, cons
   return 0;
 }
 
-/// Emulates a read of one of the description's CSRs, and steps over it. Returns 0 for any other instruction.
-static int answer_csr_read(uint64_t *registers, const uint16_t *pc) {
-  // A plain read is CSRRS, CSRRC or one of their immediate forms, with a source of zero.
-  enum { READ_MASK = 0xfa07f, READ = 0x02073, CSR_SHIFT = 20, DESTINATION_SHIFT = 7, REGISTER_MASK = 31 };
+/// Emulates an access to one of the description's CSRs, and steps over it. Returns 0 for any other instruction.
+static int answer_csr_access(uint64_t *registers, const uint16_t *pc) {
+  enum { SYSTEM = 0x73, WRITE = 1, SET = 2, WITH_IMMEDIATE = 1 << 14, REGISTER_MASK = 31 };
   // In two halves, since an instruction need be aligned to only 2 bytes.
   const uint32_t instruction = pc[0] | (uint32_t)pc[1] << 16;
-  for (const struct csr *csr = described_csrs; csr->number; ++csr)
-    if ((instruction & READ_MASK) == READ && instruction >> CSR_SHIFT == csr->number) {
-      registers[instruction >> DESTINATION_SHIFT & REGISTER_MASK] = csr->value;
-      __asm__ volatile("csrw mepc, %0" : : "r"(pc + 2));
-      return 1;
-    }
-  return 0;
+  const uint32_t operation = instruction >> 12 & 3, source = instruction >> 15 & REGISTER_MASK;
+  struct csr *csr = described_csrs;
+  while (csr->number && csr->number != instruction >> 20)
+    ++csr;
+  if ((instruction & 0x7f) != SYSTEM || !operation || !csr->number ||
+      (!csr->writable && (operation == WRITE || source)))
+    return 0;
+  const uint64_t old = csr->value, operand = (instruction & WITH_IMMEDIATE) || !source ? source : registers[source];
+  csr->value ^= csr->writable & (operation == WRITE ? old ^ operand
+                                 : operation == SET ? ~old & operand
+                                                    : old & operand);
+  registers[instruction >> 7 & REGISTER_MASK] = old;
+  __asm__ volatile("csrw mepc, %0" : : "r"(pc + 2));
+  return 1;
+}
+
+/// Goes on at the models, with the instruction's address in gp. They set its lowest bit if none of them takes it.
+static int enter_emulator(uint64_t *registers, uint64_t pc) {
+  enum { GP = 3 };
+  if (!emulator || registers[GP] == (pc | 1))
+    return 0;
+  registers[GP] = pc;
+  __asm__ volatile("csrw mepc, %0" : : "r"(emulator));
+  return 1;
 }
 
 /// Many harts trap on `time`. Clocks are never checked, so `mcycle` can stand in for it.
@@ -119,9 +135,10 @@ static int answer_counter_read(uint64_t *registers, const uint16_t *pc) {
 void handle_trap(uint64_t *registers) {
   enum { ILLEGAL_INSTRUCTION = 2 };
   const uint64_t cause = READ_CSR(mcause), pc = READ_CSR(mepc), value = READ_CSR(mtval);
-  if (cause == ILLEGAL_INSTRUCTION && answer_csr_read(registers, (const uint16_t *)pc))
+  if (cause == ILLEGAL_INSTRUCTION && answer_csr_access(registers, (const uint16_t *)pc))
     return;
-  if (cause == ILLEGAL_INSTRUCTION && answer_counter_read(registers, (const uint16_t *)pc))
+  if (cause == ILLEGAL_INSTRUCTION &&
+      (answer_counter_read(registers, (const uint16_t *)pc) || enter_emulator(registers, pc)))
     return;
   __asm__ volatile("csrw mtvec, %0" : : "r"(halt));
   print_number("trap: mcause ", cause, 10);

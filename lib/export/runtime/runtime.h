@@ -12,10 +12,13 @@ enum status {
   STATUS_NO_FAULT = 4
 };
 
-/// The description's CSRs, up to one numbered 0. A read of one that the hart lacks gets the value from here.
-extern const struct csr {
-  uint64_t number, value;
+/// The description's CSRs, up to one numbered 0. An access to one that the hart lacks comes here.
+extern struct csr {
+  uint64_t number, value, writable;
 } described_csrs[];
+
+/// The kernel's models of the description's instructions, for a hart that lacks those; or null.
+extern const void *const emulator;
 
 /// The kernel was compiled for exactly this many bits in a vector register.
 void require_vlen(uint64_t bits);

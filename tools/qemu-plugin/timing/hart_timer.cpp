@@ -1,5 +1,7 @@
 #include "timing/hart_timer.h"
 
+#include "timing/decode_own.h"
+
 namespace rvx::counter {
 namespace {
 
@@ -43,9 +45,11 @@ DecodedBlock &HartTimer::decoded(const Block &block, VectorState state) {
   const uint64_t key = (block.index << vtype_bits | state.vtype % (1 << vtype_bits)) << vl_bits | state.vl;
   DecodedBlock &found = decoded_.try_emplace(key).first->second;
   if (found.operations.empty()) {
-    for (const Instruction &instruction : block.instructions)
-      Pipeline::simplify(found.operations.emplace_back(decode(instruction.bits, state, costs_)).cost,
-                         costs_.issue_width);
+    for (const Instruction &instruction : block.instructions) {
+      found.operations.push_back(instruction.own ? decode_own(instruction.bits, state, *instruction.own)
+                                                 : decode(instruction.bits, state, costs_));
+      Pipeline::simplify(found.operations.back().cost, costs_.issue_width);
+    }
     for (std::vector<uint64_t> &cycles : found.cycles)
       cycles.resize(block.instructions.size());
     const Instruction &last = block.instructions.back();

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "rvx/description/cost_table.h"
+#include "rvx/description/instruction.h"
 #include "rvx/kmd.h"
 #include "rvx_protocol.h"
 
@@ -19,10 +20,24 @@ struct MemoryModel {
   double bytes_per_cycle = 1;
 };
 
+/// One of the description's instructions, with its cost for each shape of vector.
+struct OwnInstruction {
+  description::InstructionForm form;
+  description::Cost costs[description::element_sizes][description::lmuls];
+
+  const description::Cost &cost(description::VectorShape shape) const {
+    using namespace description;
+    return costs[std::min(shape.log2_element_bytes, element_sizes - 1)]
+                [std::max(shape.log2_lmul, least_log2_lmul) - least_log2_lmul];
+  }
+};
+
 struct TimingFile {
   description::CostTable costs;
   MemoryModel memory;
   rvxLaunchTiming launches[RVX_RING_SLOTS]; ///< cleared by the host, and written before the launch's completion
+  uint32_t own_instruction_count = 0;
+  OwnInstruction own_instructions[description::most_instructions];
 };
 
 /// A launch's `profile.slots` points to these arrays, one after the other.

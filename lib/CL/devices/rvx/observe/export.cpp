@@ -35,6 +35,12 @@ T required(ClResult<T> result) {
   return std::move(*result);
 }
 
+/// 0 unless the kernel's module has models of the device's instructions.
+rvxAddress emulator_of(const LoadedKernel &code) {
+  rvxAddress address = 0;
+  return rvxModuleGetSymbol(&address, "__rvx_emulate", code.module()) == RVX_SUCCESS ? address : 0;
+}
+
 /// Runs a launch's groups in turn on one hart, through a helper that is itself a launch of one group.
 class SerialRunner {
 public:
@@ -68,6 +74,7 @@ public:
     request.stack_bytes -= request.stack_bytes % word;
     request.local_bytes = captured.local_bytes;
     request.filler = filler;
+    request.emulator = emulator_of(*launch_.code);
     return submit(request);
   }
 
@@ -184,6 +191,8 @@ capture::Launch rehearse(const StagedLaunch &launch, const Context &context, con
   Snapshot snapshot(launch.space->kmd().get());
   add_memory(snapshot, launch, context, loaded);
   captured.entry = snapshot.reach(launch.code->entry());
+  if (const rvxAddress emulator = emulator_of(*launch.code))
+    captured.emulator = static_cast<int64_t>(emulator - launch.code->entry());
   captured.argument_block.bytes.assign(reinterpret_cast<const char *>(launch.arguments.data()),
                                        launch.arguments.size());
   snapshot.read_before(captured.argument_block, pointer_arguments(launch.kernel->info));

@@ -56,6 +56,7 @@ struct Launch {
   std::string description; ///< the path of the device's description file
   std::string elf;         ///< kernel.so
   Pointer entry;
+  int64_t emulator = 0; ///< from `entry` to where the models of the device's instructions start; 0 without any
   uint64_t dimensions = 0;
   std::array<uint64_t, 3> groups{}, local_size{}, offset{};
   uint64_t stack_bytes = 0, local_bytes = 0;

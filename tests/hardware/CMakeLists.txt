@@ -1,0 +1,5 @@
+rvx_python_test(hardware_instructions instructions_test.py)
+rvx_python_test(hardware_memory memory_test.py)
+rvx_python_test(hardware_card card_test.py Card)
+rvx_python_test(hardware_card_full card_test.py Full)
+set_tests_properties(hardware_card_full PROPERTIES LABELS full)
