@@ -20,10 +20,11 @@ class TestCase(rvx_testing.TestCase):
             memory.write(image[:PLATFORM_WORD] + struct.pack("<Q", platform_word) + image[PLATFORM_WORD + 8:])
             memory.truncate(mebibytes * MIB)
         qemu = self.enterContext(subprocess.Popen(
-            [QEMU, "-machine", "virt,memory-backend=ram", "-m", f"{mebibytes}M", "-smp", str(harts), "-cpu", cpu, "-object",
-             f"memory-backend-file,id=ram,size={mebibytes}M,mem-path=device.ram,share=on", "-nodefaults", "-display", "none",
-             "-bios", "none", "-chardev", "socket,id=doorbell,path=doorbell.sock,server=on,wait=off", "-serial",
-             "chardev:doorbell", "-qmp", "stdio"], cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True))
+            [QEMU, "-machine", "virt,memory-backend=ram", "-m", f"{mebibytes}M", "-smp", str(harts), "-cpu", cpu,
+             "-object", f"memory-backend-file,id=ram,size={mebibytes}M,mem-path=device.ram,share=on", "-nodefaults",
+             "-display", "none", "-bios", "none", "-chardev", "socket,id=doorbell,path=doorbell.sock,server=on,wait=off",
+             "-serial", "chardev:doorbell", "-qmp", "stdio"],
+            cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True))
         self.addCleanup(qemu.kill)
         # It answers only once the machine is up.
         print('{"execute": "qmp_capabilities"}', file=qemu.stdin, flush=True)

@@ -83,7 +83,8 @@ groups = 0
 for name, element_bytes, group, standard in (("char", 1, (64, 1), "1.2"), ("float3", 16, (5, 3), "3.0"),
                                              ("ushort", 2, (1, 1), "1.2"), ("long8", 64, (16, 4), "3.0")):
     count, stride = random.integers(1, 50), random.integers(1, 5)
-    kernel = cl.Program(queue.context, """kernel void k(global T *out, global const T *in, local T *tile, uint n, uint step) {
+    kernel = cl.Program(queue.context, """
+    kernel void k(global T *out, global const T *in, local T *tile, uint n, uint step) {
       size_t first = get_group_id(0) * 3 * n * step;
       event_t events[2];
       events[0] = async_work_group_copy(tile, in + first, n, 0);
@@ -98,10 +99,10 @@ for name, element_bytes, group, standard in (("char", 1, (64, 1), "1.2"), ("floa
     }""").build(f"-DT={name} -cl-std=CL{standard}").k
     data = random.integers(0, 256, (4, 3 * count * stride, element_bytes), np.uint8)
     out = upload(queue, np.zeros_like(data))
-    kernel(queue, (4 * group[0], group[1]), group, out, upload(queue, data), cl.LocalMemory(3 * int(count) * element_bytes),
-           np.uint32(count), np.uint32(stride))
+    kernel(queue, (4 * group[0], group[1]), group, out, upload(queue, data),
+           cl.LocalMemory(3 * int(count) * element_bytes), np.uint32(count), np.uint32(stride))
     expected = np.zeros_like(data)
-    expected[:, ::stride] = np.concatenate([data[:, :count], data[:, :count * stride:stride], data[:, 1:count + 1]], axis=1)
+    expected[:, ::stride] = np.concatenate([data[:, :count], data[:, :count * stride:stride], data[:, 1:count + 1]], 1)
     expected[:, 0] = data[:, count]
     used = 12 if name == "float3" else element_bytes
     assert (download(queue, out, np.uint8).reshape(data.shape)[..., :used] == expected[..., :used]).all(), name
@@ -214,7 +215,7 @@ class Memory(TestCase):
         self.assertIn("PASS", self.succeed([out / "run.sh"]).stdout)
 
     def test_ranges_that_cannot_be_are_refused(self):
-        for keys, reason in (("scratchpad = {address = 0x10000}\nwindow = [{address = 0x17000}]", "overlaps the scratchpad"),
+        for keys, reason in (("scratchpad.address = 0x10000\nwindow = [{address = 0x17000}]", "overlaps the scratchpad"),
                              ("paging = false\nwindow = [{address = 0x1000}]", "--set paging=true"),
                              ("mmu = 'sv39'\nwindow = [{address = 0x40_0000_0000}]", "has no place")):
             result = run(python_command("open_queue()"), RVX_DEVICE=self.describe(keys))
