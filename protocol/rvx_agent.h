@@ -80,6 +80,7 @@ struct Configure {
   uint64_t csr_count;
   struct {
     uint64_t number, value;
+    uint64_t writable; ///< the bits that a kernel may change
   } csrs[RVX_MAX_CSRS];
 };
 

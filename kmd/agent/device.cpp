@@ -48,8 +48,8 @@ wire::Configure configure(const description::Device &device, const rvxBackendSet
     throw Error(RVX_ERROR_NO_DEVICE, device.path.string() + ": the agent has no room for the stacks of " +
                                          std::to_string(configuration.harts) +
                                          " harts; lower `stack_memory` or `cores`");
-  for (const rvxBackendCsr &csr : std::span(settings.csrs, settings.csr_count))
-    configuration.csrs[configuration.csr_count++] = {csr.number, csr.value};
+  for (const description::Csr &csr : device.csrs)
+    configuration.csrs[configuration.csr_count++] = {csr.number, csr.value, csr.writable};
   return configuration;
 }
 

@@ -9,6 +9,16 @@
 
 namespace {
 
+// The platform has version 0.9.4 of cl_khr_command_buffer. The headers of Debian 13 give this function one more
+// argument.
+using CopyBufferCommand = cl_int (*)(cl_command_buffer_khr, cl_command_queue, cl_mem, cl_mem, size_t, size_t, size_t,
+                                     cl_uint, const cl_sync_point_khr *, cl_sync_point_khr *, cl_mutable_command_khr *);
+
+CopyBufferCommand copy_buffer_command() {
+  return reinterpret_cast<CopyBufferCommand>(
+      clGetExtensionFunctionAddressForPlatform(cl::Platform::getDefault()(), "clCommandCopyBufferKHR"));
+}
+
 struct Queues : OnDevice {
   cl::CommandQueue unordered() const { return {context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE}; }
   cl::Kernel faulty() const { return kernel("kernel void bad(global int *p) { p[1 << 28] = 1; }"); }
@@ -213,8 +223,7 @@ TEST_F(Queues, CommandBufferReplaysWithItsWaitListAndEvent) {
   ASSERT_OK(error);
   ASSERT_OK(EXTENSION(clCommandNDRangeKernelKHR)(commands, nullptr, nullptr, add(), 1, nullptr, &one, nullptr, 0,
                                                  nullptr, nullptr, nullptr));
-  ASSERT_OK(
-      EXTENSION(clCommandCopyBufferKHR)(commands, nullptr, value(), copy(), 0, 0, 4, 0, nullptr, nullptr, nullptr));
+  ASSERT_OK(copy_buffer_command()(commands, nullptr, value(), copy(), 0, 0, 4, 0, nullptr, nullptr, nullptr));
   ASSERT_OK(EXTENSION(clFinalizeCommandBufferKHR)(commands));
   add.setArg(1, 1000); // recorded arguments stay as they were
   for (const cl_int gate_status : {CL_COMPLETE, -1, CL_COMPLETE}) {
@@ -233,8 +242,7 @@ TEST_F(Queues, CommandBufferReplaysWithItsWaitListAndEvent) {
 TEST_F(Queues, CommandBufferIsExecutableAsSoonAsItsEventIsComplete) {
   const cl::Buffer values = buffer({1, 2});
   cl_command_buffer_khr commands = EXTENSION(clCreateCommandBufferKHR)(1, &queue(), nullptr, nullptr);
-  ASSERT_OK(
-      EXTENSION(clCommandCopyBufferKHR)(commands, nullptr, values(), values(), 0, 4, 4, 0, nullptr, nullptr, nullptr));
+  ASSERT_OK(copy_buffer_command()(commands, nullptr, values(), values(), 0, 4, 4, 0, nullptr, nullptr, nullptr));
   ASSERT_OK(EXTENSION(clFinalizeCommandBufferKHR)(commands));
   const auto enqueue = EXTENSION(clEnqueueCommandBufferKHR);
   for (int round = 0; round < 100000; ++round) {

@@ -24,6 +24,7 @@ struct Hart {
   SavedRegisters saved{};
   std::atomic<bool> in_kernel = false; ///< a signal may send it to leave_guarded
   volatile uint64_t group[3] = {};
+  uint64_t csrs[RVX_MAX_CSRS] = {}; ///< the values of the configuration's
 
   /// The access that it was last sent back to, after its memory had been mapped.
   struct Retry {

@@ -183,6 +183,8 @@ void Launcher::take_part(Hart &hart, const CycleCounter &counter) {
 
   Share &share = shares_[hart.index];
   if (std::exchange(share.has_leftovers, false)) {
+    for (uint64_t entry = 0; entry < device_.configuration.csr_count; ++entry)
+      hart.csrs[entry] = device_.configuration.csrs[entry].value;
     clear_scalar_registers();
     if (has_vectors_)
       clear_vector_registers();

@@ -29,8 +29,11 @@ struct Instruction {
   uint32_t csr() const { return field(20, 12); }
 
   bool is_atomic() const { return opcode() == 0x2f; }
-  /// CSRRS, CSRRC or their immediate forms, with no bit to change.
-  bool only_reads_csr() const { return (bits & 0xfa07f) == 0x02073; }
+
+  enum CsrOperation { None, Write, Set, Clear };
+  CsrOperation csr_operation() const { return opcode() == 0x73 ? static_cast<CsrOperation>(field(12, 2)) : None; }
+  /// Whether the operand is the number in the field rs1 itself, or that field names x0.
+  bool has_constant_operand() const { return field(14, 1) != 0 || rs1() == 0; }
 
   /// For an instruction that accesses memory. Linux's signal does not say which way it went.
   bool is_store() const {
@@ -43,25 +46,40 @@ struct Instruction {
   }
 };
 
-std::optional<uint64_t> csr_value(const Hart &hart, uint32_t number) {
+/// Returns the CSR's old value, or nothing if the instruction is illegal.
+std::optional<uint64_t> access_csr(Hart &hart, Instruction instruction, const Registers &registers) {
   constexpr int cluster_shift = 16;
   const wire::Configure &configuration = hart.device->configuration;
-  if (number == csr_mhartid || number == RVX_CSR_HART_ID_ALIAS)
+  const Instruction::CsrOperation operation = instruction.csr_operation();
+  if (operation == Instruction::None)
+    return {};
+  const uint32_t number = instruction.csr();
+  const bool writes = operation == Instruction::Write || instruction.rs1() != 0;
+  if (!writes && (number == csr_mhartid || number == RVX_CSR_HART_ID_ALIAS))
     return (hart.index / configuration.cores_per_cluster) << cluster_shift |
            hart.index % configuration.cores_per_cluster;
   // From version 6.6 on, Linux hides the cycles by default. A kernel that times itself still gets a clock.
-  if (number == csr_cycle)
+  if (!writes && number == csr_cycle)
     return read_time_csr();
-  for (const auto &csr : std::span(configuration.csrs, configuration.csr_count))
-    if (csr.number == number)
-      return csr.value;
+
+  for (uint64_t entry = 0; entry < configuration.csr_count; ++entry) {
+    const uint64_t writable = configuration.csrs[entry].writable, old = hart.csrs[entry];
+    if (configuration.csrs[entry].number != number || (writes && writable == 0))
+      continue;
+    const uint64_t operand = instruction.has_constant_operand() ? instruction.rs1() : registers[instruction.rs1()];
+    const uint64_t wanted = operation == Instruction::Write ? operand
+                            : operation == Instruction::Set ? old | operand
+                                                            : old & ~operand;
+    hart.csrs[entry] = (old & ~writable) | (wanted & writable);
+    return old;
+  }
   return {};
 }
 
 /// Returns whether the kernel goes on.
-bool answer_csr_read(const Hart &hart, Registers &registers) {
+bool answer_csr_access(Hart &hart, Registers &registers) {
   const Instruction instruction{hart.device->memory.instruction_at(registers[REG_PC]).value_or(0)};
-  const auto value = instruction.only_reads_csr() ? csr_value(hart, instruction.csr()) : std::nullopt;
+  const std::optional<uint64_t> value = access_csr(hart, instruction, registers);
   if (!value)
     return false;
   if (instruction.rd() != 0)
@@ -151,7 +169,7 @@ std::optional<wire::Fault> serve(Hart &hart, const siginfo_t &signal, Registers 
   case SIGTRAP:
     return wire::Fault{.cause = RVX_FAULT_BREAKPOINT};
   case SIGILL:
-    if (answer_csr_read(hart, registers) || emulate(hart, registers))
+    if (answer_csr_access(hart, registers) || emulate(hart, registers))
       return {};
     return bad_instruction(hart, registers);
   default:
