@@ -6,11 +6,11 @@ build_packages=(
   libclang-common-22-dev libclang-cpp22-dev libcli11-dev libexpected-dev libgmock-dev libgtest-dev libhwloc-dev
   liblld-22-dev libtomlplusplus-dev libxxhash-dev libzstd-dev lld-22 llvm-22 llvm-22-dev
   ninja-build nlohmann-json3-dev ocl-icd-opencl-dev opencl-clhpp-headers patch picolibc-riscv64-unknown-elf pkg-config
-  python3 python3-numpy python3-pyopencl rsync spirv-tools zlib1g-dev
+  python3 python3-numpy python3-pyopencl rsync spirv-headers spirv-tools zlib1g-dev
 )
 
 # One of each group is enough; the first that the machine's apt offers is installed.
-alternative_packages=("llvm-spirv-19 llvm-spirv-15")
+alternative_packages=("llvm-spirv-19 libllvm19")
 
 test_packages=(
   clang-format-22 clang-tidy-22 clblast-tests clpeak dpkg-dev file flake8 gdb-multiarch git libclang-rt-22-dev

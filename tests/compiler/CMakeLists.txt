@@ -3,6 +3,7 @@ rvx_test(compiler_test SOURCES binary_test.cpp cache_test.cpp isolation_test.cpp
 add_dependencies(compiler_test rvx-compiler rvx_kernel_library)
 
 rvx_python_test(compiler_on_device test_on_device.py)
+rvx_python_test(compiler_spirv test_spirv.py)
 foreach(mode auto loop off)
   rvx_python_test(compiler_arithmetic_${mode} test_arithmetic.py)
   set_property(TEST compiler_arithmetic_${mode} APPEND PROPERTY ENVIRONMENT RVX_VECTORIZE=${mode})

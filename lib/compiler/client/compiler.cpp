@@ -134,8 +134,8 @@ Outcome<Program> compile_spirv(const Target &target, std::string_view spirv, std
     return tl::make_unexpected(specialized.error());
   const std::string translator = find_spirv_translator();
   if (translator.empty())
-    return refusal(Error::Kind::Failed, "SPIR-V needs the Khronos translator: install the package llvm-spirv-19 or "
-                                        "llvm-spirv-15, or set RVX_LLVM_SPIRV to its path");
+    return refusal(Error::Kind::Failed, "SPIR-V needs the Khronos translator: run scripts/setup, install the "
+                                        "package llvm-spirv-19, or set RVX_LLVM_SPIRV to the path of one");
   return check_options(options).and_then([&] {
     return make_program(target, SpirvJob{*specialized, std::string(options), kind, translator, find_spirv_validator()});
   });

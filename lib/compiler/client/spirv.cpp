@@ -1,6 +1,7 @@
 #include "client/spirv.h"
 
 #include "rvx/compiler/limits.h"
+#include "rvx/support/layout.h"
 #include "rvx/support/options.h"
 #include "rvx/support/programs.h"
 #include "wire/messages.h"
@@ -166,8 +167,9 @@ Outcome<std::vector<SpecConstant>> scan(std::string_view spirv, std::span<const 
 std::string find_spirv_translator() {
   if (const std::string chosen = options::llvm_spirv(); !chosen.empty())
     return find_tool(chosen);
-  // LLVM 22 reads the bitcode of earlier versions, but not that of later ones.
-  for (const char *name : {"llvm-spirv-19", "llvm-spirv-15", "llvm-spirv"})
+  // Versions before 19 crash on valid modules, and LLVM 22 does not read the bitcode of later ones than itself.
+  const std::string unpacked = layout::libexec() / "llvm-spirv/llvm-spirv";
+  for (const char *name : {unpacked.c_str(), "llvm-spirv-22", "llvm-spirv-21", "llvm-spirv-20", "llvm-spirv-19"})
     if (std::string path = find_tool(name); !path.empty())
       return path;
   return "";
@@ -175,7 +177,10 @@ std::string find_spirv_translator() {
 
 std::string find_spirv_validator() { return find_tool("spirv-val"); }
 
-std::string spirv_versions() { return find_spirv_translator().empty() ? "" : "SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2"; }
+std::string spirv_versions() {
+  const bool can_compile = has_compiler() && !find_spirv_translator().empty();
+  return can_compile ? "SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2 SPIR-V_1.3 SPIR-V_1.4" : "";
+}
 
 Outcome<std::vector<SpecConstant>> inspect_spirv(std::string_view spirv) {
   std::vector<uint32_t> words;

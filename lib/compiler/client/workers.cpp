@@ -158,6 +158,8 @@ Error explain(const NoReply &no_reply) {
 
 } // namespace
 
+bool has_compiler() { return ::access(worker_path().c_str(), F_OK) == 0; }
+
 std::string compiler_identity() {
   std::vector<std::string> files{worker_path(), layout::share() / "runtime.bc"};
   std::error_code problem;
@@ -176,6 +178,10 @@ std::string compiler_identity() {
 }
 
 Reply ask_worker(Request &request) {
+  if (!has_compiler())
+    return {refusal(Error::Kind::Failed, "this installation has no compiler (" + worker_path().string() +
+                                             "), so it runs only the binaries that `rvx compile --native` makes")
+                .value()};
   std::error_code ignored;
   request.conditions = {std::filesystem::current_path(ignored), clamp_limit(options::compile_timeout()),
                         clamp_limit(options::compile_memory())};

@@ -2,10 +2,12 @@ find_library(RVX_CLANG_LIBRARY clang-cpp HINTS "${RVX_LLVM_PREFIX}/lib" NO_DEFAU
 rvx_require(RVX_CLANG_LIBRARY libclang-cpp22-dev)
 find_path(RVX_CLANG_API clang/Frontend/CompilerInstance.h HINTS "${RVX_LLVM_PREFIX}/include" NO_DEFAULT_PATH)
 rvx_require(RVX_CLANG_API libclang-22-dev)
+find_path(RVX_SPIRV_HEADERS spirv/unified1/spirv.hpp11)
+rvx_require(RVX_SPIRV_HEADERS spirv-headers)
 
 rvx_compiler_stage(rvx_frontend builtin_names.cpp c_builtins.cpp clang.cpp clang_output.cpp device_builtins.cpp executable.cpp
                    file_tracker.cpp foreign.cpp frontend.cpp kernel_info.cpp modules.cpp options.cpp source.cpp
-                   source_text.cpp spirv.cpp unusual.cpp)
+                   source_text.cpp spirv.cpp spirv_calls.cpp spirv_rewrite.cpp unusual.cpp)
 target_link_libraries(rvx_frontend PUBLIC rvx_lower rvx_compiler_wire PRIVATE "${RVX_CLANG_LIBRARY}")
 
 # Clang's header for OpenCL C, and the freestanding ones for a device's built-ins in C.

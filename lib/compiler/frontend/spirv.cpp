@@ -1,4 +1,5 @@
-// SPIR-V to LLVM IR, by the Khronos tools as the system has them.
+// SPIR-V to LLVM IR, by the Khronos tools.
+#include "frontend/spirv_rewrite.h"
 #include "frontend/stages.h"
 #include "rvx/compiler/limits.h"
 #include "rvx/support/files.h"
@@ -73,8 +74,8 @@ Outcome<ModulePointer> translate_spirv(Session &session, const SpirvJob &job) {
   };
   if (const Result<std::string> valid = validate(); !valid)
     return session.fail("the SPIR-V module is not valid:\n" + valid.error(), Error::Kind::InvalidBinary);
-  const Result<std::string> bitcode =
-      run_tool({job.translator, "-r", "--spirv-target-env=CL2.0", "/dev/stdin", "-o", "-"}, job.spirv);
+  const Result<std::string> bitcode = run_tool(
+      {job.translator, "-r", "--spirv-target-env=CL2.0", "/dev/stdin", "-o", "-"}, rewrite_for_translator(job.spirv));
   if (!bitcode)
     return session.fail(job.translator + " cannot translate the SPIR-V module:\n" + bitcode.error(),
                         Error::Kind::InvalidBinary);

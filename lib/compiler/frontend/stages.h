@@ -41,6 +41,9 @@ void simplify_clang_output(llvm::Module &module);
 
 Outcome<ModulePointer> translate_spirv(Session &session, const SpirvJob &job);
 
+/// Replaces the calls that stand for SPIR-V instructions which OpenCL C has no function for.
+void expand_spirv_calls(llvm::Module &module);
+
 /// Renames the built-ins that another producer has mangled differently from the kernel library.
 void reconcile_builtin_names(llvm::Module &module);
 

@@ -61,7 +61,7 @@ void import_c(Compilation &passes, Module &module) {
 void import_foreign(Compilation &passes, Module &module) {
   if (module.getTargetTriple().isRISCV())
     passes.run(module, "adopt-riscv-kernels");
-  passes.run(module, "lower-opaque-types,normalize-module,reconcile-builtin-names");
+  passes.run(module, "lower-opaque-types,normalize-module,expand-spirv-calls,reconcile-builtin-names");
 }
 
 void lower(Compilation &passes, Module &module) {

@@ -14,6 +14,9 @@ namespace rvx::compiler {
 template <typename T>
 using Outcome = Result<T, Error>;
 
+/// False in an installation that only runs native binaries. All that would compile then fails with a message.
+bool has_compiler();
+
 struct Header {
   std::string name, text;
 };
