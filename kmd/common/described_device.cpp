@@ -139,6 +139,12 @@ std::optional<const char *> DescribedDevice::text(rvxDeviceString which) const {
     return core_keys_.c_str();
   case RVX_STRING_EMULATOR:
     return emulator_.c_str();
+  case RVX_STRING_PLATFORM_NAME:
+    return description_.platform_name.c_str();
+  case RVX_STRING_DEVICE_NAME:
+    return description_.device_name.c_str();
+  case RVX_STRING_VERSION_TEXT:
+    return description_.version_text.c_str();
   case RVX_STRING_BACKEND:
   case RVX_STRING_NO_COUNTERS:
     return {};

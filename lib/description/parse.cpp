@@ -22,6 +22,7 @@ constexpr size_t most_dots_in_a_line = 500;
 
 // clang-format off
 constexpr std::string_view top_level_keys[] = {
+    "platform_name", "device_name", "version_text",
     "version", "name", "vendor", "vendor_id", "clusters", "cores", "cpu", "isa", "abi", "vlen", "global_memory",
     "local_memory", "stack_memory", "paging", "host_mapping", "sysroot", "toolchain", "builtins", "kernel", "csr",
     "max_work_group_size", "backend", "attach", "clock", "datapath_width", "issue_width", "window",
@@ -214,6 +215,9 @@ Device read_device(std::string_view text, const std::filesystem::path &path,
   Device device{.path = path};
   device.name = table.text("name").value_or(path.stem().string());
   device.vendor = table.text("vendor").value_or(device.vendor);
+  device.platform_name = table.text("platform_name").value_or("");
+  device.device_name = table.text("device_name").value_or("");
+  device.version_text = table.text("version_text").value_or("");
   device.vendor_id = table.number("vendor_id", 0, UINT32_MAX).value_or(0);
   read_agent(root, table, device);
   read_topology(table, device);

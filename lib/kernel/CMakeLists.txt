@@ -17,3 +17,4 @@ endforeach()
 add_subdirectory(device)
 
 install(DIRECTORY "${RVX_SHARE_DIR}/builtin_kernels" "${RVX_SHARE_DIR}/kernel" DESTINATION share/pocl-rvx)
+install(FILES extensions.txt features.txt DESTINATION share/pocl-rvx/kernel COMPONENT runtime)

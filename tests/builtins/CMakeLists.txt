@@ -6,7 +6,7 @@ add_test(NAME math_accuracy_full COMMAND math_accuracy_test)
 set_tests_properties(math_accuracy_full PROPERTIES LABELS full ENVIRONMENT RVX_TEST_SAMPLES=4000000)
 
 rvx_test(printf_buffer_test SOURCES printf_buffer_test.cpp LIBRARIES rvx_kernel_host)
-foreach(part completeness math integers conversions memory images printf builtin_kernels)
+foreach(part completeness math integers conversions memory images printf builtin_kernels extensions)
   rvx_python_test(builtins_${part} test_${part}.py)
 endforeach()
 set_property(TEST builtins_printf APPEND PROPERTY ENVIRONMENT "RVX_DEVICE=${PROJECT_SOURCE_DIR}/tests/suites/small.toml")

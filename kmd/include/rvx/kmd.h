@@ -100,6 +100,10 @@ typedef enum rvxDeviceString {
   RVX_STRING_CPU = 7,         ///< the timing model's core: an LLVM processor name, or "generic"
   RVX_STRING_CORE_TIMING = 8, ///< the description's keys that change that core's costs, one on each line
   RVX_STRING_EMULATOR = 16,   ///< C source with the models of the description's instructions; may be empty
+  // What a vendor wants applications to see. Each is empty unless the description gives it.
+  RVX_STRING_PLATFORM_NAME = 24,
+  RVX_STRING_DEVICE_NAME = 25,
+  RVX_STRING_VERSION_TEXT = 26,
 } rvxDeviceString;
 
 /// The text stays valid as long as the process.

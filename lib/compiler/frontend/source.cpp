@@ -24,6 +24,12 @@ std::string define(const std::string &name, uint64_t value = 1) {
 /// By its whole path, so that no -I can put another file in its place.
 std::string include(const char *file) { return "#include \"" + (layout::share() / file).string() + "\"\n"; }
 
+/// OpenCL C 1.2 has no features of its own, but it has the extensions, whose functions these features declare.
+bool belongs_to_extension(std::string_view feature) {
+  return feature.starts_with("__opencl_c_ext_") || feature.starts_with("__opencl_c_integer_dot_product_") ||
+         feature.starts_with("__opencl_c_kernel_clock_");
+}
+
 struct Language {
   std::string switches = "-cl-ext=-all";
   std::string prelude;
@@ -35,7 +41,7 @@ Language language_for(const Session &session, const Options &options) {
     language.prelude += std::string("#undef ") + macro + "\n";
   std::vector<std::string> names = language_extensions(session.target);
   for (const std::string &feature : language_features(session.target))
-    if (options.standard >= "CL2.0" || feature.starts_with("__opencl_c_ext_"))
+    if (options.standard >= "CL2.0" || belongs_to_extension(feature))
       names.push_back(feature);
   for (const std::string &name : names) {
     language.switches += ",+" + name;

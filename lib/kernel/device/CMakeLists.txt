@@ -33,7 +33,7 @@ function(rvx_builtins name source)
 endfunction()
 
 foreach(name math_scalar math_vector math_basic geometric integer relational shuffle vector_data legacy_atomics
-        async_copy system printf)
+        async_copy system printf dot_product)
   rvx_builtins(${name} ${name}.cpp ${inline_everything})
 endforeach()
 rvx_builtins(half_data half_data.cpp ${inline_little})

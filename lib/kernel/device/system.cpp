@@ -1,4 +1,4 @@
-// Fences, the generic address space, and cl_rvx_csr.
+// Fences, the generic address space, cl_rvx_csr and cl_khr_kernel_clock.
 #include "memory_model.h"
 
 enum AddressSpace : uint { private_space = 0, global_space = 1, local_space = 3 };
@@ -40,3 +40,11 @@ uint get_core_id() { return __rvx_read_csr(mhartid_csr) & 0xFFFF; }
 ulong get_cycle_counter() { return __rvx_read_csr(cycle_csr); }
 ulong get_time_counter() { return __rvx_read_csr(time_csr); }
 }
+
+// All harts share `time`. Each counts its own cycles, and a work-group stays on one hart.
+#define CLOCK(scope, counter)                                                                                          \
+  ulong clock_read_##scope() { return counter(); }                                                                     \
+  uint2 clock_read_hilo_##scope() { return as<uint2>(counter()); }
+CLOCK(device, get_time_counter)
+CLOCK(work_group, get_cycle_counter)
+CLOCK(sub_group, get_cycle_counter)

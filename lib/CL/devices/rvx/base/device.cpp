@@ -97,7 +97,10 @@ Result<std::unique_ptr<Device>> Device::open(int ordinal) {
   Questions ask{ordinal, device->kmd};
   char name[max_name_bytes] = "";
   ask.check(rvxDeviceGetName(name, sizeof name, device->kmd));
-  device->name = std::string_view(name).starts_with("rvx") ? name : std::string("rvx ") + name;
+  device->name = ask.text(RVX_STRING_DEVICE_NAME);
+  if (device->name.empty())
+    device->name = std::string_view(name).starts_with("rvx") ? name : std::string("rvx ") + name;
+  device->version_text = ask.text(RVX_STRING_VERSION_TEXT);
   device->vendor = ask.text(RVX_STRING_VENDOR);
   device->vendor_id = ask.number(RVX_ATTRIBUTE_VENDOR_ID);
   device->cores_per_cluster = ask.number(RVX_ATTRIBUTE_CORES_PER_CLUSTER);
@@ -117,7 +120,8 @@ Result<std::unique_ptr<Device>> Device::open(int ordinal) {
   device->model = ask.model();
   device->models_event_times = settings().model_event_times && ask.number(RVX_ATTRIBUTE_TIMING);
   device->measures_cycles = ask.number(RVX_ATTRIBUTE_MEASURED_CYCLES);
-  device->has_float_vectors = std::ranges::count(ask.list(RVX_LIST_ISA_EXTENSIONS), "zve32f") != 0;
+  device->isa_extensions = ask.list(RVX_LIST_ISA_EXTENSIONS);
+  device->has_float_vectors = std::ranges::count(device->isa_extensions, "zve32f") != 0;
   const auto names = ask.list(RVX_LIST_BUILTIN_KERNEL_NAMES), files = ask.list(RVX_LIST_BUILTIN_KERNEL_FILES);
   if (!ask.problem.empty())
     return failure(ask.problem);

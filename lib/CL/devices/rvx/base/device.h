@@ -34,6 +34,7 @@ struct TimingModel {
 struct Device {
   rvxDevice kmd = nullptr;
   std::string name, vendor;
+  std::string version_text; ///< the description's, or empty
   uint32_t vendor_id = 0;
   unsigned harts = 0, cores_per_cluster = 0;
   uint64_t max_group_items = 0;
@@ -50,6 +51,7 @@ struct Device {
   bool models_event_times = false; ///< RVX_EVENT_TIMES asks for that, and the device can do it
   bool measures_cycles = false;    ///< a launch's cycles come from the harts' own counters, and not from the model
   compiler::Target target;
+  std::vector<std::string> isa_extensions;        ///< sorted, the implied ones included
   std::map<std::string, std::string> own_kernels; ///< its description's built-in kernels: name and source file
 
   /// Runs a launch that belongs to no queue, such as a program's initialiser, after all that the device has been given,

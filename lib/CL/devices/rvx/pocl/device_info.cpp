@@ -41,12 +41,16 @@ bool has(const std::vector<std::string> &names, std::string_view name) { return 
 
 std::vector<cl_name_version> extensions_of(const compiler::Target &target, bool has_peers) {
   std::vector<std::string> names = compiler::language_extensions(target);
-  for (const char *name : {"cl_khr_icd", "cl_khr_image2d_from_buffer", "cl_rvx_kernel_label"})
+  for (const char *name :
+       {"cl_khr_create_command_queue", "cl_khr_device_uuid", "cl_khr_extended_versioning", "cl_khr_icd",
+        "cl_khr_image2d_from_buffer", "cl_khr_suggested_local_work_size", "cl_rvx_kernel_label"})
     names.emplace_back(name);
   if (compiler::is_embedded(target)) // in that profile, 64-bit integers are optional
     names.emplace_back("cles_khr_int64");
   if (!compiler::spirv_versions().empty())
-    names.emplace_back("cl_khr_il_program");
+    for (const char *name :
+         {"cl_khr_il_program", "cl_khr_spirv_linkonce_odr", "cl_khr_spirv_no_integer_wrap_decoration"})
+      names.emplace_back(name);
   std::vector extensions{name_version("cl_khr_command_buffer", CL_MAKE_VERSION(0, 9, 4))};
   if (has_peers)
     extensions.push_back(name_version("cl_khr_command_buffer_multi_device", CL_MAKE_VERSION(0, 9, 1)));
@@ -54,7 +58,7 @@ std::vector<cl_name_version> extensions_of(const compiler::Target &target, bool 
   names.erase(std::unique(names.begin(), names.end()), names.end());
   for (const std::string &name : names)
     if (!name.starts_with("cl_khr_command_buffer"))
-      extensions.push_back(name_version(name, CL_MAKE_VERSION(1, 0, 0)));
+      extensions.push_back(name_version(name, CL_MAKE_VERSION(name == "cl_khr_integer_dot_product" ? 2 : 1, 0, 0)));
   return extensions;
 }
 
@@ -77,7 +81,7 @@ void describe_identity(const Device &device, cl_device_id id) {
   id->driver_version = keep(std::to_string(version / 10000) + "." + std::to_string(version / 100 % 100) + "." +
                             std::to_string(version % 100))
                            .c_str();
-  id->compiler_available = id->linker_available = CL_TRUE;
+  id->compiler_available = id->linker_available = compiler::has_compiler();
 }
 
 void describe_execution(const Device &device, cl_device_id id) {
@@ -142,6 +146,9 @@ void describe_arithmetic(const Device &device, const std::vector<std::string> &e
   id->single_fp_config = ieee | CL_FP_FMA | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
   id->double_fp_config = doubles ? ieee | CL_FP_FMA | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF : 0;
   id->half_fp_config = halves ? ieee : 0;
+  id->single_fp_atomic_caps = CL_DEVICE_GLOBAL_FP_ATOMIC_ADD_EXT | CL_DEVICE_GLOBAL_FP_ATOMIC_MIN_MAX_EXT |
+                              CL_DEVICE_LOCAL_FP_ATOMIC_ADD_EXT | CL_DEVICE_LOCAL_FP_ATOMIC_MIN_MAX_EXT;
+  id->double_fp_atomic_caps = doubles ? id->single_fp_atomic_caps : 0;
 
   // Work-items become the lanes, so scalar source is the best kind.
   id->preferred_vector_width_char = id->preferred_vector_width_short = id->preferred_vector_width_int = 1;
@@ -235,7 +242,8 @@ void describe_device(const Device &device, bool has_peers, cl_device_id id) {
   describe_language(device, id);
   describe_spirv(id);
   describe_extensions(device, has_peers, id);
-  describe_builtin_kernels(device, id);
+  if (compiler::has_compiler()) // they are compiled when a program asks for them
+    describe_builtin_kernels(device, id);
 }
 
 } // namespace rvx::umd
@@ -244,4 +252,10 @@ void describe_device(const Device &device, bool has_peers, cl_device_id id) {
 extern "C" __attribute__((visibility("default"))) void pocl_rvx_visit_extension_lists(pocl_extension_visitor visit,
                                                                                       void *data) {
   rvx::umd::guarded<rvx::umd::visit_described_extensions>(visit, data);
+}
+
+/// The name that the first description gives the platform, without starting its device; empty if it gives none.
+extern "C" __attribute__((visibility("default"))) const char *pocl_rvx_platform_name() {
+  const char *name = "";
+  return rvxDescriptionGetString(&name, RVX_STRING_PLATFORM_NAME, 0) == RVX_SUCCESS ? name : "";
 }

@@ -108,6 +108,7 @@ extern "C" __attribute__((visibility("default"))) void pocl_rvx_init_device_ops(
   ops->get_synchronized_timestamps = read_timers;
   ops->init_context = guarded<init_context>;
   ops->free_context = free_context;
+  add_extension_info(*ops);
   add_memory_operations(*ops);
   add_build_operations(*ops);
   add_kernel_operations(*ops);

@@ -18,6 +18,7 @@ cl_int guarded(Arguments... arguments) noexcept {
 }
 
 void add_build_operations(pocl_device_ops &ops);
+void add_extension_info(pocl_device_ops &ops);
 void add_kernel_operations(pocl_device_ops &ops);
 void add_memory_operations(pocl_device_ops &ops);
 void add_queue_operations(pocl_device_ops &ops);

@@ -107,8 +107,9 @@ struct Device {
   std::string name;
   std::string vendor = "pocl-rvx";
   uint32_t vendor_id = 0;
-  unsigned clusters = 0; ///< 0: the KMD chooses by the host's cores
-  unsigned cores = 0;    ///< in each cluster; 0 as for `clusters`
+  std::string platform_name, device_name, version_text; ///< what OpenCL's queries answer; empty for our own wording
+  unsigned clusters = 0;                                ///< 0: the KMD chooses by the host's cores
+  unsigned cores = 0;                                   ///< in each cluster; 0 as for `clusters`
   unsigned max_work_group_size = 4096;
   Isa isa;
   std::string abi;   ///< as -mabi takes it

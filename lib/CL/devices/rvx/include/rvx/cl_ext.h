@@ -6,4 +6,7 @@
 /// name in profiles and fault reports. Empty text restores the kernel's own name.
 #define CL_KERNEL_EXEC_INFO_LABEL_RVX 0x10F00
 
+/// cl_rvx_csr: a clGetDeviceInfo parameter of type cl_uint. get_core_id() is always below it.
+#define CL_DEVICE_CORES_PER_CLUSTER_RVX 0x10F01
+
 #endif
