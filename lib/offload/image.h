@@ -31,6 +31,18 @@ struct ImageArgument {
   uint32_t offset = 0, bytes = 0;
 };
 
+inline constexpr uint32_t linked_image_version = 2;
+
+/// What stands in an image's place if there is more to a kernel, and for the device functions that a file defines. The
+/// host's linker fills in its pointers. It is followed by `import_count` pointers to the LinkedImages of the files that
+/// define what it calls; one is null if no file does.
+struct LinkedImage {
+  uint32_t magic, version;
+  const void *plain;     ///< an image of version 1; for a file's functions it has no kernel and no arguments
+  const void *for_lanes; ///< null, or the same kernel with its work-items as the vector lanes of one thread
+  uint64_t import_count;
+};
+
 /// What the host and all kernels have in common.
 struct SharedState {
   char abort_message[1024];

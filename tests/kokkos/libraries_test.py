@@ -12,6 +12,11 @@ class LibrariesTest(KokkosTestCase):
             for device in ("rv64gcv", "rv64gc"):
                 with self.subTest(name=name, device=device):
                     self.succeed([program, "--gtest_brief=1"], RVX_DEVICE=device)
+            if name == "libraries":
+                kernels = self.profile([program], RVX_FUSION="off")
+                self.assertLessEqual({"first node", "second node"}, set(kernels))
+                for label in ["scatter", "draw", "draw from a small pool"]:
+                    self.assertGreater(kernels[label]["lanes"], 1, label)
 
 
 if __name__ == "__main__":

@@ -90,6 +90,37 @@ class DriverTest(TestCase):
         self.assertIn("cannot throw", errors)
         self.assertIn("long double", errors)
 
+    def test_device_functions_in_other_files(self):
+        shape = "struct Shape { int side; Shape(int); virtual int area() const; virtual ~Shape() = default; };"
+        files = {"shape": shape + """
+                     int square(int);
+                     #define KOKKOS_FUNCTION
+                     KOKKOS_FUNCTION Shape::Shape(int side) : side(side) {}
+                     KOKKOS_FUNCTION int Shape::area() const { return square(side); }
+                     int *only_for_the_host() { return new int; }""",
+                 "square": """
+                     #ifdef __riscv
+                     int square(int x) { return x * x; }
+                     #else
+                     int square(int) { return 0; }
+                     #endif"""}
+        for name, text in files.items():
+            (self.work / f"{name}.cpp").write_text(textwrap.dedent(text))
+        library, archive, unit = self.work / "libsquare.so", self.work / "libshape.a", self.work / "unit.o"
+        self.succeed([COMPILER, "-fgpu-rdc", "-fPIC", "-shared", self.work / "square.cpp", "-o", library])
+        self.succeed([COMPILER, "-c", self.work / "shape.cpp", "-o", self.work / "shape.o"])
+        self.succeed(["ar", "rc", archive, self.work / "shape.o"])
+        self.succeed([COMPILER, "-c", "-o", unit, self.source("*out = area_of(Shape(6));", shape + """
+            [[gnu::noinline]] static int area_of(const Shape &any) { return any.area(); }""")])
+        self.succeed([COMPILER, unit, archive, library, "-o", self.program])
+        self.assertEqual(run([self.program]).returncode, 36)
+
+        result = run([COMPILER, unit, library, "-o", self.program])
+        self.assertNotEqual(result.returncode, 0)
+        self.assertRegex(result.stderr, r"undefined .*Shape::Shape\(int\).*compiled_for_the_rvx_device")
+        self.succeed([COMPILER, "-fPIC", "-shared", self.work / "square.cpp", "-o", library])
+        self.assertIn("square(int)", run([self.program]).stderr)
+
     def test_closures_of_different_sizes_are_refused(self):
         errors = self.refused("""
             *out = 1;

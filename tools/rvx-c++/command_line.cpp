@@ -138,6 +138,7 @@ Result<CommandLine> parse_command_line(std::span<const char *const> arguments) {
     return command;
 
   command.links = list.hasArg(OPT_INPUT) && !list.hasArg(OPT_c, OPT_S, OPT_r, OPT_static, OPT_static_pie);
+  command.exports_functions = list.hasFlag(OPT_fgpu_rdc, OPT_fno_gpu_rdc, false);
   if (list.hasArg(OPT_o))
     command.output = list.getLastArgValue(OPT_o).str();
   command.system_folders = list.getAllArgValues(OPT_isystem);

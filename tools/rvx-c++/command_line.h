@@ -25,6 +25,7 @@ struct CommandLine {
   Arguments finish;         ///< the whole command, with "-x LANGUAGE" before each source
   Arguments system_folders; ///< from -isystem
   bool links = false;
+  bool exports_functions = false; ///< -fgpu-rdc
 
   /// What Clang would derive from the name of the output, which the first step does not have.
   Arguments side_outputs(const Source &source) const;

@@ -19,6 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char *clang_name = "clang++-22";
+constexpr size_t largest_source = size_t{1} << 30;
 constexpr const char *device_headers = "/usr/riscv64-linux-gnu/include";
 
 Arguments operator+(Arguments first, const Arguments &second) {
@@ -86,6 +87,14 @@ Arguments link_flags() {
           "--end-no-unused-arguments"};
 }
 
+/// The macros expand to nothing, so only the text shows them. They cannot become an attribute, since programs also put
+/// them where C++ allows none: between a lambda's captures and its parameters.
+bool marks_device_functions(const Source &source) {
+  const std::string text = read_file(source.path, largest_source).value_or("");
+  return text.find("KOKKOS_FUNCTION") != std::string::npos ||
+         text.find("KOKKOS_RELOCATABLE_FUNCTION") != std::string::npos;
+}
+
 /// Temporary files, removed also if a signal ends the process.
 class Scratch {
 public:
@@ -132,11 +141,13 @@ public:
   }
 
 private:
-  Result<> clang(const Arguments &arguments) const {
+  Result<> clang(const Arguments &arguments, bool quietly = false) const {
     std::vector<llvm::StringRef> words{clang_};
     words.insert(words.end(), arguments.begin(), arguments.end());
     std::string problem;
-    const int status = llvm::sys::ExecuteAndWait(clang_, words, std::nullopt, {}, 0, 0, &problem);
+    const std::optional<llvm::StringRef> streams[] = {std::nullopt, std::nullopt,
+                                                      quietly ? std::optional<llvm::StringRef>("") : std::nullopt};
+    const int status = llvm::sys::ExecuteAndWait(clang_, words, std::nullopt, streams, 0, 0, &problem);
     if (status == 0)
       return {};
     return failure(status > 0 ? "" : "error: " + clang_ + " failed: " + problem + "\n");
@@ -153,16 +164,20 @@ private:
         .and_then([&] { return scratch_.file(source.path, ".bc"); })
         .and_then([&](const fs::path &host) {
           return clang(offload_flags() + command_.host + command_.side_outputs(source) + bitcode_flags(source, host))
-              .and_then(
-                  [&] { return offload::embed_kernels(host, libraries(), [&] { return compile_for_device(source); }); })
+              .and_then([&] {
+                return offload::embed_kernels(host, libraries(),
+                                              command_.exports_functions || marks_device_functions(source),
+                                              [&](bool quietly) { return compile_for_device(source, quietly); });
+              })
               .map([&] { return host; });
         });
   }
 
-  Result<fs::path> compile_for_device(const Source &source) {
+  Result<fs::path> compile_for_device(const Source &source, bool quietly) {
     return scratch_.file(source.path, ".bc").and_then([&](const fs::path &device) {
       return clang(device_flags() + offload_flags() + command_.device + late_device_flags() +
-                   bitcode_flags(source, device))
+                       bitcode_flags(source, device),
+                   quietly)
           .map([&] { return device; })
           .map_error([&](const std::string &error) { return error + explain_device_failure(); });
     });
@@ -186,7 +201,6 @@ private:
       source.path = copy;
       command_.host.insert(command_.host.end(), {"-iquote", "."});
       command_.device.insert(command_.device.end(), {"-iquote", "."});
-      constexpr size_t largest_source = size_t{1} << 30;
       return read_all(STDIN_FILENO, largest_source)
           .and_then([&](const std::string &text) { return replace_file(copy, text); })
           .map_error([](const std::string &error) { return "error: " + error + "\n"; });

@@ -125,6 +125,26 @@ void give_unit_private_copy(Function &function) {
   function.replaceAllUsesWith(copy);
 }
 
+/// A file of bitcode may have more modules after its first. They give it what it leaves undefined.
+Expected<ModulePointer> load_and_join(LLVMContext &context, StringRef bitcode) {
+  Expected<std::vector<BitcodeModule>> parts = getBitcodeModuleList(MemoryBufferRef(bitcode, "program"));
+  if (!parts)
+    return parts.takeError();
+  ModulePointer whole;
+  for (BitcodeModule &part : *parts) {
+    Expected<ModulePointer> module = part.getLazyModule(context, false, false);
+    if (llvm::Error error = module ? finish_loading(**module) : module.takeError())
+      return error;
+    if (!whole)
+      whole = std::move(*module);
+    else if (Linker::linkModules(*whole, std::move(*module)))
+      return createStringError("its modules cannot be linked");
+  }
+  if (!whole)
+    return createStringError("it has no module");
+  return whole;
+}
+
 } // namespace
 
 void normalize(Module &module) {
@@ -164,9 +184,9 @@ bool needs_uniform_groups(const Function &function) {
 }
 
 Outcome<ModulePointer> read_module(Session &session, StringRef bitcode) {
-  Expected<ModulePointer> module = getLazyBitcodeModule(MemoryBufferRef(bitcode, "program"), session.context);
-  if (llvm::Error error = module ? finish_loading(**module) : module.takeError())
-    return session.fail("cannot read the bitcode: " + toString(std::move(error)), Error::Kind::InvalidBinary);
+  Expected<ModulePointer> module = load_and_join(session.context, bitcode);
+  if (!module)
+    return session.fail("cannot read the bitcode: " + toString(module.takeError()), Error::Kind::InvalidBinary);
   std::string problems;
   raw_string_ostream stream(problems);
   bool broken_debug_info = false;

@@ -76,11 +76,11 @@ bool has_other_uses(const Value &address, const SmallPtrSetImpl<const Value *> &
 }
 
 /// The shared state is a kernel argument, so only the entry can reach it. After inlining, other functions ask for it
-/// only if they are recursive or virtual. Those trap where they would have aborted with a message.
-void trap_outside_entry(Function &entry) {
+/// only if they are recursive, virtual or of another file. Those trap where they would have aborted with a message.
+void trap_outside(Module &module, const Function *entry) {
   for (;;) {
-    const SmallVector<CallBase *> calls = calls_of(*entry.getParent(), shared_state_getter);
-    const auto call = find_if(calls, [&](const CallBase *each) { return each->getFunction() != &entry; });
+    const SmallVector<CallBase *> calls = calls_of(module, shared_state_getter);
+    const auto call = find_if(calls, [&](const CallBase *each) { return each->getFunction() != entry; });
     if (call == calls.end())
       return;
     Function &function = *(*call)->getFunction();
@@ -164,23 +164,26 @@ uint32_t take_exchange_bytes(Module &module) {
   return largest;
 }
 
-bool take_lock_markers(Module &module) {
-  const SmallVector<CallBase *> calls = calls_of(module, lock_marker);
+/// Returns whether there were any.
+bool take_markers(Module &module, StringRef marker) {
+  const SmallVector<CallBase *> calls = calls_of(module, marker);
   for (CallBase *call : calls)
     call->eraseFromParent();
   return !calls.empty();
 }
 
-/// Replaces device::is_small_kernel() with its answer. A small kernel gets a second copy of its body that needs no
-/// mask. In a large one the mask costs little, and the copy would only double the time to compile it.
-void resolve_is_small_kernel(Module &module) {
+/// Answers the questions of device.h that are still open, and removes its markers. Returns whether the code takes
+/// locks.
+bool resolve_markers(Module &module, ImageHeader &header) {
+  answer(module, lanes_question, false);
+  take_markers(module, vector_range_start);
+  take_markers(module, vector_range_end);
+  header.exchange_bytes = take_exchange_bytes(module);
+  // A small kernel gets a second copy of its body that needs no mask. In a large one the mask costs little, and the
+  // copy would only double the time to compile it.
   constexpr unsigned most_instructions = 800; // with all copies
-  const bool is_small = module.getInstructionCount() <= most_instructions;
-  for (CallBase *call : calls_of(module, size_question)) {
-    call->replaceAllUsesWith(ConstantInt::get(call->getType(), is_small));
-    call->eraseFromParent();
-  }
-  run_passes(module, "function(instsimplify,simplifycfg)");
+  answer(module, size_question, module.getInstructionCount() <= most_instructions);
+  return take_markers(module, lock_marker);
 }
 
 template <typename T>
@@ -188,22 +191,7 @@ void append(std::string &image, const T &part) {
   image.append(reinterpret_cast<const char *>(&part), sizeof part);
 }
 
-} // namespace
-
-std::string make_image(Function &entry, uint64_t closure_bytes, Align closure_alignment) {
-  Module &module = *entry.getParent();
-  ImageHeader header;
-  header.exchange_bytes = take_exchange_bytes(module);
-  const bool takes_locks = take_lock_markers(module);
-  resolve_is_small_kernel(module);
-  trap_outside_entry(entry);
-  copy_if_written(*entry.getArg(0), closure_bytes, closure_alignment);
-  const std::vector<Parameter> parameters = choose_parameters(entry, closure_bytes);
-  Function &kernel = make_kernel(entry, parameters, closure_alignment);
-  if (takes_locks)
-    kernel.addFnAttr("rvx-takes-locks"); // not to be vectorised: lanes in lockstep would wait for each other for ever
-  run_passes(module, "function(infer-from-flat,early-cse,adce),globaldce,strip-dead-prototypes");
-
+std::string write_image(const Module &module, ImageHeader header, ArrayRef<Parameter> parameters) {
   std::string bitcode, image;
   raw_string_ostream stream(bitcode);
   WriteBitcodeToFile(module, stream);
@@ -213,6 +201,30 @@ std::string make_image(Function &entry, uint64_t closure_bytes, Align closure_al
   for (const Parameter &parameter : parameters)
     append(image, parameter.source);
   return image + bitcode;
+}
+
+} // namespace
+
+std::string make_image(Function &entry, uint64_t closure_bytes, Align closure_alignment) {
+  Module &module = *entry.getParent();
+  ImageHeader header;
+  const bool takes_locks = resolve_markers(module, header);
+  trap_outside(module, &entry);
+  copy_if_written(*entry.getArg(0), closure_bytes, closure_alignment);
+  const std::vector<Parameter> parameters = choose_parameters(entry, closure_bytes);
+  Function &kernel = make_kernel(entry, parameters, closure_alignment);
+  if (takes_locks)
+    kernel.addFnAttr("rvx-takes-locks"); // not to be vectorised: lanes in lockstep would wait for each other for ever
+  run_passes(module, "function(infer-from-flat,early-cse,adce),globaldce,strip-dead-prototypes");
+  return write_image(module, header, parameters);
+}
+
+std::string make_library_image(Module &module) {
+  ImageHeader header;
+  resolve_markers(module, header);
+  trap_outside(module, nullptr);
+  run_passes(module, "globaldce,strip-dead-prototypes");
+  return write_image(module, header, {});
 }
 
 } // namespace rvx::offload

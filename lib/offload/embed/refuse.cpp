@@ -12,16 +12,6 @@ namespace rvx::offload {
 using namespace llvm;
 namespace {
 
-/// Whether the device's compiler or make_image defines it.
-bool is_builtin(const Function &function) {
-  const StringRef name = function.getName();
-  return function.isIntrinsic() || function.hasFnAttribute(builtin_attribute) || name == "printf" ||
-         is_contained({exchange_marker, size_question, lock_marker}, name) ||
-         is_contained({"_Z13get_global_idj", "_Z12get_local_idj", "_Z14get_local_sizej", "_Z12get_group_idj",
-                       "_Z14get_num_groupsj"},
-                      name);
-}
-
 std::string quoted(const GlobalValue &global) { return "'" + demangle(global.getName()) + "'"; }
 
 /// Why a kernel cannot use this function or variable; empty if it can.
@@ -51,25 +41,30 @@ std::string place(const DILocation &location) {
 /// Walks from the entry, and remembers through which instruction each function or constant was first reached.
 class Search {
 public:
-  explicit Search(const Function &entry) {
+  explicit Search(const GlobalValue &entry) {
     pending_.insert(&entry);
     for (size_t next = 0; next < pending_.size(); ++next)
       visit(*pending_[next]);
   }
 
   std::vector<std::string> diagnostics;
+  bool is_refused = false;
 
 private:
   void visit(const Constant &constant) {
     const Instruction *origin = origins_.lookup(&constant);
     if (const auto *global = dyn_cast<GlobalValue>(&constant))
-      if (const std::string objection = objection_to(*global); !objection.empty())
+      if (const std::string objection = objection_to(*global); !objection.empty()) {
+        is_refused = is_refused || !may_be_imported(*global);
         return report(origin, objection);
+      }
     reach_operands(constant, origin);
     if (const auto *function = dyn_cast<Function>(&constant))
       for (const Instruction &instruction : instructions(*function)) {
-        if (uses_long_double(instruction))
+        if (uses_long_double(instruction)) {
+          is_refused = true;
           report(&instruction, "a kernel cannot use long double, which has another format on the device");
+        }
         reach_operands(instruction, &instruction);
       }
   }
@@ -103,6 +98,20 @@ private:
 
 } // namespace
 
-std::vector<std::string> find_host_uses(const Function &entry) { return Search(entry).diagnostics; }
+bool is_builtin(const Function &function) {
+  const StringRef name = function.getName();
+  return function.isIntrinsic() || function.hasFnAttribute(builtin_attribute) ||
+         is_contained(
+             {exchange_marker, size_question, lanes_question, vector_range_start, vector_range_end, lock_marker},
+             name) ||
+         is_contained({"printf", "get_cluster_id", "get_core_id", "_Z13get_global_idj", "_Z12get_local_idj",
+                       "_Z14get_local_sizej", "_Z12get_group_idj", "_Z14get_num_groupsj"},
+                      name);
+}
+
+std::vector<std::string> find_host_uses(const GlobalValue &entry) {
+  Search search(entry);
+  return search.is_refused ? std::move(search.diagnostics) : std::vector<std::string>();
+}
 
 } // namespace rvx::offload

@@ -13,7 +13,7 @@ namespace {
 /// growth.
 constexpr StringLiteral inline_threshold = "20000";
 
-void keep_only(Module &module, ArrayRef<Function *> entries) {
+void keep_only(Module &module, ArrayRef<GlobalValue *> entries) {
   module.setModuleInlineAsm("");
   for (GlobalVariable &variable : make_early_inc_range(module.globals()))
     if (variable.hasAppendingLinkage())
@@ -27,7 +27,7 @@ void keep_only(Module &module, ArrayRef<Function *> entries) {
     }
   }
   module.getComdatSymbolTable().clear();
-  for (Function *entry : entries)
+  for (GlobalValue *entry : entries)
     entry->setLinkage(GlobalValue::ExternalLinkage);
   run_passes(module, "globaldce");
 }
@@ -57,7 +57,6 @@ void prepare(Function &function) {
     function.removeFnAttr(name);
   if (function.isDeclaration())
     return;
-  function.setPersonalityFn(nullptr);
   function.setDoesNotThrow();
   function.addFnAttr("function-inline-threshold", inline_threshold);
 }
@@ -98,10 +97,28 @@ void run_passes(Module &module, StringRef passes) {
   manager.run(module, modules);
 }
 
-void simplify(Module &module, ArrayRef<Function *> entries) {
+void answer(Module &module, StringRef question, bool value) {
+  const SmallVector<CallBase *> calls = calls_of(module, question);
+  for (CallBase *call : calls) {
+    call->replaceAllUsesWith(ConstantInt::get(call->getType(), value));
+    call->eraseFromParent();
+  }
+  if (!calls.empty())
+    run_passes(module, "function(instsimplify,simplifycfg,sroa,instsimplify,adce)");
+}
+
+void keep_reached(Module &module, ArrayRef<GlobalValue *> entries) {
   keep_only(module, entries);
   drop_type_information(module);
-  run_passes(module, "function(lower-invoke,unreachableblockelim),globaldce");
+  run_passes(module, "function(lower-invoke,unreachableblockelim)");
+  for (Function &function : module)
+    if (!function.isDeclaration())
+      function.setPersonalityFn(nullptr);
+  run_passes(module, "globaldce");
+}
+
+void simplify(Module &module, ArrayRef<GlobalValue *> entries) {
+  keep_reached(module, entries);
   for (Function &function : module)
     prepare(function);
   force_inlining(module, shared_state_getter);

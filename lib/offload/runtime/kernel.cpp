@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <span>
 
 namespace rvx::offload {
 
@@ -15,6 +16,10 @@ public:
   size_t max_group_items = 1;
   std::string build_log; ///< why there is no handle
   std::string label;     ///< of the last launch
+
+  const void *lanes_image = nullptr;
+  Kernel *for_lanes = nullptr;
+  std::once_flag has_loaded_lanes;
 };
 
 namespace {
@@ -28,8 +33,9 @@ std::string read_build_log(const Session &session, cl_program program) {
 }
 
 /// A kernel that the device refuses is reported when it is launched, since only then does it have a label.
-void build(Kernel &kernel, Session &session, const unsigned char *bitcode) {
-  const size_t bytes = kernel.header.bitcode_bytes;
+void build(Kernel &kernel, Session &session, const std::string &modules) {
+  const auto *bitcode = reinterpret_cast<const unsigned char *>(modules.data());
+  const size_t bytes = modules.size();
   kernel.program = create("load a kernel", api().clCreateProgramWithBinary, session.context(), 1U, &session.device,
                           &bytes, &bitcode, nullptr);
   if (api().clBuildProgram(kernel.program.get(), 1, &session.device, "", nullptr, nullptr) != CL_SUCCESS) {
@@ -84,29 +90,67 @@ std::string reason_to_refuse(const Session &session, const Kernel &kernel, const
   return {};
 }
 
+/// An image may lie at any address.
+template <typename T>
+T read_from(const void *image, size_t offset = 0) {
+  T part;
+  std::memcpy(&part, static_cast<const char *>(image) + offset, sizeof part);
+  return part;
+}
+
+std::string_view bitcode_of(const void *image) {
+  const auto header = read_from<ImageHeader>(image);
+  return {static_cast<const char *>(image) + sizeof header + header.argument_count * sizeof(ImageArgument),
+          header.bitcode_bytes};
+}
+
+/// Appends the modules of the files whose functions the kernel calls, directly or not. One file of bitcode may hold
+/// several modules, one after another behind a single magic number.
+void add_imports(const LinkedImage &kernel_image, std::string &modules, ImageHeader &header) {
+  constexpr size_t magic_bytes = 4;
+  std::vector<const LinkedImage *> images{&kernel_image};
+  for (size_t next = 0; next < images.size(); ++next)
+    for (const LinkedImage *file :
+         std::span(reinterpret_cast<const LinkedImage *const *>(images[next] + 1), images[next]->import_count))
+      if (file && std::ranges::count(images, file) == 0) {
+        images.push_back(file);
+        modules += bitcode_of(file->plain).substr(magic_bytes);
+        header.exchange_bytes = std::max(header.exchange_bytes, read_from<ImageHeader>(file->plain).exchange_bytes);
+      }
+}
+
 } // namespace
 
 Kernel &load_kernel(const void *image) {
   auto kernel = std::make_unique<Kernel>();
-  const auto *bytes = static_cast<const unsigned char *>(image);
-  std::memcpy(&kernel->header, bytes, sizeof(ImageHeader));
-  if (kernel->header.magic != image_magic)
+  const auto start = read_from<ImageHeader>(image);
+  if (start.magic != image_magic)
     throw Error("rvx: a kernel's image is corrupt");
-  if (kernel->header.version != image_version)
-    throw Error("rvx: this program has kernels of version " + std::to_string(kernel->header.version) +
+  if (start.version != image_version && start.version != linked_image_version)
+    throw Error("rvx: this program has kernels of version " + std::to_string(start.version) +
                 ", and needs a later release of pocl-rvx");
-  bytes += sizeof(ImageHeader);
-  kernel->arguments.resize(kernel->header.argument_count);
-  for (ImageArgument &argument : kernel->arguments) {
-    std::memcpy(&argument, bytes, sizeof argument);
-    bytes += sizeof argument;
+  const auto *linked = start.version == linked_image_version ? static_cast<const LinkedImage *>(image) : nullptr;
+  const void *plain = linked ? linked->plain : image;
+  kernel->header = read_from<ImageHeader>(plain);
+  for (size_t index = 0; index < kernel->header.argument_count; ++index)
+    kernel->arguments.push_back(read_from<ImageArgument>(plain, sizeof(ImageHeader) + index * sizeof(ImageArgument)));
+  std::string modules(bitcode_of(plain));
+  if (linked) {
+    kernel->lanes_image = linked->for_lanes;
+    add_imports(*linked, modules, kernel->header);
   }
 
   Session &session = Session::get();
-  build(*kernel, session, bytes);
+  build(*kernel, session, modules);
   const std::lock_guard lock(session.mutex);
   static auto &kernels = *new std::vector<std::unique_ptr<Kernel>>;
   return *kernels.emplace_back(std::move(kernel));
+}
+
+Kernel *lanes_kernel_of(Kernel &kernel) {
+  if (kernel.lanes_image)
+    std::call_once(kernel.has_loaded_lanes, [&] { kernel.for_lanes = &load_kernel(kernel.lanes_image); });
+  return kernel.for_lanes;
 }
 
 size_t max_group_items_of(const Kernel &kernel) { return kernel.max_group_items; }

@@ -1,5 +1,7 @@
 #include "runtime/session.h"
 
+#include "rvx/cl_ext.h"
+
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -35,7 +37,8 @@ DeviceInfo describe(cl_device_id device) {
                             std::min(query<size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE), max_group_items),
                         .local_bytes = query<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE),
                         .memory_bytes = query<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
-                        .max_allocation_bytes = query<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE)};
+                        .max_allocation_bytes = query<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+                        .cores_per_cluster = query<cl_uint>(device, CL_DEVICE_CORES_PER_CLUSTER_RVX)};
   if (!(query<cl_device_svm_capabilities>(device, CL_DEVICE_SVM_CAPABILITIES) & CL_DEVICE_SVM_FINE_GRAIN_BUFFER))
     throw Error("rvx: C++ kernels need fine-grained shared virtual memory, which " + info.name + " does not have");
   return info;

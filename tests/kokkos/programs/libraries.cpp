@@ -2,6 +2,7 @@
 #include "testing.h"
 
 #include <Kokkos_DualView.hpp>
+#include <Kokkos_Graph.hpp>
 #include <Kokkos_Random.hpp>
 #include <Kokkos_ScatterView.hpp>
 #include <Kokkos_Sort.hpp>
@@ -41,7 +42,7 @@ TEST(DualView, Synchronises) {
 TEST(ScatterView, Adds) {
   Kokkos::View<int *> bins("bins", 3);
   auto scatter = Kokkos::Experimental::create_scatter_view(bins);
-  Kokkos::parallel_for(3000, KOKKOS_LAMBDA(int i) { scatter.access()(i % 3) += 1; });
+  Kokkos::parallel_for("scatter", 3000, KOKKOS_LAMBDA(int i) { scatter.access()(i % 3) += 1; });
   Kokkos::Experimental::contribute(bins, scatter);
   EXPECT_EQ(values_of(bins), Ints(3, 1000));
 }
@@ -72,7 +73,7 @@ TEST(Algorithms, DrawDistinctNumbersAndSortThem) {
   const Kokkos::View<double *> numbers("numbers", 5000);
   const Kokkos::Random_XorShift64_Pool<> pool(42);
   Kokkos::parallel_for(
-      numbers.size(), KOKKOS_LAMBDA(int i) {
+      "draw", numbers.size(), KOKKOS_LAMBDA(int i) {
         auto generator = pool.get_state();
         numbers(i) = generator.drand();
         pool.free_state(generator);
@@ -83,5 +84,48 @@ TEST(Algorithms, DrawDistinctNumbersAndSortThem) {
   Kokkos::sort(numbers);
   EXPECT_EQ(values_of(numbers), expected);
 }
+
+TEST(Algorithms, DrawDistinctNumbersFromAPoolOfFewStates) {
+  const Kokkos::View<uint64_t **> numbers("numbers", 70, 90);
+  Kokkos::Random_XorShift64_Pool<> pool;
+  pool.init(42, 3);
+  Kokkos::parallel_for(
+      "draw from a small pool", Kokkos::MDRangePolicy<Kokkos::Rank<2>>({0, 0}, {70, 90}), KOKKOS_LAMBDA(int i, int j) {
+        auto generator = pool.get_state();
+        numbers(i, j) = generator.urand64();
+        pool.free_state(generator);
+      });
+  const auto drawn = values_of(numbers);
+  EXPECT_EQ(std::set<uint64_t>(drawn.begin(), drawn.end()).size(), numbers.size());
+}
+
+TEST(Graph, RunsItsNodesInOrder) {
+  const Kokkos::View<int *> out("out", 2);
+  auto graph = Kokkos::Experimental::create_graph([&](auto root) {
+    root.then_parallel_for(
+            "first node", 2, KOKKOS_LAMBDA(int i) { out(i) += i + 1; })
+        .then_parallel_for("second node", 2, KOKKOS_LAMBDA(int i) { out(i) *= 10; });
+  });
+  graph.submit();
+  EXPECT_EQ(values_of(out), (Ints{10, 20}));
+}
+
+#if KOKKOS_VERSION >= 40200
+/// It orders only on the device, so a sort on the host would leave the values as they are.
+struct ByLastDigit {
+  KOKKOS_FUNCTION bool operator()(int a, int b) const { return rvx::offload::device::is_device && a % 10 > b % 10; }
+};
+
+TEST(Algorithms, SortWithAComparatorOnTheDevice) {
+  for (const int count : {0, 1, 2, 3, 8, 1001}) {
+    const Kokkos::View<int *> numbers("numbers", count);
+    Kokkos::parallel_for(count, KOKKOS_LAMBDA(int i) { numbers(i) = (i * 7919 + 3) % 1009; });
+    Ints expected = values_of(numbers);
+    std::stable_sort(expected.begin(), expected.end(), [](int a, int b) { return a % 10 > b % 10; });
+    Kokkos::sort(numbers, ByLastDigit());
+    EXPECT_EQ(values_of(numbers), expected);
+  }
+}
+#endif
 
 } // namespace

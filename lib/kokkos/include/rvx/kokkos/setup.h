@@ -23,10 +23,10 @@
 #undef KOKKOS_ENABLE_ATOMICS_BYPASS
 
 // All that depends on the version is in the folder `versions`.
-#if KOKKOS_VERSION >= 40500 && KOKKOS_VERSION < 50000
+#if KOKKOS_VERSION >= 40100 && KOKKOS_VERSION < 50000
 #include <rvx/kokkos/versions/setup_4.h>
 #elif KOKKOS_VERSION >= 30400 && KOKKOS_VERSION < 30500
 #include <rvx/kokkos/versions/setup_3.h>
 #else
-#error "rvx-c++ supports Kokkos 3.4 and 4.5"
+#error "rvx-c++ supports Kokkos 3.4, and 4.1 to 4.6"
 #endif

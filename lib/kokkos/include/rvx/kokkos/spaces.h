@@ -16,9 +16,18 @@ bool is_initialized() noexcept;
 } // namespace Kokkos
 
 namespace rvx::kokkos {
-// Defined for each version.
-[[noreturn]] inline void throw_out_of_memory(const char *space, const char *label, size_t bytes);
+
+/// Defined for each version.
 inline void fence_with_tools(const std::string &name, bool is_global);
+
+[[noreturn]] inline void throw_out_of_memory(const char *space, const char *label, size_t bytes) {
+#if KOKKOS_VERSION >= 40400
+  Kokkos::Impl::throw_bad_alloc(space, bytes, label);
+#else
+  throw Kokkos::Experimental::RawMemoryAllocationFailure(bytes, KOKKOS_MEMORY_ALIGNMENT);
+#endif
+}
+
 } // namespace rvx::kokkos
 
 namespace Kokkos::Experimental {

@@ -1,4 +1,4 @@
-// TeamPolicy and its member type. A team's threads are the vector lanes, so each thread has one lane of its own.
+// TeamPolicy and its member type. rvx/offload/team.h says how a team's threads and vector lanes become work-items.
 #pragma once
 
 #include <Kokkos_Atomic.hpp>
@@ -105,7 +105,7 @@ public:
 
   TeamPolicyInternal(int league_size, Request team_size, Request vector_length = 1)
       : league_size_(league_size), team_size_(team_size.size), auto_team_size_(team_size.is_auto),
-        auto_vector_length_(vector_length.is_auto) {
+        auto_vector_length_(vector_length.is_auto), vector_length_(vector_length.size) {
     if (league_size < 0 || team_size.size < 1 || team_size.size > largest_team_size)
       throw_runtime_exception("Kokkos::TeamPolicy<Rvx>: cannot have " + std::to_string(league_size) + " teams of " +
                               std::to_string(team_size.size) + " threads; a team has 1 to " +
@@ -117,8 +117,8 @@ public:
   template <typename... Others>
   TeamPolicyInternal(const TeamPolicyInternal<Rvx, Others...> &other)
       : league_size_(other.league_size_), team_size_(other.team_size_), auto_team_size_(other.auto_team_size_),
-        auto_vector_length_(other.auto_vector_length_), chunk_size_(other.chunk_size_),
-        team_scratch_{other.team_scratch_[0], other.team_scratch_[1]},
+        auto_vector_length_(other.auto_vector_length_), vector_length_(other.vector_length_),
+        chunk_size_(other.chunk_size_), team_scratch_{other.team_scratch_[0], other.team_scratch_[1]},
         thread_scratch_{other.thread_scratch_[0], other.thread_scratch_[1]} {}
 
   const Rvx &space() const { return space_; }
@@ -164,10 +164,13 @@ public:
     return set_scratch_size(level, team).set_scratch_size(level, thread);
   }
 
-  int impl_vector_length() const { return 1; }
+  int impl_vector_length() const { return vector_length_; }
   bool impl_auto_team_size() const { return auto_team_size_; }
   bool impl_auto_vector_length() const { return auto_vector_length_; }
-  void impl_set_vector_length(size_t) {}
+  void impl_set_vector_length(size_t length) {
+    vector_length_ = int(length);
+    auto_vector_length_ = false;
+  }
   void impl_set_team_size(size_t size) {
     team_size_ = int(size);
     auto_team_size_ = false;
@@ -176,10 +179,21 @@ public:
   template <typename Functor>
   rvx::offload::League impl_league(const Functor &functor) const {
     const int threads = auto_team_size_ ? team_size_recommended(functor) : team_size_;
-    return {league_size_, threads, {local_scratch(functor, threads), scratch_size(1, threads)}};
+    return {league_size_,
+            threads,
+            {local_scratch(functor, threads), scratch_size(1, threads)},
+            lanes_for_one_thread(),
+            {local_scratch(functor, 1), scratch_size(1, 1)}};
   }
 
 private:
+  /// Threads fill a vector too. So where the team's size is ours to choose, only a long vector is worth giving them up.
+  int lanes_for_one_thread() const {
+    if (auto_team_size_)
+      return vector_length_ >= preferred_team_size / 2 ? vector_length_ : 1;
+    return team_size_ != 1 ? 1 : auto_vector_length_ ? preferred_team_size : vector_length_;
+  }
+
   template <typename Functor>
   size_t local_scratch(const Functor &functor, int threads) const {
     if constexpr (std::is_class<Functor>::value)
@@ -202,7 +216,7 @@ private:
   Rvx space_;
   int league_size_, team_size_;
   bool auto_team_size_, auto_vector_length_;
-  int chunk_size_ = 1;
+  int vector_length_, chunk_size_ = 1;
   size_t team_scratch_[2] = {0, 0}, thread_scratch_[2] = {0, 0};
 };
 

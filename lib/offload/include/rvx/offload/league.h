@@ -12,11 +12,25 @@ struct League {
   int teams = 0;
   int team_size = 1;
   size_t scratch_bytes[scratch_levels] = {0, 0}; ///< for each team
+  /// If this is above 1 and the kernel allows it, a team has one thread with so many vector lanes, and this scratch.
+  int lanes = 1;
+  size_t one_thread_scratch_bytes[scratch_levels] = {0, 0};
 };
 
 namespace detail {
 
 inline constexpr size_t scratch_alignment = 128;
+
+/// Returns the form of `kernel` that is to run, and makes `league.team_size` the number of its work-items.
+inline Kernel &choose_kernel(Kernel &kernel, League &league) {
+  Kernel *const for_lanes = league.lanes > 1 ? lanes_kernel_of(kernel) : nullptr;
+  if (!for_lanes)
+    return kernel;
+  constexpr int most_lanes = 256; // more would only lengthen the joins
+  league.team_size = std::min({league.lanes, most_lanes, int(max_group_items_of(*for_lanes))});
+  std::copy_n(league.one_thread_scratch_bytes, scratch_levels, league.scratch_bytes);
+  return *for_lanes;
+}
 
 struct LeagueMemory {
   League league;
@@ -27,11 +41,11 @@ struct LeagueMemory {
   }
 
   Team team(int league_rank, char *local_memory) const {
-    return {league_rank,
+    return {{local_memory + stride(0)},
+            league_rank,
             league.teams,
             {local_memory, global_scratch + device::group_id(0) * stride(1)},
-            {league.scratch_bytes[0], league.scratch_bytes[1]},
-            local_memory + stride(0)};
+            {league.scratch_bytes[0], league.scratch_bytes[1]}};
   }
 
   /// How many groups one launch may have: `wanted`, or fewer if their scratch in global memory would be too large.
@@ -70,7 +84,8 @@ struct AccumulateTeams {
   Bits<Task> task;
 
   void operator()(char *local_memory) const {
-    Accumulator<Task> partial(task.value, partials + device::global_id(0) * task.value.count());
+    const size_t thread = device::items_are_lanes() ? device::group_id(0) : device::global_id(0);
+    Accumulator<Task> partial(task.value, partials + thread * task.value.count());
     for (size_t team = device::group_id(0); team < size_t(memory.league.teams); team += device::group_count(0)) {
       task.value(memory.team(int(team), local_memory), partial.get());
       device::barrier(); // the next team reuses this one's scratch memory
@@ -88,12 +103,13 @@ void for_each(const std::string &label, const League &league, const Body &body) 
     return;
   using Closure = detail::ForEachTeam<Body>;
   Closure closure{{league, nullptr}, 0, body};
+  Kernel &kernel = detail::choose_kernel(kernel_of<Closure>(), closure.memory.league);
   const size_t teams = size_t(league.teams), batch = closure.memory.groups_at_once(teams);
   const Workspace workspace(batch * closure.memory.stride(1));
   closure.memory.global_scratch = workspace.data();
   for (size_t first = 0; first < teams; first += batch) {
     closure.first = int(first);
-    offload::launch(label, closure.memory.grid(kernel_of<Closure>(), std::min(batch, teams - first)), closure);
+    offload::enqueue(kernel, &closure, closure.memory.grid(kernel, std::min(batch, teams - first)), label);
   }
 }
 
@@ -102,12 +118,14 @@ template <typename Task>
 void reduce(const std::string &label, const League &league, const Task &task, typename Task::value_type *result) {
   using Closure = detail::AccumulateTeams<Task>;
   detail::LeagueMemory memory{league, nullptr};
+  Kernel &kernel = detail::choose_kernel(kernel_of<Closure>(), memory.league);
   const size_t groups = league.teams > 0 ? memory.groups_at_once(detail::balanced_groups()) : 0;
-  const size_t number = groups * size_t(league.team_size);
+  const size_t number = groups * (&kernel == &kernel_of<Closure>() ? size_t(league.team_size) : 1);
   const detail::Partials<Task> partials(task, number, result, groups * memory.stride(1));
   memory.global_scratch = partials.extra();
+  const Closure closure{memory, partials.data(), task};
   if (groups != 0)
-    offload::launch(label, memory.grid(kernel_of<Closure>(), groups), Closure{memory, partials.data(), task});
+    offload::enqueue(kernel, &closure, memory.grid(kernel, groups), label);
   detail::join_partials(label, task, partials, number);
 }
 

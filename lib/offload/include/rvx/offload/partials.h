@@ -24,7 +24,10 @@ class Accumulator {
   using Value = typename Task::value_type;
 
 public:
-  Accumulator(const Task &task, Value *home) : home_(home) { task.init(get()); }
+  Accumulator(const Task &task, Value *home, bool starts_anew = true) : home_(home) {
+    if (starts_anew)
+      task.init(get());
+  }
 
   Value *get() {
     if constexpr (is_small<Task>)

@@ -27,6 +27,7 @@ struct DeviceInfo {
   size_t local_bytes = 0;
   size_t memory_bytes = 0;
   size_t max_allocation_bytes = 0;
+  size_t cores_per_cluster = 0;
 };
 
 /// Opens one of the platform's devices until the process ends. Other functions open the first if none is open.
@@ -53,6 +54,8 @@ class Kernel;
 
 /// Builds a kernel from the image that rvx-c++ embedded. It lives until the process ends.
 Kernel &load_kernel(const void *image);
+/// The same kernel with its work-items as the vector lanes of one thread; null if it has no such form.
+Kernel *lanes_kernel_of(Kernel &kernel);
 size_t max_group_items_of(const Kernel &kernel);
 /// The size of the largest value that the threads of the kernel's teams exchange.
 size_t exchange_bytes_of(const Kernel &kernel);

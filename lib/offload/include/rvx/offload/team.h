@@ -1,4 +1,5 @@
-// A thread's view of its team. A team is a work-group, and its threads are the work-items.
+// A thread's view of its team. A team is a work-group. Its work-items are the team's threads or, for a team of one
+// thread, may be that thread's vector lanes.
 #pragma once
 
 #include "rvx/offload/kernel.h"
@@ -8,20 +9,29 @@ namespace rvx::offload {
 /// Level 0 is the hart's local memory, and level 1 is global memory.
 inline constexpr int scratch_levels = 2;
 
-/// All threads of the team must make the same calls of barrier, broadcast, reduce and scan.
-struct Team {
-  int league_rank, league_size;
-  char *scratch[scratch_levels];
-  size_t scratch_bytes[scratch_levels];
-  char *exchange; ///< room for a value from each thread, and one more
+/// Who shares a piece of work: the team's threads, one thread's vector lanes, or all of them.
+enum class Level { Threads, Lanes, Both };
 
-  static int rank() { return int(device::local_id(0)); }
-  static int size() { return int(device::local_size(0)); }
+/// All who share must make the same calls of barrier, broadcast, reduce and scan.
+template <Level Sharers>
+struct Sharing {
+  char *exchange; ///< room for a value from each work-item, and one more
+
+  /// False if the work-items are of the other level, so that the caller has the work to itself.
+  static bool is_shared() { return Sharers == Level::Both || (Sharers == Level::Lanes) == device::items_are_lanes(); }
+
+  static int rank() { return is_shared() ? int(device::local_id(0)) : 0; }
+  static int size() { return is_shared() ? int(device::local_size(0)) : 1; }
   static void barrier() { device::barrier(); }
 
-  /// Gives the indices to the threads round-robin, so that neighbouring threads touch neighbouring memory.
+  /// Gives out the indices round-robin, so that neighbouring work-items touch neighbouring memory.
   template <typename Index, typename Body>
   static void for_each(Index begin, Index end, const Body &body) {
+    if (Sharers == Level::Lanes && !is_shared()) {
+      for (; begin < end; ++begin)
+        body(begin);
+      return;
+    }
     if (device::is_small_kernel()) // a copy of the body that runs without a mask
       for (; begin < end && end - begin >= decltype(end - begin)(size()); begin += size())
         body(Index(begin + rank()));
@@ -31,7 +41,7 @@ struct Team {
     });
   }
 
-  /// The same, but every thread calls `body` in every round, so it may hold a barrier. Its second argument says whether
+  /// The same, but everyone calls `body` in every round, so it may hold a barrier. Its second argument says whether
   /// the index is in the range.
   template <typename Index, typename Body>
   static void in_rounds(Index begin, Index end, const Body &body) {
@@ -55,9 +65,11 @@ struct Team {
     barrier();
   }
 
-  /// Gives every thread the join of all values. `join(into, other)` must be commutative.
+  /// Joins all values in the exchange. `join(into, other)` must be commutative.
   template <typename T, typename Join>
-  void reduce(T &value, const Join &join) const {
+  void gather(const T &value, const Join &join) const {
+    if (!is_shared())
+      return;
     T *const values = slots<T>();
     assign(values[rank()], value);
     barrier();
@@ -66,12 +78,26 @@ struct Team {
         join(values[rank()], values[rank() + left - left / 2]);
       barrier();
     }
-    assign(value, values[0]);
+  }
+
+  /// Reads the result of `gather`. It is a step of its own so that it can stand after the end of a vector range.
+  template <typename T>
+  void take_joined(T &value) const {
+    if (!is_shared())
+      return;
+    assign(value, slots<T>()[0]);
     barrier();
   }
 
+  /// Gives everyone the join of all values.
+  template <typename T, typename Join>
+  void reduce(T &value, const Join &join) const {
+    gather(value, join);
+    take_joined(value);
+  }
+
   /// Replaces `value` with `running` joined with the values of lower ranks, and joins all values into `running`,
-  /// which must be the same in every thread.
+  /// which must be the same for everyone.
   template <typename T, typename Join>
   void scan(T &value, T &running, const Join &join) const {
     T *const values = slots<T>();
@@ -91,6 +117,13 @@ struct Team {
     barrier();
   }
 
+  /// Reads `running` as the last `scan` left it.
+  template <typename T>
+  void take_running(T &running) const {
+    assign(running, slots<T>()[size()]);
+    barrier();
+  }
+
 private:
   template <typename T>
   T *slots() const {
@@ -102,6 +135,12 @@ private:
   static void assign(T &to, const T &from) {
     __builtin_memcpy(&to, &from, sizeof(T));
   }
+};
+
+struct Team : Sharing<Level::Threads> {
+  int league_rank, league_size;
+  char *scratch[scratch_levels];
+  size_t scratch_bytes[scratch_levels];
 };
 
 } // namespace rvx::offload

@@ -9,5 +9,9 @@ using SharedHostPinnedSpace = Experimental::RvxSharedSpace;
 namespace rvx::kokkos {
 /// A policy as the tools' hooks take it.
 template <typename Policy>
+#if KOKKOS_VERSION >= 40500
 using Hooked = const Policy;
+#else
+using Hooked = Policy;
+#endif
 } // namespace rvx::kokkos

@@ -1,6 +1,8 @@
 // Kokkos 4: how reductions and scans reach a backend, and how Kokkos_Random finds a free state.
 #pragma once
 
+#include <rvx/kokkos/sort.h>
+
 namespace rvx::kokkos {
 
 template <typename Combined>

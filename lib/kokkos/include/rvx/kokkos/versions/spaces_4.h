@@ -3,6 +3,9 @@
 
 #include <impl/Kokkos_ExecSpaceManager.hpp>
 #include <impl/Kokkos_ZeroMemset_fwd.hpp>
+#if KOKKOS_VERSION < 40300
+#include <rvx/kokkos/versions/records_by_hand.h>
+#endif
 
 namespace Kokkos {
 
@@ -24,16 +27,29 @@ struct ForSpace<Rvx> {
 
 namespace Impl {
 
+#if KOKKOS_VERSION >= 40300
 template <bool Shared>
 class SharedAllocationRecord<rvx::kokkos::RvxMemory<Shared>, void>
     : public SharedAllocationRecordCommon<rvx::kokkos::RvxMemory<Shared>> {
   using SharedAllocationRecordCommon<rvx::kokkos::RvxMemory<Shared>>::SharedAllocationRecordCommon;
 };
+#endif
 
+#if KOKKOS_VERSION >= 40500
 template <>
 struct ZeroMemset<rvx::kokkos::Rvx> {
   ZeroMemset(const rvx::kokkos::Rvx &, void *memory, size_t bytes) { rvx::offload::zero(memory, bytes); }
 };
+#else
+template <typename View>
+struct ZeroMemset<rvx::kokkos::Rvx, View> {
+  template <typename... Zero>
+  ZeroMemset(const rvx::kokkos::Rvx &, const View &view, const Zero &...) {
+    rvx::offload::zero(view.data(), view.size() * sizeof(typename View::value_type));
+  }
+  ZeroMemset(const View &view, typename View::const_value_type &) : ZeroMemset(rvx::kokkos::Rvx(), view) {}
+};
+#endif
 
 template <typename Rank, TeamMDRangeThreadAndVector Levels>
 struct ThreadAndVectorNestLevel<Rank, rvx::kokkos::Rvx, Levels> : AcceleratorBasedNestLevel<Rank, Levels> {};
@@ -42,10 +58,6 @@ struct ThreadAndVectorNestLevel<Rank, rvx::kokkos::Rvx, Levels> : AcceleratorBas
 } // namespace Kokkos
 
 namespace rvx::kokkos {
-
-inline void throw_out_of_memory(const char *space, const char *label, size_t bytes) {
-  Kokkos::Impl::throw_bad_alloc(space, bytes, label);
-}
 
 inline void fence_with_tools(const std::string &name, bool is_global) {
   namespace tools = Kokkos::Tools::Experimental;
