@@ -1,4 +1,5 @@
-# What an installation has besides each part's own files, and the Debian package.
+# What an installation has besides each part's own files, and the Debian packages. The component `runtime` is what
+# native binaries need.
 
 include(CMakePackageConfigHelpers)
 set(templates "${CMAKE_CURRENT_LIST_DIR}/install")
@@ -12,11 +13,12 @@ install(FILES "${generated}/pocl-rvx.pc" DESTINATION lib/pkgconfig)
 
 install(DIRECTORY docs/ DESTINATION share/doc/pocl-rvx)
 install(DIRECTORY examples/backend DESTINATION share/doc/pocl-rvx/examples)
-install(FILES LICENSE DESTINATION share/doc/pocl-rvx RENAME copyright)
-install(FILES "${POCL_SOURCE_DIR}/LICENSE" DESTINATION share/doc/pocl-rvx RENAME copyright.pocl)
+install(FILES LICENSE DESTINATION share/doc/pocl-rvx RENAME copyright COMPONENT runtime)
+install(FILES "${POCL_SOURCE_DIR}/LICENSE" DESTINATION share/doc/pocl-rvx RENAME copyright.pocl COMPONENT runtime)
 
 install(CODE "set(RVX_BUILD_DIR [==[${PROJECT_BINARY_DIR}]==])")
-install(SCRIPT "${templates}/finish.cmake")
+install(SCRIPT "${templates}/unpacked.cmake")
+install(SCRIPT "${templates}/icd.cmake" COMPONENT runtime)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The pocl-rvx project")
@@ -30,10 +32,12 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 # Debian 13 moved the RISC-V emulator into a package of its own.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "qemu-system-riscv | qemu-system-misc (<< 1:9.1)")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-    "clinfo, gcc-riscv64-unknown-elf, gdb-multiarch, llvm-spirv-19 | llvm-spirv-15")
+    "clinfo, gcc-riscv64-unknown-elf, gdb-multiarch, llvm-spirv-19 | libllvm19, spirv-tools")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
     "clang-22, libstdc++-14-dev-riscv64-cross | libstdc++-12-dev-riscv64-cross, libtrilinos-kokkos-dev, \
 ocl-icd-opencl-dev, qemu-user")
 set(CPACK_DEBIAN_PACKAGE_PROVIDES opencl-icd)
+set(CPACK_DEBIAN_PACKAGE_CONFLICTS pocl-rvx-runtime)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 include(CPack)
+configure_file("${templates}/runtime-package.cmake.in" "${PROJECT_BINARY_DIR}/runtime-package.cmake" @ONLY)

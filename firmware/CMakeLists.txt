@@ -42,7 +42,7 @@ function(rvx_firmware_image name)
     COMMENT "Building ${name}"
     VERBATIM)
   target_sources(rvx_firmware PRIVATE "${image}.elf" "${image}.bin")
-  install(FILES "${image}.elf" "${image}.bin" DESTINATION share/pocl-rvx/firmware)
+  install(FILES "${image}.elf" "${image}.bin" DESTINATION share/pocl-rvx/firmware COMPONENT runtime)
 endfunction()
 rvx_firmware_image(rvx-firmware ${objects})
 # What QEMU runs for a description with coherent = false. A port's own platform may have a real cache to flush.

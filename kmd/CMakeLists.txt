@@ -27,5 +27,5 @@ set_target_properties(rvx_kmd PROPERTIES OUTPUT_NAME rvx-kmd SOVERSION 1 LIBRARY
 rvx_own_code(rvx_kmd)
 add_dependencies(rvx_kmd rvx_agent rvx_firmware rvx_qemu_counter)
 
-install(TARGETS rvx_kmd LIBRARY DESTINATION lib)
+install(TARGETS rvx_kmd LIBRARY DESTINATION lib COMPONENT runtime)
 install(FILES include/rvx/backend.h include/rvx/kmd.h ../protocol/rvx_protocol.h DESTINATION include/rvx)

@@ -50,6 +50,6 @@ endforeach()
 target_link_libraries(pocl_core INTERFACE "${POCL_LIBRARY}")
 
 file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/etc/OpenCL/vendors/pocl-rvx.icd" CONTENT "@POCL_LIBRARY@\n" @ONLY)
-install(FILES "${POCL_LIBRARY}" DESTINATION lib)
+install(FILES "${POCL_LIBRARY}" DESTINATION lib COMPONENT runtime)
 
 include("${CMAKE_CURRENT_LIST_DIR}/remote.cmake")

@@ -1,4 +1,4 @@
-foreach(topic debug export install remote tutorial)
+foreach(topic debug export install native remote tutorial)
   rvx_python_test(kit_${topic} ${topic}_test.py)
 endforeach()
 rvx_python_test(kit_fresh_clone fresh_clone_test.py)

@@ -1,6 +1,7 @@
 // rvx compile: the compiler's stages, with no device running.
 #include "rvx/compiler/compiler.h"
 #include "rvx/compiler/limits.h"
+#include "rvx/compiler/native.h"
 #include "rvx/compiler/target.h"
 #include "rvx/support/files.h"
 #include "rvx/support/log.h"
@@ -49,8 +50,8 @@ VectorizeMode vectorize_mode() {
 struct Settings {
   std::string input, output, emit, kernel, options;
   std::vector<std::string> macros, include_folders;
-  std::vector<uint64_t> local_size;
-  bool remarks = false, check = false, debug = false;
+  std::vector<std::vector<uint64_t>> local_sizes; ///< one for each --local-size
+  bool native = false, remarks = false, check = false, debug = false;
 };
 
 template <typename T>
@@ -88,6 +89,15 @@ Result<Program> read_program(const Target &target, const Settings &settings) {
   });
 }
 
+/// The dimensions that are left out have one work-item.
+Result<Size3> local_size_of(std::span<const uint64_t> given) {
+  Size3 size{1, 1, 1};
+  if (given.size() > size.size())
+    return failure("--local-size has at most 3 dimensions, and only --native takes several sizes");
+  std::ranges::copy(given, size.begin());
+  return size;
+}
+
 Result<KernelArtifacts> build(const Target &target, const Program &program, const KernelInfo &kernel,
                               const Settings &settings) {
   Variant variant{.local_size =
@@ -95,9 +105,15 @@ Result<KernelArtifacts> build(const Target &target, const Program &program, cons
                   .vectorize = vectorize_mode(),
                   .check = settings.check,
                   .debug = settings.debug};
-  if (!settings.local_size.empty()) {
-    variant.local_size = {1, 1, 1};
-    std::ranges::copy(settings.local_size, variant.local_size.begin());
+  if (!settings.local_sizes.empty()) {
+    // Without --native, `-l 16 -l 8` is one size, as `-l 16,8` is.
+    std::vector<uint64_t> dimensions;
+    for (const std::vector<uint64_t> &given : settings.local_sizes)
+      dimensions.insert(dimensions.end(), given.begin(), given.end());
+    const Result<Size3> size = local_size_of(dimensions);
+    if (!size)
+      return failure(size.error());
+    variant.local_size = *size;
     if (kernel.required_local_size[0] != 0 && variant.local_size != kernel.required_local_size)
       return failure("--local-size differs from the reqd_work_group_size of " + kernel.name);
   }
@@ -196,13 +212,34 @@ Result<> emit(const Target &target, const Program &program, const Settings &sett
   return write(output, of_program(stage, program));
 }
 
+Result<> emit_native(const description::Device &device, const Program &program, const Settings &settings) {
+  std::cerr << program.log;
+  std::vector<Size3> sizes;
+  for (const std::vector<uint64_t> &given : settings.local_sizes) {
+    const Result<Size3> size = local_size_of(given);
+    if (!size)
+      return failure(size.error());
+    if (const uint64_t items = (*size)[0] * (*size)[1] * (*size)[2]; items > device.max_work_group_size)
+      return failure("--local-size has " + std::to_string(items) + " work-items, and the device's largest group has " +
+                     std::to_string(device.max_work_group_size));
+    sizes.push_back(*size);
+  }
+  if (sizes.empty())
+    sizes.push_back({std::min<uint64_t>(default_local_size, device.max_work_group_size), 1, 1});
+  const IsaExtensions extensions(device.isa.extensions.begin(), device.isa.extensions.end());
+  return with_log(make_native_binary(target_for(device), extensions, program, sizes, vectorize_mode()), settings.input)
+      .and_then([&](const std::string &binary) {
+        return write(settings.output.empty() ? stages[0].file : settings.output, binary);
+      });
+}
+
 int compile(const Settings &settings) {
   const Result<> done = description::load_from_environment().and_then([&](const auto &devices) {
     for (const std::string &warning : devices.front().warnings)
       RVX_LOG(Warning, warning);
     const Target target = target_for(devices.front());
     return read_program(target, settings).and_then([&](const Program &program) {
-      return emit(target, program, settings);
+      return settings.native ? emit_native(devices.front(), program, settings) : emit(target, program, settings);
     });
   });
   return done ? 0 : fail(done.error());
@@ -218,9 +255,10 @@ Action declare(CLI::App &command) {
   command.add_option("-e,--emit", settings.emit, "What to write; by default, what the output's name suggests")
       ->check(CLI::IsMember(products));
   command.add_option("-k,--kernel", settings.kernel, "The kernel, if the file has several");
-  command.add_option("-l,--local-size", settings.local_size, "X[,Y[,Z]] to build the kernel for; 64 by default")
+  command
+      .add_option("-l,--local-size", settings.local_sizes,
+                  "X[,Y[,Z]] to build the kernel for; 64 by default. --native takes several")
       ->delimiter(',')
-      ->expected(1, 3)
       ->allow_extra_args(false)
       ->check(CLI::Range(1, largest_local_size));
   command.add_option("--options", settings.options, "As for clBuildProgram, such as --options=-cl-std=CL3.0");
@@ -236,6 +274,8 @@ Action declare(CLI::App &command) {
   command.add_flag("--remarks", settings.remarks, "Say what the vectoriser did with each kernel, and why");
   command.add_flag("--check", settings.check, "Add exact bounds checks");
   command.add_flag("-g,--debug", settings.debug, "Do not optimise, and keep variables for a debugger");
+  command.add_flag("--native", settings.native, "Write a program binary with machine code, which needs no compiler")
+      ->excludes("--emit", "--kernel", "--remarks", "--check", "--debug");
   add_device_option(command);
   return [] { return compile(settings); };
 }

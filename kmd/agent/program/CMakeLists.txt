@@ -25,4 +25,4 @@ add_custom_command(
   COMMENT "Linking rvx-agent"
   VERBATIM)
 add_custom_target(rvx_agent ALL DEPENDS "${program}")
-install(PROGRAMS "${program}" DESTINATION bin)
+install(PROGRAMS "${program}" DESTINATION bin COMPONENT runtime)

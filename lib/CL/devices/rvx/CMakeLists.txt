@@ -46,5 +46,5 @@ if(NOT RVX_SANITIZE)
 endif()
 set_target_properties(pocl-devices-rvx PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${RVX_PRIVATE_LIB_DIR}")
 
-install(TARGETS pocl-devices-rvx LIBRARY DESTINATION lib/pocl-rvx)
+install(TARGETS pocl-devices-rvx LIBRARY DESTINATION lib/pocl-rvx COMPONENT runtime)
 install(FILES include/rvx/cl_ext.h DESTINATION include/rvx)

@@ -10,6 +10,26 @@
 #include <atomic>
 
 namespace rvx::umd {
+namespace {
+
+std::string size_text(const compiler::Size3 &size) {
+  return std::to_string(size[0]) + "," + std::to_string(size[1]) + "," + std::to_string(size[2]);
+}
+
+/// Why a launch cannot run in an installation without the compiler.
+auto missing_code(const std::vector<compiler::Size3> &stored, const compiler::Size3 &wanted) {
+  if (std::ranges::count(stored, wanted) != 0)
+    return cl_failure(CL_COMPILER_NOT_AVAILABLE,
+                      "checking, verifying and debugging need the compiler, and this installation has none");
+  std::string options;
+  for (const compiler::Size3 &size : stored)
+    options += " -l " + size_text(size);
+  return cl_failure(CL_INVALID_WORK_GROUP_SIZE,
+                    "this installation has no compiler, and the program binary has code only for" + options +
+                        "; give `rvx compile --native` -l " + size_text(wanted) + " too");
+}
+
+} // namespace
 
 ClResult<std::shared_ptr<const LoadedKernel>> LoadedKernel::load(AddressSpace &space, compiler::KernelCode code) {
   std::shared_ptr<LoadedKernel> loaded(new LoadedKernel);
@@ -83,8 +103,9 @@ const std::shared_ptr<KernelAnalysis> &Kernel::analysis() {
 }
 
 Program::Program(Context &context, const Device &device, compiler::Program compiled,
-                 const std::map<std::string, std::string> &names)
-    : context_(context.shared_from_this()), device_(device), compiled_(std::move(compiled)) {
+                 const std::map<std::string, std::string> &names, compiler::NativeCode native)
+    : context_(context.shared_from_this()), device_(device), compiled_(std::move(compiled)),
+      native_(std::move(native)) {
   for (const compiler::KernelInfo &info : compiled_.kernels)
     if (names.empty() || names.contains(info.name))
       kernels_.emplace_back(*this, info, names.empty() ? info.name : names.at(info.name));
@@ -92,7 +113,12 @@ Program::Program(Context &context, const Device &device, compiler::Program compi
 
 ClResult<std::shared_ptr<const LoadedKernel>>
 Program::compile_and_load(const compiler::Program &source, std::string_view kernel, const compiler::Variant &variant) {
-  auto code = compiler::build_kernel(device_.target, source, kernel, variant);
+  // A probe has another source, and no binary holds its code.
+  const compiler::KernelCode *stored =
+      &source == &compiled_ ? compiler::find_native_code(native_, kernel, variant) : nullptr;
+  if (!stored && !compiler::has_compiler())
+    return missing_code(compiler::native_local_sizes(native_, kernel), variant.local_size);
+  auto code = stored ? *stored : compiler::build_kernel(device_.target, source, kernel, variant);
   if (!code)
     return cl_failure(CL_OUT_OF_RESOURCES, code.error().log);
   return context_->space(context_->index_of(device_)).and_then([&](AddressSpace *space) {

@@ -3,6 +3,7 @@
 
 #include "launch/analysis.h"
 #include "memory/context.h"
+#include "rvx/compiler/native.h"
 
 #include <deque>
 
@@ -88,9 +89,11 @@ class Program {
 public:
   /// `names` renames kernel functions for the application. If it is not empty, the others are left out.
   Program(Context &context, const Device &device, compiler::Program compiled,
-          const std::map<std::string, std::string> &names = {});
+          const std::map<std::string, std::string> &names = {}, compiler::NativeCode native = {});
 
   const compiler::Program &compiled() const { return compiled_; }
+  /// Empty unless it comes from a binary with machine code.
+  const compiler::NativeCode &native() const { return native_; }
   const Device &device() const { return device_; }
   std::deque<Kernel> &kernels() { return kernels_; }
 
@@ -109,6 +112,7 @@ private:
   const std::shared_ptr<Context> context_;
   const Device &device_;
   const compiler::Program compiled_;
+  const compiler::NativeCode native_;
   std::deque<Kernel> kernels_;
   Mutex globals_mutex_, initializing_mutex_;
   std::atomic<bool> has_uninitialized_globals_ = false;

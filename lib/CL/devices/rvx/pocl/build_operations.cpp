@@ -69,7 +69,7 @@ int free_program(cl_device_id, cl_program program, unsigned device_index) {
 
 /// Hands the outcome of a step to PoCL.
 int conclude(cl_program program, cl_uint device_index, Outcome<compiler::Program> outcome, StepErrors errors,
-             const std::map<std::string, std::string> &names = {}) {
+             const std::map<std::string, std::string> &names = {}, compiler::NativeCode native = {}) {
   cl_device_id device = program->devices[device_index];
   free_program(device, program, device_index);
   std::free(std::exchange(program->build_log[device_index], malloc_copy(outcome ? outcome->log : outcome.error().log)));
@@ -78,20 +78,25 @@ int conclude(cl_program program, cl_uint device_index, Outcome<compiler::Program
     const Kind kind = outcome.error().kind;
     if (kind == Kind::InvalidBinary && !program->program_il && errors.failure == CL_BUILD_PROGRAM_FAILURE)
       return CL_INVALID_BINARY;
+    if (!compiler::has_compiler())
+      return errors.failure == CL_LINK_PROGRAM_FAILURE ? CL_LINKER_NOT_AVAILABLE : CL_COMPILER_NOT_AVAILABLE;
     return kind == Kind::InvalidOptions ? errors.invalid_options : errors.failure;
   }
 
   for (const auto &observer : observers())
     observer->compiled(*outcome);
   outcome->sources.clear(); // nothing else needs them
-  const std::string binary = compiler::save_binary(*outcome);
-  char *copy = malloc_copy(binary);
-  std::free(std::exchange(program->binaries[device_index], reinterpret_cast<unsigned char *>(copy)));
-  program->binary_sizes[device_index] = binary.size();
+  // A native binary stays as it was given, so that an application that saves it again keeps its machine code.
+  if (native.empty()) {
+    const std::string binary = compiler::save_binary(*outcome);
+    char *copy = malloc_copy(binary);
+    std::free(std::exchange(program->binaries[device_index], reinterpret_cast<unsigned char *>(copy)));
+    program->binary_sizes[device_index] = binary.size();
+  }
   program->binary_type = binary_type_of(outcome->kind);
   program->global_var_total_size[device_index] = outcome->global_bytes;
   program->data[device_index] =
-      new Program(context_of(program->context), device_of(device), std::move(*outcome), names);
+      new Program(context_of(program->context), device_of(device), std::move(*outcome), names, std::move(native));
   return CL_SUCCESS;
 }
 
@@ -119,10 +124,21 @@ Outcome<compiler::Program> compile_il(cl_program program, const compiler::Target
                                  constants, link ? ProgramKind::Executable : ProgramKind::Object);
 }
 
+int build_native(cl_program program, cl_uint device_index) {
+  const Device &device = device_of(program->devices[device_index]);
+  auto loaded = compiler::load_native_binary(device.target, device.isa_extensions, binary_of(program, device_index));
+  if (loaded)
+    return conclude(program, device_index, std::move(loaded->program), build_errors, {}, std::move(loaded->code));
+  context_of(program->context).report(loaded.error().log); // few applications read the log of a binary
+  return conclude(program, device_index, tl::make_unexpected(loaded.error()), build_errors);
+}
+
 int build_binary(cl_program program, cl_uint device_index, int link, int) {
   const compiler::Target &target = target_of(program, device_index);
   if (program->program_il)
     return conclude(program, device_index, compile_il(program, target, link), link ? build_errors : compile_errors);
+  if (compiler::is_native_binary(binary_of(program, device_index)))
+    return build_native(program, device_index);
   Outcome<compiler::Program> loaded = compiler::load_binary(target, binary_of(program, device_index));
   if (loaded && loaded->kind != ProgramKind::Executable) {
     const compiler::Program *inputs[] = {&*loaded};

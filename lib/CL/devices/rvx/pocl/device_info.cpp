@@ -39,13 +39,18 @@ std::string joined(const std::vector<cl_name_version> &entries, char separator) 
 
 bool has(const std::vector<std::string> &names, std::string_view name) { return std::ranges::count(names, name) > 0; }
 
+/// OpenCL allows only that profile to have no compiler.
+bool has_embedded_profile(const compiler::Target &target) {
+  return compiler::is_embedded(target) || !compiler::has_compiler();
+}
+
 std::vector<cl_name_version> extensions_of(const compiler::Target &target, bool has_peers) {
   std::vector<std::string> names = compiler::language_extensions(target);
   for (const char *name :
        {"cl_khr_create_command_queue", "cl_khr_device_uuid", "cl_khr_extended_versioning", "cl_khr_icd",
         "cl_khr_image2d_from_buffer", "cl_khr_suggested_local_work_size", "cl_rvx_kernel_label"})
     names.emplace_back(name);
-  if (compiler::is_embedded(target)) // in that profile, 64-bit integers are optional
+  if (has_embedded_profile(target)) // in that profile, 64-bit integers are optional
     names.emplace_back("cles_khr_int64");
   if (!compiler::spirv_versions().empty())
     for (const char *name :
@@ -70,8 +75,10 @@ void describe_identity(const Device &device, cl_device_id id) {
   id->long_name = device.name.c_str();
   id->vendor = device.vendor.c_str();
   id->vendor_id = device.vendor_id;
-  id->profile = compiler::is_embedded(device.target) ? "EMBEDDED_PROFILE" : "FULL_PROFILE";
+  id->profile = has_embedded_profile(device.target) ? "EMBEDDED_PROFILE" : "FULL_PROFILE";
   id->version = keep("OpenCL 3.0 pocl-rvx " + device.target.isa).c_str();
+  if (!device.version_text.empty())
+    id->version = keep("OpenCL 3.0 " + device.version_text).c_str();
   id->version_as_int = 300;
   id->version_as_cl = CL_MAKE_VERSION(3, 0, 0);
   // The form that the specification prescribes, with the date that means "never submitted".

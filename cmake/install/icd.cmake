@@ -1,4 +1,4 @@
-# The steps that depend on what is known only at install time: the prefix, and whether QEMU 10 has been unpacked.
+# Registers the platform. The file names the prefix, which is known only at install time.
 
 get_filename_component(prefix "${CMAKE_INSTALL_PREFIX}/" ABSOLUTE)
 if(prefix STREQUAL "/usr")
@@ -14,9 +14,3 @@ message(STATUS "Installing: $ENV{DESTDIR}${icd}")
 file(WRITE "$ENV{DESTDIR}${icd}" "${library}\n")
 file(CHMOD "$ENV{DESTDIR}${icd}" PERMISSIONS OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ)
 list(APPEND CMAKE_INSTALL_MANIFEST_FILES "${icd}")
-
-set(qemu_folder libexec/pocl-rvx/qemu/usr/bin)
-if(EXISTS "${RVX_BUILD_DIR}/${qemu_folder}/qemu-system-riscv64")
-  file(REAL_PATH "${RVX_BUILD_DIR}/${qemu_folder}/qemu-system-riscv64" qemu)
-  file(INSTALL "${qemu}" DESTINATION "${prefix}/${qemu_folder}" TYPE PROGRAM RENAME qemu-system-riscv64)
-endif()
