@@ -7,6 +7,7 @@ import pyopencl as cl
 from on_device import context
 
 BITS = {"uchar": 8, "ushort": 16, "uint": 32, "ulong": 64}
+CAPABILITIES = ["Addresses", "Linkage", "Kernel", "Int8", "Int16", "Int64", "Vector16"]
 WIDTHS = [1, 2, 3, 4, 8, 16]
 
 
@@ -43,7 +44,7 @@ def kernel(name, body, **parameters):
 def assemble(*kernels, capabilities="", extensions="", modes="", names="", decorations="", types="", functions="",
              version="1.4"):
     text = "\n".join([
-        *(f"OpCapability {each}" for each in f"Addresses Linkage Kernel Int8 Int16 Int64 Vector16 {capabilities}".split()),
+        *(f"OpCapability {each}" for each in [*CAPABILITIES, *capabilities.split()]),
         *(f'OpExtension "{each}"' for each in extensions.split()),
         "OpMemoryModel Physical64 OpenCL", *(f'OpEntryPoint Kernel %{name}_ "{name}" %id' for name, _, _ in kernels),
         modes, names, "OpDecorate %id BuiltIn GlobalInvocationId", decorations, declarations(), types,

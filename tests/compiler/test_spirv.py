@@ -71,7 +71,8 @@ class Instructions(unittest.TestCase):
             kind, bits = type_name(element, width), BITS[element]
             shifts = {"LeftLogical": lambda x, n: x << n, "RightLogical": lambda x, n: x >> n,
                       "RightArithmetic": lambda x, n: signed(x, bits) >> n}
-            body = "".join(f"${name}_value = OpShift{name} {kind} $x $n\nOpStore ${name}_at ${name}_value\n" for name in shifts)
+            body = "".join(f"${name}_value = OpShift{name} {kind} $x $n\nOpStore ${name}_at ${name}_value\n"
+                           for name in shifts)
             program = build(kernel("k", body, x=kind, n=type_name(count, width), **dict.fromkeys(shifts, kind)))
             x, *results = [operands(element, width) for _ in range(4)]
             counts = operands(count, width, below=bits)
@@ -90,8 +91,8 @@ class Instructions(unittest.TestCase):
             $count = OpBitCount %uchar $x
             $field = OpBitFieldUExtract %ulong $x $out $index
             OpStore $out_at $count
-            OpStore $x_at $field""", out="%uchar", x="%ulong"), capabilities="BitInstructions",
-            extensions="SPV_KHR_bit_instructions")
+            OpStore $x_at $field""", out="%uchar", x="%ulong"),
+                        capabilities="BitInstructions", extensions="SPV_KHR_bit_instructions")
         offsets, x = operands("uchar", below=48), operands("ulong")
         counts, fields = offsets.copy(), x.copy()
         launch(program, "k", counts, fields)
@@ -101,7 +102,8 @@ class Instructions(unittest.TestCase):
     def test_size_of(self):
         sizes = {"%uchar": 1, "%uint3": 16, "%ulong16": 128, "%record": 32, "%records": 96}
         body = "\n".join(f"$size{index} = OpSizeOf %uint %null{index}" for index in range(len(sizes)))
-        body += "\n$all = OpCompositeConstruct %uint8 $size0 $size1 $size2 $size3 $size4 %zero %zero $own\nOpStore $out_at $all"
+        body += "\n$all = OpCompositeConstruct %uint8 $size0 $size1 $size2 $size3 $size4 %zero %zero $own"
+        body += "\nOpStore $out_at $all"
         types = "%record = OpTypeStruct %uchar %uint3\n%records = OpTypeArray %record %three\n" + "\n".join(
             f"%pointer{index} = OpTypePointer Workgroup {kind}\n%null{index} = OpConstantNull %pointer{index}"
             for index, kind in enumerate(sizes))
@@ -141,7 +143,7 @@ class Instructions(unittest.TestCase):
             OpStore $y_at $least
             OpCopyMemory $x_at $y_at
             OpStore $y_at $sum""", x="%uint", y="%uint"), decorations="OpDecorate %k_sum NoSignedWrap",
-            types="%pair = OpTypeStruct %uint %uint\n%twin = OpTypeStruct %uint %uint")
+                        types="%pair = OpTypeStruct %uint %uint\n%twin = OpTypeStruct %uint %uint")
         x, y = operands("uint"), operands("uint")
         least = np.minimum(x, y)
         self.assertEqual(launch(program, "k", x, y).tolist(), least.tolist())
@@ -155,7 +157,7 @@ class Instructions(unittest.TestCase):
             $scalar = OpExpectKHR %uint $n %one
             $result = OpCompositeInsert %uint4 $scalar $vector 3
             OpStore $x_at $result""", x="%uint4", n="%uint"), types="%none = OpConstantNull %uint4",
-            capabilities="ExpectAssumeKHR", extensions="SPV_KHR_expect_assume", version="1.0")
+                        capabilities="ExpectAssumeKHR", extensions="SPV_KHR_expect_assume", version="1.0")
         x, n = operands("uint", 4), operands("uint", below=3)
         self.assertEqual(launch(program, "k", x.copy(), n).tolist(), np.hstack([x[:, :3], n]).tolist())
 
@@ -182,7 +184,8 @@ class Instructions(unittest.TestCase):
             self.assertEqual(result.T.tolist(), [(total % 2 ** 32).tolist()] * 2, (signs, saturates))
 
     def test_debug_names_do_not_decide_what_a_function_is(self):
-        labels = ["helper", "helper", "k", "_Z3clzj", "_Z13get_global_idj", "llvm.ctpop.i32", "printf", "spirv.llvm_bswap_i32"]
+        labels = ["helper", "helper", "k", "_Z3clzj", "_Z13get_global_idj", "llvm.ctpop.i32", "printf",
+                  "spirv.llvm_bswap_i32"]
         functions = "".join(f"""
             %f{index} = OpFunction %uint None %unary
             %in{index} = OpFunctionParameter %uint

@@ -62,7 +62,8 @@ class Native(InstalledTestCase):
             self.assertEqual(output, "launch 41\n")
 
     def test_with_the_compiler_any_local_size_works(self):
-        code = LAUNCHES + "program.describe(queue, (96,), (32,), out, np.int32(0))\nassert download(queue, out)[95] == 32000"
+        code = LAUNCHES + "program.describe(queue, (96,), (32,), out, np.int32(0))\n"
+        code += "assert download(queue, out)[95] == 32000"
         self.succeed([*python_command(code), HERE / "native_version_2.bin"])
 
     def test_another_device_is_refused_by_name(self):

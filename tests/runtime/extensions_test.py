@@ -16,8 +16,8 @@ UUIDS = """
 import ctypes, json
 def uuid(device, name):
     value = ctypes.create_string_buffer(16)
-    assert ctypes.CDLL("libOpenCL.so.1").clGetDeviceInfo(ctypes.c_void_p(device.int_ptr), name, ctypes.c_size_t(16), value,
-                                                         None) == 0
+    query = ctypes.CDLL("libOpenCL.so.1").clGetDeviceInfo
+    assert query(ctypes.c_void_p(device.int_ptr), name, ctypes.c_size_t(16), value, None) == 0
     return value.raw.hex()
 print(json.dumps([[uuid(device, 0x106A), uuid(device, 0x106B)] for device in cl.get_platforms()[0].get_devices()]))
 """
