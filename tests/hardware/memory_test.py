@@ -206,7 +206,11 @@ class Memory(TestCase):
             void write_fixed(void) { STEP("csrrwi %0, 0x801, 1"); }"""))
 
     def test_a_dma_engine_makes_the_copies(self):
-        self.check(WORDS, COPIES, self.describe("[[window]]\naddress = 0x4000_0000", LAZY_ENGINE))
+        device = self.describe("[[window]]\naddress = 0x4000_0000", LAZY_ENGINE)
+        self.check(WORDS, COPIES, device)
+        remarks = self.succeed([RVX, "compile", "--device", device, ROOT / "examples/port/tiles.cl", "-l", "256",
+                                "--remarks"])
+        self.assertNotIn("may wait", remarks.stdout + remarks.stderr)
 
     def test_the_example_runs_and_exports(self):
         example, out = ROOT / "examples/port", self.folder() / "out"

@@ -54,6 +54,23 @@ void keep_whole(Function &function) {
   function.addFnAttr(Attribute::NoInline);
 }
 
+/// Neither LLVM nor a hart keeps the kernel's own accesses in order with those of an engine's registers, unless told
+/// to.
+void fence_dma(Module &module) {
+  auto *fence =
+      InlineAsm::get(FunctionType::get(Type::getVoidTy(module.getContext()), false), "fence", "~{memory}", true);
+  if (Function *start = module.getFunction("rvx_dma_start"); start && !start->isDeclaration()) {
+    start->addFnAttr(drives_dma_attribute);
+    CallInst::Create(fence, "", start->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  }
+  if (Function *wait = module.getFunction("rvx_dma_wait"); wait && !wait->isDeclaration()) {
+    wait->addFnAttr(drives_dma_attribute);
+    for (BasicBlock &block : *wait)
+      if (isa<ReturnInst>(block.getTerminator()))
+        CallInst::Create(fence, "", block.getTerminator()->getIterator());
+  }
+}
+
 /// The functions with RVX_VECTOR_FORM, by the name of their built-in.
 MapVector<StringRef, SmallVector<Function *>> annotated_forms(Module &module) {
   MapVector<StringRef, SmallVector<Function *>> forms;
@@ -92,6 +109,7 @@ std::string misfit(const Function &form, const Function &builtin) {
 } // namespace
 
 Error mark_device_builtins(Module &module) {
+  fence_dma(module);
   const FunctionSet with_effects = functions_with(module, touches_hardware);
   for (Function *function : with_effects)
     keep_whole(*function);

@@ -10,6 +10,8 @@ namespace rvx::compiler {
 inline constexpr llvm::StringLiteral whole_attribute = "rvx-whole";
 /// On a function with vector code of its own: the device's target features, which it needs in scalar kernels too.
 inline constexpr llvm::StringLiteral vector_features_attribute = "rvx-vector-features";
+/// On the two functions of a DMA engine: their loops wait for the engine, and never for another work-item.
+inline constexpr llvm::StringLiteral drives_dma_attribute = "rvx-drives-dma";
 
 /// Notes the forms in the function's body, as uses of them and of itself. Unlike metadata, uses keep them from being
 /// dropped, and keep the optimiser from changing their parameters.

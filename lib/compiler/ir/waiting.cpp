@@ -9,6 +9,7 @@
 // Two kinds of plain load are not polls: one that reads a new address in every iteration, and the bound of a counter.
 #include "ir/waiting.h"
 
+#include "ir/device_builtins.h"
 #include "ir/flow.h"
 #include "ir/primitives.h"
 #include "ir/reach.h"
@@ -31,7 +32,7 @@ using namespace PatternMatch;
 
 void add_callees(const Instruction &instruction, FunctionSet &functions) {
   const auto *call = dyn_cast<CallInst>(&instruction);
-  if (!call)
+  if (!call || call->hasFnAttr(drives_dma_attribute))
     return;
   if (Function *callee = call->getCalledFunction())
     functions.insert(callee);

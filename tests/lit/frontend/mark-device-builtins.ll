@@ -33,6 +33,14 @@ define void @calls() {
 define void @plain() {
   ret void
 }
+; CHECK: define void @rvx_dma_wait(i64 %event) [[DMA:#[0-9]+]]
+; CHECK-NEXT: load volatile
+; CHECK-NEXT: asm sideeffect "fence", "~{memory}"
+define void @rvx_dma_wait(i64 %event) {
+  %status = load volatile i32, ptr inttoptr (i64 4096 to ptr)
+  ret void
+}
 ; CHECK: [[PURE]] = { noinline willreturn memory(none) "rvx-whole" }
 ; CHECK: [[VECTOR]] = { noinline "rvx-vector-features"="+v" "rvx-whole"
 ; CHECK: [[WHOLE]] = { noinline "rvx-whole" }
+; CHECK: [[DMA]] = { noinline "rvx-drives-dma" "rvx-whole" }
