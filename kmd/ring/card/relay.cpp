@@ -126,7 +126,8 @@ void Relay::serve_once() {
     lock.unlock();
   }
   // Last, since the wait for an answer may have taken the interrupt of a completion.
-  fetch_status();
+  if (const uint64_t completed = fetch_status(); completed != completed_)
+    fetch_completions(completed);
 }
 
 void Relay::wait_for_card() {
@@ -190,8 +191,9 @@ void Relay::send_commands() {
     store(flushed_epoch, std::ranges::min(epochs));
 }
 
-/// The firmware flushes these words whenever it changes them, so they can be read without a request.
-void Relay::fetch_status() {
+/// The firmware flushes these words whenever it changes them, so they can be read without a request. Returns
+/// `completed`.
+uint64_t Relay::fetch_status() {
   constexpr size_t start = offsetof(rvx_control, completed), word_bytes = sizeof(uint64_t);
   constexpr size_t first_of_identity = (offsetof(rvx_control, harts_online) - start) / word_bytes;
   std::array<uint64_t, (offsetof(rvx_control, tlb) - start) / word_bytes> words{};
@@ -209,8 +211,7 @@ void Relay::fetch_status() {
         store(shadow[i], words[i]);
     far_end_->ring();
   }
-  if (words[0] != completed_)
-    fetch_completions(words[0]);
+  return words[0];
 }
 
 void Relay::fetch_completions(uint64_t completed) {

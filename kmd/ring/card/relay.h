@@ -38,7 +38,7 @@ private:
   void wait_for_card();
   void send_commands();
   void add_command(uint64_t number);
-  void fetch_status();
+  uint64_t fetch_status();
   void fetch_completions(uint64_t completed);
 
   /// Where an object of the shadow lies in the card's memory.
