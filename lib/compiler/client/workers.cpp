@@ -175,6 +175,8 @@ Result<std::string, NoReply> await_reply(int socket, const Job &job, Deadline de
 
 } // namespace
 
+bool has_compiler() { return ::access(worker_path().c_str(), F_OK) == 0; }
+
 std::string compiler_identity() {
   std::vector<std::string> files{worker_path(), layout::share() / "runtime.bc"};
   std::error_code problem;
@@ -186,12 +188,17 @@ std::string compiler_identity() {
   for (const std::string &file : files) {
     struct stat status{};
     ::stat(file.c_str(), &status);
-    identity += encode(file, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ino);
+    identity += encode(file, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ctim.tv_sec,
+                       status.st_ctim.tv_nsec);
   }
   return identity;
 }
 
 Reply ask_worker(Request &request) {
+  if (!has_compiler())
+    return {refusal(Error::Kind::Failed, "this installation has no compiler (" + worker_path().string() +
+                                             "), so it runs only the binaries that `rvx compile --native` makes")
+                .value()};
   std::error_code ignored;
   request.conditions = {std::filesystem::current_path(ignored), clamp_limit(options::compile_timeout()),
                         clamp_limit(options::compile_memory())};

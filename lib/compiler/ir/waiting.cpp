@@ -9,6 +9,7 @@
 // Two kinds of plain load are not polls: one that reads a new address in every iteration, and the bound of a counter.
 #include "ir/waiting.h"
 
+#include "ir/device_builtins.h"
 #include "ir/flow.h"
 #include "ir/primitives.h"
 #include "ir/reach.h"
@@ -32,7 +33,7 @@ using namespace PatternMatch;
 
 void add_callees(const Instruction &instruction, FunctionSet &functions) {
   const auto *call = dyn_cast<CallInst>(&instruction);
-  if (!call)
+  if (!call || call->hasFnAttr(drives_dma_attribute))
     return;
   if (Function *callee = call->getCalledFunction())
     functions.insert(callee);
@@ -66,7 +67,7 @@ bool is_plain_shared_load(const Value &value) { return is_shared_load(value) && 
 
 bool is_poll_or_fence(const Instruction &instruction) {
   if (const auto *call = dyn_cast<CallInst>(&instruction))
-    return call->isInlineAsm() || call->isVolatile();
+    return (call->isInlineAsm() && !call->doesNotAccessMemory()) || call->isVolatile();
   return isa<AtomicRMWInst, AtomicCmpXchgInst, FenceInst>(instruction) ||
          (is_shared_load(instruction) && !is_plain_shared_load(instruction));
 }

@@ -2,6 +2,7 @@
 #include "half.h"
 #include "math/exact.h"
 #include "races.h"
+#include "soft_float_calls.h"
 
 template <typename T>
 static T split_exponent(T x, int *exponent) {
