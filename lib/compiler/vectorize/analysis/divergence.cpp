@@ -11,40 +11,44 @@ using namespace llvm;
 namespace rvx::compiler::lanes {
 namespace {
 
-/// The loops that control leaves on its way to `block`, innermost first.
-SmallVector<Loop *, 2> loops_left(const BlockOrder &order, const BasicBlock *block) {
-  SmallVector<Loop *, 2> left;
-  if (!block)
-    return left;
+/// The loops that control leaves on its way to `block`.
+SmallVector<const Loop *, 0> loops_left(const BlockOrder &order, const BasicBlock *block) {
+  SmallVector<const Loop *, 0> left;
   for (const BasicBlock *from : predecessors(block))
-    for (Loop *loop = order.loops().getLoopFor(from); loop && !loop->contains(block); loop = loop->getParentLoop())
-      left.push_back(loop);
+    for (const Loop *loop = order.loops().getLoopFor(from); loop && !loop->contains(block);
+         loop = loop->getParentLoop())
+      if (!is_contained(left, loop))
+        left.push_back(loop);
   return left;
 }
 
 } // namespace
 
 Divergence::Divergence(const BlockOrder &order, function_ref<bool(const Value *)> is_uniform) : order_(&order) {
+  loops_left_.resize(order.size());
+  for (unsigned index = 0; index < order.end() && !order.loops().empty(); ++index)
+    if (const BasicBlock *block = order[index].block)
+      loops_left_[index] = loops_left(order, block);
   size_t known = 0;
   do {
     known = divergent_loops_.size();
     steps_.assign(order.size(), {});
-    waiting_.assign(order.size(), {});
+    waiting_.assign(order.size(), Nodes(order.size()));
     for (unsigned index = 0; index < order.end(); ++index)
       visit(index, is_uniform);
   } while (known != divergent_loops_.size());
 }
 
 unsigned Divergence::advance(Nodes waiting, std::optional<unsigned> certain) {
-  if (waiting.empty())
+  if (waiting.none())
     return order_->end();
-  const unsigned next = waiting.extract(waiting.begin()).value();
+  const unsigned next = waiting.find_first();
   steps_[next].may_be_empty |= next != certain;
-  for (const unsigned later : waiting) {
-    if (!waiting_[next].insert(later).second)
-      continue;
+  waiting.reset(next).reset(waiting_[next]);
+  waiting_[next] |= waiting;
+  for (const unsigned later : waiting.set_bits()) {
     steps_[later].may_be_empty = true;
-    for (const Loop *loop : loops_left(*order_, (*order_)[later].block))
+    for (const Loop *loop : loops_left_[later])
       if (next <= order_->end_of_loop(loop))
         divergent_loops_.insert(loop);
   }
@@ -64,7 +68,7 @@ void Divergence::choose_mask(unsigned index) {
   }
   const auto owners = map_range(predecessors(node.block),
                                 [&](const BasicBlock *from) { return steps_[order_->index_of(from)].mask_owner; });
-  if (!step.may_be_empty && all_equal(to_vector(owners)))
+  if (!step.may_be_empty && all_of(owners, [&](unsigned owner) { return owner == *owners.begin(); }))
     step.mask_owner = *owners.begin();
 }
 
@@ -79,7 +83,7 @@ void Divergence::visit(unsigned index, function_ref<bool(const Value *)> is_unif
     node.loop->getExitBlocks(exits);
     const BasicBlock *header = node.loop->getHeader();
     for (const BasicBlock *exit : exits) {
-      waiting.insert(order_->index_of(exit));
+      waiting.set(order_->index_of(exit));
       // A uniform exit from the header takes all the remaining lanes at once, so nothing accumulates there.
       if (exit->getSinglePredecessor() == header && !steps_[order_->index_of(header)].diverges)
         continue;
@@ -93,17 +97,18 @@ void Divergence::visit(unsigned index, function_ref<bool(const Value *)> is_unif
     return;
   // Lanes that left in earlier iterations are picked up at the loop's end, so every way out must lead through it.
   if (node.is_header() && is_divergent(node.loop))
-    waiting.insert(order_->end_of_loop(node.loop));
+    waiting.set(order_->end_of_loop(node.loop));
 
   assert((isa<BranchInst, ReturnInst, UnreachableInst>(node.block->getTerminator())) && "switches must be lowered");
   const auto *branch = dyn_cast<BranchInst>(node.block->getTerminator());
   step.diverges = branch && branch->isConditional() && !is_uniform(branch->getCondition());
   for (const unsigned successor : node.successors) {
     Nodes onward = waiting;
-    onward.insert(successor);
+    onward.set(successor);
     if (step.diverges)
-      onward.insert(node.successors.begin(), node.successors.end());
-    const bool merges = waiting.contains(successor) && (*order_)[successor].block;
+      for (const unsigned side : node.successors)
+        onward.set(side);
+    const bool merges = waiting.test(successor) && (*order_)[successor].block;
     steps_[successor].joins |= merges;
     step.exits.push_back({advance(onward, step.diverges ? std::nullopt : std::optional(successor)), merges});
   }

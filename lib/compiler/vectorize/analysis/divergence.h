@@ -3,7 +3,7 @@
 
 #include "vectorize/analysis/block_order.h"
 
-#include <set>
+#include <llvm/ADT/BitVector.h>
 
 namespace rvx::compiler::lanes {
 
@@ -34,7 +34,7 @@ public:
   bool is_divergent(const llvm::Loop *loop) const { return divergent_loops_.contains(loop); }
 
 private:
-  using Nodes = std::set<unsigned>;
+  using Nodes = llvm::BitVector;
 
   void visit(unsigned index, llvm::function_ref<bool(const llvm::Value *)> is_uniform);
   void choose_mask(unsigned index);
@@ -44,6 +44,7 @@ private:
   const BlockOrder *order_;
   std::vector<Step> steps_;
   std::vector<Nodes> waiting_; ///< for each node, the later ones that may hold lanes while it runs
+  std::vector<llvm::SmallVector<const llvm::Loop *, 0>> loops_left_; ///< on the way to each node
   llvm::SmallPtrSet<const llvm::Loop *, 8> divergent_loops_;
 };
 
