@@ -1,4 +1,4 @@
-"""Kernels in which one construct is repeated. `growth.py FAMILY COUNT...` launches each once, and checks its results."""
+"""Kernels in which one construct is repeated. `growth.py COUNT...` launches each once, and checks its results."""
 
 import sys
 from collections.abc import Callable
@@ -46,17 +46,26 @@ def clamped_indices(count: int, s: Words, c: Words) -> tuple[str, Words]:
     return body, s + sum(c[np.minimum(np.arange(ITEMS) + j + 1, ITEMS)] for j in range(count))
 
 
-FAMILIES: dict[str, Family] = {each.__name__: each
-                               for each in (barriers, optional_barriers, nested_loops, else_if_arms, clamped_indices)}
+def image_reads(count: int, s: Words, c: Words) -> tuple[str, Words]:
+    body = "const sampler_t edge = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;\n"
+    body += "".join(f"s += read_imageui(image, edge, (int2)(i + {j}, 0)).x;\n" for j in range(count))
+    return body, s + sum(c[np.minimum(np.arange(ITEMS) + j, ITEMS - 1)] for j in range(count))
+
+
+FAMILIES: dict[str, Family] = {each.__name__: each for each in (barriers, optional_barriers, nested_loops, else_if_arms,
+                                                                clamped_indices, image_reads)}
 
 
 def launch(queue: cl.CommandQueue, family: str, count: int) -> None:
     s, c = (np.random.default_rng(size).integers(0, 1 << 32, size, np.uint32) for size in (ITEMS, ITEMS + count + 1))
     body, expected = FAMILIES[family](count, s, c)
-    source = (f"kernel void {family}_{count}(global uint *out, global const uint *c, int one) {{\n"
-              f"int i = get_local_id(0); uint s = out[i];\n{body}\nout[i] = s; }}")
-    out, constants = (cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=each) for each in (s, c))
-    cl.Program(queue.context, source).build().all_kernels()[0](queue, (ITEMS,), (ITEMS,), out, constants, np.int32(1))
+    source = (f"kernel void {family}_{count}(global uint *out, global const uint *c, global const int *ones,"
+              "read_only image2d_t image) {\n"
+              f"int i = get_local_id(0), one = *ones; uint s = out[i];\n{body}\nout[i] = s; }}")
+    out, *inputs = (cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=each) for each in (s, c, np.ones(1, "i4")))
+    image = cl.Image(queue.context, cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR,
+                     cl.ImageFormat(cl.channel_order.R, cl.channel_type.UNSIGNED_INT32), (ITEMS, 1), hostbuf=c[:ITEMS])
+    cl.Program(queue.context, source).build().all_kernels()[0](queue, (ITEMS,), (ITEMS,), out, *inputs, image)
     result = np.empty_like(s)
     cl.enqueue_copy(queue, result, out)
     np.testing.assert_array_equal(result, expected, f"{count} {family}")
@@ -64,8 +73,9 @@ def launch(queue: cl.CommandQueue, family: str, count: int) -> None:
 
 def main() -> None:
     queue = cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()[:1]))
-    for count in sys.argv[2:]:
-        launch(queue, sys.argv[1], int(count))
+    for family in FAMILIES:
+        for count in sys.argv[1:]:
+            launch(queue, family, int(count))
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 #include "attributes.h"
 #include "codegen/elf.h"
 #include "codegen/source_files.h"
+#include "ir/large_loops.h"
 #include "ir/primitives.h"
 #include "rvx/support/files.h"
 #include "rvx/support/layout.h"
@@ -128,6 +129,8 @@ Expected<MachineCode> generate_code(Module &module, const Machine &machine, Code
     // spilled.
     if (any_of(module, [](const Function &function) { return function.hasFnAttribute(lanes_attribute); }))
       configuration->disablePass(&MachineSchedulerID);
+    if (any_of(module, has_large_loop))
+      configuration->disablePass(&EarlyMachineLICMID);
     auto *functions = new MachineModuleInfoWrapperPass(&target);
     passes.add(configuration);
     passes.add(functions);

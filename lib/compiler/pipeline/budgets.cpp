@@ -1,5 +1,7 @@
 #include "pipeline/budgets.h"
 
+#include "ir/large_loops.h"
+
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Function.h>
 
@@ -22,10 +24,13 @@ bool has_more_levels(const Loop &loop, unsigned levels) {
 } // namespace
 
 StringRef past_budget(StringRef pass, const Any &unit) {
-  if (const auto *loop = any_cast<const Loop *>(&unit); loop && has_more_levels(**loop, max_optimized_levels))
-    return "outer loops are not optimised";
-  if (const auto *function = any_cast<const Function *>(&unit);
-      function && pass == "SLPVectorizerPass" && (*function)->getInstructionCount() > max_combined_instructions)
+  if (const auto *loop = any_cast<const Loop *>(&unit);
+      loop && ((*loop)->getNumBlocks() > max_optimized_blocks || has_more_levels(**loop, max_optimized_levels)))
+    return "large loops are not optimised";
+  const auto *function = any_cast<const Function *>(&unit);
+  if (function && pass == "LoopVectorizePass" && has_large_loop(**function))
+    return "large loops are not optimised";
+  if (function && pass == "SLPVectorizerPass" && (*function)->getInstructionCount() > max_combined_instructions)
     return "like operations are not combined";
   return "";
 }

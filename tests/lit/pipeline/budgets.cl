@@ -9,7 +9,7 @@
 // SHARED: lanes along x{{.*}}; to save compile time, all barriers share one loop
 kernel void optional(global int *out, global int *wanted) { START FOUR(FOUR(STAGE STAGE)) out[l] = s; }
 
-// NESTED: to save compile time, outer loops are not optimised
+// NESTED: to save compile time, large loops are not optimised
 kernel void nested(global int *out, int n) { FOUR(FOUR(for (int k = 0; k < n; ++k))) out[*out] = 1; }
 
 // SMALL: lanes along x
