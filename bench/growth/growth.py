@@ -62,7 +62,8 @@ def launch(queue: cl.CommandQueue, family: str, count: int) -> None:
     source = (f"kernel void {family}_{count}(global uint *out, global const uint *c, global const int *ones,"
               "read_only image2d_t image) {\n"
               f"int i = get_local_id(0), one = *ones; uint s = out[i];\n{body}\nout[i] = s; }}")
-    out, *inputs = (cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=each) for each in (s, c, np.ones(1, "i4")))
+    out, *inputs = (cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=each)
+                    for each in (s, c, np.int32([1])))
     image = cl.Image(queue.context, cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR,
                      cl.ImageFormat(cl.channel_order.R, cl.channel_type.UNSIGNED_INT32), (ITEMS, 1), hostbuf=c[:ITEMS])
     cl.Program(queue.context, source).build().all_kernels()[0](queue, (ITEMS,), (ITEMS,), out, *inputs, image)

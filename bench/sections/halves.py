@@ -9,9 +9,9 @@ FIGURES = ["slots", "compute_cycles", "cycles"]
 
 METHOD = """
 Each kernel of `bench/halves` runs with `half` and with `float`, and the table has the first's cost over the second's.
-Cycles come from the timing model. `rva23` converts halves with the instructions of Zvfhmin. `rv64gcv` has none: widening a
-half takes 6 vector operations, and rounding a result takes 7 or 8, with subnormals, overflow and signed zeros exact. So a
-product of halves, which must be rounded before it is added, takes 16 operations where floats take one multiply-add.
+Cycles come from the timing model. `rva23` converts halves with the instructions of Zvfhmin. `rv64gcv` has none: widening
+a half takes 6 vector operations, and rounding a result takes 7 or 8, with subnormals, overflow and signed zeros exact.
+So a product of halves, which must be rounded before it is added, takes 16 operations where floats take one multiply-add.
 """
 
 
