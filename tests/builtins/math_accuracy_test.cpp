@@ -1,5 +1,6 @@
 // Measures the device library's math on the host, against the C library's extended precision. Both machines have IEEE
 // arithmetic with fused multiply-add, so they compute the same bits; test_math.py checks that on the device.
+#include "math/approximate.h"
 #include "math/math.h"
 
 #include <cmath>
@@ -230,6 +231,58 @@ TYPED_TEST(MathAccuracy, FamiliarValuesAreExact) {
   EXPECT_EQ(math::erf(std::numeric_limits<T>::infinity()), 1);
   EXPECT_EQ(math::tanh(std::numeric_limits<T>::infinity()), 1);
   EXPECT_EQ(math::expm1(-std::numeric_limits<T>::infinity()), -1);
+}
+
+class ApproximateMath : public MathAccuracy<float> {
+protected:
+  /// The functions need not give subnormal results, and some have a limited `reach`.
+  void approximate(const char *name, double bound, float (*function)(float), Exact (*exact)(Exact),
+                   float reach = Limits::infinity()) {
+    std::vector<float> inputs = edge_cases();
+    for (int i = sample_count(); i > 0; --i)
+      inputs.push_back(any_number());
+    for (const float x : inputs)
+      if (!(std::isfinite(x) && std::fabs(x) > reach) && !(std::fabs(exact(x)) < Limits::min() && function(x) == 0))
+        observe(ulps(function(x), exact(x)), x, 0);
+    expect_within(name, bound);
+  }
+};
+
+#define APPROXIMATE(name, bound, exact, ...)                                                                           \
+  approximate(#name, bound, math::approximate::name, [](Exact x) -> Exact { return exact; } __VA_OPT__(, ) __VA_ARGS__)
+
+// The bounds are those of docs/built-ins.md. OpenCL allows the half_ forms 8192 ulps.
+TEST_F(ApproximateMath, Accuracy) {
+  APPROXIMATE(recip, 1, 1 / x, 0x1p126f);
+  APPROXIMATE(rsqrt, 2, 1 / std::sqrt(x));
+  APPROXIMATE(sqrt, 2, std::sqrt(x));
+  APPROXIMATE(sin, 4, std::sin(x), 0x1p16f);
+  APPROXIMATE(cos, 4, std::cos(x), 0x1p16f);
+  APPROXIMATE(tan, 5, std::tan(x), 0x1p16f);
+  APPROXIMATE(exp2, 3, std::exp2(x), 127);
+  APPROXIMATE(exp, 24, std::exp(x), 88);
+  APPROXIMATE(exp10, 40, exp10l(x), 38);
+  APPROXIMATE(log2, 24, std::log2(x));
+  APPROXIMATE(log, 24, std::log(x));
+  APPROXIMATE(log10, 24, std::log10(x));
+}
+
+TEST_F(ApproximateMath, ExponentialsHoldToTheEndOfTheRange) {
+  APPROXIMATE(exp2, 8192, std::exp2(x));
+  APPROXIMATE(exp, 8192, std::exp(x));
+  APPROXIMATE(exp10, 8192, exp10l(x));
+}
+
+TEST_F(ApproximateMath, FamiliarValuesAreExact) {
+  namespace approximate = math::approximate;
+  for (int n = -120; n <= 120; ++n) {
+    EXPECT_EQ(approximate::recip(std::ldexp(1.0f, n)), std::ldexp(1.0f, -n));
+    EXPECT_EQ(approximate::exp2(n), std::ldexp(1.0f, n));
+    EXPECT_EQ(approximate::log2(std::ldexp(1.0f, n)), n);
+    EXPECT_EQ(approximate::sqrt(n * n), std::abs(n));
+  }
+  EXPECT_EQ(approximate::rsqrt(1), 1);
+  EXPECT_EQ(approximate::cos(0), 1);
 }
 
 } // namespace

@@ -5,7 +5,8 @@ import unittest
 from fractions import Fraction
 
 import numpy as np
-from expressions import REALS, any_values, assert_same, evaluate, random
+import pyopencl.array as arrays
+from expressions import REALS, any_values, assert_same, build, evaluate, queue, random
 
 COUNT = 768
 PI = 4 * np.arctan(np.longdouble(1))
@@ -84,6 +85,20 @@ class Math(unittest.TestCase):
         for text, got in evaluate({"x": x}, dict.fromkeys(texts, "float")).items():
             with self.subTest(text):
                 self.assert_within(64, got, REFERENCES[text.partition("_")[2]][1](x.astype(np.longdouble)), x)
+
+    def test_approximate_forms_are_the_same_in_lanes_and_in_scalar_code(self):
+        """For every entry of the estimates' tables with every exponent, and for subnormal numbers of every size."""
+        subnormal = random.integers(0, 1 << 23, 4096) >> random.integers(0, 24, 4096)
+        x = np.concatenate([np.arange(1 << 16) << 16, subnormal]).astype(np.uint32).view(np.float32)
+        kernel = build("""kernel void estimate(global float *in, global float *out) {
+          size_t i = get_global_id(0), n = get_global_size(0);
+          out[i] = native_recip(in[i]), out[n + i] = native_rsqrt(in[i]), out[2 * n + i] = native_sqrt(in[i]);
+        }""").estimate
+        scalar, lanes = (arrays.empty(queue, (3, x.size), np.float32) for _ in range(2))
+        for out, group in (scalar, 1), (lanes, 256):
+            kernel(queue, x.shape, (group,), arrays.to_device(queue, x).data, out.data)
+        assert_same(lanes.get(), scalar.get(), "lanes against scalar code")
+        np.testing.assert_allclose(lanes.get()[1:], [1 / np.sqrt(x), np.sqrt(x)], rtol=3e-7)
 
     def test_relaxed_math_does_not_rearrange_the_library(self):
         x = random.uniform(0.01, 30, COUNT).astype(np.float32)

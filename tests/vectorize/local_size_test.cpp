@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <bit>
 #include <random>
 #include <set>
 
@@ -45,6 +46,32 @@ TEST(LocalSize, IsOneOfAFewForRoundSizes) {
   for (uint64_t size = 4096; size < 1 << 24; size += 4096)
     sizes.insert(choose({size, 1, 1}));
   EXPECT_LE(sizes.size(), 3U);
+}
+
+TEST(LocalSize, IsOneOfAFewPowersOfTwoIfPadded) {
+  std::mt19937_64 random(1);
+  std::set<Size3> for_one_dimension;
+  for (int round = 0; round < 20000; ++round) {
+    Size3 global{1, 1, 1};
+    for (uint64_t dimension = 0, used = 1 + random() % 3; dimension < used; ++dimension)
+      global[dimension] = 1 + random() % (uint64_t{1} << random() % 24);
+    const uint64_t limit = 1 + random() % 4096;
+    const Size3 local = choose_padded_local_size(global, 1 + random() % 16, limit, {});
+    ASSERT_LE(volume(local), limit);
+    ASSERT_TRUE(std::has_single_bit(volume(local)));
+    for_one_dimension.insert(choose_padded_local_size({global[0], 1, 1}, 2, 4096, {}));
+  }
+  EXPECT_LE(for_one_dimension.size(), 10U);
+}
+
+TEST(LocalSize, IsMuchSlowerWithIdleLanesOrHarts) {
+  const auto is_much_slower_for = [](uint64_t size) {
+    const Size3 global{size, 1, 1};
+    return is_much_slower(choose(global, 8), choose_padded_local_size(global, 8, 4096, {}), global, 8, {});
+  };
+  EXPECT_TRUE(is_much_slower_for(10007));
+  EXPECT_TRUE(is_much_slower_for(4093));
+  EXPECT_FALSE(is_much_slower_for(100000));
 }
 
 TEST(LocalSize, RespectsTheKernel) {

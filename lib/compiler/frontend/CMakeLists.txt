@@ -3,7 +3,8 @@ rvx_require(RVX_CLANG_LIBRARY libclang-cpp22-dev)
 find_path(RVX_CLANG_API clang/Frontend/CompilerInstance.h HINTS "${RVX_LLVM_PREFIX}/include" NO_DEFAULT_PATH)
 rvx_require(RVX_CLANG_API libclang-22-dev)
 
-rvx_compiler_stage(rvx_frontend builtin_names.cpp clang.cpp clang_output.cpp device_builtins.cpp executable.cpp
+rvx_compiler_stage(rvx_frontend builtin_names.cpp clang.cpp clang_output.cpp constant_arguments.cpp
+                   device_builtins.cpp executable.cpp
                    file_tracker.cpp foreign.cpp frontend.cpp kernel_info.cpp modules.cpp options.cpp source.cpp
                    source_text.cpp spirv.cpp unusual.cpp)
 target_link_libraries(rvx_frontend PUBLIC rvx_lower rvx_compiler_wire PRIVATE "${RVX_CLANG_LIBRARY}")

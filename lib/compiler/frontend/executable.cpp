@@ -1,6 +1,7 @@
 // Checks a linked program and describes its kernels. Mistakes in the source are found here, so that they fail the build
 // and not a later launch.
 #include "attributes.h"
+#include "frontend/constant_arguments.h"
 #include "frontend/stages.h"
 #include "frontend/unusual.h"
 #include "ir/calls.h"
@@ -130,6 +131,7 @@ Expected<KernelInfo> describe_kernel(Function &kernel, const Target &target, Pri
     } else if (const auto *function = dyn_cast<Function>(global)) {
       info->optimize = info->optimize && !function->hasFnAttribute(opt_disable_attribute);
     }
+  find_constants_that_pay(kernel, *reached, *info);
 
   const std::string name = "the kernel " + quoted_name(kernel);
   if (info->arguments.size() > limits::argument_count)

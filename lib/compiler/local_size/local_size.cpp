@@ -17,6 +17,20 @@ constexpr uint64_t max_cooperating_items = 256;
 constexpr unsigned lane_bits = 32, registers_per_group = 8;
 constexpr unsigned min_row_items = 16; // without a vector unit, a row still has to pay for starting its loop
 
+/// The work-items that fill a register group.
+uint64_t full_row_of(const Target &target) {
+  return std::max(target.vlen * registers_per_group / lane_bits, min_row_items);
+}
+
+/// How many harts have a group, if the last group of each dimension may be only partly used.
+uint64_t busy_harts(const Size3 &local, const Size3 &global, unsigned harts) {
+  uint64_t groups = 1;
+  for (unsigned dimension = 0; dimension < 3; ++dimension)
+    groups =
+        std::min<uint64_t>(groups * std::min<uint64_t>((global[dimension] - 1) / local[dimension] + 1, harts), harts);
+  return groups;
+}
+
 uint64_t floor_power_of_four(uint64_t value) { return uint64_t{1} << ((std::bit_width(value) - 1) & ~1U); }
 
 uint64_t largest_divisor(uint64_t size, uint64_t limit) {
@@ -62,9 +76,8 @@ Size3 choose_local_size(const Size3 &global, unsigned harts, uint64_t max_items,
   for (const uint64_t size : global)
     items = std::min<uint64_t>(items * std::min<uint64_t>(size, UINT32_MAX), UINT32_MAX);
   harts = std::max(harts, 1U);
-  // A full row fills a register group. A small launch gets smaller groups so that every hart has one, but never smaller
-  // than one register.
-  const uint64_t full_row = std::max(target.vlen * registers_per_group / lane_bits, min_row_items);
+  // A small launch gets smaller groups so that every hart has one, but never smaller than one register.
+  const uint64_t full_row = full_row_of(target);
   const uint64_t smallest = std::clamp<uint64_t>(items / harts, std::max(target.vlen / lane_bits, 1U), full_row);
   // Rounding to a power of four gives similar launches the same size, and so the same compiled variant.
   const uint64_t balanced = floor_power_of_four(std::max<uint64_t>(items / (harts * groups_per_hart), 1));
@@ -81,6 +94,22 @@ Size3 choose_local_size(const Size3 &global, unsigned harts, uint64_t max_items,
     local[dimension] = choose_extent(global[dimension], room, std::max(rows_per_group, full_row / local[0]));
   }
   return local;
+}
+
+Size3 choose_padded_local_size(const Size3 &global, unsigned harts, uint64_t max_items, const Target &target) {
+  // A short row is rounded up, so that one chunk of lanes takes all of it.
+  Size3 round{};
+  std::ranges::transform(global, round.begin(), std::bit_floor<uint64_t>);
+  if (global[0] < full_row_of(target))
+    round[0] = std::bit_ceil(global[0]);
+  return choose_local_size(round, harts, std::bit_floor(max_items), {}, target);
+}
+
+bool is_much_slower(const Size3 &local, const Size3 &padded, const Size3 &global, unsigned harts,
+                    const Target &target) {
+  const uint64_t long_row = std::min(padded[0], full_row_of(target));
+  const bool keeps_harts_idle = 2 * busy_harts(local, global, harts) <= busy_harts(padded, global, harts);
+  return 4 * local[0] <= long_row || (keeps_harts_idle && local[0] > full_row_of(target));
 }
 
 } // namespace rvx::compiler

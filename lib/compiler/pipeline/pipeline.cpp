@@ -12,6 +12,7 @@
 #include "ir/volume.h"
 #include "optimize/aliasing.h"
 #include "rvx/compiler/probe.h"
+#include "workgroup/deferred_calls.h"
 #include "workgroup/item_function.h"
 
 using namespace llvm;
@@ -68,17 +69,19 @@ void lower(Compilation &passes, Module &module) {
   // What OpenCL leaves open is decided here, once, so that no optimisation can change a result.
   passes.run(module, "function(handle-samplers,narrow-component-stores,define-division,define-conversions),"
                      "lower-printf,fix-rounding");
-  passes.run(module, "link-library,inline-group-calls,allocas-to-entry,drop-unreachable,internalize-others");
+  passes.run(module,
+             "link-library,choose-estimates,inline-group-calls,allocas-to-entry,drop-unreachable,internalize-others");
 }
 
 void make_item(Compilation &passes, Module &module) {
   const Variant &variant = passes.variant;
   passes.run(module, "make-item-function,internalize-others,retarget");
   if (passes.info.attributes == probe_attribute)
-    passes.run(module, "inline-all,fill-uninitialized," + Twine(promote_variables) + ",log-accesses,retarget");
+    passes.run(module, "inline-all,inline-deferred<any-format>,fill-uninitialized," + Twine(promote_variables) +
+                           ",log-accesses,retarget");
 
   if (variant.check)
-    passes.run(module, "inline-all");
+    passes.run(module, "inline-all,inline-deferred<any-format>");
   else if (!variant.debug)
     passes.run(module, "inline-all<" + Twine(inlining_budget) + ">");
   // Without this, each variable of unoptimised code would take stack space for every work-item of the group.
@@ -89,7 +92,11 @@ void make_item(Compilation &passes, Module &module) {
 
   if (!passes.machine.optimizes)
     return;
-  passes.run(module, "mark-invariant-loads,remember-lines,optimize-item");
+  passes.run(module, "assume-arguments,mark-invariant-loads");
+  // The second bind-images is for the sizes and pitches that the inlined code reads.
+  if (has_deferred_functions(module))
+    passes.run(module, Twine(promote_variables) + ",early-cse<memssa>,bind-images,inline-deferred,bind-images");
+  passes.run(module, "remember-lines,optimize-item");
   if (passes.run(module, "drop-unread-stores"))
     passes.run(module, "optimize-item");
   passes.run(module, "restore-lines,mark-invariant-loads");
@@ -111,7 +118,7 @@ void make_work_group(Compilation &passes, Module &module) {
 
   passes.run(module, left_to_llvm ? "lower-sub-groups,lower-barriers<parallel>" : "lower-sub-groups,lower-barriers");
   // Constant propagation and the vectoriser may have put `local` variables into other functions.
-  passes.run(module, "inline-required,place-locals,verify-module");
+  passes.run(module, "inline-required,inline-estimates,place-locals,verify-module");
 
   if (passes.machine.optimizes) {
     passes.run(module, may_hoist_constants ? "remember-lines,hoist-constant-loads" : "remember-lines");

@@ -3,6 +3,7 @@
 //   name the first two, and gets a copy of each struct argument.
 // - For a dropped store: it is neither volatile nor atomic, the argument has scratch_attribute, and the kernel does
 //   nothing with that pointer but store through it.
+// - For skipping the padding of a grid: the kernel has no barrier, and cannot ask about its group.
 // - For `norecurse` and for dropping `convergent`: all that reaches a work-item built-in has been inlined.
 #include "workgroup/item_function.h"
 
@@ -71,6 +72,14 @@ Function *declare_item_function(Function &kernel, const KernelInfo &info, const 
   return item;
 }
 
+void describe_argument(LoadInst &load, const PointerArgument &argument) {
+  IRBuilder<> builder(&load);
+  load.setMetadata(argument_metadata,
+                   MDNode::get(load.getContext(), {ConstantAsMetadata::get(builder.getInt32(argument.index)),
+                                                   ConstantAsMetadata::get(builder.getInt1(argument.is_restrict)),
+                                                   ConstantAsMetadata::get(builder.getInt1(argument.is_scratch))}));
+}
+
 Value *read_argument(IRBuilderBase &builder, const Argument &argument, const ArgumentInfo &info) {
   Function &item = *builder.GetInsertBlock()->getParent();
   if (info.kind == ArgumentKind::LocalPointer)
@@ -89,10 +98,7 @@ Value *read_argument(IRBuilderBase &builder, const Argument &argument, const Arg
   const bool is_scratch =
       argument.getParent()->getAttributes().getParamAttr(argument.getArgNo(), scratch_attribute).isValid();
   if (info.kind == ArgumentKind::GlobalPointer || info.kind == ArgumentKind::ConstantPointer)
-    load->setMetadata(argument_metadata,
-                      MDNode::get(builder.getContext(), {ConstantAsMetadata::get(builder.getInt32(argument.getArgNo())),
-                                                         ConstantAsMetadata::get(builder.getInt1(info.is_restrict)),
-                                                         ConstantAsMetadata::get(builder.getInt1(is_scratch))}));
+    describe_argument(*load, {argument.getArgNo(), info.is_restrict, is_scratch});
   return load;
 }
 
@@ -119,6 +125,22 @@ SmallVector<CallInst *> builtin_calls(Function &item) {
 /// Sub-groups are runs of linear ids, so one that would span two rows needs the group laid out as one row.
 Size3 choose_grid(bool has_sub_groups, const Size3 &local_size) {
   return has_sub_groups && local_size[0] % sub_group_size != 0 ? Size3{volume(local_size), 1, 1} : local_size;
+}
+
+/// Makes the work-items past the end of a padded grid return at once. The builder is after the loads of the arguments.
+void skip_padding(WorkItem &item) {
+  BasicBlock &entry = *item.builder.GetInsertBlock();
+  Value *inside = item.is_inside_whole_grid();
+  const BasicBlock::iterator body = item.builder.GetInsertPoint();
+  // Private variables have to stay in the first block.
+  for (Instruction &instruction : make_early_inc_range(make_range(std::next(body), entry.end())))
+    if (isa<AllocaInst>(instruction))
+      instruction.moveBefore(entry.begin());
+  BasicBlock *work = entry.splitBasicBlock(body, "inside");
+  BasicBlock *done = BasicBlock::Create(entry.getContext(), "padding", entry.getParent());
+  ReturnInst::Create(entry.getContext(), done);
+  entry.getTerminator()->eraseFromParent();
+  BranchInst::Create(work, done, inside, &entry);
 }
 
 /// The stores through `pointer`, if it has no other use.
@@ -164,6 +186,8 @@ Expected<ItemFunction> make_item_function(Function &kernel, const KernelInfo &in
                                           const Variant &variant) {
   if (kernel.arg_size() != info.arguments.size())
     return createStringError("the kernel does not have the arguments that its program lists");
+  if (info.uses_work_group && is_contained(variant.padded, true))
+    return createStringError("a kernel that can see its work-group cannot run on a padded grid");
   declare_local_variables(*kernel.getParent());
   if (auto error = inline_required(kernel))
     return error;
@@ -188,6 +212,8 @@ Expected<ItemFunction> make_item_function(Function &kernel, const KernelInfo &in
   WorkItem item(builder, variant, grid, info.argument_bytes);
   if (variant.debug)
     describe_ids(item);
+  if (is_contained(variant.padded, true))
+    skip_padding(item);
   for (CallInst *call : calls)
     if (!lower_builtin(*call, item, target))
       return createStringError("the built-in function '" + call->getCalledFunction()->getName() +
@@ -207,6 +233,11 @@ std::optional<PointerArgument> pointer_argument(const Value &value) {
     return mdconst::extract<ConstantInt>(node->getOperand(index))->getZExtValue();
   };
   return PointerArgument{unsigned(field(0)), field(1) != 0, field(2) != 0};
+}
+
+void mark_restrict(LoadInst &load) {
+  if (const auto argument = pointer_argument(load))
+    describe_argument(load, {argument->index, true, argument->is_scratch});
 }
 
 bool drop_unread_stores(Function &item) {

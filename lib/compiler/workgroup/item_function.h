@@ -33,6 +33,9 @@ struct PointerArgument {
 /// The global or constant pointer argument that `value` is the load of.
 std::optional<PointerArgument> pointer_argument(const llvm::Value &value);
 
+/// Treats that argument as `restrict` from now on. It does nothing to any other load.
+void mark_restrict(llvm::LoadInst &load);
+
 /// Removes the stores to each scratch argument that is never loaded from. False if there are none.
 bool drop_unread_stores(llvm::Function &item);
 

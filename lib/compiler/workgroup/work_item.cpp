@@ -106,7 +106,7 @@ Value *WorkItem::global_id(unsigned dimension) {
 }
 
 Value *WorkItem::global_size(unsigned dimension) {
-  if (!variant.zero_offset)
+  if (!variant.zero_offset || variant.padded[dimension])
     return load_whole_grid(offsetof(WholeGrid, size), dimension);
   return builder.CreateMul(num_groups(dimension), local_size(dimension), "", true, variant.small_grid);
 }
@@ -119,6 +119,17 @@ Value *WorkItem::global_linear_id() {
     linear = builder.CreateNUWAdd(builder.CreateNUWMul(linear, global_size(dimension)), id);
   }
   return linear;
+}
+
+Value *WorkItem::is_inside_whole_grid() {
+  Value *inside = builder.getTrue();
+  for (unsigned dimension = 0; dimension < 3; ++dimension)
+    if (variant.padded[dimension]) {
+      Value *id = multiply_add(to_index(launch_group_id(dimension)), variant.local_size[dimension],
+                               to_index(narrow_local_id(dimension)));
+      inside = builder.CreateAnd(builder.CreateICmpULT(id, to_index(global_size(dimension))), inside);
+    }
+  return inside;
 }
 
 Value *WorkItem::enqueued_items() {

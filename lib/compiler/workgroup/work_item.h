@@ -28,6 +28,9 @@ public:
   llvm::Value *global_offset(unsigned dimension);
   llvm::Value *global_linear_id();
 
+  /// Whether the work-item is one of the application's, and not one of those that Variant::padded adds.
+  llvm::Value *is_inside_whole_grid();
+
   // These are uint.
   llvm::Value *local_linear_id();
   llvm::Value *enqueued_items();

@@ -33,11 +33,10 @@ function(rvx_builtins name source)
 endfunction()
 
 foreach(name math_scalar math_vector math_basic geometric integer relational shuffle vector_data legacy_atomics
-        async_copy system printf)
+        async_copy system printf images)
   rvx_builtins(${name} ${name}.cpp ${inline_everything})
 endforeach()
 rvx_builtins(half_data half_data.cpp ${inline_little})
-rvx_builtins(images images.cpp ${inline_little})
 rvx_builtins(rvv_kernels rvv_kernels.c --target=riscv64-unknown-elf -march=rv64imaf_zve32f -mabi=lp64f -Wall -Werror)
 foreach(space global local generic)
   string(TOUPPER ${space} macro)

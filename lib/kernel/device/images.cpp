@@ -35,18 +35,18 @@ static int3 pixel_at(Image image, auto coordinates) {
 
 #define READ(Color, letter, type, N, vector, layered)                                                                  \
   SYMBOL(Color, "_Z" letter type vector "i", (Image image, int##N at)) {                                               \
-    return cast<Color>(read_pixel<Working<Color>>(image, pixel_at<layered>(image, at)));                               \
+    return cast<Color>(deferred::read_pixel<Working<Color>>(format_of(image), image, pixel_at<layered>(image, at)));   \
   }
 
 #define WRITE(Color, letter, color, type, N, vector, layered)                                                          \
   SYMBOL(void, "_Z" letter type vector "i" color, (Image image, int##N at, Color value)) {                             \
-    write_pixel(image, pixel_at<layered>(image, at), cast<Working<Color>>(value));                                     \
+    deferred::write_pixel(format_of(image), image, pixel_at<layered>(image, at), cast<Working<Color>>(value));         \
   }
 
 #define SAMPLE(Color, letter, T, code, type, N, vector, layered, dimensions)                                           \
   SYMBOL(Color, "_Z" letter type "_ro11ocl_sampler" vector code, (Image image, Sampler sampler, T##N at)) {            \
-    return cast<Color>(                                                                                                \
-        sample<Working<Color>, dimensions>(image, reinterpret_cast<ulong>(sampler), position<layered>(at)));           \
+    return cast<Color>(deferred::sample<Working<Color>, dimensions>(                                                   \
+        format_of(image), image, reinterpret_cast<ulong>(sampler), position<layered>(at)));                            \
   }
 
 #define READS(...)                                                                                                     \

@@ -1,4 +1,5 @@
 // The scalar math built-ins. Half precision is computed in single, and rounded once more.
+#include "math/approximate.h"
 #include "math/math.h"
 #include "overloads.h"
 
@@ -93,22 +94,13 @@ half fma(half x, half y, half z) {
   return math::fabs(lost) > 0 ? as<float>(toward_zero | 1) : sum;
 }
 
-#define APPROXIMATE_FORMS(name, parameters, value)                                                                     \
-  float native_##name parameters { return value; }                                                                     \
-  float half_##name parameters { return value; }
-APPROXIMATE_FORMS(sin, (float x), math::sin(x))
-APPROXIMATE_FORMS(cos, (float x), math::cos(x))
-APPROXIMATE_FORMS(tan, (float x), math::tan(x))
-APPROXIMATE_FORMS(exp, (float x), math::exp2(x *math::log2_e<float>))
-APPROXIMATE_FORMS(exp2, (float x), math::exp2(x))
-APPROXIMATE_FORMS(exp10, (float x), math::exp10(x))
-APPROXIMATE_FORMS(log, (float x), math::log(x))
-APPROXIMATE_FORMS(log2, (float x), math::log2(x))
-APPROXIMATE_FORMS(log10, (float x), math::log10(x))
-APPROXIMATE_FORMS(sqrt, (float x), math::sqrt(x))
-APPROXIMATE_FORMS(rsqrt, (float x), math::rsqrt(x))
-APPROXIMATE_FORMS(recip, (float x), 1 / x)
-APPROXIMATE_FORMS(divide, (float x, float y), x / y)
+#define APPROXIMATE_FORMS(name)                                                                                        \
+  float native_##name(float x) { return math::approximate::name(x); }                                                  \
+  float half_##name(float x) { return math::approximate::name(x); }
+UNARY_APPROXIMATE_MATH(APPROXIMATE_FORMS)
 
-float native_powr(float x, float y) { return y == 0 ? 1 : math::exp2(y * math::log2(x)); }
+float native_divide(float x, float y) { return math::approximate::divide(x, y); }
+float half_divide(float x, float y) { return math::approximate::divide(x, y); }
+float native_powr(float x, float y) { return math::approximate::powr(x, y); }
+/// OpenCL asks it for all the special values of powr.
 float half_powr(float x, float y) { return math::powr(x, y); }

@@ -17,3 +17,9 @@ kernel void k(global ulong *out) {
 // VOTES: call i32 @__rvx_sub_group_ballot(
 // VOTES: "rvx-grid"="12,1,1"
 kernel void votes(global int *out) { *out = sub_group_any(*out); }
+
+// On a padded grid, a work-item past the global size does nothing.
+// RUN: rvx-opt %this --local 64 --padded 0 -k counts -p lower,make-item | FileCheck %this --check-prefix=PADDED
+// PADDED: %[[INSIDE:.*]] = icmp {{.*}} i32
+// PADDED-NEXT: br i1 %[[INSIDE]], label %inside
+kernel void counts(global ulong *out) { out[get_global_id(0)] = get_global_size(0); }

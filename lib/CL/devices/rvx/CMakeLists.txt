@@ -25,7 +25,7 @@ rvx_driver_folder(rvx_driver_memory memory STATIC)
 target_link_libraries(rvx_driver_memory PUBLIC rvx_driver_base)
 
 rvx_driver_folder(rvx_driver_launch launch STATIC)
-target_link_libraries(rvx_driver_launch PUBLIC rvx_driver_memory rvx_compiler rvx_kernel_host)
+target_link_libraries(rvx_driver_launch PUBLIC rvx_driver_memory rvx_compiler rvx_kernel_host rvx_local_size)
 
 rvx_driver_folder(rvx_driver_sched sched STATIC)
 target_link_libraries(rvx_driver_sched PUBLIC rvx_driver_launch)
@@ -38,7 +38,7 @@ target_link_libraries(rvx_driver_observe PUBLIC rvx_driver_launch PRIVATE rvx_ex
 
 rvx_driver_folder(pocl-devices-rvx pocl MODULE)
 target_link_libraries(pocl-devices-rvx PRIVATE
-  rvx_driver_fusion rvx_driver_observe pocl_core rvx_cl_headers rvx_local_size)
+  rvx_driver_fusion rvx_driver_observe pocl_core rvx_cl_headers)
 # Queue threads may outlive the last OpenCL object, so the code is never unloaded.
 target_link_options(pocl-devices-rvx PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL)
 if(NOT RVX_SANITIZE)

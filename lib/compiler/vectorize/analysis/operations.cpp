@@ -7,6 +7,7 @@
 // Everything else runs once for each active lane.
 #include "vectorize/analysis/operations.h"
 
+#include "ir/estimates.h"
 #include "ir/primitives.h"
 
 #include <llvm/Analysis/ValueTracking.h>
@@ -75,7 +76,7 @@ Form call_form(const CallInst &call, const Shapes &shapes) {
   if (const auto primitive = primitive_of(call))
     return primitive == Primitive::LocalId ? Form::Vector : Form::SubGroup;
   const Intrinsic::ID id = call.getIntrinsicID();
-  if (isa<WithOverflowInst>(call))
+  if (isa<WithOverflowInst>(call) || (is_estimate(call) && shapes.device().supports(call.getType())))
     return Form::Vector;
   if (!isTriviallyVectorizable(id))
     return Form::Scalarized;

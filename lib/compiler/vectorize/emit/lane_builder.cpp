@@ -4,6 +4,7 @@
 // effect and cannot trap. A division is masked, unless its divisor is a constant other than -1.
 #include "vectorize/emit/lane_builder.h"
 
+#include "ir/estimates.h"
 #include "ir/primitives.h"
 
 #include <llvm/Analysis/VectorUtils.h>
@@ -320,6 +321,8 @@ Value *LaneBuilder::emit_vector(Instruction &instruction) {
 Value *LaneBuilder::emit_vector_call(CallInst &call) {
   if (primitive_of(call) == Primitive::LocalId)
     return local_ids(local_id_dimension(call));
+  if (is_estimate(call))
+    return create_vector_estimate(*this, call, vector(call.getArgOperand(0)), shapes.device().vlen);
   const Intrinsic::ID id = call.getIntrinsicID();
   SmallVector<Value *> arguments;
   for (const auto &[index, argument] : enumerate(call.args()))

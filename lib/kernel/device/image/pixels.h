@@ -1,62 +1,71 @@
-// Reads and writes one pixel. The format is the same for all work-items, so branches on it are uniform.
+// Reads and writes one pixel. The format is mostly a constant by the time that this is inlined. If not, it is the same
+// for all work-items, so branches on it are uniform.
 #pragma once
 
 #include "../convert.h"
+#include "../unaligned.h"
 #include "rvx/kernel/image.h"
 
 using namespace rvx::kernel;
 using Image = const GLOBAL rvx_image *;
 
+static Format format_of(Image image) { return format_of(image->channel_order, image->channel_type); }
+
 /// z is the slice of a 3D image, or the layer of an array.
-static GLOBAL void *pixel_address(Image image, int3 at) {
-  const ulong pixel_bytes = channel_count(image->channel_order) * channel_bytes(image->channel_type);
+static GLOBAL void *pixel_address(Format format, Image image, int3 at) {
+  const ulong pixel_bytes = channel_count(order_of(format)) * channel_bytes(type_of(format));
   return reinterpret_cast<GLOBAL char *>(image->data) +
-         (uint(at.x) * pixel_bytes + uint(at.y) * image->row_pitch + uint(at.z) * image->slice_pitch);
+         (uint(at.y) * image->row_pitch + uint(at.z) * image->slice_pitch) + uint(at.x) * pixel_bytes;
 }
 
+// The test of z for 0 adds nothing, but lets the rest fold for an image that has neither slices nor layers.
 static bool is_inside(Image image, int3 at) {
-  return (uint(at.x) < image->width) & (uint(at.y) < image->height) & (uint(at.z) < image->depth * image->array_size);
+  return (uint(at.x) < image->width) & (uint(at.y) < image->height) &
+         ((at.z == 0) | (uint(at.z) < image->depth * image->array_size));
 }
 
 template <typename Channel>
 static uint4 load_channels(const GLOBAL void *pixel, unsigned count) {
-  const auto *channels = static_cast<const GLOBAL Channel *>(pixel);
-  uint4 raw = {channels[0], 0, 0, 0};
-  if (count > 1)
-    raw.y = channels[1];
-  if (count > 2)
-    raw.zw = uint2{channels[2], channels[3]};
+  using Two = Vector<Channel, 2>;
+  using Four = Vector<Channel, 4>;
+  if (count == 4)
+    return cast<uint4>(*static_cast<const GLOBAL typename Unaligned<Four>::Type *>(pixel));
+  uint4 raw = 0;
+  if (count == 2)
+    raw.xy = cast<uint2>(*static_cast<const GLOBAL typename Unaligned<Two>::Type *>(pixel));
+  else
+    raw.x = *static_cast<const GLOBAL Channel *>(pixel);
   return raw;
 }
 
 template <typename Channel>
 static void store_channels(GLOBAL void *pixel, unsigned count, uint4 raw) {
-  auto *channels = static_cast<GLOBAL Channel *>(pixel);
-  channels[0] = raw.x;
-  if (count > 1)
-    channels[1] = raw.y;
-  if (count > 2) {
-    channels[2] = raw.z;
-    channels[3] = raw.w;
-  }
+  using Two = Vector<Channel, 2>;
+  using Four = Vector<Channel, 4>;
+  if (count == 4)
+    *static_cast<GLOBAL typename Unaligned<Four>::Type *>(pixel) = cast<Four>(raw);
+  else if (count == 2)
+    *static_cast<GLOBAL typename Unaligned<Two>::Type *>(pixel) = cast<Two>(uint2{raw.xy});
+  else
+    *static_cast<GLOBAL Channel *>(pixel) = raw.x;
 }
 
 /// The channels in the order of memory. Outside the image they are 0, which decodes to the border colour.
-static uint4 load_pixel(Image image, int3 at) {
-  if (!is_inside(image, at))
+static uint4 load_pixel(Format format, Image image, int3 at, bool may_be_outside) {
+  if (may_be_outside && !is_inside(image, at))
     return 0;
-  const GLOBAL void *pixel = pixel_address(image, at);
-  const unsigned count = channel_count(image->channel_order), bytes = channel_bytes(image->channel_type);
+  const GLOBAL void *pixel = pixel_address(format, image, at);
+  const unsigned count = channel_count(order_of(format)), bytes = channel_bytes(type_of(format));
   if (bytes == 1)
     return load_channels<uchar>(pixel, count);
   return bytes == 2 ? load_channels<ushort>(pixel, count) : load_channels<uint>(pixel, count);
 }
 
-static void store_pixel(Image image, int3 at, uint4 raw) {
+static void store_pixel(Format format, Image image, int3 at, uint4 raw) {
   if (!is_inside(image, at))
     return;
-  GLOBAL void *pixel = pixel_address(image, at);
-  const unsigned count = channel_count(image->channel_order), bytes = channel_bytes(image->channel_type);
+  GLOBAL void *pixel = pixel_address(format, image, at);
+  const unsigned count = channel_count(order_of(format)), bytes = channel_bytes(type_of(format));
   if (bytes == 1)
     store_channels<uchar>(pixel, count, raw);
   else if (bytes == 2)
@@ -126,11 +135,20 @@ static Color from_rgba(uint order, Color color) {
 }
 
 template <typename Color>
-static Color read_pixel(Image image, int3 at) {
-  return to_rgba(image->channel_order, decode<Color>(image->channel_type, load_pixel(image, at)));
+static Color read_pixel(Format format, Image image, int3 at, bool may_be_outside) {
+  return to_rgba(order_of(format), decode<Color>(type_of(format), load_pixel(format, image, at, may_be_outside)));
+}
+
+namespace deferred {
+
+template <typename Color>
+DEFERRED static Color read_pixel(Format format, Image image, int3 at) {
+  return ::read_pixel<Color>(format, image, at, true);
 }
 
 template <typename Color>
-static void write_pixel(Image image, int3 at, Color color) {
-  store_pixel(image, at, encode(image->channel_type, from_rgba(image->channel_order, color)));
+DEFERRED static void write_pixel(Format format, Image image, int3 at, Color color) {
+  store_pixel(format, image, at, encode(type_of(format), from_rgba(order_of(format), color)));
 }
+
+} // namespace deferred

@@ -16,6 +16,11 @@ static int limit_index(uint sampler, int index, int size) {
   return (sampler & address_mask) == address_clamp ? index : clamped(index, 0, size - 1);
 }
 
+/// With CLK_ADDRESS_REPEAT only coordinates that OpenCL leaves undefined lead outside, but those must not fault either.
+static bool may_leave_image(uint sampler) {
+  return (sampler & address_mask) == address_clamp || (sampler & address_mask) == address_repeat;
+}
+
 /// A coordinate in pixels, with repetition undone.
 static float unnormalize(uint sampler, float s, int size) {
   if (!(sampler & normalized_coordinates))
@@ -57,26 +62,31 @@ static int3 nearest_pixel(Image image, uint sampler, Position at) {
 }
 
 template <int dimensions>
-static float4 interpolate(Image image, uint sampler, float3 at) {
+static float4 interpolate(Format format, Image image, uint sampler, float3 at) {
   const Span x = linear_span(sampler, at.x, image->width);
   const Span y = dimensions > 1 ? linear_span(sampler, at.y, image->height) : Span{};
   const Span z = dimensions > 2 ? linear_span(sampler, at.z, image->depth) : Span{layer_index(image, at.z)};
   const auto weight = [](Span span, bool second) { return second ? span.weight : 1 - span.weight; };
   float4 sum = 0;
-#pragma nounroll
+#pragma unroll
   for (int corner = 0; corner < 1 << dimensions; ++corner) {
     const int3 pixel = {corner & 1 ? x.second : x.first, corner & 2 ? y.second : y.first,
                         corner & 4 ? z.second : z.first};
     const float share = weight(x, corner & 1) * weight(y, corner & 2) * weight(z, corner & 4);
-    sum = __builtin_elementwise_fma(decode<float4>(image->channel_type, load_pixel(image, pixel)), float4(share), sum);
+    const uint4 raw = load_pixel(format, image, pixel, may_leave_image(sampler));
+    sum = __builtin_elementwise_fma(decode<float4>(type_of(format), raw), float4(share), sum);
   }
-  return to_rgba(image->channel_order, sum);
+  return to_rgba(order_of(format), sum);
 }
 
+namespace deferred {
+
 template <typename Color, int dimensions, typename Position>
-static Color sample(Image image, uint sampler, Position at) {
+DEFERRED static Color sample(Format format, Image image, uint sampler, Position at) {
   if constexpr (is_real<Color> && is_real<Position>)
     if (sampler & filter_linear)
-      return interpolate<dimensions>(image, sampler, at);
-  return read_pixel<Color>(image, nearest_pixel<dimensions>(image, sampler, at));
+      return interpolate<dimensions>(format, image, sampler, at);
+  return ::read_pixel<Color>(format, image, nearest_pixel<dimensions>(image, sampler, at), may_leave_image(sampler));
 }
+
+} // namespace deferred

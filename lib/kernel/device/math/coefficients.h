@@ -157,6 +157,17 @@ inline double scaled_erfc(double x) { // relative error 2^-53.4
                     0x1.21e9decb1b1ddp-29, -0x1.96bf46cc709a5p-28, -0x1.856e3b2f95b37p-30);
 }
 
+/// log2(1 + x) / x, for x in [-0.293, 0.4143]
+inline float short_log2_slope(float x) { // relative error 2^-19.8
+  return polynomial(x, 0x1.71548ep+0f, -0x1.715692p-1f, 0x1.ec2948p-2f, -0x1.6ffeb8p-2f, 0x1.2ecdecp-2f,
+                    -0x1.13cda2p-2f, 0x1.5f7a02p-3f);
+}
+
+/// (sin(r) - r) / r^3 with x = r^2, for x in [0, 2.56]
+inline float half_turn_sin_tail(float x) { // relative error 2^-27.0
+  return polynomial(x, -0x1.55554ap-3f, 0x1.110e88p-7f, -0x1.9f61c6p-13f, 0x1.5cefd2p-19f);
+}
+
 /// Their ratio is erf(r) / r, for x = r^2 and r up to 3.7
 inline float erf_numerator(float x) { // relative error 2^-22.6
   return polynomial(x, 0x1.20dd72p+0f, 0x1.16549cp-2f, 0x1.f576d4p-5f, 0x1.b6dde8p-8f, 0x1.04a26ep-12f);

@@ -4,7 +4,7 @@
     lib/kernel/device/math/fit.py | clang-format-22 --assume-filename=lib/x.h > lib/kernel/device/math/coefficients.h
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any, Callable
 
@@ -145,6 +145,10 @@ FITS = [
         lambda x: mp.one, {"double": 12}),
     Fit("scaled_erfc", "erfc(a) e^(a^2) (a + 3) with x = (a - 3) / (a + 3)", (-1, 0.81), scaled_erfc,
         lambda t: 1 / scaled_erfc(t), both(10, 23)),
+    # Shorter ones, for the native_ and half_ functions.
+    Fit("short_log2_slope", "log2(1 + x) / x", (-0.293, 0.4143), lambda x: mp.log1p(x) / mp.ln2 / x,
+        lambda x: x * mp.ln2 / mp.log1p(x), {"float": 7}),
+    replace(odd_tail("sin", mp.sin, 1.6, {"float": 4}), name="half_turn_sin_tail"),
 ]
 
 

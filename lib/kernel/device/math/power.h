@@ -112,7 +112,6 @@ static T rootn(T x, int n) {
   return n & 1 ? copysign(result, x) : result;
 }
 
-/// An estimate refined with multiplications needs about as many slots in vector code, and far more in scalar code.
 template <typename T>
 static T rsqrt(T x) {
   return 1 / sqrt(x);

@@ -9,6 +9,8 @@
 #define RARELY(condition) __builtin_expect(static_cast<bool>(condition), false)
 /// A function that is called once for each lane that needs it, and is not inlined.
 #define SLOW_PATH __attribute__((noinline, const))
+/// A function in the namespace `deferred`. The compiler inlines it late: see lib/compiler/workgroup/deferred_calls.cpp.
+#define DEFERRED __attribute__((noinline))
 
 namespace math {
 

@@ -62,12 +62,27 @@ SLOW_PATH static T far_remainder(T x) {
   return negative ? -remainder : remainder;
 }
 
+} // namespace math
+
+namespace deferred {
+
+/// The bits of the remainder, and the quadrant. A struct would be returned in memory, and such calls are not shared.
+template <typename T>
+DEFERRED __attribute__((const)) static Vector<Unsigned<T>, 2> reduce_angle(T x) {
+  math::Angle<T> angle = math::reduce_near_angle(x);
+  if (RARELY(math::fabs(x) > math::near_angle_limit<T>))
+    angle = {math::far_remainder(x), math::far_quadrant(x)};
+  return {math::bits(angle.remainder), angle.quadrant};
+}
+
+} // namespace deferred
+
+namespace math {
+
 template <typename T>
 static Angle<T> reduce_angle(T x) {
-  Angle<T> angle = reduce_near_angle(x);
-  if (RARELY(fabs(x) > near_angle_limit<T>))
-    angle = {far_remainder(x), far_quadrant(x)};
-  return angle;
+  const auto words = deferred::reduce_angle(x);
+  return {as<T>(Unsigned<T>{words.x}), words.y};
 }
 
 /// The angle |x| * pi.
@@ -100,8 +115,13 @@ static T cosine(Angle<T> angle) {
 }
 
 template <typename T>
+static T tangent_near_zero(T r) {
+  return fma(r * r * r, tan_tail(r * r), r);
+}
+
+template <typename T>
 static T tangent(Angle<T> angle) {
-  const T r = angle.remainder, near_zero = fma(r * r * r, tan_tail(r * r), r);
+  const T near_zero = tangent_near_zero(angle.remainder);
   return select(angle.quadrant & 1, -1 / near_zero, near_zero);
 }
 

@@ -20,6 +20,8 @@ Settings read_settings() {
           // The debugger and the exporter both want the kernels as they were written.
           .fusion = debug || exporting ? options::Fusion::Off : options::fusion(),
           .timeout_ns = static_cast<uint64_t>(options::timeout().count()),
+          // Checked and debugged code is not optimised for speed, so it has no use for facts.
+          .specialize = options::specialize() && !debug && !options::check(),
           // A check table holds addresses, and an exported launch runs at other ones.
           .check = options::check() && !exporting,
           // A debugger would stop in the extra runs too.

@@ -10,7 +10,7 @@ struct Settings {
   compiler::VectorizeMode vectorize;
   options::Fusion fusion;
   uint64_t timeout_ns; ///< for each launch; 0 for none
-  bool check, verify, debug, model_event_times;
+  bool specialize, check, verify, debug, model_event_times;
 };
 
 /// The options of the same names, less those that another one rules out.

@@ -77,7 +77,8 @@ ClResult<> LaunchBuilder::set_pointer(uint32_t index, uint64_t address) {
                      .buffer = svm->buffer,
                      .size = svm->size,
                      .access = declared(index).is_const ? Access::Read : Access::Write,
-                     .is_read_only = svm->is_read_only || declared(index).kind == ArgumentKind::ConstantPointer})
+                     .is_read_only = svm->is_read_only || declared(index).kind == ArgumentKind::ConstantPointer,
+                     .is_svm_pointer = true})
       .map([](uint64_t) {});
 }
 

@@ -106,7 +106,9 @@ std::string describe_abort(const Launch &launch, const Context &context, const r
   const auto failure = std::bit_cast<compiler::CheckFailure>(fault.detail);
   if (failure.kind < CheckKind::Read || failure.kind > CheckKind::Barrier)
     return "the kernel aborted";
-  const auto work_item = [&](uint64_t linear) { return "work-item " + describe_id(linear, launch.grid.local_size); };
+  const auto work_item = [&](uint64_t linear) {
+    return "work-item " + describe_id(linear, launch.device_grid().local_size);
+  };
   if (failure.kind == CheckKind::Barrier)
     return work_item(failure.work_item) + " waits at a barrier that " + work_item(failure.address) + " does not reach";
   return work_item(failure.work_item) + (failure.kind == CheckKind::Read ? " reads " : " writes ") +

@@ -16,9 +16,20 @@ compiler::WholeGrid as_whole(const Grid &grid) {
 
 } // namespace
 
-compiler::WholeGrid Launch::whole_grid() const { return part_of ? *part_of : as_whole(grid); }
+compiler::WholeGrid Launch::whole_grid() const {
+  if (part_of)
+    return *part_of;
+  compiler::WholeGrid whole = as_whole(device_grid());
+  whole.size = as_whole(grid).size;
+  return whole;
+}
 
-compiler::Variant Launch::variant() const { return variant_for(grid, part_of); }
+compiler::Variant Launch::variant() const {
+  compiler::Variant variant = variant_for(device_grid(), part_of);
+  for (size_t i = 0; padded && i < dimensions; ++i)
+    variant.padded[i] = padded->groups[i] * padded->local_size[i] != grid.groups[i] * grid.local_size[i];
+  return variant;
+}
 
 compiler::Variant variant_for(const Grid &grid, const std::optional<compiler::WholeGrid> &part_of) {
   const Settings &wanted = settings();

@@ -26,6 +26,7 @@ struct MemoryArgument {
   uint64_t address = 0;           ///< where that starts on the device, or in local memory
   Access access = Access::Write;
   bool is_read_only = false; ///< OpenCL forbids kernels to write to it; only checked kernels are stopped
+  bool is_svm_pointer = false;
 };
 
 struct Launch {
@@ -33,6 +34,9 @@ struct Launch {
   const Device &device() const { return kernel->program.device(); }
   /// What the kernel's calls of get_global_size and its kin answer from.
   compiler::WholeGrid whole_grid() const;
+  /// The work-groups that the device runs.
+  const Grid &device_grid() const { return padded ? *padded : grid; }
+  /// The general variant for this launch: it assumes nothing of the arguments.
   compiler::Variant variant() const;
 
   Kernel *kernel = nullptr; ///< the command's event keeps it alive
@@ -41,6 +45,7 @@ struct Launch {
   bool uses_printf = false;
   Grid grid;                                  ///< never empty
   std::optional<compiler::WholeGrid> part_of; ///< only in one of the launches of a non-uniform range
+  std::optional<Grid> padded;                 ///< other groups, which cover `grid` and may reach past it
   std::vector<std::byte> arguments;           ///< the block that the kernel reads
   std::vector<MemoryArgument> memory;
   std::vector<std::pair<uint32_t, rvx_image>> images; ///< each with its argument's offset in the block

@@ -1,6 +1,7 @@
 #include "launch/program.h"
 
 #include "base/settings.h"
+#include "launch/facts.h"
 #include "launch/observer.h"
 #include "rvx/compiler/compiler.h"
 #include "rvx/compiler/probe.h"
@@ -11,7 +12,8 @@
 
 namespace rvx::umd {
 
-ClResult<std::shared_ptr<const LoadedKernel>> LoadedKernel::load(AddressSpace &space, compiler::KernelCode code) {
+ClResult<std::shared_ptr<const LoadedKernel>> LoadedKernel::load(AddressSpace &space, compiler::KernelCode code,
+                                                                 compiler::ArgumentFacts facts) {
   std::shared_ptr<LoadedKernel> loaded(new LoadedKernel);
   static std::atomic<uint64_t> count;
   loaded->serial_ = ++count;
@@ -28,6 +30,7 @@ ClResult<std::shared_ptr<const LoadedKernel>> LoadedKernel::load(AddressSpace &s
   if (status != RVX_SUCCESS)
     return cl_failure(CL_OUT_OF_RESOURCES, rvxGetLastError());
   loaded->code_ = std::move(code);
+  loaded->facts_ = std::move(facts);
   for (const auto &observer : observers())
     observer->kernel_loaded(loaded);
   return loaded;
@@ -44,21 +47,58 @@ std::string LoadedKernel::source_line(rvxAddress pc) const {
   return {};
 }
 
-ClResult<const LoadedKernel *> Kernel::variant(const compiler::Variant &wanted) {
+ClResult<const LoadedKernel *> Kernel::variant(compiler::Variant wanted) {
   if (const auto *latest = latest_variant_.load(std::memory_order_acquire); latest && latest->first == wanted)
     return latest->second.get();
   const Lock lock(mutex_);
-  if (const auto known = variants_.find(wanted); known != variants_.end()) {
-    latest_variant_.store(&*known, std::memory_order_release);
-    return known->second.get();
-  }
+  // A launch without facts, such as the one that --verify compares with, says nothing of the application's.
+  if (!wanted.facts.empty())
+    wanted.facts = specializer_.choose(wanted.facts);
+  return find_or_load(wanted).map([&](const Variants::value_type *entry) {
+    latest_variant_.store(entry, std::memory_order_release);
+    return entry->second.get();
+  });
+}
+
+ClResult<const Kernel::Variants::value_type *> Kernel::find_or_load(const compiler::Variant &wanted) {
+  if (const auto known = variants_.find(wanted); known != variants_.end())
+    return &*known;
   auto loaded = program.prepare_globals().and_then(
       [&] { return program.compile_and_load(program.compiled(), info.name, wanted); });
+  if (loaded) {
+    RVX_LOG(Info, "loaded kernel `", name, "` for a local size of ", wanted.local_size[0], " x ", wanted.local_size[1],
+            " x ", wanted.local_size[2], describe_facts(wanted.facts, info), ": ", (*loaded)->code().remark);
+  } else if (!wanted.facts.empty()) {
+    compiler::Variant general = wanted;
+    general.facts.clear();
+    loaded = find_or_load(general).map([](const Variants::value_type *entry) { return entry->second; });
+  }
   if (!loaded)
     return pass_on(loaded);
-  RVX_LOG(Info, "loaded kernel `", name, "` for a local size of ", wanted.local_size[0], " x ", wanted.local_size[1],
-          " x ", wanted.local_size[2], ": ", (*loaded)->code().remark);
-  return (variants_[wanted] = std::move(*loaded)).get();
+  return &*variants_.emplace(wanted, std::move(*loaded)).first;
+}
+
+bool Kernel::has_code_for(const compiler::Variant &general) {
+  const auto shape_of = [](const compiler::Variant &variant) {
+    return std::tie(variant.local_size, variant.zero_offset, variant.small_grid, variant.vectorize, variant.padded);
+  };
+  const auto suits = [&](const Variants::value_type &entry) { return shape_of(entry.first) == shape_of(general); };
+  if (const auto *latest = latest_variant_.load(std::memory_order_acquire); latest && suits(*latest))
+    return true;
+  const Lock lock(mutex_);
+  const auto next = variants_.lower_bound(general);
+  return next != variants_.end() && suits(*next);
+}
+
+bool Kernel::admits_odd_local_size(const compiler::Size3 &local_size) {
+  constexpr size_t max_odd_local_sizes = 2;
+  const Lock lock(mutex_);
+  if (std::ranges::count(odd_local_sizes_, local_size) != 0)
+    return true;
+  if (odd_local_sizes_.size() == max_odd_local_sizes)
+    return false;
+  odd_local_sizes_.push_back(local_size);
+  return true;
 }
 
 ClResult<const LoadedKernel *> Kernel::probe(const compiler::Variant &wanted) {
@@ -96,7 +136,7 @@ Program::compile_and_load(const compiler::Program &source, std::string_view kern
   if (!code)
     return cl_failure(CL_OUT_OF_RESOURCES, code.error().log);
   return context_->space(context_->index_of(device_)).and_then([&](AddressSpace *space) {
-    return LoadedKernel::load(*space, std::move(*code));
+    return LoadedKernel::load(*space, std::move(*code), variant.facts);
   });
 }
 

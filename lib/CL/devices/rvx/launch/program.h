@@ -2,6 +2,7 @@
 #pragma once
 
 #include "launch/analysis.h"
+#include "launch/specializer.h"
 #include "memory/context.h"
 
 #include <deque>
@@ -11,9 +12,12 @@ namespace rvx::umd {
 /// A kernel.so on the device.
 class LoadedKernel {
 public:
-  static ClResult<std::shared_ptr<const LoadedKernel>> load(AddressSpace &space, compiler::KernelCode code);
+  static ClResult<std::shared_ptr<const LoadedKernel>> load(AddressSpace &space, compiler::KernelCode code,
+                                                            compiler::ArgumentFacts facts = {});
 
   const compiler::KernelCode &code() const { return code_; }
+  /// What the code relies on.
+  const compiler::ArgumentFacts &facts() const { return facts_; }
   AddressSpace &space() const { return *space_; }
   rvxModule module() const { return module_.get(); }
   rvxAddress entry() const { return entry_; }
@@ -30,6 +34,7 @@ private:
   LoadedKernel() = default;
 
   compiler::KernelCode code_;
+  compiler::ArgumentFacts facts_;
   AddressSpace *space_ = nullptr;
   std::shared_ptr<rvxContext_st> context_; ///< keeps the module's KMD context alive
   std::unique_ptr<rvxModule_st, decltype(&rvxModuleUnload)> module_{nullptr, rvxModuleUnload};
@@ -51,10 +56,16 @@ public:
   Kernel(Program &program, const compiler::KernelInfo &info, std::string name)
       : program(program), info(info), name(std::move(name)) {}
 
-  /// Compiles and loads the variant when it is first asked for.
-  ClResult<const LoadedKernel *> variant(const compiler::Variant &wanted);
-  /// The same for the kernel's probe: see rvx/compiler/probe.h.
+  /// Compiles and loads the variant when it is first asked for. `wanted.facts` are all that hold in a launch, and the
+  /// code relies on those that the Specializer chooses.
+  ClResult<const LoadedKernel *> variant(compiler::Variant wanted);
+  /// The same for the kernel's probe, which relies on no facts: see rvx/compiler/probe.h.
   ClResult<const LoadedKernel *> probe(const compiler::Variant &wanted);
+
+  /// Whether a variant is loaded that differs from `general` at most in its facts.
+  bool has_code_for(const compiler::Variant &general);
+  /// Whether a local size that few other launches would share may have a variant. Only the first few may.
+  bool admits_odd_local_size(const compiler::Size3 &local_size);
 
   /// Made when it is first asked for, since it copies the program's bitcode.
   const std::shared_ptr<KernelAnalysis> &analysis();
@@ -73,7 +84,11 @@ public:
 private:
   using Variants = std::map<compiler::Variant, std::shared_ptr<const LoadedKernel>>;
 
+  ClResult<const Variants::value_type *> find_or_load(const compiler::Variant &wanted) REQUIRES(mutex_);
+
   Mutex mutex_;
+  Specializer specializer_ GUARDED_BY(mutex_);
+  std::vector<compiler::Size3> odd_local_sizes_ GUARDED_BY(mutex_);
   Variants variants_ GUARDED_BY(mutex_), probes_ GUARDED_BY(mutex_);
   /// The entry of `variants_` that was asked for last. Every launch asks, and mostly for the same one as before.
   std::atomic<const Variants::value_type *> latest_variant_ = nullptr;

@@ -143,7 +143,7 @@ ClResult<> StagedLaunch::stage_arguments(const Context &context) {
   if (outcome && (!images.empty() || settings().check))
     outcome = stage_tables(*this, context, header);
   std::memcpy(arguments.data(), &header, sizeof header);
-  if (part_of || grid.offset != compiler::Size3{}) {
+  if (part_of || padded || grid.offset != compiler::Size3{}) {
     const compiler::WholeGrid whole = whole_grid();
     arguments.resize(compiler::whole_grid_offset(arguments.size()));
     append<compiler::WholeGrid>(arguments, {&whole, 1});
@@ -158,8 +158,8 @@ rvxLaunchConfig StagedLaunch::config() {
                          .argument_bytes = arguments.size(),
                          .timeout_ns = settings().timeout_ns * parts,
                          .hart_times = hart_times.empty() ? nullptr : hart_times.data()};
-  std::ranges::copy(grid.groups, config.num_groups);
-  std::ranges::copy(grid.local_size, config.local_size);
+  std::ranges::copy(device_grid().groups, config.num_groups);
+  std::ranges::copy(device_grid().local_size, config.local_size);
   std::ranges::copy(grid.offset, config.global_offset);
   return config;
 }

@@ -52,7 +52,7 @@ public:
   void wait_for_earlier_launches() { submit({}); }
 
   void run() {
-    const Grid &grid = launch_.grid;
+    const Grid &grid = launch_.device_grid();
     rvx_serial_launch request{launch_.code->entry(), arguments_.place().address, {.work_dim = grid.dimensions}};
     std::ranges::copy(grid.groups, request.context.num_groups);
     std::ranges::copy(grid.local_size, request.context.local_size);
@@ -140,10 +140,10 @@ capture::Launch describe(const Launch &launch) {
   capture::Launch captured{.kernel = launch.name(),
                            .description = fs::absolute(description),
                            .elf = launch.code->code().elf,
-                           .dimensions = launch.grid.dimensions,
-                           .groups = launch.grid.groups,
-                           .local_size = launch.grid.local_size,
-                           .offset = launch.grid.offset,
+                           .dimensions = launch.device_grid().dimensions,
+                           .groups = launch.device_grid().groups,
+                           .local_size = launch.device_grid().local_size,
+                           .offset = launch.device_grid().offset,
                            .stack_bytes = launch.code->code().stack_bytes,
                            .local_bytes = info.static_local_bytes};
   for (const compiler::ArgumentInfo &argument : info.arguments)

@@ -27,10 +27,10 @@ std::string describe_work_item(const Launch &launch, const ProbeEvent &event) {
   const compiler::WholeGrid whole = launch.whole_grid();
   uint64_t rest = event.group, group = 0, stride = 1;
   for (size_t dimension = 0; dimension < 3; stride *= whole.groups[dimension++]) {
-    group += stride * (whole.first_group[dimension] + rest % launch.grid.groups[dimension]);
-    rest /= launch.grid.groups[dimension];
+    group += stride * (whole.first_group[dimension] + rest % launch.device_grid().groups[dimension]);
+    rest /= launch.device_grid().groups[dimension];
   }
-  return "work-item " + describe_id(event.work_item, launch.grid.local_size) + " of group " +
+  return "work-item " + describe_id(event.work_item, launch.device_grid().local_size) + " of group " +
          describe_id(group, whole.groups) + (writes(event) ? " writes" : " reads");
 }
 

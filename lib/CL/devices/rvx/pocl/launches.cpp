@@ -1,6 +1,9 @@
 #include "pocl/launches.h"
 
+#include "base/settings.h"
 #include "launch/builder.h"
+#include "launch/facts.h"
+#include "launch/padding.h"
 #include "pocl/objects.h"
 
 #include <cstring>
@@ -62,8 +65,47 @@ ClResult<> set_argument(LaunchBuilder &builder, uint32_t index, ArgumentKind kin
   }
 }
 
-ClResult<> check_and_compile(Kernel &kernel, const pocl_argument *arguments, const Grid &full_groups,
-                             const Size3 &leftover) {
+/// Gives a new launch its kernel and its grid.
+void place_launch(Launch &launch, Kernel &kernel, const Grid &grid, const std::optional<compiler::WholeGrid> &part_of) {
+  launch.kernel = &kernel;
+  launch.uses_printf = kernel.info.uses_printf;
+  launch.grid = grid;
+  launch.part_of = part_of;
+  if (!part_of)
+    launch.padded = padded_grid(kernel, grid);
+}
+
+/// Then its arguments, and the code that suits them.
+ClResult<> complete_launch(Launch &launch, cl_command_queue queue, const pocl_argument *arguments) {
+  const compiler::KernelInfo &info = launch.kernel->info;
+  Context &context = context_of(queue->context);
+  LaunchBuilder builder(launch, context);
+  for (uint32_t index = 0; index < info.arguments.size(); ++index)
+    if (auto set = set_argument(builder, index, info.arguments[index].kind, arguments[index], queue->device); !set)
+      return set;
+  const auto find_code = [&] {
+    compiler::Variant variant = launch.variant();
+    if (settings().specialize && info.optimize)
+      variant.facts = facts_of(launch, context);
+    return launch.kernel->variant(std::move(variant));
+  };
+  auto code = find_code();
+  if (!code && std::exchange(launch.padded, std::nullopt))
+    code = find_code();
+  return code.map([&](const LoadedKernel *found) { launch.code = found; });
+}
+
+/// A kernel that has been compiled for a grid can be compiled for other arguments too, so those wait for the
+/// submission.
+ClResult<> compile_for(Kernel &kernel, cl_command_queue queue, const pocl_argument *arguments, const Grid &grid,
+                       const std::optional<compiler::WholeGrid> &part_of = std::nullopt) {
+  Launch launch;
+  place_launch(launch, kernel, grid, part_of);
+  return kernel.has_code_for(launch.variant()) ? ClResult<>() : complete_launch(launch, queue, arguments);
+}
+
+ClResult<> check_and_compile(Kernel &kernel, cl_command_queue queue, const pocl_argument *arguments,
+                             const Grid &full_groups, const Size3 &leftover) {
   const std::vector<RangePart> parts =
       leftover == Size3{} ? std::vector<RangePart>() : split_range(full_groups, leftover);
   const Grid &largest = parts.empty() ? full_groups : parts.back().grid;
@@ -78,10 +120,10 @@ ClResult<> check_and_compile(Kernel &kernel, const pocl_argument *arguments, con
     return checked;
 
   if (parts.empty())
-    return kernel.variant(variant_for(full_groups)).map([](const LoadedKernel *) {});
+    return compile_for(kernel, queue, arguments, full_groups);
   for (const RangePart &part : parts)
-    if (auto code = kernel.variant(variant_for(part.grid, part.whole)); !code)
-      return pass_on(code);
+    if (ClResult<> compiled = compile_for(kernel, queue, arguments, part.grid, part.whole); !compiled)
+      return compiled;
   return {};
 }
 
@@ -99,7 +141,7 @@ cl_int check_launch(cl_command_queue queue, cl_kernel handle, const pocl_argumen
   Kernel &kernel = KernelData::of(handle, queue->device).kernel;
   const ClResult<> checked =
       &kernel.program.device() == &device_of(queue->device)
-          ? check_and_compile(kernel, arguments, full_groups, leftover)
+          ? check_and_compile(kernel, queue, arguments, full_groups, leftover)
           : cl_failure(CL_INVALID_PROGRAM_EXECUTABLE, "this device's build lacks it, or gives it other arguments or "
                                                       "another required work-group size than the program's last build");
   if (checked)
@@ -121,21 +163,9 @@ std::vector<RangePart> parts_of(const _cl_command_run &run) {
 ClResult<> build_launch(Launch &launch, cl_command_queue queue, const _cl_command_run &run, const Grid &grid,
                         const std::optional<compiler::WholeGrid> &part_of) {
   const KernelData &data = KernelData::of(run.kernel, queue->device);
-  const compiler::KernelInfo &info = data.kernel.info;
-  auto code = data.kernel.variant(variant_for(grid, part_of));
-  if (!code)
-    return pass_on(code);
-  launch.kernel = &data.kernel;
-  launch.code = *code;
   launch.label = data.label;
-  launch.uses_printf = info.uses_printf;
-  launch.grid = grid;
-  launch.part_of = part_of;
-  LaunchBuilder builder(launch, context_of(queue->context));
-  for (uint32_t index = 0; index < info.arguments.size(); ++index)
-    if (auto set = set_argument(builder, index, info.arguments[index].kind, run.arguments[index], queue->device); !set)
-      return set;
-  return {};
+  place_launch(launch, data.kernel, grid, part_of);
+  return complete_launch(launch, queue, run.arguments);
 }
 
 } // namespace rvx::umd

@@ -81,8 +81,8 @@ Result<Submitter::JobPtr, cl_int> Executor::submit(const Command &command, Submi
     return tl::make_unexpected(staged.error().code);
   }
   StagedLaunch &launch = work.launch();
-  RVX_LOG(Debug, "queue ", queue_id, " submits `", launch.name(), "`: ", launch.grid.group_count(), " groups of ",
-          launch.grid.items_per_group());
+  RVX_LOG(Debug, "queue ", queue_id, " submits `", launch.name(), "`: ", launch.device_grid().group_count(),
+          " groups of ", launch.device_grid().items_per_group());
   return submitter.submit(launch.config(), launch.space->kmd().get(), std::move(earlier), command.event().get());
 }
 

@@ -11,4 +11,11 @@ namespace rvx::compiler {
 Size3 choose_local_size(const Size3 &global, unsigned harts, uint64_t max_items, const KernelInfo &kernel,
                         const Target &target);
 
+/// For a kernel that cannot tell how its work-items are grouped: extents that are powers of two, and need not divide
+/// `global`. Launches of any size share a few of these, on grids that are padded to whole groups.
+Size3 choose_padded_local_size(const Size3 &global, unsigned harts, uint64_t max_items, const Target &target);
+
+/// Whether `local` leaves most lanes or most harts idle, where `padded` would not.
+bool is_much_slower(const Size3 &local, const Size3 &padded, const Size3 &global, unsigned harts, const Target &target);
+
 } // namespace rvx::compiler

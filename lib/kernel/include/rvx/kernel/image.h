@@ -48,6 +48,13 @@ inline constexpr ChannelType channel_types[] = {snorm_int8,     snorm_int16,    
                                                 signed_int8,    signed_int16,   signed_int32, unsigned_int8,
                                                 unsigned_int16, unsigned_int32, half_float,   single_float};
 
+/// A channel order and a channel type in one word.
+using Format = uint32_t;
+
+constexpr Format format_of(uint32_t order, uint32_t type) { return type << 16 | order; }
+constexpr uint32_t order_of(Format format) { return format & 0xFFFF; }
+constexpr uint32_t type_of(Format format) { return format >> 16; }
+
 constexpr unsigned channel_count(uint32_t order) {
   if (order == order_r || order == order_a)
     return 1;
