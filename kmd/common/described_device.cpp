@@ -80,6 +80,8 @@ std::optional<uint64_t> DescribedDevice::attribute(rvxDeviceAttribute attribute)
     return description_.vlen;
   case RVX_ATTRIBUTE_VENDOR_ID:
     return description_.vendor_id;
+  case RVX_ATTRIBUTE_IS_GPU:
+    return description_.is_gpu;
   case RVX_ATTRIBUTE_LOCAL_MEMORY_BYTES:
     return description_.local_memory_bytes;
   case RVX_ATTRIBUTE_STACK_BYTES:

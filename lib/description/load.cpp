@@ -30,7 +30,11 @@ Result<Device> load_file(const fs::path &path) {
   }
   if (settings.size() > most_settings)
     return failure("--set is given too often; keep to " + std::to_string(most_settings) + " settings");
-  return read_file(path, largest_file).and_then([&](const std::string &text) { return parse(text, path, settings); });
+  Result<Device> device =
+      read_file(path, largest_file).and_then([&](const std::string &text) { return parse(text, path, settings); });
+  if (const options::DeviceType type = options::device_type(); device && type != options::DeviceType::Auto)
+    device->is_gpu = type == options::DeviceType::Gpu;
+  return device;
 }
 
 } // namespace

@@ -23,7 +23,7 @@ constexpr std::string_view top_level_keys[] = {
     "local_memory", "stack_memory", "paging", "host_mapping", "sysroot", "toolchain", "builtins", "kernel", "csr",
     "max_work_group_size", "backend", "attach", "clock", "datapath_width", "issue_width", "window",
     "mispredict_penalty", "cost", "l1", "l2", "l3", "l4", "misses_in_flight", "prefetch_lines", "memory_latency",
-    "memory_bandwidth"};
+    "memory_bandwidth", "type"};
 // clang-format on
 
 /// Whether a key takes a unit, and `value` looks like a number with one.
@@ -76,6 +76,13 @@ void check_version(const toml::table &root) {
                   "format version " + std::to_string(*version) +
                       " is newer than this release reads; upgrade pocl-rvx, " +
                       "or write version = " + std::to_string(format_version)};
+}
+
+void read_type(const Table &table, Device &device) {
+  const std::string type = lower_case(trimmed(table.text("type").value_or("accelerator")));
+  if (type != "accelerator" && type != "gpu")
+    table.refuse("type", "unknown type " + quote(type) + "; write \"accelerator\" or \"gpu\"");
+  device.is_gpu = type == "gpu";
 }
 
 void read_topology(const Table &table, Device &device) {
@@ -231,6 +238,7 @@ Device read_device(std::string_view text, const std::filesystem::path &path,
   device.name = table.text("name").value_or(path.stem().string());
   device.vendor = table.text("vendor").value_or(device.vendor);
   device.vendor_id = table.number("vendor_id", 0, UINT32_MAX).value_or(0);
+  read_type(table, device);
   read_topology(table, device);
   const Cpu *cpu = read_cpu(table);
   read_instruction_set(table, cpu, device);

@@ -57,6 +57,7 @@ void print_device(int ordinal) {
   row("description") << text(RVX_STRING_DESCRIPTION);
   row("backend") << text(RVX_STRING_BACKEND);
   row("vendor") << text(RVX_STRING_VENDOR) << ", id 0x" << std::hex << number(RVX_ATTRIBUTE_VENDOR_ID) << std::dec;
+  row("type") << (number(RVX_ATTRIBUTE_IS_GPU) ? "gpu" : "accelerator");
   row("clusters") << number(RVX_ATTRIBUTE_CLUSTERS);
   row("cores per cluster") << number(RVX_ATTRIBUTE_CORES_PER_CLUSTER);
   row("ISA") << text(RVX_STRING_ISA);

@@ -56,11 +56,11 @@ int become_program(const std::vector<std::string> &program) {
   return status;
 }
 
-int run_program(const std::vector<std::string> &program) {
+int wait_for_program(const std::vector<std::string> &program) {
   signal(SIGCHLD, SIG_DFL); // if our parent left it ignored, waitpid would get no status
   const pid_t child = fork();
   if (child < 0)
-    return fail("cannot run " + program[0] + ": " + last_error());
+    return W_EXITCODE(fail("cannot run " + program[0] + ": " + last_error()), 0);
   if (child == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     _exit(become_program(program));
@@ -73,7 +73,7 @@ int run_program(const std::vector<std::string> &program) {
     if (sender->si_code != SI_KERNEL) // the terminal sends its signals to the program too
       pass_signal_on(signal);
   };
-  constexpr int signals[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
+  constexpr int signals[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGALRM};
   for (const int each : signals)
     sigaction(each, &pass_on, nullptr);
   int status = 0;
@@ -81,7 +81,18 @@ int run_program(const std::vector<std::string> &program) {
   running_program = 0;
   for (const int each : signals)
     signal(each, SIG_DFL);
-  return shell_status(status);
+  return status;
+}
+
+int run_program(const std::vector<std::string> &program) { return shell_status(wait_for_program(program)); }
+
+int end_like(int wait_status) {
+  if (WIFSIGNALED(wait_status)) {
+    prctl(PR_SET_DUMPABLE, 0); // a core file of ours would replace the program's
+    signal(WTERMSIG(wait_status), SIG_DFL);
+    raise(WTERMSIG(wait_status));
+  }
+  return shell_status(wait_status);
 }
 
 TemporaryFolder::TemporaryFolder() {

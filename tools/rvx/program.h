@@ -21,6 +21,13 @@ int become_program(const std::vector<std::string> &program);
 /// end the program and not this process, which can then still report and clean up.
 int run_program(const std::vector<std::string> &program);
 
+/// The same, but returns the status from waitpid.
+int wait_for_program(const std::vector<std::string> &program);
+
+/// If a signal ended the program, ends this process by the same one: a shell stops its script after Ctrl-C only then.
+/// Otherwise returns the program's exit status.
+int end_like(int wait_status);
+
 /// A private folder. The destructor removes it, with everything in it.
 class TemporaryFolder {
 public:

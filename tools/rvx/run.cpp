@@ -1,10 +1,11 @@
 #include "endpoint.h"
+#include "error_summary.h"
 #include "program.h"
 #include "rvx/support/options.h"
 #include "subcommand.h"
 
 #include <CLI/CLI.hpp>
-#include <fstream>
+#include <iostream>
 #include <optional>
 
 namespace rvx::tool {
@@ -41,18 +42,20 @@ Result<> select_remote_devices(const std::vector<std::string> &remotes) {
   return {};
 }
 
-/// The driver creates a file at the first fault or difference, in the program or in any process that it starts.
-int run_and_watch_for_errors(const std::vector<std::string> &program, int error_status) {
-  const std::string outer_file = options::error_file();
-  const TemporaryFolder folder;
-  const std::filesystem::path file = folder.path() / "error";
-  options::error_file.set(file);
-  const int status = run_program(program);
-  if (!std::filesystem::exists(file))
-    return status;
-  if (!outer_file.empty()) // this runs under another `rvx run --error-exitcode`
-    std::ofstream(outer_file, std::ios::app).flush();
-  return error_status;
+/// Programs that never look at their events go on with stale data after a fault, and end as if all were well.
+int run_and_summarize(const std::vector<std::string> &program, std::optional<int> error_status) {
+  int wait_status = 0;
+  {
+    const ErrorSummary errors;
+    if (error_status)
+      errors.require_file();
+    wait_status = wait_for_program(program);
+    const std::string summary = errors.collect();
+    std::cerr << summary;
+    if (error_status)
+      return summary.empty() ? shell_status(wait_status) : *error_status;
+  }
+  return end_like(wait_status);
 }
 
 Action declare(CLI::App &command) {
@@ -63,8 +66,7 @@ Action declare(CLI::App &command) {
   command.add_flag("--check", check,
                    "Report out-of-bounds, misaligned and read-only accesses, and barriers that only some items reach");
   command.add_flag("--verify", verify, "Run each launch as plain scalar code too, and report any difference in memory");
-  command
-      .add_option("--error-exitcode", error_status, "Exit with N if a kernel faulted or --verify found a difference")
+  command.add_option("--error-exitcode", error_status, "Exit with N if a kernel failed or --verify found a difference")
       ->type_name("N")
       ->check(CLI::Range(0, 255));
   command
@@ -90,7 +92,7 @@ Action declare(CLI::App &command) {
       options::check.set("1");
     if (verify)
       options::verify.set("1");
-    return error_status ? run_and_watch_for_errors(program, *error_status) : become_program(program);
+    return run_and_summarize(program, error_status);
   };
 }
 

@@ -84,6 +84,7 @@ typedef enum rvxDeviceAttribute {
   RVX_ATTRIBUTE_STATED_CLOCK_HZ = 28,
   RVX_ATTRIBUTE_STATED_CACHE_BYTES = 29, ///< of one instance of the last level
   RVX_ATTRIBUTE_STATED_CACHE_LINE_BYTES = 30,
+  RVX_ATTRIBUTE_IS_GPU = 31, ///< 1: OpenCL offers the device as a GPU, and not as an accelerator
   /// 1: the harts' own counters give `cycles`, `hart_cycles` and `harts` of rvxLaunchTiming. Never with TIMING.
   RVX_ATTRIBUTE_MEASURED_CYCLES = 40,
 } rvxDeviceAttribute;

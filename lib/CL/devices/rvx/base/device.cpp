@@ -100,6 +100,7 @@ Result<std::unique_ptr<Device>> Device::open(int ordinal) {
   device->name = std::string_view(name).starts_with("rvx") ? name : std::string("rvx ") + name;
   device->vendor = ask.text(RVX_STRING_VENDOR);
   device->vendor_id = ask.number(RVX_ATTRIBUTE_VENDOR_ID);
+  device->is_gpu = ask.number(RVX_ATTRIBUTE_IS_GPU);
   device->cores_per_cluster = ask.number(RVX_ATTRIBUTE_CORES_PER_CLUSTER);
   device->harts = ask.number(RVX_ATTRIBUTE_CLUSTERS) * device->cores_per_cluster;
   device->why_no_counters = ask.text(RVX_STRING_NO_COUNTERS);

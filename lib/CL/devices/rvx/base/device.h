@@ -35,6 +35,7 @@ struct Device {
   rvxDevice kmd = nullptr;
   std::string name, vendor;
   uint32_t vendor_id = 0;
+  bool is_gpu = false;
   unsigned harts = 0, cores_per_cluster = 0;
   uint64_t max_group_items = 0;
   compiler::Size3 max_group_size{};

@@ -9,7 +9,10 @@ namespace rvx::umd {
 /// depends on it, so a profile shows what would have happened without one.
 class Explainer {
 public:
-  static bool is_wanted() { return !observers().empty() && settings().fusion != options::Fusion::Off; }
+  static bool is_wanted() {
+    return std::ranges::any_of(observers(), &Observer::wants_fusion_reasons) &&
+           settings().fusion != options::Fusion::Off;
+  }
 
   /// The launches from `first` to `last` run as one. An empty reason stands for whatever came between them and the
   /// launch before.

@@ -113,21 +113,38 @@ std::string describe_abort(const Launch &launch, const Context &context, const r
          std::to_string(failure.bytes) + " bytes, " + describe_checked_access(launch, context, fault, failure);
 }
 
-std::string describe_cause(const Launch &launch, const Context &context, const rvxFault &fault) {
-  const auto access = [&](const std::string &what) {
-    const std::string at = what + " at address " + hex(fault.address) + ", ";
-    return at + (fault.address < null_region_bytes ? "through a null pointer"
-                                                   : describe_neighbourhood(launch, context, fault, fault.address));
-  };
+const char *kind_of(const rvxFault &fault) {
   switch (fault.cause) {
   case RVX_FAULT_LOAD:
-    return access("invalid read");
+    return "invalid read";
   case RVX_FAULT_STORE:
-    return access("invalid write");
+    return "invalid write";
   case RVX_FAULT_READ_ONLY:
-    return access("write to read-only memory");
+    return "write to read-only memory";
   case RVX_FAULT_MISALIGNED:
-    return access("misaligned atomic or access");
+    return "misaligned atomic or access";
+  case RVX_FAULT_STACK_OVERFLOW:
+    return "stack overflow";
+  case RVX_FAULT_TIMEOUT:
+    return "timeout";
+  case RVX_FAULT_FETCH:
+  case RVX_FAULT_ILLEGAL_INSTRUCTION:
+  case RVX_FAULT_BREAKPOINT:
+    return "trap";
+  default:
+    return "abort or failed check";
+  }
+}
+
+std::string describe_cause(const Launch &launch, const Context &context, const rvxFault &fault) {
+  switch (fault.cause) {
+  case RVX_FAULT_LOAD:
+  case RVX_FAULT_STORE:
+  case RVX_FAULT_READ_ONLY:
+  case RVX_FAULT_MISALIGNED:
+    return std::string(kind_of(fault)) + " at address " + hex(fault.address) + ", " +
+           (fault.address < null_region_bytes ? "through a null pointer"
+                                              : describe_neighbourhood(launch, context, fault, fault.address));
   case RVX_FAULT_FETCH:
     return "jump to address " + hex(fault.address) + ", which holds no code";
   case RVX_FAULT_ILLEGAL_INSTRUCTION:
@@ -158,6 +175,10 @@ std::string describe_source(const LoadedKernel &code, const rvxFault &fault) {
 std::string describe_id(uint64_t linear, const compiler::Size3 &size) {
   return "(" + std::to_string(linear % size[0]) + ", " + std::to_string(linear / size[0] % size[1]) + ", " +
          std::to_string(linear / size[0] / size[1]) + ")";
+}
+
+std::string classify_fault(const Launch &launch, const rvxFault &fault) {
+  return "kernel `" + launch.name() + "` failed" + describe_source(*launch.code, fault) + ": " + kind_of(fault);
 }
 
 std::string describe_fault(const Launch &launch, const Context &context, const rvxFault &fault) {

@@ -30,10 +30,13 @@ public:
   virtual void launch_ended(uint64_t /*queue_id*/, const StagedLaunch &, const LaunchEnd * /*end*/) {}
 
   virtual void transfer_ended(uint64_t /*queue_id*/, const Transfer &, uint64_t /*start_ns*/, uint64_t /*end_ns*/) {}
+  /// Whether it listens to `not_fused`. Finding the reasons takes time.
+  virtual bool wants_fusion_reasons() const { return false; }
   /// Two launches that follow each other in a queue stay apart.
   virtual void not_fused(const std::string & /*first*/, const std::string & /*second*/, std::string_view /*reason*/) {}
-  /// A kernel has faulted or the device was lost, and the application is being told.
-  virtual void kernel_failed() {}
+  /// A launch has failed, and the application is being told. `failure` is the same for each launch that fails in this
+  /// way. Returns whether the observer has counted it as a repeat, which then needs no report on stderr.
+  virtual bool kernel_failed(const std::string & /*failure*/) { return false; }
 };
 
 /// Called once, before the first device opens.

@@ -24,6 +24,10 @@ ClResult<AddressSpace *> Context::space(size_t device_index) {
 
 void Context::report(const std::string &message) const {
   RVX_LOG(Error, message);
+  call_back(message);
+}
+
+void Context::call_back(const std::string &message) const {
   if (callback_)
     callback_(message);
 }

@@ -20,6 +20,8 @@ public:
 
   /// Tells the application of an error, through its callback and on stderr.
   void report(const std::string &message) const;
+  /// Only through its callback.
+  void call_back(const std::string &message) const;
 
 private:
   const std::vector<const Device *> devices_;

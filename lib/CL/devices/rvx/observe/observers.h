@@ -17,10 +17,11 @@ std::unique_ptr<Observer> make_exporter();
 /// `rvx debug`: with RVX_DEBUG_FOLDER, gives the debugger each kernel's source and symbols.
 std::unique_ptr<Observer> make_debugger_link();
 
-/// `rvx run --error-exitcode`: with RVX_ERROR_FILE, calls `mark_error` when a kernel fails.
-std::unique_ptr<Observer> make_error_marker();
-/// Creates the file that RVX_ERROR_FILE names, if any. That is how `rvx` learns of an error in any process.
-void mark_error();
+/// `rvx run`: with RVX_ERROR_FILE, records each launch that fails, and folds the reports that repeat.
+std::unique_ptr<Observer> make_failure_counter();
+/// Adds a line to the file that RVX_ERROR_FILE names. That is how `rvx` learns of an error in any process. False if
+/// there is no such file, or it cannot be written.
+bool record_error(std::string text);
 
 /// Those that are in use.
 std::vector<std::unique_ptr<Observer>> make_observers();

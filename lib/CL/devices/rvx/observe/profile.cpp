@@ -172,6 +172,8 @@ public:
             {"bytes", transfer.region.bytes()}});
   }
 
+  bool wants_fusion_reasons() const override { return true; }
+
   void not_fused(const std::string &first, const std::string &second, std::string_view reason) override {
     const Lock lock(mutex_);
     record({{"kind", "not_fused"}, {"first", first}, {"second", second}, {"reason", reason}});

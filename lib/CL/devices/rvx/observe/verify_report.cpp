@@ -61,7 +61,7 @@ void count_unverified(const Launch &launch, std::string_view reason) {
 
 void report_difference(const Launch &launch, const std::vector<std::string> &places, const Explanation &explanation) {
   count_verified(launch);
-  mark_error();
+  record_error("kernel `" + launch.name() + "` differs from scalar code");
   const Lock lock(tally.mutex);
   tally.different += launch.parts;
   tally.unexplained += explanation.is_in_kernel ? 0 : launch.parts;

@@ -58,13 +58,14 @@ std::vector<cl_name_version> extensions_of(const compiler::Target &target, bool 
 void describe_identity(const Device &device, cl_device_id id) {
   static cl_bool available = CL_TRUE;
   id->available = &available;
-  id->type = CL_DEVICE_TYPE_ACCELERATOR;
+  id->type = device.is_gpu ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_ACCELERATOR;
   id->short_name = "rvx";
   id->long_name = device.name.c_str();
   id->vendor = device.vendor.c_str();
   id->vendor_id = device.vendor_id;
   id->profile = "FULL_PROFILE";
-  id->version = keep("OpenCL 3.0 pocl-rvx " + device.target.isa).c_str();
+  // darktable takes a device with "pocl" in its version for PoCL's CPU device, and refuses it.
+  id->version = keep((device.is_gpu ? "OpenCL 3.0 rvx " : "OpenCL 3.0 pocl-rvx ") + device.target.isa).c_str();
   id->version_as_int = 300;
   id->version_as_cl = CL_MAKE_VERSION(3, 0, 0);
   // The form that the specification prescribes, with the date that means "never submitted".

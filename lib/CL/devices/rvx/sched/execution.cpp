@@ -28,15 +28,21 @@ cl_int event_status(const LaunchEnd &end) {
   }
 }
 
-void report_not_started(const Context &context, const Command &command, const std::string &cause) {
-  if (command.kind() != Command::Kind::Proxy)
-    context.report("kernel `" + command.launch()->name() + "` could not be started: " + cause);
+/// `kind` is the part of the message that is the same for each launch that fails in this way.
+void report_kernel_failure(const Context &context, const std::string &kind, const std::string &message) {
+  bool is_repeat = false;
+  for (const auto &observer : observers())
+    is_repeat |= observer->kernel_failed(kind);
+  if (is_repeat)
+    context.call_back(message);
+  else
+    context.report(message);
 }
 
-void report_kernel_failure(const Context &context, const std::string &message) {
-  for (const auto &observer : observers())
-    observer->kernel_failed();
-  context.report(message);
+void report_not_started(const Context &context, const Command &command, const std::string &cause) {
+  const std::string kind = "kernel `" + command.launch()->name() + "` could not be started";
+  if (command.kind() != Command::Kind::Proxy)
+    report_kernel_failure(context, kind, kind + ": " + cause);
 }
 
 } // namespace
@@ -107,9 +113,10 @@ Outcome Executor::conclude(const Command &command, const LaunchEnd &end, bool is
   launch.unstage(*context);
   if (end.faulted()) {
     if (const std::optional<Launch> faulty = work.attribute_fault(end.result.fault))
-      report_kernel_failure(*context, describe_fault(*faulty, *context, end.result.fault));
+      report_kernel_failure(*context, classify_fault(*faulty, end.result.fault),
+                            describe_fault(*faulty, *context, end.result.fault));
   } else if (is_first_loss) {
-    report_kernel_failure(*context,
+    report_kernel_failure(*context, "kernel `" + launch.name() + "` lost its device",
                           "kernel `" + launch.name() + "` failed with the commands queued behind it: " + end.message);
   } else if (!end.was_in_ring && !was_skipped) {
     report_not_started(*context, command, end.message);

@@ -83,6 +83,7 @@ struct Device {
   std::string name;
   std::string vendor = "pocl-rvx";
   uint32_t vendor_id = 0;
+  bool is_gpu = false;   ///< OpenCL offers it as a GPU, and not as an accelerator
   unsigned clusters = 0; ///< 0: the KMD chooses by the host's cores
   unsigned cores = 0;    ///< in each cluster; 0 as for `clusters`
   unsigned max_work_group_size = 4096;
