@@ -25,7 +25,8 @@ bool may_fault(const Pattern &pattern, uint64_t address, const Range &allowed) {
          !is_aligned(pattern, address);
 }
 
-bool launch_may_fail(const Statement &launch) {
+/// Null if every access is proved to be safe.
+const Pattern *first_unproved(const Statement &launch) {
   const auto in_buffer = [&](const Pattern &pattern) {
     const Argument &argument = launch.arguments[pattern.argument];
     return may_fault(pattern, argument.value, argument.allocation);
@@ -35,9 +36,11 @@ bool launch_may_fail(const Statement &launch) {
         pattern.variable_bytes ? pattern.variable_bytes : launch.arguments[pattern.argument].local_bytes;
     return may_fault(pattern, 0, {0, bytes});
   };
-  return launch.may_time_out || launch.summary->may_fault ||
-         std::ranges::any_of(launch.footprint->patterns, in_buffer) ||
-         std::ranges::any_of(launch.footprint->own_patterns, in_own_memory);
+  const auto &shared = launch.footprint->patterns, &own = launch.footprint->own_patterns;
+  if (const auto found = std::ranges::find_if(shared, in_buffer); found != shared.end())
+    return &*found;
+  const auto found = std::ranges::find_if(own, in_own_memory);
+  return found == own.end() ? nullptr : &*found;
 }
 
 } // namespace
@@ -54,9 +57,7 @@ Dependences::Dependences(std::span<const Statement> statements)
 
 void Dependences::add_launch(uint32_t index) {
   const Statement &launch = statements_[index];
-  may_fail_[index] = launch_may_fail(launch);
-  if (launch.summary->has_loose_math)
-    obstacles_[index] = "relaxed math would round differently in a merged kernel";
+  may_fail_[index] = launch.may_time_out || launch.summary->may_fault || first_unproved(launch);
   touches_[index].reserve(launch.footprint->patterns.size());
   for (const Pattern &pattern : launch.footprint->patterns) {
     const Argument &argument = launch.arguments[pattern.argument];
@@ -64,30 +65,37 @@ void Dependences::add_launch(uint32_t index) {
     const Interval inside = intersect(wanted, {argument.allocation.begin, Wide(argument.allocation.end) - 1});
     // A launch that is likely to fault runs by itself, so that its fault cannot interrupt other launches.
     if (inside.empty() || (pattern.is_exact && (inside.low != wanted.low || inside.high != wanted.high)))
-      obstacles_[index] = "an access may lie outside its buffer";
+      obstacles_[index] = {"an access may lie outside its buffer", {{{index, pattern.access}}}};
     else if (argument.is_shared_with_host && launch.summary->synchronizes)
-      obstacles_[index] = "it might wait for the host through shared memory";
+      obstacles_[index] = {"it might wait for the host through shared memory", {{{index, pattern.access}}}};
     if (!inside.empty())
       touches_[index].push_back(
           {{uint64_t(inside.low), uint64_t(inside.high + 1)}, pattern.reads, pattern.writes, &pattern});
   }
 }
 
-Scope Dependences::find_scope(uint32_t a, uint32_t b) const {
+Site Dependences::unproved_access(uint32_t index) const {
+  const Pattern *pattern = first_unproved(statements_[index]);
+  return {index, pattern ? pattern->access : nullptr};
+}
+
+Dependences::Dependence Dependences::find_dependence(uint32_t a, uint32_t b) const {
   const Statement &first = statements_[a], &second = statements_[b];
-  Scope widest = Scope::None;
+  Dependence widest;
   for (const Touch &one : touches_[a])
     for (const Touch &other : touches_[b]) {
       if (!(one.writes || other.writes) || !one.range.overlaps(other.range))
         continue;
       if (!one.pattern || !other.pattern || first.grid != second.grid)
-        return Scope::Any;
+        return {Scope::Any};
       const Argument &x = first.arguments[one.pattern->argument], &y = second.arguments[other.pattern->argument];
       // The compiler assumes that constant memory does not change, and the addresses of an image's pixels are unknown.
-      if (x.kind != Argument::Kind::Global || y.kind != Argument::Kind::Global)
-        return Scope::Any;
-      widest = std::max(widest, shared_scope(*one.pattern, *other.pattern, Wide(y.value) - Wide(x.value)));
-      if (widest == Scope::Any)
+      const Scope scope = x.kind == Argument::Kind::Global && y.kind == Argument::Kind::Global
+                              ? shared_scope(*one.pattern, *other.pattern, Wide(y.value) - Wide(x.value))
+                              : Scope::Any;
+      if (scope > widest.scope)
+        widest = {scope, {{{a, one.pattern->access}, {b, other.pattern->access}}}};
+      if (scope == Scope::Any)
         return widest;
     }
   return widest;
@@ -96,13 +104,13 @@ Scope Dependences::find_scope(uint32_t a, uint32_t b) const {
 Scope Dependences::scope(uint32_t a, uint32_t b) {
   std::optional<Scope> &known = scopes_[std::min(a, b) * statements_.size() + std::max(a, b)];
   if (!known)
-    known = find_scope(a, b);
+    known = find_dependence(a, b).scope;
   return *known;
 }
 
 bool Dependences::must_stay_ordered(uint32_t a, uint32_t b) {
-  return !obstacles_[a].empty() || !obstacles_[b].empty() ||
-         std::ranges::count(statements_[std::max(a, b)].after, std::min(a, b)) != 0 || scope(a, b) != Scope::None;
+  return obstacles_[a] || obstacles_[b] || std::ranges::count(statements_[std::max(a, b)].after, std::min(a, b)) != 0 ||
+         scope(a, b) != Scope::None;
 }
 
 } // namespace rvx::fusion

@@ -22,22 +22,25 @@ bool is_repeatable(std::span<const uint32_t> parts, const Dependences &dependenc
   return true;
 }
 
-std::string_view failure_objection(std::span<const uint32_t> parts, const Dependences &dependences) {
-  bool any_may_fail = false;
+Objection failure_objection(std::span<const uint32_t> parts, const Dependences &dependences) {
+  const auto because_of = [&](uint32_t risky, std::string_view reason) {
+    return Objection{reason, {dependences.unproved_access(risky)}};
+  };
+  std::optional<uint32_t> risky;
   for (size_t part = 0; part < parts.size(); ++part) {
     if (!dependences.may_fail(parts[part]))
       continue;
-    any_may_fail = true;
+    risky = parts[part];
     for (const uint32_t later : parts.subspan(part + 1)) {
       if (std::ranges::count(dependences.statement(later).after, parts[part]) != 0)
-        return "a launch waits for one that might fault or time out";
+        return because_of(*risky, "a launch waits for one that might fault or time out");
       if (overwrites(later, parts[part], &Touch::writes, dependences))
-        return "a launch overwrites the results of one that might fault or time out";
+        return because_of(*risky, "a launch overwrites the results of one that might fault or time out");
     }
   }
-  return any_may_fail && !is_repeatable(parts, dependences)
-             ? "one might fault or time out, and an update in place could not be undone"
-             : "";
+  if (risky && !is_repeatable(parts, dependences))
+    return because_of(*risky, "one might fault or time out, and an update in place could not be undone");
+  return {};
 }
 
 } // namespace rvx::fusion

@@ -14,7 +14,7 @@ namespace rvx::fusion {
 /// Whether these launches, merged in this order, can run again after they have stopped halfway.
 bool is_repeatable(std::span<const uint32_t> parts, const Dependences &dependences);
 
-/// Why a failure of these launches, merged in this order, could end otherwise than without fusion; empty if it cannot.
-std::string_view failure_objection(std::span<const uint32_t> parts, const Dependences &dependences);
+/// Why a failure of these launches, merged in this order, could end otherwise than without fusion.
+Objection failure_objection(std::span<const uint32_t> parts, const Dependences &dependences);
 
 } // namespace rvx::fusion

@@ -22,6 +22,8 @@ constexpr uint32_t first_local = 0, first_group = 3, first_global = 6, first_cou
 constexpr Wide endless = Wide{1} << 64;
 /// The search for a loop's bound tries limits that grow by this factor, up to `most_iterations`.
 constexpr Wide bound_growth = 4, most_iterations = Wide{1} << 44;
+/// A bound such as min(a, min(b, c)) is taken apart into at most this many.
+constexpr size_t most_bounds = 8;
 /// Below the value of any sum, even one of many saturated terms.
 constexpr Wide minus_infinity = -huge * 64;
 
@@ -79,7 +81,9 @@ public:
 
   /// False if the conditions cannot all hold.
   bool assume(const std::vector<Condition> &conditions) {
-    return std::ranges::all_of(conditions, [&](const Condition &condition) { return assume(condition); });
+    return std::ranges::all_of(conditions, [&](const Condition &condition) {
+      return std::ranges::all_of(separate_bounds(condition), [&](const Condition &each) { return assume(each); });
+    });
   }
 
   Pattern pattern_of(const Access &access) {
@@ -100,6 +104,7 @@ public:
       }
     if (summary_.is_sweep)
       pattern.sweep = {offset.factor(first_counter), ranges_[first_counter]};
+    pattern.access = &access;
     pattern.alignment = access.alignment;
     pattern.variable_bytes = access.variable_bytes;
     pattern.extent = range_of(offset) + Interval{0, Wide(access.bytes) - 1};
@@ -218,6 +223,26 @@ private:
     return difference;
   }
 
+  /// `y < min(rows, y0 + 1)` says that `y < rows` and `y < y0 + 1`, and so does its mirror with a maximum. Only the
+  /// separate bounds show how often a loop from `y0` goes round.
+  std::vector<Condition> separate_bounds(const Condition &whole) const {
+    std::vector<Condition> bounds{whole};
+    if (whole.kind != Condition::Kind::Less && whole.kind != Condition::Kind::LessOrEqual)
+      return bounds;
+    for (size_t index = 0; index < bounds.size(); ++index)
+      for (const auto &[side, extreme] :
+           {std::pair{&Condition::left, Kind::Maximum}, {&Condition::right, Kind::Minimum}})
+        while (bounds.size() < most_bounds) {
+          const Term &term = summary_.terms[bounds[index].*side];
+          if (term.kind != extreme || term.is_signed != whole.is_signed)
+            break;
+          bounds[index].*side = term.left;
+          bounds.push_back(bounds[index]);
+          bounds.back().*side = term.right;
+        }
+    return bounds;
+  }
+
   bool assume(const Condition &condition) {
     const Sum difference = difference_of(condition);
     Interval allowed = range_of(difference);
@@ -281,6 +306,8 @@ private:
       return Sum{grid_.offset[term.value]};
     case Kind::Iteration:
       return Sum{0, {{first_counter + term.value, 1}}};
+    case Kind::Carried:
+      return modular(ranges_[first_counter + term.value].high == 0 ? term.left : term.right);
     case Kind::Truncate:
       return modular(term.left);
     case Kind::ZeroExtend:

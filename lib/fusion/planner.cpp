@@ -61,22 +61,22 @@ private:
                : "";
   }
 
-  /// Why the two could not be one launch if they were neighbours; empty if they could.
-  std::string_view objection(const Step &first, const Step &second) {
+  /// Why the two could not be one launch if they were neighbours.
+  Objection objection(const Step &first, const Step &second) {
     const uint32_t last = first.statements.back(), next = second.statements.front();
     for (const uint32_t index : {last, next})
-      if (!dependences_.obstacle(index).empty())
+      if (dependences_.obstacle(index))
         return dependences_.obstacle(index);
     if (statements_[last].grid != statements_[next].grid)
-      return "their global or local sizes differ";
+      return {sizes_differ};
     if (statements_[last].summary->may_skip_barriers)
-      return "work-items of the first might return while others wait at a barrier";
+      return {"work-items of the first might return while others wait at a barrier"};
     if (const std::string_view reason = over_limit(first, second); !reason.empty())
-      return reason;
+      return {reason};
     for (const uint32_t one : first.statements)
       for (const uint32_t other : second.statements)
         if (dependences_.scope(one, other) == Scope::Any)
-          return "a dependence may cross from one work-group to another";
+          return {"a dependence may cross from one work-group to another", dependences_.widest_dependence(one, other)};
     std::vector<uint32_t> parts = first.statements;
     parts.insert(parts.end(), second.statements.begin(), second.statements.end());
     return failure_objection(parts, dependences_);
@@ -93,7 +93,7 @@ private:
       Step &other = steps_[at];
       const bool is_last = limits_.may_reorder ? must_stay_ordered(moving, other) : !other.statements.empty();
       if (is_launch(other) && (is_last || !partner) &&
-          (direction < 0 ? objection(other, moving) : objection(moving, other)).empty())
+          !(direction < 0 ? objection(other, moving) : objection(moving, other)))
         partner = &other;
       if (is_last)
         break;
@@ -112,9 +112,9 @@ private:
       if (!is_launch(step))
         continue;
       if (previous) {
-        const std::string_view reason = objection(*previous, step);
+        const auto [reason, sites] = objection(*previous, step);
         refusals.push_back({previous->statements.back(), step.statements.front(),
-                            reason.empty() ? "neither can move past the commands between them" : reason});
+                            reason.empty() ? "neither can move past the commands between them" : reason, sites});
       }
       previous = &step;
     }

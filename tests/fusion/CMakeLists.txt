@@ -14,6 +14,10 @@ endforeach()
 
 rvx_python_test(fusion_property test_property.py 0 4)
 rvx_python_test(fusion_property_long test_property.py 4 32)
+rvx_python_test(fusion_relaxed test_relaxed.py 0 5)
+rvx_python_test(fusion_relaxed_long test_relaxed.py 5 100)
+set_property(TEST fusion_relaxed fusion_relaxed_long APPEND PROPERTY ENVIRONMENT RVX_FUSION=always)
 
-set_tests_properties(fusion_brute_force fusion_property PROPERTIES LABELS random)
-set_tests_properties(fusion_brute_force_long fusion_property_long PROPERTIES LABELS "random;full" TIMEOUT 3600)
+set_tests_properties(fusion_brute_force fusion_property fusion_relaxed PROPERTIES LABELS random)
+set_tests_properties(fusion_brute_force_long fusion_property_long fusion_relaxed_long
+                     PROPERTIES LABELS "random;full" TIMEOUT 3600)

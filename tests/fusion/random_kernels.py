@@ -101,6 +101,18 @@ LOOPS = [
     "for (int j = i; j < n; j += all) { BODY for (int c = 0; c < k; ++c) e += c; e = 0; }",
     "for (int j = i; j < n; j += all) { bool in = !(j == k); if (in) { BODY } }",
 ]
+# Loops over a few rows, as OpenCV writes them. Most go round once, and some a second time if `k` is odd.
+ROW_LOOPS = [
+    "INT j = i; for (int r = y, end = min(n, (int)y + one); r < end; ++r, j += all) { BODY }",
+    "INT j = i; for (int r = y, end = min((int)y + 1 + (k & 1), n); r < end; ++r, j += all) { BODY }",
+    "INT j = i; for (int r = y; r < n && r < (int)y + 1 + (k & 1); ++r, j += all) { BODY }",
+    "INT j = i; for (int r = 0; r < one || r < 2 * (k & 1); ++r, j += all) { BODY }",
+    "INT j = i; for (int r = 0; !(j >= n || r > (k & 1)); ++r, j += all) { BODY }",
+    "INT j = i; for (int r = 0; r < one; ++r) if (j < n) { BODY j += all; }",
+    "INT j = i; for (int r = 0; r <= (k & 1); ++r) if (j < n) { BODY j += all; }",
+    "INT j = i; for (int r = y; max(r, (int)y) < min(n, (int)y + 2); ++r, j += all) { BODY }",
+    "INT j = i; for (bool more = one && j < n; more; more = j < all && k, j += all) { BODY }",
+]
 
 # Each changes `v`. None makes a NaN, whose bits may differ.
 STEPS = [
@@ -239,6 +251,7 @@ def make_kernels(seed):
     shapes = [(nothing, PLAIN, 0), (nothing, PLAIN, 0.1), (nothing, sweep, 0), (nothing, sweep, 0.2)]
     shapes += [(nothing, PLAIN, 1), (nothing, choose.choice([PLAIN, sweep]), 1)]
     shapes += [(nothing, LOOPS[(2 * seed + turn) % len(LOOPS)], 0.1) for turn in range(2)]
+    shapes += [(nothing, ROW_LOOPS[(2 * seed + turn) % len(ROW_LOOPS)], 0.1) for turn in range(2)]
     shapes += [(FEATURES[(3 * seed + turn) % len(FEATURES)], choose.choice([PLAIN, PLAIN, sweep]), 0.1)
                for turn in range(3)]
     is_padded = choose.random() < 0.25

@@ -151,6 +151,14 @@ private:
                         dice_.one_in(4) ? atom(bits, 1) : number(some_value(), bits)};
     if (dice_.one_in(4))
       std::swap(condition.left, condition.right);
+    return dice_.one_in(5) ? with_second_bound(condition, atom(bits, 0)) : condition;
+  }
+
+  /// Mostly `left < min(right, bound)`, as in a loop over some rows. The other forms say less, or something else.
+  Condition with_second_bound(Condition condition, uint32_t bound) {
+    uint32_t &side = dice_.one_in(4) ? condition.left : condition.right;
+    const Kind kind = dice_.one_in(3) ? Kind::Maximum : Kind::Minimum;
+    side = combine(kind, side, bound, condition.is_signed != dice_.one_in(4));
     return condition;
   }
 
@@ -165,6 +173,8 @@ private:
                    number(step * dice_.below(4) + dice_.below(3), bits)};
     if (dice_.one_in(5))
       test = guard(counter);
+    else if (dice_.one_in(4))
+      test = with_second_bound(test, combine(Kind::Add, start, number(step * dice_.pick({1, 1, 2}), bits)));
     summary_.loops.push_back({{test}});
     if (dice_.one_in(8))
       summary_.loops.back().to_repeat.push_back(guard(atom(32, 1)));
@@ -174,6 +184,9 @@ private:
       summary_.is_sweep = true;
       summary_.sweep_counter = counter;
     }
+    if (dice_.one_in(6)) // a variable that changes in a way that the compiler cannot follow
+      return add({Kind::Carried, bits_of(index), false, index,
+                  add({.bits = bits_of(index), .value = summary_.terms.size()}), loop});
     if (strides)
       return counter;
     const uint32_t row = plus(constant(0, bits_of(index)), dice_.pick({1, 2, 3}), index);
@@ -285,6 +298,8 @@ private:
       return std::min(a, b);
     case Kind::Maximum:
       return std::max(a, b);
+    case Kind::Carried:
+      return counters_[term.value] == 0 ? a : b;
     }
     return 0;
   }

@@ -208,7 +208,8 @@ class Fusion(unittest.TestCase):
 
     def test_dependence_between_groups_is_refused(self):
         self.inc(self.a, self.x), self.flip(self.b, self.a, 2 * GROUP)
-        self.assert_launches("inc", "flip", because="from one work-group to another")
+        self.assert_launches("inc", "flip", because="from one work-group to another: `inc` writes argument 0, `to`, at "
+                             "program.cl:2, and `flip` reads argument 1, `from`, at program.cl:5")
         assert_array_equal(self.read(self.b), DATA.reshape(-1, 2 * GROUP)[:, ::-1].ravel() + 1)
 
     def test_overlapping_sub_buffers(self):
@@ -256,7 +257,24 @@ class Fusion(unittest.TestCase):
         assert_array_equal(self.read(self.b, np.float32), values * values - 1)
         relaxed = cl.Program(self.context, SOURCE).build("-cl-fast-relaxed-math")
         self.launcher("times", program=relaxed)(self.a, x), self.minus(self.b, self.a, np.float32(1))
-        self.assert_launches("times", "minus", because="relaxed math")
+        self.assert_launches("times+minus")
+        assert_array_equal(self.read(self.b, np.float32), values * values - 1)
+
+    def test_row_loops(self):
+        head = """kernel void k(global uchar *to, global uchar *from, int step, int rows, int each) {
+            int x = get_global_id(0), y0 = get_global_id(1), i = mad24(y0, step, 4 * x); if (x < 16) """
+        body = "*(global int *)(to + i) = *(global int *)(from + i) + 1;"
+        for loop in (f"for (int y = y0; y < rows && y < y0 + each; ++y, i += step) {body}",
+                     f"for (int y = y0, end = min(rows, y0 + each); y < end; ++y, i += step) {body}",
+                     f"for (int turn = 0; turn < each; ++turn) if (y0 < rows) {{ {body} ++y0; i += step; }}"):
+            k = self.launcher("k", (32, 24), (8, 4), cl.Program(self.context, head + loop + "}").build())
+            # With two rows each, neighbours write the same values to the same row.
+            for each, expected in ((1, ["k+k"]), (2, ["k", "k"])):
+                k(self.a, self.x, 64, 16, each), k(self.b, self.a, 64, 16, each)
+                self.assert_launches(*expected)
+                assert_array_equal(self.read(self.b), DATA + 2)
+            k(self.a, self.x, 64, 16, 1), k(self.b, self.a, 64, 17, 1)
+            self.assert_launches("k", "k", because="argument")
 
     def test_sums_of_products_round_as_they_do_apart(self):
         rng = np.random.default_rng(1)
@@ -426,7 +444,7 @@ class Fusion(unittest.TestCase):
 
     def test_update_in_place_is_not_merged_with_what_may_fault(self):
         self.assertEqual(self.statuses(self.inc(self.a, self.a), self.wild_gather(self.b)), [DONE, FAULTED])
-        self.assert_launches("inc", "gather", because="could not be undone")
+        self.assert_launches("inc", "gather", because="undone: `gather` reads argument 1, `from`, at program.cl:10")
         assert_array_equal(self.read(self.a), DATA + 1)
 
     def test_tables_and_local_memory_must_be_proved_not_to_fault(self):

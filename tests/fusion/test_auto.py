@@ -1,7 +1,9 @@
 """When RVX_FUSION=auto fuses: once a sequence has repeated, and from the start in a command buffer."""
 
+import json
 import os
 import re
+import subprocess
 import tempfile
 import time
 import unittest
@@ -21,6 +23,7 @@ class Auto(rvx_testing.TestCase):
     @classmethod
     def setUpClass(cls):
         os.environ["RVX_PROFILE"] = cls.enterClassContext(tempfile.TemporaryDirectory())
+        os.environ["POCL_CACHE_DIR"] = cls.enterClassContext(tempfile.TemporaryDirectory())  # nothing has been learnt
         cls.queue = cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()))
         cls.launches = Launches()
 
@@ -71,7 +74,7 @@ class Auto(rvx_testing.TestCase):
             """
         decisions = []
         for profile in "", str(self.folder()):
-            log = self.python(code, RVX_PROFILE=profile, RVX_LOG="debug").stderr
+            log = self.python(code, RVX_PROFILE=profile, RVX_LOG="debug", POCL_CACHE_DIR=str(self.folder())).stderr
             decisions.append(re.findall(r"window of \d+ commands|submits `[^`]*`|fusion built `[^`]*`", log))
         self.assertEqual(decisions[0], decisions[1])
         # The lone kernel is tried at its 2nd, 4th, 8th and 16th launch, each time for two launches.
@@ -93,6 +96,59 @@ class Auto(rvx_testing.TestCase):
                 rounds += 100
             assert (download(queue, buffer) == rounds).all()
             """, POCL_CACHE_DIR=str(cache), RVX_PROFILE="")
+
+
+CHAIN = """
+    queue = open_queue()
+    program = build(queue, '''kernel void inc(global int *p) { p[get_global_id(0)] += 1; }
+        kernel void twice(global int *p) { p[get_global_id(0)] *= 2; }
+        kernel void flip(global int *to, global const int *from) {
+          to[get_global_id(0)] = from[63 - get_global_id(0)]; }''')
+    inc, twice, flip = program.inc, program.twice, program.flip
+    a, b = (upload(queue, np.arange(64, dtype=np.int32)) for _ in range(2))
+    rounds = int(os.environ["ROUNDS"])
+    for _ in range(rounds):
+        inc(queue, (64,), (16,), a), twice(queue, (64,), (16,), a), flip(queue, (64,), (16,), b, a).wait()
+    assert (download(queue, b) == (np.arange(64)[::-1] + 2) * 2 ** rounds - 2).all()
+"""
+
+
+class Learning(rvx_testing.TestCase):
+    """The chain is too short to pay for compiling within one run."""
+
+    def setUp(self):
+        self.cache = self.folder()
+
+    def profile(self, rounds=12, **environment):
+        report = self.folder() / "profile.json"
+        self.succeed([rvx_testing.RVX, "prof", "--json", report, "--", *rvx_testing.python_command(CHAIN)],
+                     POCL_CACHE_DIR=str(self.cache), ROUNDS=str(rounds), **environment)
+        return json.loads(report.read_text())
+
+    def fuses(self, **options):
+        return any(kernel["name"] == "inc+twice" for kernel in self.profile(**options)["kernels"])
+
+    def test_second_run_gains_and_a_damaged_record_is_learnt_again(self):
+        self.assertEqual([self.fuses(), self.fuses(), self.fuses(POCL_KERNEL_CACHE="0")], [False, True, False])
+        records = list(self.cache.rglob("learnt/*/manifest"))
+        self.assertEqual(len(records), 3)
+        for record, damage in zip(records, (lambda data: data[:40], lambda data: data[:-1] + b"!", lambda data: b"")):
+            record.write_bytes(damage(record.read_bytes()))
+        self.assertEqual([self.fuses(), self.fuses()], [False, True])
+
+    def test_processes_learn_side_by_side(self):
+        environment = os.environ | {"POCL_CACHE_DIR": str(self.cache), "ROUNDS": "12", "RVX_PROFILE": ""}
+        programs = [subprocess.Popen(rvx_testing.python_command(CHAIN), env=environment) for _ in range(3)]
+        self.assertEqual([program.wait(300) for program in programs], [0, 0, 0])
+        self.assertTrue(self.fuses())
+
+    def test_first_run_names_lines_and_arguments_and_what_is_rare_is_not_kept(self):
+        reasons = {(pair["first"], pair["second"]): pair["reason"] for pair in self.profile(rounds=1)["not_fused"]}
+        self.assertEqual(reasons, {
+            ("inc", "twice"): "the sequence has not yet repeated enough to pay for compiling it",
+            ("twice", "flip"): "a dependence may cross from one work-group to another: `twice` writes argument 0, `p`, "
+                               "at program.cl:2, and `flip` reads argument 1, `from`, at program.cl:4"})
+        self.assertEqual(list(self.cache.rglob("learnt")), [])
 
 
 if __name__ == "__main__":

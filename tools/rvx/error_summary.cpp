@@ -8,6 +8,7 @@
 #include <fstream>
 #include <map>
 #include <random>
+#include <vector>
 
 namespace rvx::tool {
 namespace fs = std::filesystem;
@@ -56,7 +57,8 @@ std::string ErrorSummary::collect() const {
     return "";
 
   std::vector<std::pair<std::string, uint64_t>> kinds(counts.begin(), counts.end());
-  std::ranges::stable_sort(kinds, std::greater(), [](const auto &kind) { return kind.second; });
+  std::ranges::sort(kinds,
+                    [](const auto &a, const auto &b) { return a.second != b.second ? a.second > b.second : a < b; });
   kinds.resize(std::min(kinds.size(), most_kinds_shown));
   std::string text;
   for (const auto &[kind, count] : kinds)

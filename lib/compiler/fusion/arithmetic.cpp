@@ -3,7 +3,7 @@
 // on poison. A built-in function may convert a float that is out of range and discard the result, and hashes often
 // overflow an `int`.
 //
-// Legal when: always. Poison becomes some number.
+// Legal when: always. Poison becomes some number, and a flag that is dropped only forbids a transform.
 #include "fusion/arithmetic.h"
 
 #include "ir/variable_layout.h"
@@ -46,6 +46,31 @@ void freeze_conversions(Function &function) {
       IRBuilder<> builder(&conversion);
       conversion.replaceAllUsesWith(builder.CreateFreeze(builder.Insert(conversion.clone())));
       conversion.eraseFromParent();
+    }
+}
+
+void confine_relaxed_math(Function &function) {
+  Values loaded;
+  for (Instruction &instruction : instructions(function)) {
+    if (isa<LoadInst>(instruction) && cast<LoadInst>(instruction).getPointerAddressSpace() != PrivateSpace)
+      loaded.insert(&instruction);
+    if (isa<FPMathOperator>(instruction)) {
+      instruction.setHasNoNaNs(false);
+      instruction.setHasNoInfs(false);
+    }
+    if (auto *call = dyn_cast<CallBase>(&instruction)) {
+      call->removeRetAttr(Attribute::NoFPClass);
+      for (unsigned argument = 0; argument < call->arg_size(); ++argument)
+        call->removeParamAttr(argument, Attribute::NoFPClass);
+    }
+  }
+  for (size_t next = 0; next < loaded.size(); ++next)
+    for (User *user : loaded[next]->users()) {
+      if (isa<FPMathOperator>(user))
+        cast<Instruction>(user)->setHasAllowReassoc(false);
+      if (isa<CastInst, PHINode, SelectInst, UnaryOperator, ExtractElementInst, InsertElementInst, ShuffleVectorInst>(
+              user))
+        loaded.insert(user);
     }
 }
 

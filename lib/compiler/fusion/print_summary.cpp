@@ -62,6 +62,8 @@ std::string spell(const fusion::Summary &summary, uint32_t number) {
     return joined("min");
   case Kind::Maximum:
     return joined("max");
+  case Kind::Carried:
+    return joined("then");
   }
   llvm_unreachable("a term of no kind");
 }
@@ -83,7 +85,6 @@ llvm::Error print_summary(raw_ostream &out, Function &kernel, const KernelInfo &
   out << info.name << (summary->obstacle.empty() ? ":" : ": never fused, because ") << summary->obstacle << '\n';
   for (const auto &[is_true, fact] : {std::pair{summary->is_sweep, "is a sweep"},
                                       {summary->synchronizes, "synchronises"},
-                                      {summary->has_loose_math, "has relaxed math"},
                                       {summary->may_skip_barriers, "may skip barriers"},
                                       {summary->may_fault, "may fault elsewhere"}})
     if (is_true)

@@ -16,6 +16,7 @@
 #include "workgroup/uniformity.h"
 
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -34,6 +35,14 @@ bool belongs_to_library(const Value &origin) {
     return memory->hasMetadata(library_metadata);
   const auto *table = dyn_cast<GlobalVariable>(&origin);
   return table && table->hasMetadata(library_metadata);
+}
+
+/// Empty if the instruction has no line.
+std::string place_of(const Instruction &instruction) {
+  const DILocation *location = instruction.getDebugLoc();
+  if (!location || location->getLine() == 0)
+    return "";
+  return location->getFilename().str() + ":" + std::to_string(location->getLine());
 }
 
 /// The values that a pointer may be derived from.
@@ -63,9 +72,14 @@ public:
     // another loop before it.
     summary.is_sweep = sweep_counter && terms.is_in_first_loop(*sweep_counter);
     summary.sweep_counter = sweep_counter ? terms.term_of(sweep_counter) : 0;
-    for (Instruction &instruction : instructions(kernel))
+    for (Instruction &instruction : instructions(kernel)) {
+      visit(instruction);
       if (summary.obstacle.empty())
-        visit(instruction);
+        continue;
+      if (const std::string place = place_of(instruction); !place.empty())
+        summary.obstacle += " at " + place;
+      return;
+    }
     if (summary.own_accesses.size() > max_accesses) {
       summary.own_accesses.clear();
       summary.may_fault = true;
@@ -75,6 +89,8 @@ public:
     std::map<uint32_t, fusion::Access> per_argument;
     for (const fusion::Access &access : summary.accesses) {
       fusion::Access &merged = per_argument.try_emplace(access.argument, anywhere_in(access.argument)).first->second;
+      if (merged.place.empty() || (access.writes && !merged.writes))
+        merged.place = access.place;
       merged.reads |= access.reads;
       merged.writes |= access.writes;
     }
@@ -88,7 +104,6 @@ private:
 
   void visit(Instruction &instruction) {
     const auto size_of = [&](const Value *value) { return layout.getTypeStoreSize(value->getType()); };
-    summary.has_loose_math |= isa<FPMathOperator>(instruction) && instruction.getFastMathFlags().any();
     if (auto *load = dyn_cast<LoadInst>(&instruction))
       add(instruction, load->getPointerOperand(), size_of(load), true, false);
     else if (auto *store = dyn_cast<StoreInst>(&instruction))
@@ -144,6 +159,7 @@ private:
       fusion::Access access = anywhere_in(argument);
       if (has_offset && origins.size() == 1 && bytes != 0)
         access = {argument, reads, writes, terms.term_of(pointer), bytes, terms.guards_of(*instruction.getParent())};
+      access.place = place_of(instruction);
       access.reads = reads;
       access.writes = writes;
       access.alignment = instruction.isAtomic() ? bytes : 1;

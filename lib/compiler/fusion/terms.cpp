@@ -19,6 +19,8 @@ using fusion::Condition;
 
 /// Terms are evaluated by recursion on an application's thread, whose stack may be small.
 constexpr unsigned max_height = 64;
+/// For one block. Conditions may share their operands, so following them all could take exponential time.
+constexpr unsigned max_visited_conditions = 1024;
 constexpr unsigned max_term_bits = 8 * sizeof(fusion::Term::value);
 
 bool is_only_read(const Value &pointer) {
@@ -214,9 +216,14 @@ std::optional<uint32_t> TermBuilder::describe_counter(PHINode &phi, unsigned bit
   BasicBlock *entry = nullptr, *latch = nullptr;
   if (!loop || loop->getHeader() != phi.getParent() || !loop->getIncomingAndBackEdge(entry, latch))
     return std::nullopt;
+  // Whatever a variable becomes later, the first iteration sees its start, and many loops over rows have no other.
+  const auto carried = [&](uint32_t later) {
+    const uint32_t start = term_of(phi.getIncomingValueForBlock(entry));
+    return add({Kind::Carried, uint8_t(bits), false, start, later, loop_numbers.lookup(loop)});
+  };
   auto *next = dyn_cast<Instruction>(phi.getIncomingValueForBlock(latch));
-  if (!next || next->getNumOperands() < 2 || next->getOperand(0) != &phi)
-    return std::nullopt;
+  if (!next || isa<PHINode>(next) || next->getNumOperands() < 2 || next->getOperand(0) != &phi)
+    return carried(unknown(bits));
 
   using namespace PatternMatch;
   if (match(next, m_CombineOr(m_Shr(m_Value(), m_NonNegative()), m_IDiv(m_Value(), m_StrictlyPositive()))))
@@ -232,7 +239,7 @@ std::optional<uint32_t> TermBuilder::describe_counter(PHINode &phi, unsigned bit
   else if (next->getOpcode() == Instruction::Add || next->getOpcode() == Instruction::Sub)
     step = term_of(next->getOperand(1));
   if (!step || !is_launch_invariant[*step])
-    return placeholder;
+    return carried(placeholder);
   const uint32_t count = resize(add({.kind = Kind::Iteration, .value = loop_numbers.lookup(loop)}), bits, false);
   const uint32_t distance = combine(Kind::Multiply, count, *step);
   return combine(next->getOpcode() == Instruction::Sub ? Kind::Subtract : Kind::Add,
@@ -278,8 +285,10 @@ std::optional<uint32_t> TermBuilder::describe_step(GEPOperator &step) {
 void TermBuilder::add_conditions(Value *condition, bool is_true, std::vector<Condition> &conditions) {
   using namespace PatternMatch;
   Value *a = nullptr, *b = nullptr;
-  if (conditions.size() >= max_height)
+  if (conditions.size() >= max_height || ++visited_conditions > max_visited_conditions)
     return;
+  if (auto *phi = dyn_cast<PHINode>(condition))
+    return add_short_circuit(*phi, is_true, conditions);
   if (match(condition, m_Not(m_Value(a))))
     return add_conditions(a, !is_true, conditions);
   if (is_true ? match(condition, m_LogicalAnd(m_Value(a), m_Value(b)))
@@ -308,14 +317,39 @@ void TermBuilder::add_edge(BasicBlock &from, BasicBlock &to, std::vector<Conditi
     add_conditions(branch->getCondition(), branch->getSuccessor(0) == &to, conditions);
 }
 
-std::vector<Condition> TermBuilder::guards_of(BasicBlock &block, const llvm::Loop *only_within) {
+/// The edges that every path to `block` takes after it has left `top`, which dominates it.
+void TermBuilder::add_edges(const DomTreeNode &top, BasicBlock &block, const llvm::Loop *only_within,
+                            std::vector<Condition> &conditions) {
   SmallVector<BasicBlock *> dominators;
-  for (const DomTreeNode *node = tree.getNode(&block); node->getIDom(); node = node->getIDom())
+  for (const DomTreeNode *node = tree.getNode(&block); node != &top; node = node->getIDom())
     dominators.push_back(node->getBlock());
-  std::vector<Condition> conditions;
   for (BasicBlock *to : reverse(dominators))
     if (BasicBlock *from = to->getSinglePredecessor(); from && (!only_within || loops.getLoopFor(from) == only_within))
       add_edge(*from, *to, conditions);
+}
+
+/// The test `a && b` of a loop is a phi that is false on every way in but one. If it is true, control came that way.
+/// What was computed on that way cannot be computed again without passing the phi, unless the way starts at the phi.
+void TermBuilder::add_short_circuit(PHINode &phi, bool is_true, std::vector<Condition> &conditions) {
+  BasicBlock *join = phi.getParent(), *way = nullptr;
+  for (auto [value, block] : zip(phi.incoming_values(), phi.blocks())) {
+    if (const auto *fixed = dyn_cast<ConstantInt>(value); fixed && fixed->isOne() != is_true)
+      continue;
+    if (std::exchange(way, block))
+      return;
+  }
+  const llvm::Loop *loop = loops.getLoopFor(join);
+  if (!way || tree.dominates(join, way) || loops.getLoopFor(way) != loop)
+    return;
+  add_edges(*tree.getNode(join)->getIDom(), *way, loop, conditions);
+  add_edge(*way, *join, conditions);
+  add_conditions(phi.getIncomingValueForBlock(way), is_true, conditions);
+}
+
+std::vector<Condition> TermBuilder::guards_of(BasicBlock &block, const llvm::Loop *only_within) {
+  std::vector<Condition> conditions;
+  visited_conditions = 0;
+  add_edges(*tree.getRootNode(), block, only_within, conditions);
   return conditions;
 }
 

@@ -48,6 +48,9 @@ private:
   std::optional<uint32_t> describe_step(llvm::GEPOperator &step);
   void add_conditions(llvm::Value *condition, bool is_true, std::vector<fusion::Condition> &conditions);
   void add_edge(llvm::BasicBlock &from, llvm::BasicBlock &to, std::vector<fusion::Condition> &conditions);
+  void add_edges(const llvm::DomTreeNode &top, llvm::BasicBlock &block, const llvm::Loop *only_within,
+                 std::vector<fusion::Condition> &conditions);
+  void add_short_circuit(llvm::PHINode &phi, bool is_true, std::vector<fusion::Condition> &conditions);
 
   const KernelInfo &info;
   const llvm::DataLayout &layout;
@@ -60,7 +63,7 @@ private:
   std::map<fusion::Term, uint32_t> distinct;
   std::vector<unsigned> heights;
   std::vector<bool> is_launch_invariant; ///< whether a term has one value throughout a launch
-  unsigned depth = 0;
+  unsigned depth = 0, visited_conditions = 0;
 };
 
 } // namespace rvx::compiler

@@ -182,7 +182,7 @@ void prepare_part(Compilation &passes, Module &module, StringRef parameters) {
   expose_structure(passes, module);
   if (has(parameters, "sweep"))
     passes.run(module, "split-sweep");
-  passes.run(module, "forget-aliasing,freeze-conversions");
+  passes.run(module, "forget-aliasing,freeze-conversions,confine-relaxed-math");
   if (has(parameters, "after-another"))
     passes.run(module, "wrap-loaded-values");
   if (has(parameters, "before-another"))

@@ -79,7 +79,8 @@ struct Dependency {
 };
 
 struct Reply {
-  std::variant<Error, DeviceBuiltins, Program, KernelArtifacts, fusion::Summary, MergedKernel, Disassembly, SourceText>
+  std::variant<Error, DeviceBuiltins, Program, KernelArtifacts, fusion::Summary, MergedKernel, Disassembly, SourceText,
+               FusionRecord>
       product;
   std::vector<Dependency> dependencies;
   bool cacheable = true;

@@ -24,3 +24,15 @@ define i32 @converts(float %x) {
   %n = fptosi float %x to i32
   ret i32 %n
 }
+
+; RUN: rvx-opt %this -p confine-relaxed-math | FileCheck %this --check-prefix=RELAXED
+; RELAXED: %first = fsub nsz arcp contract afn float %x, %n
+; RELAXED-NEXT: %second = fmul reassoc nsz arcp contract afn float %first, %n
+; RELAXED-NEXT: call reassoc nsz arcp contract afn float @llvm.fabs.f32(float %second)
+define float @relaxed(ptr addrspace(1) %p, float %n) {
+  %x = load float, ptr addrspace(1) %p
+  %first = fsub fast float %x, %n
+  %second = fmul fast float %first, %n
+  %size = call fast nofpclass(nan inf) float @llvm.fabs.f32(float nofpclass(nan inf) %second)
+  ret float %size
+}

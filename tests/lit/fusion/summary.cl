@@ -34,3 +34,12 @@ kernel void leaves(global int *x) {
 // RUN: rvx-opt %this -q -k chases -p 'prepare-summary,print<summary>' | FileCheck %this --check-prefix=CHASES
 // CHASES: never fused, because it uses a pointer that does not come from an argument
 kernel void chases(global ulong *x) { *(global int *)x[0] = 1; }
+
+// RUN: rvx-opt %this -q -k rows -p 'prepare-summary,print<summary>' | FileCheck %this --check-prefix=ROWS
+// ROWS: while {{.*}}iteration(0){{.*}} < parameter(32), signed
+// ROWS-NEXT: while {{.*}}iteration(0){{.*}} < parameter(36), signed
+// ROWS: writes 4 bytes of argument 0 at {{.*}}(7 then ?)
+kernel void rows(global int *x, int rows, int limit) {
+  for (int y = 0, i = 7; y < rows && y < limit; ++y, i *= 3)
+    x[i] = 0;
+}

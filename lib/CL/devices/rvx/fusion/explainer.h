@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/settings.h"
-#include "launch/observer.h"
+#include "fusion/sequence.h"
+#include "sched/command.h"
 
 namespace rvx::umd {
 
@@ -9,44 +9,44 @@ namespace rvx::umd {
 /// depends on it, so a profile shows what would have happened without one.
 class Explainer {
 public:
-  static bool is_wanted() {
-    return std::ranges::any_of(observers(), &Observer::wants_fusion_reasons) &&
-           settings().fusion != options::Fusion::Off;
-  }
+  Explainer(const Context &context, const Device &device) : context_(context), device_(device) {}
+
+  static bool is_wanted();
 
   /// The launches from `first` to `last` run as one. An empty reason stands for whatever came between them and the
-  /// launch before.
-  void launched(const Launch &first, const Launch &last, std::string_view reason) {
-    if (!is_wanted_)
-      return;
-    if (reason.empty())
-      reason = separator_.empty() ? not_held : std::string_view(separator_);
-    if (!last_name_.empty())
-      for (const auto &observer : observers())
-        observer->not_fused(last_name_, first.name(), reason);
-    last_name_ = last.name();
-    separator_.clear();
-  }
+  /// launch before. If nothing did, the two were never planned together, and this asks the planner about them.
+  void launched(const Launch &first, const Launch &last, std::string_view reason);
 
   /// A command that nothing is fused across. `launch` is null if it is no launch.
-  void kept_apart(const Launch *launch, std::string_view reason) {
-    if (launch)
-      launched(*launch, *launch, reason);
-    if (is_wanted_ && !reason.empty())
-      separator_ = reason;
-  }
+  void kept_apart(const Launch *launch, std::string_view reason);
 
   /// The window ends here. A cause that is already known for the next launch stands.
-  void window_ended(std::string_view reason) {
-    if (is_wanted_ && separator_.empty())
-      separator_ = reason;
-  }
+  void window_ended(std::string_view reason);
+  /// The same, but the launches' own reason comes first if they have one.
+  void window_ran_out(std::string_view reason);
+
+  /// The refusal's reason, with the lines and arguments that it is about. It is of a plan for `run`.
+  std::string spell(const fusion::Refusal &refusal, std::span<const Command> run) const;
 
 private:
-  static constexpr std::string_view not_held = "the first was not held back: it has not yet led to a fusion";
+  /// As much of a launch as the planner needs. It keeps neither the kernel nor the buffers alive.
+  struct Remembered {
+    std::string name;
+    std::shared_ptr<KernelAnalysis> analysis;
+    fusion::Statement statement;
+    std::vector<std::byte> arguments;
+  };
+
+  Remembered remember(const Launch &launch) const;
+  /// Empty if nothing forbids it.
+  std::string why_not_merged(const Remembered &first, const Remembered &second) const;
 
   const bool is_wanted_ = is_wanted();
-  std::string last_name_, separator_;
+  const Context &context_;
+  const Device &device_;
+  std::optional<Remembered> last_;
+  std::string separator_;
+  std::string_view if_legal_ = not_repeated_enough; ///< the reason for the next launch, if it could have been merged
 };
 
 } // namespace rvx::umd

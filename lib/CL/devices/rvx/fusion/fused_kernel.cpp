@@ -2,17 +2,14 @@
 
 #include "base/settings.h"
 #include "fusion/background.h"
+#include "fusion/costs.h"
 #include "rvx/support/log.h"
 
 namespace rvx::umd {
 namespace {
 
-// The model of costs behind RVX_FUSION=auto.
-constexpr uint64_t launch_ns = 5'000, byte_ns = 1;
-constexpr uint64_t compile_base_ns = 40'000'000, compile_instruction_ns = 20'000;
-/// A sequence that has come n times is expected to come this many times n more, in this run or, through the cache, in
-/// later ones.
-constexpr uint64_t expected_reuse = 100;
+using namespace costs;
+
 constexpr uint64_t least_chances = 2;
 /// Chances count half as much after this many launches of the first kernel. Without that, a long run would sooner or
 /// later compile and keep every sequence that it meets by accident.
@@ -24,9 +21,9 @@ constexpr uint64_t accesses_per_spill = 2;
 
 } // namespace
 
-FusedKernel::FusedKernel(std::span<Kernel *const> kernels, const fusion::Recipe &recipe,
-                         const compiler::Variant &variant)
-    : recipe_(recipe), variant_(variant), compile_ns_(compile_base_ns) {
+FusedKernel::FusedKernel(std::span<Kernel *const> kernels, std::vector<std::shared_ptr<KernelRecord>> records,
+                         const fusion::Recipe &recipe, const compiler::Variant &variant)
+    : records_(std::move(records)), recipe_(recipe), variant_(variant), compile_ns_(compile_base_ns) {
   for (Kernel *kernel : kernels) {
     parts_.push_back(kernel->analysis());
     compile_ns_ += compile_instruction_ns * kernel->analysis()->summary()->instructions;
@@ -46,19 +43,52 @@ void FusedKernel::forget_old_chances(uint64_t now) {
 std::string_view FusedKernel::consider(std::span<const Launch *const> launches, const fusion::Step &step,
                                        uint64_t now) {
   forget_old_chances(now);
+  const uint64_t saved_ns = (launches.size() - 1) * launch_ns + step.saved_bytes * byte_ns;
+  const bool fuses_always = settings().fusion == options::Fusion::Always;
+  if (!fuses_always && (state_ == State::Candidate || state_ == State::Queued))
+    if (const std::string_view why_not_yet = count_chance(saved_ns); !why_not_yet.empty())
+      return why_not_yet;
   if (state_ == State::Failed)
     return "the merged kernel could not be built";
-  if (settings().fusion == options::Fusion::Always)
+  if (fuses_always)
     return "";
-  const uint64_t saved_ns = (launches.size() - 1) * launch_ns + step.saved_bytes * byte_ns;
-  if (state_ == State::Built) {
-    const std::string_view loss = why_slower(launches, saved_ns);
-    is_unprofitable_ = !loss.empty();
-    return loss;
+  const std::string_view loss = why_slower(launches, saved_ns);
+  is_unprofitable_ = !loss.empty();
+  return loss;
+}
+
+std::string FusedKernel::key() const {
+  std::vector<std::string> parts;
+  for (const auto &record : records_)
+    parts.push_back(record->key());
+  return compiler::merge_key(parts, recipe_, variant_);
+}
+
+bool FusedKernel::is_expected() const {
+  return std::ranges::all_of(records_, &KernelRecord::was_promising) && records_.front()->expects(key());
+}
+
+void FusedKernel::remember() {
+  if (is_remembered_.exchange(true))
+    return;
+  for (const auto &record : records_)
+    record->note_promising();
+  records_.front()->note_wanted(key());
+}
+
+/// Returns why it has not been built; empty if the compiler has answered.
+std::string_view FusedKernel::count_chance(uint64_t saved_ns) {
+  const uint64_t chances = ++chances_, missed_ns = missed_ns_ += saved_ns;
+  const bool pays = chances >= least_chances && missed_ns * expected_reuse >= compile_ns_;
+  const bool waits = (!was_considered_.exchange(true) && is_expected()) || (pays && missed_ns >= compile_ns_);
+  if (pays || waits || chances >= memorable_chances)
+    remember();
+  if (waits) {
+    build();
+    return "";
   }
-  const bool pays = (missed_ns_ += saved_ns) * expected_reuse >= compile_ns_;
-  if (++chances_ < least_chances || !pays)
-    return "the sequence has not yet repeated enough to pay for compiling it";
+  if (!pays)
+    return not_repeated_enough;
   const auto build_if_still_wanted = [weak = weak_from_this()] {
     if (const auto kernel = weak.lock())
       kernel->build();

@@ -23,7 +23,9 @@ uint64_t next_serial() {
 
 } // namespace
 
-KernelHistory::KernelHistory() : serial_(next_serial()) {}
+KernelHistory::KernelHistory(const Kernel &kernel)
+    : serial_(next_serial()), record_(std::make_shared<KernelRecord>(kernel)),
+      credit_(record_->was_promising() ? credit_for_success : 0) {}
 
 bool KernelHistory::count_launch() {
   const uint64_t count = launches() + 1;
@@ -79,7 +81,10 @@ std::shared_ptr<FusedKernel> KernelHistory::fused_kernel(std::span<Kernel *const
   if (const auto known = fused_kernels_.find(key); known != fused_kernels_.end())
     return known->second;
   make_room_for_fused_kernel();
-  return fused_kernels_[std::move(key)] = std::make_shared<FusedKernel>(kernels, recipe, variant);
+  std::vector<std::shared_ptr<KernelRecord>> records;
+  for (Kernel *kernel : kernels)
+    records.push_back(of(*kernel).record_);
+  return fused_kernels_[std::move(key)] = std::make_shared<FusedKernel>(kernels, std::move(records), recipe, variant);
 }
 
 void KernelHistory::make_room_for_fused_kernel() {

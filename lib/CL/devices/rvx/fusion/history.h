@@ -8,9 +8,11 @@ namespace rvx::umd {
 /// that start with it. All of it is bounded, and goes with the kernel's program.
 class KernelHistory : public KernelAttachment {
 public:
-  KernelHistory();
+  explicit KernelHistory(const Kernel &kernel);
 
   static KernelHistory &of(Kernel &kernel) { return kernel.attachment<KernelHistory>(); }
+
+  const std::shared_ptr<KernelRecord> &record() const { return record_; }
 
   /// Counts a launch, and tells whether it should open a window. Ever more rarely it says yes just to see what follows.
   bool count_launch();
@@ -42,10 +44,11 @@ private:
   void make_room_for_fused_kernel() REQUIRES(mutex_);
 
   const uint64_t serial_;
+  const std::shared_ptr<KernelRecord> record_;
 
   // These only steer a guess, so an update that two queues make at once may be lost.
   std::atomic<uint64_t> launches_ = 0;
-  std::atomic<int> credit_ = 0; ///< its launches open windows while this is positive
+  std::atomic<int> credit_; ///< its launches open windows while this is positive
 
   std::atomic<bool> summary_was_requested_ = false;
 

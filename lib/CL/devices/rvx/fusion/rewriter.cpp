@@ -5,6 +5,9 @@
 namespace rvx::umd {
 namespace {
 
+/// In bytes. A larger kernel may take seconds to analyse, and is seldom small enough to merge.
+constexpr size_t largest_awaited_code = 128 << 10;
+
 std::optional<uint32_t> position_in(std::span<const Command> commands, const EventPtr &event) {
   const auto found = std::ranges::find(commands, event, &Command::event);
   return found == commands.end() ? std::nullopt : std::optional<uint32_t>(found - commands.begin());
@@ -30,28 +33,38 @@ bool is_used_by(std::span<const Command> commands, const Buffer &buffer) {
   return is_used;
 }
 
-/// Why nothing may move past the command; empty if something may.
-std::string_view why_it_ends_a_run(const Command &command) {
-  if (std::ranges::any_of(command.wait_list(), [](const EventPtr &each) { return each->has_failed(); }))
-    return "a command has failed";
-  if (!command.launch())
-    return "";
-  const fusion::Summary *summary = command.launch()->kernel->analysis()->summary();
-  return summary ? std::string_view(summary->obstacle) : "a kernel had not been analysed yet";
+bool is_bound_to_fail(const Command &command) {
+  return std::ranges::any_of(command.wait_list(), [](const EventPtr &each) { return each->has_failed(); });
 }
 
-/// Asks for the summary of each kernel that has been launched before, on a grid that another launch here shares.
-/// Returns whether the window's first launch is one of them.
+/// Whether nothing may move past the command.
+bool ends_a_run(const Command &command) {
+  if (is_bound_to_fail(command))
+    return true;
+  if (!command.launch())
+    return false;
+  const fusion::Summary *summary = command.launch()->kernel->analysis()->summary();
+  return !summary || !summary->obstacle.empty();
+}
+
+/// Asks for the summary of each kernel that has been launched before, on a grid that another launch here shares. It
+/// waits for those that an earlier run found promising, or that have missed too much already. Returns whether the
+/// window's first launch is one of the others.
 bool request_summaries(std::span<const Command> window) {
   bool first_is_wanted = false;
   for (const Command &command : window) {
     const Launch *launch = command.launch();
-    if (!launch || launch->kernel->analysis()->summary() || KernelHistory::of(*launch->kernel).launches() <= 1)
-      continue;
-    if (std::ranges::any_of(window, [&](const Command &other) {
+    if (!launch || launch->kernel->analysis()->summary() || std::ranges::none_of(window, [&](const Command &other) {
           return &other != &command && other.launch() && other.launch()->grid == launch->grid;
-        })) {
-      KernelHistory::of(*launch->kernel).summarize_in_background(launch->kernel->analysis());
+        }))
+      continue;
+    KernelHistory &history = KernelHistory::of(*launch->kernel);
+    const KernelRecord &record = *history.record();
+    if ((record.was_promising() || (history.launches() > 1 && record.is_overdue())) &&
+        launch->code->code().elf.size() <= largest_awaited_code) {
+      launch->kernel->analysis()->summarize();
+    } else if (history.launches() > 1) {
+      history.summarize_in_background(launch->kernel->analysis());
       first_is_wanted |= &command == &window.front();
     }
   }
@@ -72,13 +85,12 @@ std::vector<Command> Rewriter::rewrite(std::span<Command> window) {
   out.reserve(2 * window.size()); // each command, and at most one proxy for it
   for (size_t start = 0; start < window.size();) {
     size_t end = start;
-    std::string_view obstacle;
-    while (end < window.size() && (obstacle = why_it_ends_a_run(window[end])).empty())
+    while (end < window.size() && !ends_a_run(window[end]))
       ++end;
     const bool leads_a_fusion = rewrite_run(window.subspan(start, end - start), window.subspan(end), out);
     holding_has_paid |= leads_a_fusion;
     if (end < window.size()) {
-      explainer_.kept_apart(window[end].launch(), obstacle);
+      explainer_.kept_apart(window[end].launch(), is_bound_to_fail(window[end]) ? "a command has failed" : "");
       out.push_back(std::move(window[end]));
     }
     start = end + 1;
@@ -165,7 +177,7 @@ std::vector<Rewriter::Step> Rewriter::choose_steps(std::span<const Command> run,
         KernelHistory::of(*launch->kernel).record_holding(true);
 
     const auto refusal = std::ranges::find(plan.refusals, step.statements.front(), &fusion::Refusal::second);
-    const std::string_view why_not_with_previous = refusal == plan.refusals.end() ? "" : refusal->reason;
+    const std::string why_not_with_previous = refusal == plan.refusals.end() ? "" : explainer_.spell(*refusal, run);
     if (why_apart.empty()) {
       steps.push_back({step.statements, fused, step.is_repeatable});
       if (launches.front())
@@ -174,7 +186,8 @@ std::vector<Rewriter::Step> Rewriter::choose_steps(std::span<const Command> run,
     }
     for (size_t part = 0; part < launches.size(); ++part) {
       steps.push_back({std::span(step.statements).subspan(part, 1)});
-      explainer_.launched(*launches[part], *launches[part], part == 0 ? why_not_with_previous : why_apart);
+      explainer_.launched(*launches[part], *launches[part],
+                          part == 0 ? std::string_view(why_not_with_previous) : why_apart);
     }
   }
   return steps;

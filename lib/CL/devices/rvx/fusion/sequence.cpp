@@ -20,41 +20,16 @@ constexpr fusion::Range anywhere{0, UINT64_MAX};
 
 } // namespace
 
-void Sequence::reserve(size_t commands) {
-  statements_.reserve(commands);
-  kernels_.reserve(commands);
-  analyses_.reserve(commands);
-  footprints_.reserve(commands);
-}
-
-std::optional<fusion::Range> Sequence::range_of(Buffer &buffer, size_t offset, size_t size) const {
-  const auto place = buffer.place_on(context_->index_of(*device_));
-  if (!place)
-    return std::nullopt;
-  return fusion::Range{place->address + offset, place->address + offset + size};
-}
-
-fusion::Statement &Sequence::add_statement(Waits waits) {
-  return statements_.emplace_back(fusion::Statement{std::move(waits.inside), waits.has_outside});
-}
-
-void Sequence::add(const Launch &launch, Waits waits) {
+fusion::Statement statement_of(const Launch &launch, const Context &context, const fusion::Summary *summary) {
   const compiler::KernelInfo &info = launch.kernel->info;
-  kernels_.push_back(launch.kernel);
-  fusion::Statement &statement = add_statement(std::move(waits));
-  statement.summary = analyses_.emplace_back(launch.kernel->analysis())->summary();
-  statement.grid = launch.grid;
-  statement.footprint = footprints_.emplace_back(KernelHistory::of(*launch.kernel).footprint(launch)).get();
+  fusion::Statement statement{.grid = launch.grid};
   statement.argument_bytes = argument_padding_factor * info.argument_bytes;
   statement.local_bytes = info.static_local_bytes ? info.static_local_bytes + max_local_alignment : 0;
-  statement.may_time_out = settings().timeout_ns != 0 &&
-                           statement.footprint->most_instructions > settings().timeout_ns / slowest_instruction_ns;
-
   statement.arguments.resize(info.arguments.size());
   for (uint32_t index = 0; index < info.arguments.size(); ++index) {
     const compiler::ArgumentInfo &declared = info.arguments[index];
     fusion::Argument &argument = statement.arguments[index];
-    const bool is_index = std::ranges::count(statement.summary->index_arguments, index) != 0;
+    const bool is_index = summary && std::ranges::count(summary->index_arguments, index) != 0;
     argument.kind = declared.kind == ArgumentKind::GlobalPointer     ? Kind::Global
                     : declared.kind == ArgumentKind::ConstantPointer ? Kind::Constant
                     : is_index                                       ? Kind::Index
@@ -71,10 +46,49 @@ void Sequence::add(const Launch &launch, Waits waits) {
       continue;
     }
     argument.allocation = {memory.address - memory.offset, memory.address - memory.offset + memory.buffer->size()};
-    argument.is_shared_with_host = statement.summary->synchronizes && find_svm(*context_, memory.address);
+    argument.is_shared_with_host = (!summary || summary->synchronizes) && find_svm(context, memory.address);
     if (argument.kind == Kind::Other)
       argument.value = memory.address;
   }
+  return statement;
+}
+
+void complete_statement(fusion::Statement &statement, const fusion::Summary &summary,
+                        const fusion::Footprint &footprint) {
+  statement.summary = &summary;
+  statement.footprint = &footprint;
+  statement.may_time_out =
+      settings().timeout_ns != 0 && footprint.most_instructions > settings().timeout_ns / slowest_instruction_ns;
+}
+
+fusion::Limits limits_of(const Device &device, bool may_reorder) {
+  return {.argument_bytes = device.max_argument_bytes,
+          .local_bytes = device.target.local_memory_bytes,
+          .may_reorder = may_reorder};
+}
+
+void Sequence::reserve(size_t commands) {
+  statements_.reserve(commands);
+  kernels_.reserve(commands);
+  analyses_.reserve(commands);
+  footprints_.reserve(commands);
+}
+
+std::optional<fusion::Range> Sequence::range_of(Buffer &buffer, size_t offset, size_t size) const {
+  const auto place = buffer.place_on(context_->index_of(*device_));
+  if (!place)
+    return std::nullopt;
+  return fusion::Range{place->address + offset, place->address + offset + size};
+}
+
+void Sequence::add(const Launch &launch, Waits waits) {
+  kernels_.push_back(launch.kernel);
+  fusion::Statement &statement =
+      statements_.emplace_back(statement_of(launch, *context_, launch.kernel->analysis()->summary()));
+  statement.after = std::move(waits.inside);
+  statement.waits_outside = waits.has_outside;
+  complete_statement(statement, *analyses_.emplace_back(launch.kernel->analysis())->summary(),
+                     *footprints_.emplace_back(KernelHistory::of(*launch.kernel).footprint(launch)));
 }
 
 void Sequence::add(const Transfer &transfer, Waits waits) {
@@ -89,7 +103,8 @@ void Sequence::add(const Transfer &transfer, Waits waits) {
     return {begin, begin + span};
   };
   kernels_.push_back(nullptr);
-  fusion::Statement &statement = add_statement(std::move(waits));
+  fusion::Statement &statement =
+      statements_.emplace_back(fusion::Statement{std::move(waits.inside), waits.has_outside});
   statement.source = transfer.pattern ? fusion::Range() : range(transfer.from);
   statement.destination = range(transfer.to);
   // Only a buffer is sure to be the memory that a kernel wrote: a host address may merely equal a device address.
@@ -118,10 +133,7 @@ uint64_t Sequence::fingerprint() const {
 }
 
 void Sequence::make_plan(bool may_reorder) {
-  plan_ = fusion::make_plan(statements_, released_,
-                            {.argument_bytes = device_->max_argument_bytes,
-                             .local_bytes = device_->target.local_memory_bytes,
-                             .may_reorder = may_reorder});
+  plan_ = fusion::make_plan(statements_, released_, limits_of(*device_, may_reorder));
   const std::vector<Kernel *> kernels = std::exchange(kernels_, {});
   for (const fusion::Step &step : plan_.steps) {
     std::shared_ptr<FusedKernel> &fused = fused_kernels_.emplace_back();

@@ -12,6 +12,15 @@ struct Waits {
   bool has_outside = false;     ///< a command that is not in the sequence, and has not yet succeeded
 };
 
+/// A launch's sizes and arguments. Without the kernel's summary the statement will do to find out whether the launch
+/// could merge, but not for a recipe.
+fusion::Statement statement_of(const Launch &launch, const Context &context, const fusion::Summary *summary);
+/// Adds what the launch touches. The statement points to both.
+void complete_statement(fusion::Statement &statement, const fusion::Summary &summary,
+                        const fusion::Footprint &footprint);
+
+fusion::Limits limits_of(const Device &device, bool may_reorder);
+
 class Sequence {
 public:
   Sequence(const Context &context, const Device &device) : context_(&context), device_(&device) {}
@@ -40,7 +49,6 @@ public:
   const std::shared_ptr<FusedKernel> &fused_kernel(size_t step) const { return fused_kernels_[step]; }
 
 private:
-  fusion::Statement &add_statement(Waits waits);
   /// Nothing if the buffer has no place on the device.
   std::optional<fusion::Range> range_of(Buffer &buffer, size_t offset, size_t size) const;
 

@@ -1,5 +1,6 @@
 #include "fusion/stage.h"
 
+#include "base/settings.h"
 #include "fusion/background.h"
 #include "rvx/support/log.h"
 
@@ -12,6 +13,9 @@ constexpr size_t window_capacity = 32;
 /// A window that gains no command in a whole period is admitted. Under `always` it must outlast the compiling of the
 /// next kernel, which happens as that is enqueued.
 constexpr auto timer_period = 1ms, timer_period_when_always = 500ms;
+/// After the first launch of a kernel that an earlier run found promising, the program is likely to be loading the
+/// next.
+constexpr auto patience_with_first_launch = 200ms;
 
 std::string_view why_never_fused(const Queue &queue, bool is_timed) {
   if (settings().fusion == options::Fusion::Off)
@@ -29,7 +33,8 @@ std::string_view why_never_fused(const Queue &queue, bool is_timed) {
 FusionStage::FusionStage(std::shared_ptr<Queue> queue, bool is_timed)
     : queue_(std::move(queue)), why_never_(why_never_fused(*queue_, is_timed)),
       fuses_always_(settings().fusion == options::Fusion::Always), may_reorder_(!is_timed),
-      is_explained_(Explainer::is_wanted()), rewriter_(queue_->executor(), may_reorder_, explainer_) {}
+      is_explained_(Explainer::is_wanted()), explainer_(*queue_->executor().context, queue_->executor().device),
+      rewriter_(queue_->executor(), may_reorder_, explainer_) {}
 
 std::string_view FusionStage::why_not_held(const Command &command) const {
   if (!may_fuse())
@@ -53,18 +58,40 @@ void FusionStage::enqueue(std::span<Command> commands) {
   Command &command = commands.back();
   const std::string_view obstacle = why_not_held(command);
   bool opens_a_window = false;
+  KernelHistory *history = nullptr;
   if (const Launch *launch = command.launch(); launch && may_fuse() && !launch->part_of) {
-    opens_a_window = KernelHistory::of(*launch->kernel).count_launch() || fuses_always_;
+    history = &KernelHistory::of(*launch->kernel);
+    opens_a_window = history->count_launch() || fuses_always_;
     if (fuses_always_)
       launch->kernel->analysis()->summarize();
   }
 
   const Lock lock(mutex_);
-  if (obstacle.empty() && (opens_a_window || !window_.empty()))
+  if (!obstacle.empty())
+    has_neighbour_.store(false, std::memory_order_relaxed);
+  else if (history)
+    count_meeting(history->record(), command.launch()->grid);
+  if (obstacle.empty() && (opens_a_window || !window_.empty())) {
+    if (history && history->launches() == 1 && history->record()->was_promising())
+      patient_until_ = std::chrono::steady_clock::now() + patience_with_first_launch;
     return hold(std::move(command));
+  }
   admit_window(obstacle);
   explainer_.kept_apart(command.launch(), obstacle);
   queue_->admit(commands);
+}
+
+void FusionStage::count_meeting(const std::shared_ptr<KernelRecord> &record, const Grid &grid) {
+  const bool meets = has_neighbour_.load(std::memory_order_relaxed) && grid == neighbour_.grid;
+  if (meets && !neighbour_.is_counted)
+    neighbour_.record->count_meeting(grid);
+  if (meets)
+    record->count_meeting(grid);
+  if (neighbour_.record != record)
+    neighbour_.record = record;
+  neighbour_.grid = grid;
+  neighbour_.is_counted = meets;
+  has_neighbour_.store(true, std::memory_order_relaxed);
 }
 
 void FusionStage::hold(Command command) {
@@ -72,16 +99,25 @@ void FusionStage::hold(Command command) {
   is_holding_.store(true, std::memory_order_relaxed);
   has_held_since_timer_ = true;
   if (window_.size() == window_capacity)
-    admit_window("the window of commands was full");
+    cut_window("the window of commands was full");
   else if (!timer_runs_ && !start_timer())
-    admit_window("the timer's thread could not be started");
+    cut_window("the timer's thread could not be started");
+}
+
+/// For a cause of fusion's own, and not of the program's.
+void FusionStage::cut_window(std::string_view reason) {
+  admit_window(reason);
+  explainer_.window_ran_out(reason);
 }
 
 bool FusionStage::flush(std::string_view reason) {
+  has_neighbour_.store(false, std::memory_order_relaxed);
   if (!is_holding_.load(std::memory_order_acquire) && !is_explained_)
     return false;
   const Lock lock(mutex_);
-  return admit_window(reason);
+  const bool has_commands = admit_window(reason);
+  explainer_.window_ended(reason);
+  return has_commands;
 }
 
 // The lock is held until the window has been admitted, so that no later command can overtake it.
@@ -92,10 +128,10 @@ bool FusionStage::admit_window(std::string_view reason) {
     RVX_LOG(Debug, "queue ", queue_->executor().queue_id, " ends a fusion window of ", window_.size(),
             " commands, and adds ", commands.size() - window_.size(), " proxies: ", reason);
     window_.clear();
+    patient_until_ = {};
     queue_->admit(commands);
     is_holding_.store(false, std::memory_order_release);
   }
-  explainer_.window_ended(reason);
   return has_commands;
 }
 
@@ -110,11 +146,12 @@ bool FusionStage::start_timer() {
 void FusionStage::on_timer() {
   const Lock lock(mutex_);
   // The timer keeps running while windows come and go, which spares each of them the waking of its thread.
-  if (std::exchange(has_held_since_timer_, false) && start_timer())
+  const bool is_patient = std::chrono::steady_clock::now() < patient_until_;
+  if ((std::exchange(has_held_since_timer_, false) || is_patient) && start_timer())
     return;
   timer_runs_ = false;
   if (!window_.empty()) {
-    admit_window("the second was enqueued too long after the first");
+    cut_window("the second was enqueued too long after the first");
     queue_->expedite();
   }
 }

@@ -35,9 +35,18 @@ public:
   void prepare(std::span<const RecordedCommand> commands) EXCLUDES(mutex_);
 
 private:
+  /// The queue's latest launch, whether it was held back or not.
+  struct Neighbour {
+    std::shared_ptr<KernelRecord> record;
+    Grid grid;
+    bool is_counted = false; ///< it has met the launch before it
+  };
+
   std::string_view why_not_held(const Command &command) const;
+  void count_meeting(const std::shared_ptr<KernelRecord> &record, const Grid &grid) REQUIRES(mutex_);
   void hold(Command command) REQUIRES(mutex_);
   bool admit_window(std::string_view reason) REQUIRES(mutex_);
+  void cut_window(std::string_view reason) REQUIRES(mutex_);
   bool start_timer() REQUIRES(mutex_);
   void on_timer() EXCLUDES(mutex_);
   void prepare(Sequence sequence) EXCLUDES(mutex_);
@@ -48,8 +57,12 @@ private:
 
   /// From a window's first command until the window has been admitted. It lets most flushes do without the lock.
   std::atomic<bool> is_holding_ = false;
+  /// Since `neighbour_`, there has been no flush, nor a command that ends a window.
+  std::atomic<bool> has_neighbour_ = false;
 
   Mutex mutex_;
+  Neighbour neighbour_ GUARDED_BY(mutex_);
+  std::chrono::steady_clock::time_point patient_until_ GUARDED_BY(mutex_); ///< the timer ends no window before
   std::vector<Command> window_ GUARDED_BY(mutex_);
   Explainer explainer_ GUARDED_BY(mutex_);
   Rewriter rewriter_ GUARDED_BY(mutex_);

@@ -19,9 +19,15 @@ public:
 
   /// Has the compiler make the summary, unless that has been done.
   const fusion::Summary &summarize() {
+    const fusion::Summary &made = peek();
+    has_summary_ = true;
+    return made;
+  }
+
+  /// The same, but `summary` stays null, so that nothing is decided otherwise because a profile has asked.
+  const fusion::Summary &peek() {
     std::call_once(summarized_, [&] {
       summary_ = compiler::summarize_kernel(target_, {source_}).value_or(fusion::Summary{"it could not be analysed"});
-      has_summary_ = true;
     });
     return summary_;
   }

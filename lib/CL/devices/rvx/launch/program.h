@@ -59,10 +59,10 @@ public:
   /// Made when it is first asked for, since it copies the program's bitcode.
   const std::shared_ptr<KernelAnalysis> &analysis();
 
-  /// Made when it is first asked for. Every caller must name the same type.
+  /// Made from this kernel when it is first asked for. Every caller must name the same type.
   template <std::derived_from<KernelAttachment> T>
   T &attachment() {
-    std::call_once(has_attachment_, [&] { attachment_ = std::make_unique<T>(); });
+    std::call_once(has_attachment_, [&] { attachment_ = std::make_unique<T>(*this); });
     return static_cast<T &>(*attachment_);
   }
 

@@ -1,4 +1,5 @@
 // The driver's entry point, and PoCL's operations on devices and contexts.
+#include "base/settings.h"
 #include "observe/observers.h"
 #include "pocl/fork.h"
 #include "pocl/objects.h"

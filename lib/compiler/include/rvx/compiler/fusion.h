@@ -28,6 +28,21 @@ struct MergedKernel {
   std::vector<uint32_t> part_of_file; ///< for each of `code.files`: each part has entries of its own
 };
 
+/// What fusion has learnt of one kernel, for later runs.
+struct FusionRecord {
+  bool is_promising = false;       ///< it has met other launches often enough for merging them to pay
+  std::vector<std::string> merges; ///< the keys of merged kernels that start with it and were wanted, the newest last
+};
+
+/// Names a kernel of a program on a device.
+std::string kernel_key(const Target &target, const Program &program, std::string_view kernel);
+/// Names a merged kernel by the keys of its parts.
+std::string merge_key(const std::vector<std::string> &parts, const fusion::Recipe &recipe, const Variant &variant);
+
+/// An empty record if the cache has none, or one that is damaged or of another version. These start no process.
+FusionRecord load_fusion_record(std::string_view kernel_key);
+void store_fusion_record(std::string_view kernel_key, FusionRecord record);
+
 Outcome<fusion::Summary> summarize_kernel(const Target &target, SummaryJob job);
 Outcome<MergedKernel> merge_kernels(const Target &target, MergeJob job);
 

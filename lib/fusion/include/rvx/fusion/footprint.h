@@ -45,6 +45,7 @@ struct Pattern {
   std::vector<Stride> others;                 ///< other loop counters, and values of which only the range is known
   Interval extent;                            ///< from its first byte to its last
   uint64_t alignment = 1, variable_bytes = 0; ///< as in its Access
+  const Access *access = nullptr;             ///< in the summary
 };
 
 struct Footprint {

@@ -73,11 +73,25 @@ struct Step {
   bool is_repeatable = false;
 };
 
+/// An access of one launch.
+struct Site {
+  uint32_t statement = 0;
+  const Access *access = nullptr; ///< null if there is none
+
+  explicit operator bool() const { return access != nullptr; }
+};
+
+/// The accesses that a reason is about: none, one or two.
+using Sites = std::array<Site, 2>;
+
 /// Why two launches, one after the other, stay apart.
 struct Refusal {
   uint32_t first = 0, second = 0;
   std::string_view reason; ///< static
+  Sites sites;
 };
+
+inline constexpr std::string_view sizes_differ = "their global or local sizes differ";
 
 struct Plan {
   std::vector<Step> steps; ///< in the order to run them

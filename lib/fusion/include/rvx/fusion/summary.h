@@ -34,6 +34,7 @@ struct Term {
     Divide,
     Minimum,
     Maximum,
+    Carried, ///< `left` until the loop number `value` has gone round once, and then `right`
   };
 
   Kind kind = Kind::Unknown;
@@ -65,6 +66,7 @@ struct Access {
   std::vector<Condition> guards; ///< these hold whenever it happens; the outermost is first
   uint64_t alignment = 1;        ///< it faults unless its address is a multiple of this, as an atomic does
   uint64_t variable_bytes = 0;   ///< if not 0, it is to a variable of this size, and `argument` means nothing
+  std::string place;             ///< "file:line" in the user's source; may be empty
 };
 
 struct Summary {
@@ -79,7 +81,6 @@ struct Summary {
   std::vector<uint32_t> index_arguments; ///< the plain integers on which addresses or guards depend
   bool may_fault = false;                ///< in a way that its accesses do not show
   bool synchronizes = false;             ///< it has atomics or volatile accesses, so it might wait for the host
-  bool has_loose_math = false;           ///< its build options let results depend on the surrounding code
   bool may_skip_barriers = false;        ///< some work-items might return while others wait
   bool is_sweep = false; ///< all that it does is in its first loop, whose only test is its first to_repeat
   uint32_t sweep_counter = 0;
