@@ -18,4 +18,4 @@ test_packages=(
 )
 
 # Only the tests with the label `full` need these.
-full_test_packages=(chromium)
+full_test_packages=(chromium darktable ffmpeg gegl hashcat python3-opencv x264)

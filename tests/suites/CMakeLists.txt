@@ -13,3 +13,8 @@ set_property(TEST pyopencl_sample pyopencl APPEND PROPERTY ENVIRONMENT RVX_VERIF
 set_tests_properties(pyopencl_sample pyopencl PROPERTIES FAIL_REGULAR_EXPRESSION "verify: kernel `[^`]*`: unexplained")
 rvx_suite(clblast clblast.py --quick "")
 rvx_suite(clpeak clpeak.py --quick "")
+
+foreach(application opencv hashcat x264 darktable gegl ffmpeg)
+  rvx_python_test(application_${application} applications.py ${application})
+  set_tests_properties(application_${application} PROPERTIES LABELS full TIMEOUT 3600)
+endforeach()
