@@ -3,7 +3,8 @@
 
 add_library(rvx_kmd_common STATIC common/described_device.cpp common/device_list.cpp common/elf_image.cpp
                                   common/error.cpp common/extent_allocator.cpp common/firmware_panic.cpp
-                                  common/hidden_process.cpp common/host.cpp common/trap.cpp)
+                                  common/hidden_process.cpp common/host.cpp common/mapping.cpp
+                                  common/shared_addresses.cpp common/trap.cpp)
 target_include_directories(rvx_kmd_common PUBLIC common include)
 target_link_libraries(rvx_kmd_common PUBLIC rvx_description rvx_support Threads::Threads PRIVATE rvx_protocol PkgConfig::hwloc)
 rvx_own_code(rvx_kmd_common)

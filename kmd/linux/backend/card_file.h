@@ -1,5 +1,6 @@
 #pragma once
 
+#include "mapping.h"
 #include "rvx/support/unique_fd.h"
 #include "uapi/rvx_accel.h"
 
@@ -9,10 +10,6 @@
 #include <vector>
 
 namespace rvx::kmd::accel {
-
-inline constexpr uint64_t page_bytes = DRM_RVX_PAGE_SIZE, mib = 1 << 20;
-
-constexpr uint64_t round_up(uint64_t value, uint64_t unit) { return (value + unit - 1) / unit * unit; }
 
 /// The node of the first card that the driver has. Throws if there is none.
 std::filesystem::path find_card();

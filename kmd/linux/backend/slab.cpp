@@ -1,10 +1,6 @@
 #include "slab.h"
 
-#include "error.h"
-
 #include <cstring>
-#include <sys/mman.h>
-#include <unistd.h>
 #include <utility>
 
 namespace rvx::kmd::accel {
@@ -15,22 +11,22 @@ namespace {
 constexpr uint64_t small_guard_bytes = 17 * page_bytes, large_guard_bytes = 2 * mib + page_bytes;
 constexpr uint64_t largest_shared_slot = 16 * page_bytes, shared_slab_bytes = mib;
 
-} // namespace
+// The driver expects stacks and local memory where the ring backend has them, and its own range follows.
+constexpr AddressLayout layout{.end = DRM_RVX_ADDRESS_END,
+                               .workspace =
+                                   between(sv48_layout.workspace.offset, DRM_RVX_DRIVER_ADDRESS + DRM_RVX_DRIVER_SIZE),
+                               .windows = sv48_layout.windows};
 
-void Slab::Unmap::operator()(std::byte *start) const { munmap(start, bytes); }
+} // namespace
 
 Slab::Slab(std::shared_ptr<CardFile> file, uint64_t slot_bytes, uint64_t slots)
     : file_(std::move(file)), slot_bytes_(slot_bytes), slots_(slots),
       views_(std::min(slots, 1 + round_up(small_guard_bytes, slot_bytes) / slot_bytes)),
       memory_(file_->create(slot_bytes * slots)) {
-  const uint64_t host_page = sysconf(_SC_PAGESIZE), view_bytes = round_up(slot_bytes * slots, host_page);
+  const uint64_t host_page = host_page_bytes(), view_bytes = round_up(slot_bytes * slots, host_page);
   const uint64_t guard = round_up(slots == 1 ? large_guard_bytes : small_guard_bytes, host_page);
   view_stride_ = view_bytes + guard;
-  const uint64_t bytes = guard + views_ * view_stride_;
-  void *start = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (start == MAP_FAILED)
-    throw_errno("the host refused address space (raise ulimit -v or vm.max_map_count)", RVX_ERROR_OUT_OF_MEMORY);
-  addresses_ = {static_cast<std::byte *>(start), Unmap{bytes}};
+  addresses_ = reserve_shared_addresses(layout, guard + views_ * view_stride_);
   first_view_ = addresses_.get() + guard;
   for (uint64_t view = 0; view < views_; ++view)
     file_->map(memory_, first_view_ + view * view_stride_, view_bytes);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "card_file.h"
+#include "shared_addresses.h"
 
 #include <deque>
 #include <map>
@@ -26,15 +27,10 @@ public:
   void give(uint64_t slot);
 
 private:
-  struct Unmap {
-    size_t bytes;
-    void operator()(std::byte *start) const;
-  };
-
   const std::shared_ptr<CardFile> file_;
   const uint64_t slot_bytes_, slots_, views_;
   const CardFile::Memory memory_;
-  std::unique_ptr<std::byte, Unmap> addresses_{nullptr, Unmap{0}};
+  SharedAddresses addresses_;
   std::byte *first_view_ = nullptr;
   uint64_t view_stride_ = 0;
 

@@ -17,22 +17,6 @@ bool map_file(int fd, Extent in_file, std::byte *where) {
 
 } // namespace
 
-uint64_t host_page_bytes() {
-  static const auto bytes = static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
-  return bytes;
-}
-
-void Unmap::operator()(std::byte *start) const { munmap(start, bytes); }
-
-Mapping reserve_addresses(size_t bytes, std::byte *wanted) {
-  void *start = mmap(wanted, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (start == MAP_FAILED)
-    throw_errno("the host refused " + std::to_string(bytes / mib) +
-                    " MiB of address space (raise ulimit -v or vm.max_map_count, or lower global_memory)",
-                RVX_ERROR_OUT_OF_MEMORY);
-  return {static_cast<std::byte *>(start), Unmap{bytes}};
-}
-
 Aperture::Aperture(int fd, Extent in_file, std::optional<unsigned> uio_map)
     : fd_(fd), in_file_(in_file), uio_map_(uio_map), whole_(reserve_addresses(in_file.bytes)) {
   if (in_file.offset % host_page_bytes() != 0)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "memory/physical_memory.h"
-#include "memory/shared_addresses.h"
+#include "shared_addresses.h"
 
 #include <atomic>
 #include <bitset>

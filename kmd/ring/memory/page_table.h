@@ -1,6 +1,6 @@
 #pragma once
 
-#include "memory/address_layout.h"
+#include "address_layout.h"
 #include "memory/physical_memory.h"
 
 namespace rvx::kmd::ring {

@@ -7,7 +7,7 @@
 
 #include <array>
 
-namespace rvx::kmd::ring {
+namespace rvx::kmd {
 
 struct AddressLayout {
   uint64_t satp_mode;
@@ -39,4 +39,4 @@ inline constexpr AddressLayout sv48_layout{
     .workspace = between(0x3000'0000'0000, 0x4000'0000'0000),
     .windows = {between(0x4537'9e00'0000, 0x7000'0000'0000), between(0x0100'0000'0000, 0x3000'0000'0000)}};
 
-} // namespace rvx::kmd::ring
+} // namespace rvx::kmd

@@ -1,14 +1,14 @@
-#include "memory/shared_addresses.h"
+#include "shared_addresses.h"
 
 #include "error.h"
-#include "memory/aperture.h"
+#include "mapping.h"
 
 #include <algorithm>
 #include <cinttypes>
 #include <cstdio>
 #include <mutex>
 
-namespace rvx::kmd::ring {
+namespace rvx::kmd {
 namespace {
 
 /// The mappings that this process has now, by rising address.
@@ -95,4 +95,4 @@ SharedAddresses reserve_shared_addresses(const AddressLayout &layout, size_t byt
                                            ", where the device's page tables end");
 }
 
-} // namespace rvx::kmd::ring
+} // namespace rvx::kmd

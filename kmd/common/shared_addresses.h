@@ -2,12 +2,12 @@
 // beyond Sv48 too.
 #pragma once
 
-#include "memory/address_layout.h"
+#include "address_layout.h"
 
 #include <cstddef>
 #include <memory>
 
-namespace rvx::kmd::ring {
+namespace rvx::kmd {
 
 class AddressWindow;
 
@@ -22,4 +22,4 @@ using SharedAddresses = std::unique_ptr<std::byte, ReleaseAddresses>;
 /// Address space of the host that nothing may touch yet, and that suits `layout`. Thread-safe.
 SharedAddresses reserve_shared_addresses(const AddressLayout &layout, size_t bytes);
 
-} // namespace rvx::kmd::ring
+} // namespace rvx::kmd
