@@ -28,7 +28,7 @@ constexpr std::string_view top_level_keys[] = {
     "max_work_group_size", "backend", "attach", "clock", "datapath_width", "issue_width", "window",
     "mispredict_penalty", "cost", "l1", "l2", "l3", "l4", "misses_in_flight", "prefetch_lines", "memory_latency",
     "memory_bandwidth", "mmu", "agent",
-    "instruction", "scratchpad", "window", "coherent"};
+    "instruction", "scratchpad", "window", "coherent", "card"};
 // clang-format on
 
 /// Whether a key takes a unit, and `value` looks like a number with one.
@@ -190,6 +190,7 @@ void read_backend(const Table &table, Device &device) {
     if (device.attach)
       table.refuse("backend", "the backend \"accel\" reaches its card through the kernel driver; remove [attach]");
     device.backend = Backend::Accel;
+    device.card = table.path("card", PathKind::Any);
     return;
   }
   // Other bare words are kept for backends that later releases build in.
@@ -220,6 +221,8 @@ Device read_device(std::string_view text, const std::filesystem::path &path,
   device.version_text = table.text("version_text").value_or("");
   device.vendor_id = table.number("vendor_id", 0, UINT32_MAX).value_or(0);
   read_agent(root, table, device);
+  if (table.has("card") && device.backend != Backend::Accel)
+    table.refuse("card", "'card' names a node of the kernel driver; add backend = \"accel\", or remove it");
   read_topology(table, device);
   read_attachment(table, device);
   read_backend(table, device);

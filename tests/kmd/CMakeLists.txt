@@ -106,3 +106,5 @@ add_test(NAME kmd_elf_fuzzer_build COMMAND "${CMAKE_COMMAND}" --build "${PROJECT
 add_test(NAME kmd_elf_fuzzer COMMAND kmd_elf_fuzzer -seed=1 -runs=1000000 -max_total_time=60 corpus "${kernel_dir}")
 set_tests_properties(kmd_elf_fuzzer_build PROPERTIES LABELS full FIXTURES_SETUP kmd_elf_fuzzer RUN_SERIAL ON)
 set_tests_properties(kmd_elf_fuzzer PROPERTIES LABELS full FIXTURES_REQUIRED kmd_elf_fuzzer)
+
+add_subdirectory(linux)

@@ -50,5 +50,19 @@ class Libraries(ScenarioTest):
                 self.assertRegex(self.refusal(), reason)
 
 
+class Accel(ScenarioTest):
+    """What needs no card. The rest is tested in a virtual machine: see linux/run_machine.py."""
+
+    def test_a_wrong_card_is_named(self):
+        (self.folder / "plain-file").touch()
+        self.environment["RVX_DEVICE"] = str(self.folder / "card.toml")
+        for keys, reason in (("backend = 'Accel'\ncard = 'absent'", "cannot open .*/absent: No such file"),
+                             ("backend = 'accel'\ncard = 'plain-file'", "plain-file is not a card of the kernel driver"),
+                             ("card = 'absent'", 'card.toml:3: .* add backend = "accel"')):
+            with self.subTest(keys):
+                (self.folder / "card.toml").write_text(f"version = 1\nisa = 'rv64gc'\n{keys}\n")
+                self.assertRegex(self.refusal(), reason)
+
+
 if __name__ == "__main__":
     unittest.main()

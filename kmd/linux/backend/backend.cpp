@@ -38,6 +38,8 @@ void check_against_description(const Card &card, const description::Device &desc
            " and cores = " + std::to_string(info.cores_per_cluster) + "; correct those keys, or leave them out");
   if (!description.csrs.empty() || description.scratchpad || !description.windows.empty() || !description.coherent)
     refuse("the kernel driver has no [[csr]], [scratchpad], [[window]] or coherent = false; leave them out");
+  if (description.mmu == description::Mmu::Sv39)
+    refuse("the kernel driver uses Sv48; set mmu = \"sv48\"");
   const uint64_t needed = description.global_memory_bytes + card.harts() * (card.stack_bytes + card.local_memory_bytes);
   if (needed > info.memory_size)
     refuse("this needs " + std::to_string(round_up(needed, mib) / mib) + " MiB and the card has " +
@@ -45,7 +47,7 @@ void check_against_description(const Card &card, const description::Device &desc
 }
 
 Card find_described_card(const description::Device &description) {
-  const std::filesystem::path node = find_card();
+  const std::filesystem::path node = description.card.empty() ? find_card() : description.card;
   const Card card{node, CardFile(node).info(), round_up(description.stack_bytes, page_bytes),
                   round_up(description.local_memory_bytes, page_bytes)};
   check_against_description(card, description);

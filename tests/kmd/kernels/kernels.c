@@ -199,6 +199,30 @@ KERNEL(seek_secret) {
   add(word[0], found);
 }
 
+// state, seed: runs until state[0] is set, and counts its rounds in state[1]. In each it puts values in registers of
+// every kind, on its stack and in local memory, waits, and counts in state[2] those that have changed. state[3] counts
+// the groups that have ended.
+KERNEL(keep_state) {
+  for (uint64_t value = word[1] << 32 | x << 24; !*WORDS(word[0]); ++value) {
+    volatile uint64_t on_stack = value;
+    *WORDS(context->local_memory) = value;
+    uint64_t in_integer, in_float, in_vector, rounding, length;
+    __asm__ volatile(".option push\n.option arch, +d, +v\n"
+                     "mv t6, %5\nfmv.d.x ft7, %5\nfsrm %6\n"
+                     "vsetvli zero, %6, e64, m8, ta, ma\nvmv.v.x v24, %5\n"
+                     "li t0, 20000\n1: addi t0, t0, -1\nbnez t0, 1b\n"
+                     "mv %0, t6\nfmv.x.d %1, ft7\nvmv.x.s %2, v24\nfrrm %3\ncsrr %4, vl\n.option pop"
+                     : "=&r"(in_integer), "=&r"(in_float), "=&r"(in_vector), "=&r"(rounding), "=&r"(length)
+                     : "r"(value), "r"(1 + value % 4)
+                     : "t0", "t6", "memory");
+    add(word[0] + 16, (in_integer != value) + (in_float != value) + (in_vector != value) + (on_stack != value) +
+                          (*WORDS(context->local_memory) != value) + (rounding != 1 + value % 4) +
+                          (length != 1 + value % 4));
+    add(word[0] + 8, 1);
+  }
+  add(word[0] + 24, 1);
+}
+
 // out: a vector store and load that cross into pages of local memory that nothing has touched yet.
 KERNEL(vector_across_fresh_pages) {
   __asm__ volatile(WITH(v, "vsetivli zero, 16, e64, m8, ta, ma\nvid.v v8\nvse64.v v8, (%0)\nvle64.v v16, (%0)\n"
