@@ -9,6 +9,7 @@ PHDRS {
 SECTIONS {
   . = 0x80000000;
   .text : {
+    image_start = .;
     KEEP(*(.text.header))
     *(.text .text.*)
     *(.rodata .rodata.* .srodata .srodata.*)
@@ -26,6 +27,7 @@ SECTIONS {
   .uninitialized (NOLOAD) : ALIGN(4096) {
     *(.uninitialized.rings)
     *(.uninitialized.stacks)
+    *(.uninitialized.csrs)
     . = ALIGN(4096);
   } :NONE
 

@@ -156,7 +156,26 @@ Error explain(const NoReply &no_reply) {
   return refusal(Error::Kind::Failed, "the compiler's process ended unexpectedly\n" + no_reply.crash_output).value();
 }
 
+std::string subject_of(const Job &job) {
+  if (const auto *kernel = std::get_if<KernelJob>(&job))
+    return "kernel `" + kernel->info.name + "`";
+  return std::holds_alternative<SummaryJob>(job) || std::holds_alternative<MergeJob>(job) ? "kernels for fusion"
+                                                                                          : "a program";
+}
+
+/// Waits for the reply. Meanwhile it tells the user of a long build, who might otherwise take it for a hang.
+Result<std::string, NoReply> await_reply(int socket, const Job &job, Deadline deadline) {
+  for (uint64_t seconds = first_progress_seconds;; seconds *= 2) {
+    Result<std::string, NoReply> message = receive_message(socket, deadline);
+    if (!message || !message->empty())
+      return message;
+    RVX_LOG(Warning, "still compiling ", subject_of(job), ", after ", seconds, " s of processor time");
+  }
+}
+
 } // namespace
+
+bool has_compiler() { return ::access(worker_path().c_str(), F_OK) == 0; }
 
 std::string compiler_identity() {
   std::vector<std::string> files{worker_path(), layout::share() / "runtime.bc"};
@@ -169,12 +188,17 @@ std::string compiler_identity() {
   for (const std::string &file : files) {
     struct stat status{};
     ::stat(file.c_str(), &status);
-    identity += encode(file, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ino);
+    identity += encode(file, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ctim.tv_sec,
+                       status.st_ctim.tv_nsec);
   }
   return identity;
 }
 
 Reply ask_worker(Request &request) {
+  if (!has_compiler())
+    return {refusal(Error::Kind::Failed, "this installation has no compiler (" + worker_path().string() +
+                                             "), so it runs only the binaries that `rvx compile --native` makes")
+                .value()};
   std::error_code ignored;
   request.conditions = {std::filesystem::current_path(ignored), clamp_limit(options::compile_timeout()),
                         clamp_limit(options::compile_memory())};
@@ -201,7 +225,7 @@ Reply ask_worker(Request &request) {
     if (!answer && !fresh)
       continue; // This idle worker had exited before it saw the request, so try another.
     if (answer)
-      answer = receive_message(worker->socket(), deadline);
+      answer = await_reply(worker->socket(), request.job, deadline);
     if (!answer)
       return {explain(answer.error())};
     std::optional<Reply> reply = decode<Reply>(*answer);

@@ -54,12 +54,14 @@ void import_opencl(Compilation &passes, Module &module) {
   passes.run(module, "simplify-clang-output,note-loop-statements,lower-opaque-types,normalize-module");
 }
 
-void import_c(Compilation &passes, Module &module) { passes.run(module, "note-loop-statements,normalize-module"); }
+void import_c(Compilation &passes, Module &module) {
+  passes.run(module, "note-loop-statements,mark-device-builtins,normalize-module");
+}
 
 void import_foreign(Compilation &passes, Module &module) {
   if (module.getTargetTriple().isRISCV())
     passes.run(module, "adopt-riscv-kernels");
-  passes.run(module, "lower-opaque-types,normalize-module,reconcile-builtin-names");
+  passes.run(module, "lower-opaque-types,normalize-module,expand-spirv-calls,reconcile-builtin-names");
 }
 
 void lower(Compilation &passes, Module &module) {
@@ -85,13 +87,16 @@ void make_item(Compilation &passes, Module &module) {
   if (!variant.debug && (variant.check || !passes.info.optimize))
     passes.run(module, promote_variables);
   if (variant.check)
-    passes.run(module, "add-bounds-checks,retarget");
+    passes.run(module, "add-bounds-checks,add-race-checks,retarget");
 
   if (!passes.machine.optimizes)
     return;
   passes.run(module, "mark-invariant-loads,remember-lines,optimize-item");
   if (passes.run(module, "drop-unread-stores"))
     passes.run(module, "optimize-item");
+  // LLVM has simplified the halves while it could still see them. What is left to tidy is repeated conversions.
+  if (passes.run(module, "lower-halves"))
+    passes.run(module, "function(early-cse,instcombine<no-verify-fixpoint>,loop-mssa(licm),adce)");
   passes.run(module, "restore-lines,mark-invariant-loads");
 }
 
@@ -111,7 +116,7 @@ void make_work_group(Compilation &passes, Module &module) {
 
   passes.run(module, left_to_llvm ? "lower-sub-groups,lower-barriers<parallel>" : "lower-sub-groups,lower-barriers");
   // Constant propagation and the vectoriser may have put `local` variables into other functions.
-  passes.run(module, "inline-required,place-locals,verify-module");
+  passes.run(module, "inline-required,place-locals,release-device-builtins,verify-module");
 
   if (passes.machine.optimizes) {
     passes.run(module, may_hoist_constants ? "remember-lines,hoist-constant-loads" : "remember-lines");

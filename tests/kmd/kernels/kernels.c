@@ -126,6 +126,20 @@ KERNEL(compressed) { __asm__ volatile(WITH(c, "c.nop\nc.nop")); }
 KERNEL(bit_manipulation) { __asm__ volatile(WITH(zbb, "cpop t0, t0") : : : "t0"); }
 KERNEL(address_generation) { __asm__ volatile(WITH(zba, "sh1add t0, t0, t0") : : : "t0"); }
 KERNEL(half_precision) { __asm__ volatile(WITH(zfh, "fadd.h ft0, ft0, ft0")); }
+// buffer: zeroes its first cache block, and one of local memory that has not been touched yet.
+KERNEL(use_cache_blocks) {
+  __asm__ volatile(WITH(zicboz, "cbo.zero (%0)\ncbo.zero (%1)")
+                   :
+                   : "r"(word[0]), "r"(context->local_memory)
+                   : "memory");
+  __asm__ volatile(WITH(zicbom, "cbo.clean (%0)\ncbo.flush (%0)\ncbo.inval (%0)") : : "r"(word[0]) : "memory");
+}
+KERNEL(show_counters) {
+  WORDS(word[0])[0] = CSR(instret);
+  WORDS(word[0])[1] = CSR(hpmcounter3);
+}
+// Only without paging. The firmware takes the trap for one of its own.
+KERNEL(trap_as_the_firmware) { __asm__ volatile("csrw mscratch, zero\nunimp"); }
 KERNEL(show_vlenb) {
   uint64_t bytes;
   __asm__ volatile(WITH(v, "vsetvli %0, zero, e8, m1, ta, ma") : "=r"(bytes));
@@ -183,6 +197,30 @@ KERNEL(seek_secret) {
   for (int i = 3; i < RVX_MAX_ARGUMENT_BYTES / 8; ++i)
     found += word[i] == ~word[2];
   add(word[0], found);
+}
+
+// state, seed: runs until state[0] is set, and counts its rounds in state[1]. In each it puts values in registers of
+// every kind, on its stack and in local memory, waits, and counts in state[2] those that have changed. state[3] counts
+// the groups that have ended.
+KERNEL(keep_state) {
+  for (uint64_t value = word[1] << 32 | x << 24; !*WORDS(word[0]); ++value) {
+    volatile uint64_t on_stack = value;
+    *WORDS(context->local_memory) = value;
+    uint64_t in_integer, in_float, in_vector, rounding, length;
+    __asm__ volatile(".option push\n.option arch, +d, +v\n"
+                     "mv t6, %5\nfmv.d.x ft7, %5\nfsrm %6\n"
+                     "vsetvli zero, %6, e64, m8, ta, ma\nvmv.v.x v24, %5\n"
+                     "li t0, 20000\n1: addi t0, t0, -1\nbnez t0, 1b\n"
+                     "mv %0, t6\nfmv.x.d %1, ft7\nvmv.x.s %2, v24\nfrrm %3\ncsrr %4, vl\n.option pop"
+                     : "=&r"(in_integer), "=&r"(in_float), "=&r"(in_vector), "=&r"(rounding), "=&r"(length)
+                     : "r"(value), "r"(1 + value % 4)
+                     : "t0", "t6", "memory");
+    add(word[0] + 16, (in_integer != value) + (in_float != value) + (in_vector != value) + (on_stack != value) +
+                          (*WORDS(context->local_memory) != value) + (rounding != 1 + value % 4) +
+                          (length != 1 + value % 4));
+    add(word[0] + 8, 1);
+  }
+  add(word[0] + 24, 1);
 }
 
 // out: a vector store and load that cross into pages of local memory that nothing has touched yet.

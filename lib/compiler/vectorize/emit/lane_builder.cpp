@@ -5,6 +5,7 @@
 #include "vectorize/emit/lane_builder.h"
 
 #include "ir/primitives.h"
+#include "vectorize/emit/vector_forms.h"
 
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/InlineAsm.h>
@@ -17,6 +18,10 @@ using namespace llvm;
 
 namespace rvx::compiler::lanes {
 namespace {
+
+/// A rare path computes at most so many vectors of its own, and takes the rest from the usual path. Otherwise each
+/// access along a chain of clamps would repeat the whole chain.
+constexpr unsigned max_rare_values = 32;
 
 unsigned field_count(const Type *aggregate) {
   return aggregate->isStructTy() ? aggregate->getStructNumElements() : aggregate->getArrayNumElements();
@@ -129,9 +134,10 @@ Value *LaneBuilder::vector(Value *value) {
     result = broadcast(scalar(value));
   else if (shape.is_always_affine())
     result = expand(affine(value));
-  else if (rare_ && (shape.guarded || shapes.has_scalar_test(value)))
+  else if (rare_ && (shape.guarded || shapes.has_scalar_test(value)) && block_cache_.size() < max_rare_values) {
+    block_cache_[value] = nullptr; // it counts before its operands do
     result = emit_vector(*cast<Instruction>(value));
-  else
+  } else
     return values_.at(value);
   return block_cache_[value] = result;
 }
@@ -320,6 +326,8 @@ Value *LaneBuilder::emit_vector(Instruction &instruction) {
 Value *LaneBuilder::emit_vector_call(CallInst &call) {
   if (primitive_of(call) == Primitive::LocalId)
     return local_ids(local_id_dimension(call));
+  if (const auto form = vector_form_for(call, shapes))
+    return emit_vector_form(*this, call, *form);
   const Intrinsic::ID id = call.getIntrinsicID();
   SmallVector<Value *> arguments;
   for (const auto &[index, argument] : enumerate(call.args()))

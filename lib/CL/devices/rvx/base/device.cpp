@@ -97,7 +97,10 @@ Result<std::unique_ptr<Device>> Device::open(int ordinal) {
   Questions ask{ordinal, device->kmd};
   char name[max_name_bytes] = "";
   ask.check(rvxDeviceGetName(name, sizeof name, device->kmd));
-  device->name = std::string_view(name).starts_with("rvx") ? name : std::string("rvx ") + name;
+  device->name = ask.text(RVX_STRING_DEVICE_NAME);
+  if (device->name.empty())
+    device->name = std::string_view(name).starts_with("rvx") ? name : std::string("rvx ") + name;
+  device->version_text = ask.text(RVX_STRING_VERSION_TEXT);
   device->vendor = ask.text(RVX_STRING_VENDOR);
   device->vendor_id = ask.number(RVX_ATTRIBUTE_VENDOR_ID);
   device->is_gpu = ask.number(RVX_ATTRIBUTE_IS_GPU);
@@ -109,7 +112,6 @@ Result<std::unique_ptr<Device>> Device::open(int ordinal) {
                             ask.number(RVX_ATTRIBUTE_MAX_BLOCK_DIM_Z)};
   device->max_argument_bytes = ask.number(RVX_ATTRIBUTE_MAX_ARGUMENT_BYTES);
   device->timer_hz = std::max<uint64_t>(ask.number(RVX_ATTRIBUTE_TIMER_HZ), 1);
-  device->stated_clock_hz = ask.number(RVX_ATTRIBUTE_STATED_CLOCK_HZ);
   device->cache_bytes = ask.number(RVX_ATTRIBUTE_STATED_CACHE_BYTES);
   device->cache_line_bytes = ask.number(RVX_ATTRIBUTE_STATED_CACHE_LINE_BYTES);
   device->host_mapping = ask.number(RVX_ATTRIBUTE_HOST_MAPPING);
@@ -118,7 +120,9 @@ Result<std::unique_ptr<Device>> Device::open(int ordinal) {
   device->target = ask.target();
   device->model = ask.model();
   device->models_event_times = settings().model_event_times && ask.number(RVX_ATTRIBUTE_TIMING);
-  device->has_float_vectors = std::ranges::count(ask.list(RVX_LIST_ISA_EXTENSIONS), "zve32f") != 0;
+  device->measures_cycles = ask.number(RVX_ATTRIBUTE_MEASURED_CYCLES);
+  device->isa_extensions = ask.list(RVX_LIST_ISA_EXTENSIONS);
+  device->has_float_vectors = std::ranges::count(device->isa_extensions, "zve32f") != 0;
   const auto names = ask.list(RVX_LIST_BUILTIN_KERNEL_NAMES), files = ask.list(RVX_LIST_BUILTIN_KERNEL_FILES);
   if (!ask.problem.empty())
     return failure(ask.problem);
