@@ -76,7 +76,7 @@ class Parts(WithNewQemu):
             assembly = source.with_suffix(".s").read_text()
             self.assertIn(f"zvl{vlen}b", assembly)
             self.assertNotIn(f"zvl{2 * vlen}b", assembly)
-            self.assertIn("vse32.v", assembly)
+            self.assertIn("vmul.vx", assembly)
 
     def test_a_device_too_small_for_the_full_profile_says_embedded(self):
         for settings, answer in (("local_memory=32K\nglobal_memory=32M", "FULL_PROFILE 0 False"),
