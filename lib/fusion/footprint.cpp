@@ -119,6 +119,13 @@ public:
     return count;
   }
 
+  bool goes_round_once() const {
+    for (uint32_t counter = first_counter; counter < first_unknown_; ++counter)
+      if (ranges_.at(counter).high > 1)
+        return false;
+    return !summary_.loops.empty();
+  }
+
   std::vector<Wide> sweep_test() {
     if (!summary_.is_sweep || summary_.loops.front().to_repeat.size() != 1)
       return {};
@@ -395,7 +402,7 @@ Footprint evaluate(const Summary &summary, const Grid &grid, std::span<const std
     return patterns;
   };
   return {patterns_of(summary.accesses), patterns_of(summary.own_accesses), everywhere.most_instructions(),
-          Knowledge(everywhere).sweep_test()};
+          Knowledge(everywhere).sweep_test(), everywhere.goes_round_once()};
 }
 
 } // namespace rvx::fusion

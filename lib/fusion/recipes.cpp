@@ -30,6 +30,7 @@ public:
       added.joins_sweep = part > 0 && !added.after_barrier && !test.empty() &&
                           test == statement(part - 1).footprint->sweep_test &&
                           widest_scope(sweep_start, part) <= Scope::Iteration;
+      added.goes_round_once = statement(part).footprint->goes_round_once;
       sweep_start = added.joins_sweep ? sweep_start : part;
       since_barrier = added.after_barrier ? part : since_barrier;
       for (uint32_t argument = 0; argument < statement(part).arguments.size(); ++argument)

@@ -29,7 +29,7 @@ TEST(Footprints, HoldForEveryWorkItem) {
   const uint32_t pairs = seed_count();
   Errors errors;
   std::map<Scope, uint32_t> found_exactly;
-  uint32_t shared_loops = 0;
+  uint32_t shared_loops = 0, single_rounds = 0;
   for (uint32_t seed = 1; seed <= pairs; ++seed) {
     const auto expect = [&](bool holds, const char *error) { errors.expect(holds, error, seed); };
     Dice dice(~seed);
@@ -38,6 +38,10 @@ TEST(Footprints, HoldForEveryWorkItem) {
     for (const Subject *each : {&first, &second}) {
       expect(each->is_covered(), "an extent misses an access");
       expect(each->trace.bodies <= each->footprint.most_instructions, "a launch runs longer than its bound");
+      if (each->footprint.goes_round_once) {
+        expect(std::ranges::max(each->trace.iterations) <= 1, "a loop goes round a second time");
+        ++single_rounds;
+      }
     }
     if (!first.footprint.sweep_test.empty() && first.footprint.sweep_test == second.footprint.sweep_test) {
       expect(first.trace.iterations == second.trace.iterations, "loops with equal tests go round differently");
@@ -56,6 +60,7 @@ TEST(Footprints, HoldForEveryWorkItem) {
   for (const Scope scope : {Scope::None, Scope::Iteration, Scope::WorkItem, Scope::WorkGroup})
     EXPECT_GT(found_exactly[scope], pairs / 500) << int(scope);
   EXPECT_GT(shared_loops, pairs / 100);
+  EXPECT_GT(single_rounds, pairs / 100);
 }
 
 } // namespace

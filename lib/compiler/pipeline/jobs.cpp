@@ -90,6 +90,7 @@ Outcome<MergedKernel> make_merged_kernel(Workspace &work, const MergeJob &job) {
   normalize(merged);
   for (const auto &[part, source] : llvm::enumerate(job.kernels)) {
     const std::string parameters = std::string(shares_loop(job.recipe, part) ? "sweep;" : "") +
+                                   (job.recipe.parts[part].goes_round_once ? "once;" : "") +
                                    (part > 0 ? "after-another;" : "") +
                                    (part + 1 < job.kernels.size() ? "before-another" : "");
     Outcome<ModulePointer> module = work.open(source.bitcode, source.info, {}, "prepare-part<" + parameters + ">");

@@ -182,6 +182,8 @@ void prepare_part(Compilation &passes, Module &module, StringRef parameters) {
   expose_structure(passes, module);
   if (has(parameters, "sweep"))
     passes.run(module, "split-sweep");
+  else if (has(parameters, "once"))
+    passes.run(module, "straighten-loops");
   passes.run(module, "forget-aliasing,freeze-conversions,confine-relaxed-math");
   if (has(parameters, "after-another"))
     passes.run(module, "wrap-loaded-values");

@@ -9,6 +9,7 @@
 #include "frontend/stages.h"
 #include "fusion/arithmetic.h"
 #include "fusion/merge.h"
+#include "fusion/straighten.h"
 #include "fusion/summary.h"
 #include "fusion/sweep.h"
 #include "ir/calls.h"

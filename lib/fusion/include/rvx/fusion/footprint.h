@@ -53,6 +53,7 @@ struct Footprint {
   Wide most_instructions = 0;                  ///< that the whole launch may run
   /// The test of a sweep's loop. Two launches on one grid go round alike if theirs are equal and not empty.
   std::vector<Wide> sweep_test;
+  bool goes_round_once = false; ///< it has loops, and none of them goes round a second time
 };
 
 /// `arguments` is the launch's argument block. Accesses that cannot happen in this launch are left out.

@@ -21,6 +21,7 @@ struct Recipe {
     bool after_barrier = false;
     bool joins_sweep = false;         ///< it shares the loop of the part before it
     std::vector<uint32_t> parameters; ///< for each of its arguments
+    bool goes_round_once = false;     ///< none of its loops goes round a second time
 
     auto operator<=>(const Part &) const = default;
   };
