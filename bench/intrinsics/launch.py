@@ -4,6 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
+import hard
 import harness
 import numpy as np
 import pyopencl as cl
@@ -20,7 +21,8 @@ def main() -> int:
     queue = cl.CommandQueue(cl.Context([device]))
     program = cl.Program(queue.context, [device], [options.bitcode.read_bytes()]).build()
     for name in options.names:
-        launch = getattr(workloads, name)(np.random.default_rng(1))
+        launch = getattr(workloads if hasattr(workloads, name) else hard, name)(np.random.default_rng(1))
+        launch.args += map(np.int32, launch.global_size)
         launch.global_size = launch.local_size = (1,)
         if not harness.measure(queue, cl.Kernel(program, name), launch, options.repeats)["correct"]:
             print(f"{name} is wrong")

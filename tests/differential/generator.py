@@ -13,18 +13,19 @@ import affine
 import arithmetic
 import cooperation
 import indices
+import layouts
 import loops
 import memory
 from expressions import BITS, FLOATS, VECTORS, Expressions
 from inputs import OUT_PLANES, PARAMETERS, PLANE_WORDS, PRELUDE
 
-STATEMENTS = {feature: makers for module in [arithmetic, cooperation, indices, affine, loops, memory]
+STATEMENTS = {feature: makers for module in [arithmetic, cooperation, indices, affine, loops, memory, layouts]
               for feature, makers in module.STATEMENTS.items()}
 SHARE_ROWS = {"products", "stencils", "tiles"}
-NEED_WHOLE_GROUP = {"barriers", "sub_groups", "tiles"}
+NEED_WHOLE_GROUP = {"barriers", "sub_groups", "tiles", "columns"}
 # Features with many variants get more kernels.
 WEIGHTS = {"affine": 3, "stencils": 3, "unit_stride": 2, "indices": 2, "addresses": 2, "fields": 2, "vectors": 2,
-           "atomics": 2, "memory": 1.5, "tiles": 0.5}
+           "atomics": 2, "memory": 1.5, "tiles": 0.5, "words": 3, "look_ups": 2, "columns": 2}
 MIXED_SHARE = 0.2
 LOCAL_SIZES = [(1,), (2,), (3,), (7,), (8,), (13,), (16,), (32,), (33,), (64,), (64,), (100,), (128,), (255,),
                (256,), (4, 4), (2, 16), (3, 5), (1, 32), (8, 8), (16, 4), (17, 3), (32, 4), (64, 4), (64, 2),
@@ -70,6 +71,7 @@ class Generator:
         self.names = 0
         self.labels = []
         self.planes = 0
+        self.locals = []
 
     def fresh(self, prefix):
         self.names += 1
@@ -79,6 +81,11 @@ class Generator:
         """A part of `cells` that no other statement uses, so that this one may share it out as it likes."""
         self.planes += 1
         return f"(cells + {(self.planes - 1) * plane_words(self.items)})"
+
+    def local_array(self, kind, size):
+        name = self.fresh("tile")
+        self.locals.append(f"local {kind} {name}[{size}];")
+        return name
 
     @staticmethod
     def ours(statement):
@@ -207,7 +214,7 @@ class Generator:
             body = f"if ({' || '.join(outside)}) return;\n{body}"
         source = f"""
 kernel void {self.name}({PARAMETERS}) {{
-local uint shared[{self.group_items}];
+local uint shared[{self.group_items}]; {" ".join(self.locals)}
 const int x = get_global_id(0) - get_global_offset(0), y = get_global_id(1) - get_global_offset(1), lx = get_local_id(0);
 const int z = get_global_id(2) - get_global_offset(2), item = x + {width} * (y + {height} * z);
 const int lid = lx + {group_width} * (int)(get_local_id(1) + {group_height} * get_local_id(2));

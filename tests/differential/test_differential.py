@@ -19,9 +19,12 @@ RVX = Path(os.environ["RVX_BUILD_DIR"]) / "bin/rvx"
 PEER = Path("/etc/OpenCL/vendors/pocl.icd")
 BATCH = 20
 # How much memory there is decides which indices are known not to wrap, and the stack how many lanes there may be.
+# The core's costs decide which of several right sequences is used.
 DEVICES = [
-    {"vlen": 256}, {"vlen": 128, "global_memory": "64GiB"}, {"vlen": 256, "global_memory": "1GiB"},
-    {"vlen": 512, "global_memory": "6GiB"}, {"vlen": 128, "isa": "rv64gc_zve32f", "stack_memory": "256KiB"},
+    {"vlen": 256}, {"vlen": 128, "global_memory": "64GiB", "cpu": "sifive-x280"},
+    {"vlen": 256, "global_memory": "1GiB", "cpu": "spacemit-x60"},
+    {"vlen": 512, "global_memory": "6GiB", "cpu": "sifive-x280"},
+    {"vlen": 128, "isa": "rv64gc_zve32f", "stack_memory": "256KiB"},
     {"vlen": 256, "isa": "rv64gcv_zba_zbb_zfh_zvfh"}, {"vlen": 1024},
 ]
 

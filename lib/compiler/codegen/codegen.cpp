@@ -1,6 +1,5 @@
 #include "codegen/codegen.h"
 
-#include "attributes.h"
 #include "codegen/elf.h"
 #include "codegen/source_files.h"
 #include "ir/primitives.h"
@@ -124,10 +123,6 @@ Expected<MachineCode> generate_code(Module &module, const Machine &machine, Code
     passes.add(createTargetTransformInfoWrapperPass(target.getTargetIRAnalysis()));
     TargetPassConfig *configuration = target.createPassConfig(passes);
     configuration->setDisableVerify(true);
-    // For vectorised kernels, the machine scheduler moves loads up so far that whole groups of vector registers are
-    // spilled.
-    if (any_of(module, [](const Function &function) { return function.hasFnAttribute(lanes_attribute); }))
-      configuration->disablePass(&MachineSchedulerID);
     auto *functions = new MachineModuleInfoWrapperPass(&target);
     passes.add(configuration);
     passes.add(functions);

@@ -12,6 +12,7 @@
 #include "ir/volume.h"
 #include "optimize/aliasing.h"
 #include "rvx/compiler/probe.h"
+#include "vectorize/fallback.h"
 #include "workgroup/item_function.h"
 
 using namespace llvm;
@@ -107,7 +108,9 @@ void make_work_group(Compilation &passes, Module &module) {
     passes.run(module, "vectorize");
   Function &kernel = *passes.kernel(module);
   passes.lanes = volume(ItemFunction::of(kernel, passes.variant).chunk);
-  const bool left_to_llvm = passes.machine.optimizes && passes.machine.vlen != 0 && passes.lanes == 1;
+  const Attribute no_lanes = kernel.getFnAttribute(lanes::no_lanes_attribute);
+  const bool left_to_llvm =
+      passes.machine.optimizes && passes.machine.vlen != 0 && passes.lanes == 1 && !no_lanes.isValid();
 
   passes.run(module, left_to_llvm ? "lower-sub-groups,lower-barriers<parallel>" : "lower-sub-groups,lower-barriers");
   // Constant propagation and the vectoriser may have put `local` variables into other functions.
@@ -117,6 +120,8 @@ void make_work_group(Compilation &passes, Module &module) {
     passes.run(module, may_hoist_constants ? "remember-lines,hoist-constant-loads" : "remember-lines");
     if (const Attribute lanes = kernel.getFnAttribute(lanes_attribute); lanes.isValid())
       optimize_chunks(passes, module, lanes.getValueAsString() == wants_loop_vectorizer);
+    else if (no_lanes.isValid() && no_lanes.getValueAsString() == wants_loop_vectorizer)
+      passes.run(module, "optimize-work-group<loops>");
     else
       passes.run(module, left_to_llvm ? "optimize-work-group<loops;blocks>" : "optimize-work-group");
     passes.run(module, "restore-lines");
@@ -126,7 +131,8 @@ void make_work_group(Compilation &passes, Module &module) {
 
 // `vectorize` prepares several copies of the item function with different parameters, and emits the cheapest:
 //
-//   prepare-control-flow -> prepare-loops -> [scalarize-loop] -> [merge-rows] -> prepare-values -> the chunk function
+//   prepare-control-flow -> prepare-loops -> [scalarize-loop] -> [unroll-walks] -> [merge-rows]
+//     -> prepare-values -> [transpose-locals] -> unmask-full-chunks -> the chunk function
 //
 // Between these steps it asks whether a loop may wait, what the scalar code costs, and whether the rows could be
 // merged.

@@ -30,6 +30,7 @@
 #include "vectorize/emit/finish.h"
 #include "vectorize/given_chunk.h"
 #include "vectorize/prepare/prepare.h"
+#include "vectorize/prepare/unroll_walks.h"
 #include "vectorize/print_analyses.h"
 #include "vectorize/vectorize.h"
 #include "workgroup/convergence.h"

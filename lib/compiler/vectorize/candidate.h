@@ -24,8 +24,11 @@ public:
     bool keep_vectors = true;
     bool delay_stores = false;
     bool combine_scalars = false;
+    bool unroll_walks = false;
     Rows rows;
+    std::optional<Size3> transposed_for; ///< the extent of the chunk along which `local` arrays are laid out
     ScalarizedLoops scalarized_loops;
+    std::optional<Chunk> chunk; ///< if it is settled, as it is once loops are scalarised for it
   };
 
   Candidate(llvm::Function &item, const Size3 &local_size, const Device &device, PassRunner &passes, Options options);
@@ -33,18 +36,18 @@ public:
   Candidate &operator=(const Candidate &) = delete;
   ~Candidate();
 
-  double slots() const;
+  double cycles() const;
   /// Whether merging rows might pay, and the kernel is small enough to be copied for each.
   bool suits_rows() const;
   /// The loops that are cheaper for one work-item at a time, once they are long or few lanes come to them.
   ScalarizedLoops find_loops_to_scalarize() const;
-  Vectorized emit() const;
+  /// Call this last.
+  Vectorized emit(PassRunner &passes);
 
   const Options options;
   std::optional<Plan> plan;
   std::string refusal; ///< why there is no plan
   std::string defect;  ///< what LLVM's verifier found wrong with the prepared function
-  double slots_without_lanes = 0;
   bool kept_vectors = false;
 
 private:
@@ -55,7 +58,7 @@ private:
   llvm::Function *function_ = nullptr;
   llvm::SetVector<llvm::Function *> helpers_; ///< the loops that were moved out of it
   struct ScalarLoop {
-    double slots; ///< of one iteration
+    double cycles; ///< of one iteration
     std::optional<UnitStrideLoop> unit_stride;
   };
   std::map<unsigned, ScalarLoop> scalar_loops_; ///< by their numbers

@@ -1,6 +1,7 @@
 #include "vectorize/chunk.h"
 
 #include "ir/primitives.h"
+#include "vectorize/analysis/schedule.h"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -15,13 +16,21 @@ namespace rvx::compiler::lanes {
 namespace {
 
 StringRef name_of(LaneQuery query) {
-  return std::array{"__rvx_lane", "__rvx_lane_count", "__rvx_active_lanes"}[unsigned(query)];
+  return std::array{"__rvx_lane", "__rvx_lane_count", "__rvx_active_lanes", "__rvx_all_lanes"}[unsigned(query)];
 }
 
 } // namespace
 
 Device Device::of(const Target &target, const DataLayout &layout) {
-  Device device{target.vlen, 0, 0, false, target.max_buffer_bytes, target.stack_bytes, layout.getPointerSizeInBits()};
+  Device device{target.vlen,
+                0,
+                0,
+                false,
+                target.max_buffer_bytes,
+                target.stack_bytes,
+                layout.getPointerSizeInBits(),
+                target.local_memory_bytes,
+                &costs_of(target)};
   auto isa = RISCVISAInfo::parseArchString(target.isa, true);
   if (!isa) {
     consumeError(isa.takeError());
@@ -71,14 +80,22 @@ MDNode *likely_branch_weights(LLVMContext &context) {
 
 void add_loop_hint(Instruction &back_edge, StringRef name, Constant *value) {
   LLVMContext &context = back_edge.getContext();
-  MDNode *hint = MDNode::get(context, {MDString::get(context, name), ConstantAsMetadata::get(value)});
+  Metadata *label = MDString::get(context, name);
+  MDNode *hint = value ? MDNode::get(context, {label, ConstantAsMetadata::get(value)}) : MDNode::get(context, label);
   back_edge.setMetadata(LLVMContext::MD_loop, makePostTransformationMetadata(
                                                   context, back_edge.getMetadata(LLVMContext::MD_loop), {}, {hint}));
 }
 
+void forbid_vectorizing(Instruction &back_edge) {
+  add_loop_hint(back_edge, "llvm.loop.vectorize.enable", ConstantInt::getFalse(back_edge.getContext()));
+}
+
 Function *declare(LaneQuery query, Function &caller) {
-  Type *result = caller.getDataLayout().getIndexType(caller.getContext(), PrivateSpace);
-  auto *function = cast<Function>(caller.getParent()->getOrInsertFunction(name_of(query), result).getCallee());
+  Type *number = caller.getDataLayout().getIndexType(caller.getContext(), PrivateSpace);
+  Type *flag = Type::getInt1Ty(caller.getContext());
+  FunctionType *type =
+      query == LaneQuery::All ? FunctionType::get(flag, flag, false) : FunctionType::get(number, false);
+  auto *function = cast<Function>(caller.getParent()->getOrInsertFunction(name_of(query), type).getCallee());
   function->setDoesNotAccessMemory();
   function->setDoesNotThrow();
   function->setWillReturn();
@@ -88,6 +105,11 @@ Function *declare(LaneQuery query, Function &caller) {
 bool is_call_of(LaneQuery query, const Value &value) {
   const auto *call = dyn_cast<CallInst>(&value);
   return call && call->getCalledOperand()->getName() == name_of(query);
+}
+
+bool is_lane_query(const Value &value) {
+  using enum LaneQuery;
+  return any_of(std::array{Index, Count, Active, All}, [&](LaneQuery query) { return is_call_of(query, value); });
 }
 
 } // namespace rvx::compiler::lanes

@@ -19,10 +19,17 @@ class Type;
 class Value;
 } // namespace llvm
 
+namespace rvx::description {
+struct CostTable;
+}
+
 namespace rvx::compiler::lanes {
 
 /// No device description allows more local memory than this, or a larger stack.
 inline constexpr uint64_t max_variable_bytes = 1 << 30;
+
+/// The least that a device maps at a time, so a load cannot fault if another from the same page does not.
+inline constexpr uint64_t page_bytes = 4096;
 
 inline constexpr unsigned vector_registers = 32;
 /// The most registers that one instruction works on: RVV's largest LMUL.
@@ -32,6 +39,8 @@ inline constexpr unsigned min_lanes = 2;
 inline constexpr unsigned max_lanes = 256; // so that a lane's number fits a byte
 /// The most neighbours that merge-rows makes one work-item.
 inline constexpr unsigned max_rows = 8;
+/// The most that unmask-full-chunks copies of a kernel.
+inline constexpr unsigned max_unmasked_instructions = 1000;
 
 struct Device {
   unsigned vlen = 256;
@@ -41,6 +50,8 @@ struct Device {
   uint64_t max_buffer_bytes = UINT64_MAX;
   uint64_t stack_bytes = 0; ///< 0 if there is no limit
   unsigned pointer_bits = 64;
+  uint64_t local_memory_bytes = 0;
+  const description::CostTable *costs = nullptr;
 
   static Device of(const Target &target, const llvm::DataLayout &layout);
 
@@ -81,16 +92,20 @@ bool is_private_or_local(const llvm::Value *pointer);
 /// For a branch to a fast path, which is its first successor, and to a fallback.
 llvm::MDNode *likely_branch_weights(llvm::LLVMContext &context);
 
-/// Adds `llvm.loop` metadata to the loop that this branch closes.
+/// Adds `llvm.loop` metadata to the loop that this branch closes. `value` is null for a hint that has none.
 void add_loop_hint(llvm::Instruction &back_edge, llvm::StringRef name, llvm::Constant *value);
+/// Keeps LLVM's loop vectoriser from that loop, which may still be unrolled.
+void forbid_vectorizing(llvm::Instruction &back_edge);
 
-/// Placeholder calls for what is known only once the chunk is chosen. All return an integer as wide as an index.
+/// Placeholder calls for what is known only once the chunk is chosen. The numbers are as wide as an index.
 enum class LaneQuery {
   Index,  ///< the number of the caller's lane
   Count,  ///< how many lanes the chunk has
   Active, ///< how many of them are active at the call
+  All,    ///< takes a condition, and is true if its scalar test proves it for all of those
 };
 llvm::Function *declare(LaneQuery query, llvm::Function &caller);
 bool is_call_of(LaneQuery query, const llvm::Value &value);
+bool is_lane_query(const llvm::Value &value);
 
 } // namespace rvx::compiler::lanes

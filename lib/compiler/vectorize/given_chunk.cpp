@@ -44,12 +44,22 @@ Expected<Chunk> given_chunk(Function &function, const Size3 &local_size, const T
   if (chunk.items() < min_lanes || chunk.items() > max_lanes)
     return createStringError("a chunk has from %u to %u work-items, given as in <x=16>", min_lanes, max_lanes);
   chunk.lanes = PowerOf2Ceil(chunk.items());
-  if (!calls_of(function, {Primitive::SubGroupBarrier, Primitive::Ballot, Primitive::Shuffle}).empty() &&
-      (chunk.dimension() != 0 || chunk.items() % sub_group_size != 0))
-    return createStringError("a chunk of this kernel must be whole sub-groups along x");
+  if (!calls_of(function, {Primitive::SubGroupBarrier, Primitive::Ballot, Primitive::Shuffle}).empty()) {
+    if (chunk.dimension() != 0 || (chunk.items() % sub_group_size != 0 && chunk.items() != local_size[0]))
+      return createStringError("a chunk of this kernel must be whole sub-groups along x");
+    chunk.lanes = std::max(chunk.lanes, sub_group_size);
+  }
   if (llvm::Error error = check_analysable(function, target))
     return error;
   return chunk;
+}
+
+Expected<bool> rewrite_for_chunk(ChunkRewrite &rewrite, Function &function, const Size3 &local_size,
+                                 const Target &target, StringRef parameters) {
+  Expected<Chunk> chunk = given_chunk(function, local_size, target, parameters);
+  if (!chunk)
+    return chunk.takeError();
+  return rewrite(function, *chunk, Device::of(target, function.getDataLayout()));
 }
 
 Expected<Vectorized> emit_given_chunk(Function &function, const Size3 &local_size, const Target &target,
@@ -59,7 +69,7 @@ Expected<Vectorized> emit_given_chunk(Function &function, const Size3 &local_siz
     return chunk.takeError();
   const BlockOrder order(function);
   const Shapes shapes(order, *chunk, Device::of(target, function.getDataLayout()));
-  return Vectorized{emit_chunk_function(shapes, false), chunk->extent};
+  return Vectorized{emit_chunk_function(shapes), chunk->extent};
 }
 
 } // namespace rvx::compiler::lanes

@@ -16,6 +16,11 @@ llvm::Error check_control_flow(llvm::Function &function);
 llvm::Expected<Chunk> given_chunk(llvm::Function &function, const Size3 &local_size, const Target &target,
                                   llvm::StringRef parameters);
 
+/// Runs a pass that needs a chunk, for that of the parameters.
+using ChunkRewrite = bool(llvm::Function &function, const Chunk &chunk, const Device &device);
+llvm::Expected<bool> rewrite_for_chunk(ChunkRewrite &rewrite, llvm::Function &function, const Size3 &local_size,
+                                       const Target &target, llvm::StringRef parameters);
+
 /// The function must have been through the preparing passes. Nothing checks that its work-items may run in lockstep.
 llvm::Expected<Vectorized> emit_given_chunk(llvm::Function &function, const Size3 &local_size, const Target &target,
                                             llvm::StringRef parameters);

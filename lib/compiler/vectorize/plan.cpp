@@ -52,6 +52,13 @@ Size3 box_of_rows(const Size3 &local_size, unsigned lanes) {
 
 } // namespace
 
+Plan plan_for(const Chunk &chunk, const BlockOrder &order, const Frequencies &frequencies, const Rows &rows,
+              const Device &device) {
+  Plan plan{chunk, rows, estimate(Shapes(order, chunk, device), frequencies)};
+  plan.estimate.cycles /= rows.count;
+  return plan;
+}
+
 std::optional<Plan> choose_plan(const BlockOrder &order, const Frequencies &frequencies, const Size3 &local_size,
                                 const Rows &rows, const Device &device) {
   const Limits limits = limits_of(order.function(), device);
@@ -62,15 +69,17 @@ std::optional<Plan> choose_plan(const BlockOrder &order, const Frequencies &freq
     const uint64_t last = std::min<uint64_t>(limits.most, std::max<uint64_t>(PowerOf2Ceil(items), limits.fewest));
     for (uint64_t lanes = std::max<uint64_t>(limits.fewest, bit_floor(std::min(first, last))); lanes <= last;
          lanes *= 2) {
-      const Chunk chunk{local_size, extent_for(lanes), unsigned(lanes)};
-      Estimate cost = estimate(Shapes(order, chunk, device), frequencies);
-      cost.slots /= rows.count;
-
-      if (!best || cost.slots < costs::other_chunk_pays * best->estimate.slots)
-        best = Plan{chunk, rows, cost};
-      if (cost.slots > previous && cost.registers > vector_registers)
+      const Plan plan = plan_for({local_size, extent_for(lanes), unsigned(lanes)}, order, frequencies, rows, device);
+      const Estimate &cost = plan.estimate;
+      // Of two widths that are about as good, the wider has more accesses in flight.
+      const bool is_wider = best && best->chunk.dimension() == plan.chunk.dimension() &&
+                            cost.registers <= vector_registers - max_register_group;
+      if (!best ||
+          cost.cycles < (is_wider ? 1 / costs::other_chunk_pays : costs::other_chunk_pays) * best->estimate.cycles)
+        best = plan;
+      if (cost.cycles > previous && cost.registers > vector_registers)
         break;
-      previous = cost.slots;
+      previous = cost.cycles;
     }
   };
   for (unsigned dimension = 0; dimension < (limits.has_sub_groups ? 1 : 3); ++dimension)
@@ -103,6 +112,8 @@ std::string describe(const Plan &plan) {
   auto forms = plan.estimate.forms;
   add(forms[Form::Contiguous] + forms[Form::Broadcast], "contiguous");
   add(plan.estimate.field_accesses, "by record");
+  add(forms[Form::Repeated], "repeated");
+  add(forms[Form::Table], "from a table in registers");
   add(forms[Form::Strided], "strided");
   add(forms[Form::Indexed], "indexed");
   add(forms[Form::CombinedAtomic], "atomic for all lanes");

@@ -17,6 +17,9 @@ struct Plan {
   Estimate estimate;
 };
 
+Plan plan_for(const Chunk &chunk, const BlockOrder &order, const Frequencies &frequencies, const Rows &rows,
+              const Device &device);
+
 /// The cheapest chunk for a prepared function, if any is possible.
 std::optional<Plan> choose_plan(const BlockOrder &order, const Frequencies &frequencies, const Size3 &local_size,
                                 const Rows &rows, const Device &device);

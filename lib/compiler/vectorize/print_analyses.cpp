@@ -47,6 +47,10 @@ StringRef name_of(Form form) {
     return "strided";
   case Form::Indexed:
     return "indexed";
+  case Form::Repeated:
+    return "repeated";
+  case Form::Table:
+    return "table";
   case Form::Broadcast:
     return "broadcast";
   case Form::LastLane:
@@ -95,7 +99,7 @@ llvm::Error print_frequencies(raw_ostream &out, Function &function, const Target
     else if (node.block)
       out << formatv("  {0}: {1:F3} of {2}\n", name_of(node), frequencies.probability(index),
                      name_of(order[node.parent]));
-  out << formatv("  {0:F1} slots without lanes\n", frequencies.cost_without_lanes());
+  out << formatv("  {0:F1} cycles without lanes\n", frequencies.cycles_without_lanes());
   return llvm::Error::success();
 }
 
@@ -108,7 +112,7 @@ llvm::Error print_unit_stride_loops(raw_ostream &out, Function &function, const 
   for (const Loop *loop : order.loops().getLoopsInPreorder()) {
     out << "  " << loop->getHeader()->getNameOrAsOperand();
     if (const UnitStrideLoop *found = frequencies.unit_stride(loop))
-      out << formatv(": {0} iterations at a time, {1:F2} slots each\n", found->iterations, found->slots);
+      out << formatv(": {0} iterations at a time, {1:F2} cycles each\n", found->iterations, found->cycles);
     else
       out << ": no\n";
   }
@@ -177,10 +181,13 @@ void print_field_groups(raw_ostream &out, const Shapes &shapes) {
     if (!group || group->anchor != &instruction)
       continue;
     using Method = FieldGroup::Method;
-    out << (group->method == Method::Shifts     ? "  shifts: "
-            : group->method == Method::Compress ? "  compress: "
-                                                : "  segments: ");
-    interleaveComma(group->members, out, [&](const Instruction *member) { out << (member ? name_of(*member) : "-"); });
+    out << (group->method == Method::Shifts  ? "  shifts: "
+            : group->method == Method::Words ? "  words: "
+                                             : "  segments: ");
+    const auto print_word = [&](const FieldGroup::Word &word) {
+      interleaveComma(word.fields, out, [&](const Instruction *field) { out << (field ? name_of(*field) : "-"); });
+    };
+    interleave(group->words, out, print_word, " | ");
     out << '\n';
   }
 }
@@ -192,11 +199,11 @@ void print_barrier_steps(raw_ostream &out, const Shapes &shapes) {
 
 void print_cost(raw_ostream &out, const Shapes &shapes) {
   const Estimate cost = estimate(shapes, Frequencies(shapes.order(), shapes.device()));
-  out << formatv("  {0:F0} slots for 100 work-items\n  {1} registers\n", 100 * cost.slots, cost.registers);
+  out << formatv("  {0:F0} cycles for 100 work-items\n  {1} registers\n", 100 * cost.cycles, cost.registers);
   for (const Loop *loop : shapes.order().loops().getLoopsInPreorder())
     if (const auto found = cost.iterations.find(loop); found != cost.iterations.end())
-      out << formatv("  {0}: {1:F2} slots an iteration{2}{3}\n", loop->getHeader()->getNameOrAsOperand(),
-                     found->second.slots, found->second.has_varying_trips ? ", varying trips" : "",
+      out << formatv("  {0}: {1:F2} cycles an iteration{2}{3}\n", loop->getHeader()->getNameOrAsOperand(),
+                     found->second.cycles, found->second.has_varying_trips ? ", varying trips" : "",
                      found->second.may_have_few_lanes ? ", may have few lanes" : "");
 }
 

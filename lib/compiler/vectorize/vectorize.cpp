@@ -6,10 +6,10 @@
 
 #include "attributes.h"
 #include "vectorize/candidate.h"
+#include "vectorize/fallback.h"
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Support/FormatVariadic.h>
-#include <llvm/Transforms/Utils/Cloning.h>
 
 #include <cmath>
 
@@ -42,8 +42,7 @@ Vectorized refuse(const std::string &reason) { return {nullptr, {1, 1, 1}, "no l
 class Search {
 public:
   Search(Function &item, const Size3 &local_size, const Device &device, PassRunner &passes)
-      : item_(item), local_size_(local_size), device_(device), passes_(passes), best_(make({})),
-        without_lanes_(best_->slots_without_lanes) {}
+      : item_(item), local_size_(local_size), device_(device), passes_(passes), best_(make({})) {}
 
   /// A rewrite that has made invalid IR in any candidate is not to be trusted in the others.
   Vectorized run() {
@@ -63,25 +62,32 @@ private:
       consider([](Candidate::Options &options) { options.keep_vectors = false; });
     if (!best_->plan)
       return refuse(best_->refusal);
-    if (best_->plan->estimate.has_neighbouring_accesses) {
+    const bool has_neighbouring_accesses = best_->plan->estimate.has_neighbouring_accesses;
+    if (has_neighbouring_accesses) {
       if (best_->plan->estimate.forms.contains(Form::Strided))
         consider([](Candidate::Options &options) { options.delay_stores = true; }, costs::more_code_pays);
       consider([](Candidate::Options &options) { options = {.delay_stores = true, .combine_scalars = true}; },
                costs::more_code_pays);
     }
+    try_transposing();
+    if (best_->plan->estimate.has_strided_walks)
+      consider([](Candidate::Options &options) { options.unroll_walks = true; }, costs::more_code_pays);
     try_rows();
+    const double in_lanes = best_->cycles();
     // Tests at run time choose between the copies of such a loop, so they are added whatever the estimate says.
     if (auto scalarized_loops = best_->find_loops_to_scalarize(); !scalarized_loops.empty())
-      consider([&](Candidate::Options &options) { options.scalarized_loops = scalarized_loops; }, HUGE_VAL);
-    if (best_->slots() <= without_lanes_)
-      return best_->emit();
-    Vectorized result = refuse(formatv("an estimated {0:F0} slots a work-item against {1:F0} without ({2})",
-                                       best_->slots(), without_lanes_, describe(*best_->plan)));
-    if (combines_without_lanes_) {
-      ValueToValueMapTy map;
-      result.function = CloneFunction(&item_, map);
-      passes_.run(*result.function, "delay-stores,combine-scalars");
-    }
+      consider(
+          [&](Candidate::Options &options) {
+            options.scalarized_loops = scalarized_loops;
+            options.chunk = best_->plan->chunk;
+          },
+          HUGE_VAL);
+    Fallback fallback(item_, device_, passes_, has_neighbouring_accesses);
+    if (in_lanes <= fallback.cycles())
+      return best_->emit(passes_);
+    Vectorized result = refuse(formatv("an estimated {0:F0} cycles a work-item against {1:F0} without ({2})", in_lanes,
+                                       fallback.cycles(), describe(*best_->plan)));
+    result.function = fallback.release();
     return result;
   }
 
@@ -97,15 +103,16 @@ private:
     Candidate::Options options = best_->options;
     change(options);
     std::unique_ptr<Candidate> other = make(options);
-    if (other->plan &&
-        other->slots_without_lanes < (options.combine_scalars ? costs::more_code_pays : 1) * without_lanes_) {
-      without_lanes_ = other->slots_without_lanes;
-      combines_without_lanes_ = options.combine_scalars;
-    }
-    const bool wins = other->slots() < share * best_->slots();
+    const bool wins = other->cycles() < share * best_->cycles();
     if (wins)
       best_ = std::move(other);
     return wins;
+  }
+
+  void try_transposing() {
+    const Chunk chunk = best_->plan->chunk;
+    if (best_->plan->estimate.has_strided_locals && chunk.dimension() && chunk.items() >= min_lanes)
+      consider([&](Candidate::Options &options) { options.transposed_for = chunk.extent; }, costs::more_code_pays);
   }
 
   void try_rows() {
@@ -124,8 +131,6 @@ private:
   PassRunner &passes_;
   std::string defect_;
   std::unique_ptr<Candidate> best_;
-  double without_lanes_;                ///< the least that any candidate would cost if it were left to LLVM
-  bool combines_without_lanes_ = false; ///< `without_lanes_` counts on delayed stores and combined scalars
 };
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "worker/settings.h"
 
+#include "rvx/description/core_keys.h"
 #include "rvx/support/text.h"
 
 #include <CLI/CLI.hpp>
@@ -33,6 +34,8 @@ std::optional<int> Settings::parse(CLI::App &app, int count, char **arguments) {
     app.parse(count, arguments);
     if (local_size.size() > variant.local_size.size())
       throw CLI::ValidationError("--local", "a local size has at most three numbers");
+    if (const auto timing = description::timing_with_keys(target.cpu, target.timing); !timing)
+      throw CLI::ValidationError("--timing", timing.error());
   } catch (const CLI::ParseError &error) {
     return app.exit(error) == 0 ? 0 : wrong_command_line;
   }

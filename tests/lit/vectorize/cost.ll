@@ -7,12 +7,12 @@ target datalayout = "e-m:e-p:64:64-i64:64-i128:128-n32:64-S128"
 declare i32 @__rvx_local_id(i32) memory(none) speculatable nounwind willreturn
 
 ; A wider chunk costs less for each work-item and takes more registers. Along y the accesses are strided, at more than
-; a slot each.
-; CHECK:      {{^ [1-9][0-9][0-9]}} slots for 100 work-items
+; a cycle each.
+; CHECK:      {{^ [1-9][0-9][0-9]}} cycles for 100 work-items
 ; CHECK-NEXT: {{^}} 1 registers
-; CHECK:      {{^ [1-9][0-9]}} slots for 100 work-items
+; CHECK:      {{^ [1-9][0-9]}} cycles for 100 work-items
 ; CHECK-NEXT: {{^}} 8 registers
-; CHECK:      {{^ 2[0-9][0-9]}} slots for 100 work-items
+; CHECK:      {{^ 2[0-9][0-9]}} cycles for 100 work-items
 ; CHECK:      64 lanes along x: 2 contiguous
 define void @copy(ptr %p, ptr %q) {
   %x = call i32 @__rvx_local_id(i32 0)
@@ -26,7 +26,7 @@ define void @copy(ptr %p, ptr %q) {
   ret void
 }
 
-; SEARCH: loop: {{.*}} slots an iteration, varying trips{{$}}
+; SEARCH: loop: {{.*}} cycles an iteration, varying trips{{$}}
 define void @search(ptr %p) {
 entry:
   %x = call i32 @__rvx_local_id(i32 0)

@@ -2,7 +2,7 @@
 ; RUN: rvx-opt %this --local 64 -k branch -p 'emit-chunk<x=8>' | FileCheck %this --check-prefix BRANCH
 ; RUN: rvx-opt %this --local 64 -k serial -p 'emit-chunk<x=8>' | FileCheck %this --check-prefix SERIAL
 ; RUN: rvx-opt %this --local 64 -k counter -p 'emit-chunk<x=8>' | FileCheck %this --check-prefix COUNTER
-; RUN: rvx-opt %this --local 64 -k fields -p 'emit-chunk<x=8>' | FileCheck %this --check-prefix FIELDS
+; RUN: rvx-opt %this --local 64 -k fields --cpu spacemit-x60 -p 'emit-chunk<x=32>' | FileCheck %this --check-prefix FIELDS
 ; RUN: not rvx-opt %this --local 64 -p emit-chunk 2>&1 | FileCheck %this --check-prefix NO-CHUNK
 ; RUN: not rvx-opt %this --local 4 -p 'emit-chunk<x=8>' 2>&1 | FileCheck %this --check-prefix TOO-WIDE
 
@@ -70,14 +70,13 @@ define void @counter(ptr %p) {
   ret void
 }
 
-; The load stops at the last lane's field. The field is copied out of the register group that vcompress needs.
-; FIELDS: @llvm.vp.load.v32i8.{{.*}}, i32 22)
-; FIELDS: @llvm.riscv.vcompress
-; FIELDS: @llvm.riscv.vor
+; The load stops at the last lane's field.
+; FIELDS: @llvm.vp.load.v64i8.{{.*}}, i32 63)
+; FIELDS: trunc <32 x i16>
 define void @fields(ptr %p, ptr %q) {
   %x = call i32 @__rvx_local_id(i32 0)
   %i = zext i32 %x to i64
-  %from = getelementptr [3 x i8], ptr %p, i64 %i
+  %from = getelementptr [2 x i8], ptr %p, i64 %i
   %value = load i8, ptr %from
   %to = getelementptr i8, ptr %q, i64 %i
   store i8 %value, ptr %to

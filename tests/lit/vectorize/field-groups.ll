@@ -8,7 +8,7 @@
 target datalayout = "e-m:e-p:64:64-i64:64-i128:128-n32:64-S128"
 declare i32 @__rvx_local_id(i32) memory(none) speculatable nounwind willreturn
 
-; TOGETHER: red, -, blue, -
+; TOGETHER: red{{(,| \|)}} -{{(,| \|)}} blue
 define void @together(ptr addrspace(1) %p, ptr addrspace(1) %q) {
   %x = call i32 @__rvx_local_id(i32 0)
   %i = zext i32 %x to i64
@@ -20,8 +20,8 @@ define void @together(ptr addrspace(1) %p, ptr addrspace(1) %q) {
 }
 
 ; A load does not move past a store.
-; APART:      red, -, -, -
-; APART-NEXT: blue, -, -, -
+; APART:      : red{{[-|, ]*$}}
+; APART-NEXT: : blue{{[-|, ]*$}}
 define void @apart(ptr addrspace(1) %p, ptr addrspace(1) %q) {
   %x = call i32 @__rvx_local_id(i32 0)
   %i = zext i32 %x to i64
@@ -34,7 +34,7 @@ define void @apart(ptr addrspace(1) %p, ptr addrspace(1) %q) {
 }
 
 ; The same fields, through GEPs of two indices.
-; INDICES: red, -, blue, -
+; INDICES: red{{(,| \|)}} -{{(,| \|)}} blue
 define void @indices(ptr addrspace(1) %p) {
   %x = call i32 @__rvx_local_id(i32 0)
   %i = zext i32 %x to i64

@@ -1,6 +1,6 @@
-// RUN: rvx-opt %this --local 32,8 -q -k blur -p lower,make-item,vectorize | FileCheck %this --check-prefix BLUR
-// RUN: rvx-opt %this --local 32,4 -k centred -p lower,make-item,vectorize | FileCheck %this --check-prefix SKEWED
-// RUN: rvx-opt %this --local 32,4 -k offset -p lower,make-item,vectorize | FileCheck %this --check-prefix SKEWED
+// RUN: rvx-opt %this --cpu spacemit-x60 --local 32,8 -q -k blur -p lower,make-item,vectorize | FileCheck %this --check-prefix BLUR
+// RUN: rvx-opt %this --cpu spacemit-x60 --local 32,4 -k centred -p lower,make-item,vectorize | FileCheck %this --check-prefix SKEWED
+// RUN: rvx-opt %this --cpu spacemit-x60 --local 32,4 -k offset -p lower,make-item,vectorize | FileCheck %this --check-prefix SKEWED
 
 // These start from source, so that they notice when LLVM's optimiser finds a new form for an index.
 

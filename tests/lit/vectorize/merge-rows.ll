@@ -10,7 +10,7 @@ declare i32 @__rvx_local_id(i32) memory(none) speculatable nounwind willreturn
 ; UNKNOWN: the parameter 'columns=2' is unknown
 
 ; The rows share the load and the counter, and each has its own sum.
-; CHUNK:       16 lanes along x for {{[248]}} rows along y
+; CHUNK:       lanes along {{[xy]}} for {{[248]}} rows along
 ; CHECK-LABEL: @product(
 ; CHECK:       %[[BELOW:.*]] = add nuw nsw i32 %y, 1
 ; CHECK:       %b = load

@@ -72,4 +72,5 @@ done:
 
 ; CHECK: define internal { i32 } @scalarized_loop(
 ; CHECK: load i32
-; CHECK: !"llvm.loop.vectorize.predicate.enable", i1 false
+; FEW:   !"llvm.loop.vectorize.enable", i1 false
+; LONG:  !"llvm.loop.vectorize.predicate.enable", i1 false

@@ -4,7 +4,8 @@
 ; RUN: rvx-opt %this --local 1024 --vlen 1024 -p vectorize | FileCheck %this --check-prefix WIDTH -DLANES=256
 ; RUN: rvx-opt %this --local 64 --isa rv64gc --vlen 0 -p vectorize | FileCheck %this --check-prefixes NO-UNIT,SAME
 ; RUN: rvx-opt %this --local 64 -p vectorize | FileCheck %this --check-prefix FULL --implicit-check-not masked
-; RUN: rvx-opt %this --local 61 -p vectorize | FileCheck %this --check-prefix TAIL
+; RUN: rvx-opt %this --local 125 -p vectorize | FileCheck %this --check-prefix TAIL
+; RUN: rvx-opt %this --local 61 -p vectorize | FileCheck %this --check-prefix SHORT
 ; RUN: rvx-opt %this --local 32,32 -k transposed -p vectorize | FileCheck %this --check-prefix TRANSPOSED
 ; RUN: rvx-opt %this --local 16 -k records -p vectorize | FileCheck %this --check-prefix RECORDS
 ; RUN: rvx-opt %this --local 64 -k costly -p vectorize | FileCheck %this --check-prefix COSTLY
@@ -18,6 +19,7 @@ declare i32 @__rvx_local_id(i32) memory(none) speculatable nounwind willreturn
 ; SAME:    %new = add i32 %old, %n
 ; FULL:    store <64 x i32>
 ; TAIL:    @llvm.masked.store
+; SHORT:   @llvm.vp.store.v64i32.{{.*}}, i32 61)
 define void @increment(ptr addrspace(1) %p, i32 %n) {
   %x = call i32 @__rvx_local_id(i32 0)
   %i = zext i32 %x to i64
@@ -54,12 +56,12 @@ define void @records(ptr addrspace(1) %q) {
   ret void
 }
 
-; The candidates are copies. When none pays, the kernel is as it was, with its hint and its switch, and no copy is left.
+; The candidates are copies. When none pays, the kernel keeps its hint, is marked as scalar, and no copy is left.
 ; COSTLY:      remark: no lanes: an estimated
 ; COSTLY:      define void @costly(
 ; COSTLY:      call void @llvm.assume
-; COSTLY:      switch
 ; COSTLY-NOT:  define
+; COSTLY:      "rvx-no-lanes"
 define void @costly(ptr addrspace(1) %p, i1 %flag, i32 %n) {
 entry:
   %x = call i32 @__rvx_local_id(i32 0)

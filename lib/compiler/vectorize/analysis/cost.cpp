@@ -1,7 +1,10 @@
 #include "vectorize/analysis/cost.h"
 
+#include "attributes.h"
 #include "ir/primitives.h"
 #include "vectorize/analysis/fields.h"
+#include "vectorize/analysis/lookups.h"
+#include "vectorize/prepare/unroll_walks.h"
 
 #include <llvm/IR/IntrinsicInst.h>
 
@@ -13,17 +16,23 @@ using namespace llvm;
 namespace rvx::compiler::lanes {
 namespace {
 
+using enum InstructionClass;
+
+constexpr unsigned max_guard_depth = 8;
+
 class Estimator {
 public:
   Estimator(const Shapes &shapes, const Frequencies &frequencies)
       : shapes_(shapes), order_(shapes.order()), frequencies_(frequencies), fields_(shapes),
-        lanes_(shapes.chunk().lanes) {}
+        costs_(*shapes.device().costs), lanes_(shapes.chunk().lanes),
+        unmasks_(order_.function().getInstructionCount() <= max_unmasked_instructions &&
+                 calls_of(order_.function(), {Primitive::Barrier}).empty()) {}
 
   Estimate run() {
     find_vectors();
     measure_pressure();
     std::vector<double> frequency(order_.size(), 1);
-    double total = costs::next_chunk;
+    double total = cycles_of(bookkeeping(costs::next_chunk), costs_);
     for (unsigned index = 0; index < order_.end(); ++index) {
       frequency[index] = std::min(costs::max_frequency, frequency[order_[index].parent] * relative_frequency(index));
       if (!order_[index].block)
@@ -32,18 +41,20 @@ public:
       total += cost;
       if (const Loop *loop = order_[index].loop; loop && loop->isInnermost()) {
         Estimate::Iteration &iteration = result_.iterations[loop];
-        iteration.slots += cost / frequency[order_.index_of(loop->getHeader())] / shapes_.chunk().items();
-        iteration.has_varying_trips = has_varying_trips(*loop);
+        iteration.cycles += cost / frequency[order_.index_of(loop->getHeader())] / shapes_.chunk().items() /
+                            getIntLoopAttribute(loop, unrolled_hint, 1);
+        iteration.vector_values = vectors_crossing(*loop);
+        iteration.has_varying_trips = shapes_.has_varying_trips(*loop);
         iteration.may_have_few_lanes = may_have_few_lanes(order_.index_of(loop->getLoopPreheader()));
       }
     }
     const Chunk &chunk = shapes_.chunk();
-    result_.slots = total * chunk.count() / volume(chunk.local_size);
+    result_.cycles = total * chunk.count() / volume(chunk.local_size);
     return result_;
   }
 
 private:
-  /// The registers that all lanes of a value take, which is also the cost of a simple operation on them.
+  /// The registers that all lanes of a value take.
   unsigned registers(Type *type) const {
     if (type->isVoidTy())
       return 0;
@@ -52,21 +63,31 @@ private:
   }
 
   bool is_masked(unsigned node) const {
-    return shapes_.divergence()[node].mask_owner != 0 || shapes_.chunk().has_idle_lanes();
+    const Chunk &chunk = shapes_.chunk();
+    return chunk.count() * chunk.items() != volume(chunk.local_size) ||
+           (shapes_.divergence()[node].mask_owner != 0 && !(unmasks_ && shapes_.is_mostly_full(order_[node].block)));
   }
 
-  bool has_varying_trips(const Loop &loop) const {
-    SmallVector<BasicBlock *> exiting;
-    loop.getExitingBlocks(exiting);
-    return any_of(exiting, [&](BasicBlock *block) { return diverges_on_data(order_.index_of(block)); });
+  /// The varying values that a loop takes, carries and gives.
+  unsigned vectors_crossing(const Loop &loop) const {
+    SmallPtrSet<const Value *, 8> values;
+    for (const BasicBlock *block : loop.blocks())
+      for (const Instruction &instruction : *block) {
+        if (instruction.isUsedOutsideOfBlock(block) && block == loop.getLoopLatch())
+          values.insert(&instruction);
+        for (const Value *operand : instruction.operand_values())
+          if (loop.isLoopInvariant(operand))
+            values.insert(operand);
+      }
+    return count_if(values, [&](const Value *value) { return !shapes_[value].is_always_affine(); });
   }
 
   bool may_have_few_lanes(unsigned node) const {
     for (; node != 0; node = order_[node].parent)
       if (const unsigned parent = order_[node].parent;
           order_[node].is_header()
-              ? has_varying_trips(*order_[node].loop)
-              : !order_[node].follows_parent && (diverges_on_data(parent) || share_at_boundary(parent) != 0))
+              ? shapes_.has_varying_trips(*order_[node].loop)
+              : !order_[node].follows_parent && (shapes_.diverges_on_data(parent) || share_at_boundary(parent) != 0))
         return true;
     return false;
   }
@@ -74,7 +95,7 @@ private:
   /// For a branch such as `local_id < step`, the share of chunks whose lanes disagree: one in each row of the group.
   /// A test of the global id has only one such chunk in the whole launch, which counts as none.
   double share_at_boundary(unsigned node) const {
-    if (!shapes_.divergence()[node].diverges || diverges_on_data(node) || !frequencies_.tests_local_id(node))
+    if (!shapes_.divergence()[node].diverges || shapes_.diverges_on_data(node) || !frequencies_.tests_local_id(node))
       return 0;
     return 1.0 / shapes_.chunk().count_along(shapes_.chunk().dimension().value_or(0));
   }
@@ -85,16 +106,11 @@ private:
     if (node.is_header()) {
       // A chunk stays in a loop until its slowest lane is done.
       const double slowest = costs::slowest_lane + costs::slowest_lane_per_doubling * Log2_32(lanes_);
-      return frequencies_.trips(node.loop) * (has_varying_trips(*node.loop) ? slowest : 1);
+      return frequencies_.trips(node.loop) * (shapes_.has_varying_trips(*node.loop) ? slowest : 1);
     }
-    if (diverges_on_data(node.parent))
+    if (shapes_.diverges_on_data(node.parent))
       return 1 - std::pow(1 - probability, lanes_);
     return std::min(1.0, probability + share_at_boundary(node.parent) * (1 - probability));
-  }
-
-  bool diverges_on_data(unsigned node) const {
-    return shapes_.divergence()[node].diverges &&
-           !shapes_.is_mostly_uniform(order_[node].block->getTerminator()->getOperand(0));
   }
 
   /// The values that the usual path of `instruction` wants in vector registers.
@@ -116,7 +132,7 @@ private:
     } else {
       if (isa<StoreInst>(instruction))
         operands.push_back(instruction.getOperand(0));
-      if (form == Form::Indexed || isa<GetElementPtrInst>(instruction)) {
+      if (form == Form::Indexed || form == Form::Table || isa<GetElementPtrInst>(instruction)) {
         const AddressParts parts = split_address(getPointerOperand(&instruction), shapes_);
         operands.push_back(parts.root);
         for (const auto &term : parts.varying)
@@ -200,47 +216,185 @@ private:
   }
 
   double block_cost(unsigned index, bool is_common) {
-    const Divergence::Step &step = shapes_.divergence()[index];
-    result_.divergent_branches += step.diverges;
-    double cost = (step.diverges ? costs::divergent_branch : 0) + (step.may_be_empty ? costs::test_for_empty_mask : 0) +
-                  share_at_boundary(index) * (costs::boundary_mask + lanes_ * costs::boundary_mask_per_lane);
+    BasicBlock &block = *order_[index].block;
+    const bool masked = is_masked(index);
+    const bool uses_mask = masked || any_of(block, [&](const Instruction &instruction) {
+                             return isa<SelectInst>(instruction) && !shapes_.is_uniform(instruction.getOperand(0));
+                           });
+    Schedule schedule(costs_);
+    double off_schedule = 0;  // rare paths, loops over lanes and spills
     unsigned strided[2] = {}; // loads, stores
-    bool uses_mask = is_masked(index);
-    for (const Instruction &instruction : *order_[index].block)
-      uses_mask |= isa<SelectInst>(instruction) && !shapes_.is_uniform(instruction.getOperand(0));
-    for (Instruction &instruction : *order_[index].block) {
-      const Form form = instruction.isTerminator() ? Form::Scalar : form_of(instruction, shapes_);
+    unsigned loaded_registers = 0, widest_load = 0;
+    for (Instruction &instruction : make_range(block.begin(), std::prev(block.end()))) {
+      const Form form = form_of(instruction, shapes_);
       if (form == Form::Scalar || form == Form::Affine)
-        cost += scalar_cost(instruction) + (shapes_[&instruction].guarded ? costs::guard : 0);
+        add_scalar_part(schedule, instruction);
       if (form == Form::Scalar || !needed_.contains(&instruction))
         continue;
-      const unsigned group = widest(instruction);
-      cost += vector_cost(instruction, form, group, is_masked(index));
-      // LLVM splits a vector that no register group holds, and its mask too, and stops using vector-scalar forms.
-      if (group > max_register_group)
-        cost += group * costs::oversized_per_register;
-      if (is_common && (instruction.mayReadOrWriteMemory() || form == Form::Scalarized))
-        ++(fields_.of(&instruction) ? result_.field_accesses : result_.forms[form]);
+      add_vector_part(schedule, instruction, form, masked);
+      // A mask must be in v0, so the group that contains v0 cannot hold a value.
+      const unsigned live = pressure_[position_[&instruction]] + temporaries(instruction, form) +
+                            (uses_mask ? std::min(max_register_group, widest(instruction)) : 0);
+      off_schedule += fallback_cycles(instruction, form, masked) + spill_cycles(instruction, live);
+      off_schedule += cache_cycles(instruction, form);
+      if (isa<LoadInst>(instruction)) {
+        loaded_registers += registers(instruction.getType());
+        widest_load = std::max(widest_load, registers(instruction.getType()));
+        result_.has_strided_walks |= form == Form::Strided && order_[index].loop;
+      }
       if (form == Form::Strided && ++strided[isa<StoreInst>(instruction)] > 1)
         result_.has_neighbouring_accesses = true;
-
-      // A mask must be in v0, so the group that contains v0 cannot hold a value.
-      const unsigned group_size = std::min(max_register_group, group);
-      const double live =
-          pressure_[position_[&instruction]] + (uses_mask ? group_size : 0) + temporaries(instruction, form);
-      if (live > vector_registers)
-        cost += (group + costs::spill_set_up) * costs::spills_per_operation *
-                std::max(costs::least_share_spilled, (live - vector_registers) / live);
-      if (is_common)
-        result_.registers = std::max<unsigned>(result_.registers, live);
+      if (!is_common)
+        continue;
+      result_.registers = std::max(result_.registers, live);
+      if (instruction.mayReadOrWriteMemory() || form == Form::Scalarized)
+        ++(fields_.of(&instruction) ? result_.field_accesses : result_.forms[form]);
+      result_.has_strided_locals |= form == Form::Strided && getLoadStoreAddressSpace(&instruction) == LocalSpace;
     }
-    return cost;
+    add_branch(schedule, index);
+    carry_phis(schedule, block);
+    // The scheduler moves loads up until the registers are full, and does not know that the mask takes a whole group.
+    if (shapes_.divergence()[index].mask_owner != 0 && loaded_registers + widest_load > vector_registers)
+      off_schedule += (masked ? 1 : 2 * lanes_ / costs::unknown_row) * costs::spills_per_operation *
+                      spill_and_reload_cycles(widest_load);
+    return unrolled_cycles(schedule, order_[index]) + off_schedule + share_at_boundary(index) * boundary_cycles();
+  }
+
+  /// A short loop is unrolled if that lets the scheduler fill its stalls with the next iteration's work.
+  double unrolled_cycles(const Schedule &schedule, const BlockOrder::Node &node) {
+    const double cycles = schedule.cycles();
+    if (!node.is_header() || node.loop->getNumBlocks() != 1 || shapes_.divergence().is_divergent(node.loop) ||
+        getIntLoopAttribute(node.loop, remainder_hint) != 0 || shapes_.is_scalar(*node.loop))
+      return cycles;
+    // Each merged row increments a pointer of its own. Unrolling lets several iterations share that increment.
+    const bool has_rows = any_of(*node.block, [](const Instruction &each) { return each.hasMetadata(row_metadata); });
+    const double unrolled = schedule.cycles(costs::overlapped_iterations);
+    if (!has_rows && (unrolled >= costs::more_code_pays * cycles || node.block->size() > costs::max_unrolled_loop))
+      return cycles;
+    result_.iterations[node.loop].gains_from_unrolling = true;
+    return unrolled;
+  }
+
+  double cache_cycles(Instruction &access, Form form) const {
+    const Value *address = getLoadStorePointerOperand(&access);
+    if (!address || is_private_or_local(address) ||
+        (form != Form::Contiguous && form != Form::Strided && form != Form::Indexed))
+      return 0;
+    const FieldGroup *group = fields_.of(&access);
+    if (group && group->anchor != &access)
+      return 0;
+    const double bytes = std::abs(shapes_[address].stride.value_or(costs::cache_line_bytes));
+    const double own_line = isa<StoreInst>(access) ? costs::line_for_one_store : costs::line_for_one_load;
+    return costs::global_access +
+           shapes_.chunk().items() * std::min(own_line, costs::global_line * bytes / costs::cache_line_bytes);
+  }
+
+  /// Making the mask of `local_id < n` where the lanes disagree.
+  double boundary_cycles() const {
+    return cycles_of({bookkeeping(costs::across_lanes_set_up),
+                      {VectorIndex, 1, 8, lanes_},
+                      {VectorCompare, 1, 8, lanes_},
+                      {VectorMaskCount, 1, 8, lanes_},
+                      {Branch}},
+                     costs_);
+  }
+
+  void add_branch(Schedule &schedule, unsigned index) {
+    const Divergence::Step &step = shapes_.divergence()[index];
+    const Instruction &branch = *order_[index].block->getTerminator();
+    result_.divergent_branches += step.diverges;
+    if (step.may_be_empty)
+      schedule.add(MachineOp{Branch});
+    if (shapes_.diverges_on_data(index))
+      schedule.add(nullptr, branch.getOperand(0),
+                   {{VectorMask, 2, 8, lanes_}, {VectorMaskCount, 1, 8, lanes_}, {Branch}});
+    else if (step.diverges)
+      schedule.add({bookkeeping(costs::guard), {Branch}});
+    else
+      schedule.add(nullptr, to_vector(branch.operand_values()), scalar_ops(branch, shapes_.device()));
+  }
+
+  /// LLVM turns the arithmetic of addresses into counters, so nothing waits for it.
+  void add_scalar_part(Schedule &schedule, const Instruction &instruction) const {
+    if (frequencies_.is_hoisted(instruction))
+      return;
+    const MachineOps ops = scalar_ops(instruction, shapes_.device());
+    if (isa<GetElementPtrInst, CastInst>(instruction) ||
+        (instruction.getType()->isIntegerTy() && isa<BinaryOperator>(instruction) && !instruction.isIntDivRem()))
+      schedule.add(bookkeeping(costs::often_folded * ops.size()));
+    else
+      schedule.add(&instruction, to_vector(instruction.operand_values()), ops);
+    if (shapes_[&instruction].guarded)
+      schedule.add(bookkeeping(costs::often_folded));
+  }
+
+  /// The share of chunks in which the guard of a value fails.
+  double failure_of_guard(const Value *value, unsigned depth = 0) const {
+    const Shape shape = shapes_[value];
+    if (!shape.guarded || depth == max_guard_depth)
+      return 0;
+    const auto *instruction = cast<Instruction>(value);
+    double share = 0;
+    for (const Value *operand : instruction->operand_values())
+      share = std::max(share, failure_of_guard(operand, depth + 1));
+    if (shapes_.guard_often_fails(value))
+      return 1;
+    if (shape.rule == Shape::Rule::Choice)
+      return std::max(share, lanes_ / costs::unknown_row);
+    if (shape.rule != Shape::Rule::Divide && shape.rule != Shape::Rule::Bits)
+      return share;
+    // The lanes must not cross a multiple of some width.
+    const auto *constant = dyn_cast<ConstantInt>(instruction->getOperand(1));
+    if (constant && shape.rule == Shape::Rule::Divide) {
+      const uint64_t width = std::max<uint64_t>(constant->getLimitedValue(), 1);
+      return std::max(share, width % lanes_ == 0 ? 0 : std::min(double(lanes_) / width, 1.0));
+    }
+    if (constant)
+      return std::max(share, std::min(std::ldexp(lanes_, -shape.boundary), 1.0));
+    if (shape.rule == Shape::Rule::Bits || primitive_of(*instruction->getOperand(0)))
+      return std::max(share, std::min(std::pow(lanes_ / (2 * costs::unknown_team), 2), 1.0));
+    return std::max(share, lanes_ / costs::unknown_row);
+  }
+
+  /// What an instruction costs beyond its usual path, and all that a scalarised one does.
+  double fallback_cycles(Instruction &instruction, Form form, bool masked) const {
+    if (form == Form::Scalarized)
+      return scalarized_cycles(instruction, masked);
+    if (form == Form::Affine && instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1)))
+      return failure_of_guard(&instruction) * cycles_of(vector_ops(instruction, lanes_, shapes_.device()), costs_);
+    Value *address = getLoadStorePointerOperand(&instruction);
+    const double fails = address ? failure_of_guard(address) : 0;
+    if (fails == 0)
+      return 0;
+    if (irregular_form_of(instruction, shapes_) == Form::Scalarized)
+      return fails * scalarized_cycles(instruction, masked);
+    // The vector of the index is made there too.
+    MachineOps ops{{VectorIndex, 1, int_bits, lanes_}, {VectorShift, 3, int_bits, lanes_}};
+    ops.append(indexed_ops(instruction, masked));
+    return fails * cycles_of(ops, costs_);
+  }
+
+  double spill_cycles(Instruction &instruction, double live) const {
+    const unsigned group = widest(instruction), bytes = group * shapes_.device().vlen / 8;
+    // LLVM splits a vector that no register group holds, and its mask too, and stops using vector-scalar forms.
+    double cycles =
+        group > max_register_group ? cycles_of(MachineOp{VectorCopy, costs::oversized, 8, bytes}, costs_) : 0;
+    if (live > vector_registers)
+      cycles += costs::spills_per_operation * std::max(costs::least_share_spilled, (live - vector_registers) / live) *
+                spill_and_reload_cycles(group);
+    return cycles;
+  }
+
+  double spill_and_reload_cycles(unsigned group) const {
+    const unsigned bytes = group * shapes_.device().vlen / 8;
+    return cycles_of({bookkeeping(costs::spill_set_up), {VectorStore, 1, 8, bytes}}, costs_) +
+           cycles_of({bookkeeping(costs::spill_set_up), {VectorLoad, 1, 8, bytes}}, costs_);
   }
 
   /// The registers that an instruction needs while it runs, besides its operands and its result.
   unsigned temporaries(Instruction &instruction, Form form) const {
     if (const FieldGroup *group = fields_.of(&instruction))
-      return group->anchor == &instruction ? group->registers : 0;
+      return group->anchor == &instruction ? group->registers(shapes_.chunk(), shapes_.device()) : 0;
     if (form == Form::Indexed)
       return registers(getPointerOperand(&instruction)->getType());
     return has_splat_addend(instruction) ? registers(instruction.getType()) : 0;
@@ -258,94 +412,150 @@ private:
     return std::max(group, isa<StoreInst>(instruction) ? registers(getLoadStoreType(&instruction)) : 1U);
   }
 
-  double indexed_cost(Instruction &access) const {
-    const AddressParts parts = split_address(getPointerOperand(&access), shapes_);
-    const unsigned bits = parts.reach == AddressParts::Reach::Anywhere ? shapes_.device().pointer_bits : 32;
-    const Loop *loop = order_.loops().getLoopFor(access.getParent());
-    const auto changes = [&](const AddressParts::Term &term) { return !loop || !loop->isLoopInvariant(term.index); };
-    const double offsets = costs::offset_term_per_register * count_if(parts.varying, changes) *
-                           registers(Type::getIntNTy(access.getContext(), bits));
-    const bool has_gathers = shapes_.device().supports(parts.root->getType());
-    return offsets + costs::indexed_set_up + lanes_ * (has_gathers ? 1 : costs::emulated_gather_per_lane);
+  unsigned bits_of(const Value *value) const {
+    Type *element = value->getType()->getScalarType();
+    return element->isSingleValueType() ? order_.function().getDataLayout().getTypeSizeInBits(element).getFixedValue()
+                                        : long_bits;
   }
 
-  double scalarized_cost(Instruction &instruction, bool masked) const {
-    const double moves = needed_.find(&instruction)->second.size() + (instruction.use_empty() ? 0 : 1);
+  /// Of the value that an access loads or stores.
+  static const Value *data_of(const Instruction &access) {
+    return isa<StoreInst>(access) ? access.getOperand(0) : &access;
+  }
+
+  /// Those that turn the varying indices of an address into offsets.
+  MachineOps offset_ops(Instruction &access) const {
+    const AddressParts parts = split_address(getPointerOperand(&access), shapes_);
+    const unsigned bits = parts.reach == AddressParts::Reach::Anywhere ? shapes_.device().pointer_bits : int_bits;
+    const Loop *loop = order_.loops().getLoopFor(access.getParent());
+    MachineOps ops;
+    for (const AddressParts::Term &term : parts.varying) {
+      if (loop && loop->isLoopInvariant(term.index))
+        continue;
+      const bool is_first = ops.empty() && shapes_.is_uniform(parts.root);
+      ops.push_back(bits_of(term.index) < bits ? MachineOp{VectorWidenMultiply, 1, bits / 2, lanes_}
+                                               : MachineOp{VectorShift, 1, bits, lanes_});
+      if (!is_first)
+        ops.push_back({VectorInteger, 1, bits, lanes_});
+    }
+    return ops;
+  }
+
+  MachineOps indexed_ops(Instruction &access, bool masked) const {
+    MachineOps ops = offset_ops(access);
+    const unsigned bits = bits_of(data_of(access));
+    if (shapes_.device().supports(getPointerOperand(&access)->getType()))
+      ops.push_back(access_op(Addressing::Indexed, isa<StoreInst>(access), bits, lanes_, masked));
+    else
+      ops.push_back({VectorSlideDown, costs::slides_per_unsupported_element * lanes_, bits, lanes_});
+    return ops;
+  }
+
+  /// Operands and result go through the stack, and a loop over the lanes runs the instruction.
+  double scalarized_cycles(Instruction &instruction, bool masked) const {
+    const unsigned vectors = needed_.find(&instruction)->second.size(), results = instruction.use_empty() ? 0 : 1;
     const auto affine = count_if(instruction.operand_values(), [&](Value *operand) {
       return shapes_[operand].is_always_affine() && !shapes_.is_uniform(operand);
     });
-    const double per_lane = scalar_cost(instruction) + moves + costs::affine_operand_per_lane * affine +
-                            (masked ? costs::next_active_lane : costs::next_lane);
-    return costs::across_lanes_set_up + costs::through_stack_per_register * moves * widest(instruction) +
-           lanes_ * per_lane;
+    const unsigned bytes = widest(instruction) * shapes_.device().vlen / 8;
+    MachineOps once{bookkeeping(costs::across_lanes_set_up)};
+    if (masked)
+      once.push_back({VectorCompress, double(vectors + results), int_bits, lanes_});
+    once.append({{VectorStore, double(vectors), 8, bytes}, {VectorLoad, double(results), 8, bytes}});
+
+    MachineOps each{{Load, double(vectors)}};
+    each.append(scalar_ops(instruction, shapes_.device()));
+    each.push_back({Store, double(results)});
+    Schedule lane(costs_);
+    lane.add(each);
+    lane.add(
+        bookkeeping(costs::affine_operand_per_lane * affine + (masked ? costs::next_active_lane : costs::next_lane)));
+    return cycles_of(once, costs_) + shapes_.chunk().items() * lane.cycles(costs::overlapped_iterations);
   }
 
-  double vector_cost(Instruction &instruction, Form form, unsigned group, bool masked) const {
-    double guard = 0;
-    // The guard of a strided access fails only on a wrap, which is too rare to count.
-    if (Value *address = getLoadStorePointerOperand(&instruction); address && shapes_[address].guarded)
-      guard = costs::guard + (form == Form::Strided ? 0 : costs::guard_fails * costs::failed_guard_per_lane * lanes_);
+  void add_vector_part(Schedule &schedule, Instruction &instruction, Form form, bool masked) const {
+    SmallVector<const Value *> operands(needed_.find(&instruction)->second.begin(),
+                                        needed_.find(&instruction)->second.end());
+    if (Value *address = getLoadStorePointerOperand(&instruction))
+      schedule.add(bookkeeping(costs::access_set_up + (shapes_[address].guarded ? costs::guard : 0)));
+    else
+      append_range(operands, instruction.operand_values());
+    const FieldGroup *group = fields_.of(&instruction);
+    if (!group)
+      return schedule.add(&instruction, operands, usual_ops(instruction, form, masked));
+    if (group->anchor != &instruction)
+      return;
+    const Value *offsets = &instruction;
+    schedule.add(offsets, operands, group->is_indexed ? offset_ops(instruction) : MachineOps{});
+    group->add_to(schedule, shapes_.chunk(), offsets);
+  }
+
+  MachineOps usual_ops(Instruction &instruction, Form form, bool masked) const {
+    const bool is_store = isa<StoreInst>(instruction);
+    const Value *data = data_of(instruction);
+    const unsigned bits = bits_of(data), components = components_of(data->getType());
+    const unsigned items = shapes_.chunk().items();
     switch (form) {
-    case Form::Contiguous:
-      return guard + group +
-             (masked && getLoadStoreType(&instruction)->isVectorTy() ? costs::widen_mask : costs::contiguous_set_up);
+    case Form::Contiguous: {
+      const MachineOp access = access_op(Addressing::Contiguous, is_store, bits, items * components, masked);
+      if (!masked || components == 1)
+        return {access};
+      // Each bit of the mask is repeated for the components of an OpenCL vector.
+      return {{VectorMerge, 2, 8, lanes_ * components}, {VectorCompare, 1, 8, lanes_ * components}, access};
+    }
     case Form::Strided:
-      if (const FieldGroup *fields = fields_.of(&instruction))
-        return fields->anchor == &instruction ? fields->slots : 0;
-      return guard + shapes_.chunk().items() + costs::strided_set_up;
+      return {access_op(Addressing::Strided, is_store, bits, items, masked)};
     case Form::Broadcast:
-      return guard + costs::broadcast_load + group;
+      return {{Load}, {VectorMove, 1, bits, lanes_}};
     case Form::Indexed:
-      return indexed_cost(instruction);
+      return indexed_ops(instruction, masked);
+    case Form::Repeated:
+      return as_repetition(cast<LoadInst>(instruction), shapes_)->ops;
+    case Form::Table:
+      return as_small_table(cast<LoadInst>(instruction), shapes_)->ops;
     case Form::LastLane:
+      return {{masked ? VectorCompress : VectorStore, 1, bits, lanes_}, {Load}, {Store}};
     case Form::CombinedAtomic:
-      return costs::across_lanes_set_up + costs::reduction_per_register * group;
+      return {bookkeeping(costs::across_lanes_set_up), {VectorReduce, 1, bits, lanes_}, {VectorToScalar}, {Atomic}};
     case Form::SubGroup:
-      return costs::across_lanes_set_up + costs::sub_group_per_register * group +
-             (primitive_of(instruction) == Primitive::Shuffle ? lanes_ : 0);
+      if (primitive_of(instruction) == Primitive::Shuffle)
+        return {{VectorStore, 1, bits, lanes_},
+                {VectorLogic, costs::sub_group_steps, bits, lanes_},
+                access_op(Addressing::Indexed, false, bits, lanes_)};
+      return {bookkeeping(costs::across_lanes_set_up), {VectorExtend, costs::sub_group_steps, int_bits, lanes_}};
     case Form::Scalarized:
-      return scalarized_cost(instruction, masked);
+      return {};
     default:
-      return shapes_[&instruction].is_always_affine() ? costs::affine_per_register * group
-                                                      : operation_cost(instruction, group);
+      return operation_ops(instruction);
     }
   }
 
-  double operation_cost(Instruction &instruction, unsigned group) const {
-    if (auto *phi = dyn_cast<PHINode>(&instruction))
-      return shapes_.divergence()[order_.index_of(phi->getParent())].joins ? group : 0;
-    if (isa<BitCastInst, FreezeInst, AddrSpaceCastInst, PtrToIntInst, PtrToAddrInst, IntToPtrInst, ExtractValueInst>(
-            instruction))
-      return 0;
-    const double elements = lanes_ * components_of(instruction.getType());
+  MachineOps operation_ops(Instruction &instruction) const {
+    const unsigned bits = bits_of(&instruction), elements = lanes_ * components_of(instruction.getType());
+    if (shapes_[&instruction].is_always_affine() ||
+        (shapes_[&instruction].guarded && instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1))))
+      return {{VectorIndex, costs::often_folded, bits, lanes_}, {VectorInteger, 1, bits, lanes_}};
+    if (auto *phi = dyn_cast<PHINode>(&instruction)) {
+      const unsigned node = order_.index_of(phi->getParent());
+      return shapes_.divergence()[node].joins ? MachineOps{{VectorMerge, 1, bits, elements}} : MachineOps{};
+    }
+    if (isa<GetElementPtrInst>(instruction))
+      return offset_ops(instruction);
     if (splat_source(instruction))
-      return isa<ShuffleVectorInst>(instruction) ? elements + costs::splat_per_register * group : 0;
-    const auto is_supported = [&](const Value *value) {
-      Type *type = value->getType()->getScalarType();
-      return type->isAggregateType() || shapes_.device().supports(type) ||
-             (type->isIntegerTy() && type->getIntegerBitWidth() < shapes_.device().integer_bits);
-    };
-    if (!is_supported(&instruction) || !all_of(needed_.find(&instruction)->second, is_supported))
-      return elements * (costs::unsupported_element + costs::unsupported_element_per_register * group);
-    if (instruction.isIntDivRem() && isa<Constant>(instruction.getOperand(1)))
-      return costs::division_by_constant_per_register * group;
-    if (instruction.isIntDivRem() || instruction.getOpcode() == Instruction::FDiv)
-      return shapes_[&instruction].guarded && !shapes_.guard_often_fails(&instruction)
-                 ? costs::affine_per_register * group + costs::guard_fails * elements
-                 : elements;
-    const auto *call = dyn_cast<IntrinsicInst>(&instruction);
-    if (call && call->getIntrinsicID() == Intrinsic::sqrt)
-      return elements;
-    if (isa<CastInst>(instruction))
-      return group + costs::change_of_width;
-    return has_splat_addend(instruction) ? group + (1 - splats_kept_) * (group + 1) : group;
+      return isa<ShuffleVectorInst>(instruction) ? MachineOps{{VectorGather, 1, bits, elements}} : MachineOps{};
+    MachineOps ops = vector_ops(instruction, elements, shapes_.device());
+    if (has_splat_addend(instruction))
+      ops.insert(ops.begin(), {VectorMove, 1 - splats_kept_, bits, elements});
+    return ops;
   }
 
   const Shapes &shapes_;
   const BlockOrder &order_;
   const Frequencies &frequencies_;
   const FieldGroups fields_;
+  const CostTable &costs_;
   const unsigned lanes_;
+  const bool unmasks_;                                            ///< full chunks will get copies without masks
   DenseMap<const Instruction *, SmallVector<Value *, 4>> needed_; ///< to its vector operands
   DenseMap<const Instruction *, unsigned> position_;
   std::vector<int> pressure_; ///< live registers, by position

@@ -4,11 +4,14 @@
 
 #include "attributes.h"
 #include "ir/primitives.h"
+#include "vectorize/analysis/machine_ops.h"
+#include "vectorize/prepare/unroll_walks.h"
 
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/BlockFrequencyInfo.h>
 #include <llvm/Analysis/BranchProbabilityInfo.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/ProfDataUtils.h>
@@ -96,32 +99,20 @@ std::vector<double> probabilities_of(const BlockOrder &order) {
 
 } // namespace
 
-double scalar_cost(const Instruction &instruction) {
-  if (isa<PHINode, TruncInst, FreezeInst, AllocaInst, ExtractValueInst, InsertValueInst, AddrSpaceCastInst,
-          PtrToIntInst, PtrToAddrInst, IntToPtrInst, ReturnInst>(instruction))
-    return 0;
-  if (const auto *address = dyn_cast<GetElementPtrInst>(&instruction))
-    return address->hasAllConstantIndices() ? 0 : costs::address;
-  if (const auto *branch = dyn_cast<BranchInst>(&instruction))
-    return branch->isConditional() ? costs::often_folded : 0;
-  if (isa<ICmpInst, ZExtInst, SExtInst>(instruction))
-    return costs::often_folded;
-  if (const auto primitive = primitive_of(instruction))
-    return primitive == Primitive::LocalId   ? 0
-           : primitive == Primitive::Barrier ? costs::barrier
-                                             : costs::sub_group_function;
-  if (is_call_of(LaneQuery::Index, instruction) || is_call_of(LaneQuery::Active, instruction) ||
-      is_call_of(LaneQuery::Count, instruction))
-    return 0;
-  if (isa<CallInst>(instruction) && !isa<IntrinsicInst>(instruction))
-    return costs::call;
-  return isa<SelectInst, MinMaxIntrinsic>(instruction) ? costs::select : 1;
-}
-
 Frequencies::Frequencies(const BlockOrder &order, const Device &device)
-    : order_(order), probabilities_(probabilities_of(order)), tests_local_id_(order.size()) {
-  for (unsigned index = 0; index < order.end(); ++index)
-    tests_local_id_[index] = order[index].block && share_by_local_id(*order[index].block);
+    : order_(order), device_(device), probabilities_(probabilities_of(order)), runs_(order.size(), 1),
+      tests_local_id_(order.size()) {
+  const auto is_ready = [&](const Value *operand) { return !isa<Instruction>(operand) || hoisted_.contains(operand); };
+  for (unsigned index = 0; index < order.end(); ++index) {
+    if (!order[index].block)
+      continue;
+    tests_local_id_[index] = share_by_local_id(*order[index].block).has_value();
+    for (const Instruction &instruction : *order[index].block)
+      if ((instruction.hasMetadata(LLVMContext::MD_invariant_load) ||
+           (!instruction.mayReadFromMemory() && isSafeToSpeculativelyExecute(&instruction))) &&
+          !primitive_of(instruction) && all_of(instruction.operand_values(), is_ready))
+        hoisted_.insert(&instruction);
+  }
 
   const TargetLibraryInfoImpl library(order.function().getParent()->getTargetTriple());
   TargetLibraryInfo library_info(library);
@@ -131,38 +122,57 @@ Frequencies::Frequencies(const BlockOrder &order, const Device &device)
     const unsigned exact = evolution.getSmallConstantTripCount(loop);
     const unsigned most = evolution.getSmallConstantMaxTripCount(loop);
     trips_[loop] = exact ? exact : most ? std::min<double>(most, costs::unknown_trips) : costs::unknown_trips;
+    if (!exact && getIntLoopAttribute(loop, remainder_hint) != 0)
+      trips_[loop] = 1;
+    else if (!exact)
+      trips_[loop] /= getIntLoopAttribute(loop, unrolled_hint, 1);
     if (exact)
       constant_trips_.insert(loop);
     if (const auto vectorized = as_unit_stride_loop(*loop, evolution, device);
-        vectorized && (!most || most >= vectorized->iterations))
+        vectorized && (!most || most >= vectorized->iterations) &&
+        vectorized->cycles < costs::more_code_pays * scalar_cycles(*loop))
       unit_stride_loops_[loop] = *vectorized;
+  }
+  for (unsigned index = 1; index < order.end(); ++index) {
+    const BlockOrder::Node &node = order[index];
+    runs_[index] = std::min(costs::max_frequency,
+                            runs_[node.parent] * probability(index) * (node.is_header() ? trips(node.loop) : 1));
   }
 }
 
-double Frequencies::cost_without_lanes() const {
+double Frequencies::scalar_cycles(const BasicBlock &block) const {
+  Schedule schedule(*device_.costs);
+  for (const Instruction &instruction : block)
+    if (!is_hoisted(instruction))
+      schedule.add(&instruction, to_vector(instruction.operand_values()), scalar_ops(instruction, device_));
+  carry_phis(schedule, block);
+  // LLVM unrolls a short loop, and the copies then fill each other's stalls.
+  return is_contained(successors(&block), &block) ? schedule.cycles(costs::overlapped_iterations) : schedule.cycles();
+}
 
-  std::vector<double> frequency(order_.size(), 1);
-  double cost = costs::next_work_item;
+double Frequencies::scalar_cycles(const Loop &loop) const {
+  double cycles = 0;
+  for (const BasicBlock *block : loop.blocks())
+    cycles += scalar_cycles(*block) * (block == loop.getHeader() ? 1 : probability(order_.index_of(block)));
+  return std::max(cycles, 1.0);
+}
+
+double Frequencies::cycles_without_lanes() const {
+  double cycles = cycles_of(bookkeeping(costs::next_work_item), *device_.costs);
   for (unsigned index = 0; index < order_.end(); ++index) {
     const BlockOrder::Node &node = order_[index];
     if (!node.block)
       continue;
-    double runs = frequency[node.parent] * probability(index);
-    if (node.is_header()) {
-      double scalar_trips = trips(node.loop);
-      // Only a constant trip count earns the gain of LLVM's vector loop. With an unknown one, a chunk would switch to
-      // that same loop when it is long, so the two differ only when it is short.
-      if (const UnitStrideLoop *vectorized = unit_stride(node.loop); vectorized && has_constant_trips(node.loop)) {
-        scalar_trips = unsigned(trips(node.loop)) % vectorized->iterations;
-        cost += runs * (trips(node.loop) - scalar_trips) * vectorized->slots;
-      }
-      runs *= scalar_trips;
+    // Only a constant trip count earns the gain of LLVM's vector loop. With an unknown one, a chunk would switch to
+    // that same loop when it is long, so the two differ only when it is short.
+    double share = 1;
+    if (const UnitStrideLoop *vectorized = unit_stride(node.loop); vectorized && has_constant_trips(node.loop)) {
+      share = unsigned(trips(node.loop)) % vectorized->iterations / trips(node.loop);
+      cycles += node.is_header() ? runs(index) * (1 - share) * vectorized->cycles : 0;
     }
-    frequency[index] = std::min(costs::max_frequency, runs);
-    for (const Instruction &instruction : *node.block)
-      cost += frequency[index] * scalar_cost(instruction);
+    cycles += runs(index) * share * scalar_cycles(*node.block);
   }
-  return cost;
+  return cycles;
 }
 
 } // namespace rvx::compiler::lanes

@@ -8,6 +8,7 @@
 #include "vectorize/analysis/operations.h"
 
 #include "ir/primitives.h"
+#include "vectorize/analysis/lookups.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
@@ -37,8 +38,13 @@ Form access_form(const Instruction &access, const Shapes &shapes) {
   Type *type = getLoadStoreType(&access);
   if (!has_vector_access(access, shapes.device()))
     return Form::Scalarized;
-  if (!address.is_affine())
-    return irregular_form_of(access, shapes);
+  if (!address.is_affine()) {
+    const Form form = irregular_form_of(access, shapes);
+    const auto *load = form == Form::Indexed ? dyn_cast<LoadInst>(&access) : nullptr;
+    if (load && as_repetition(*load, shapes))
+      return Form::Repeated;
+    return load && as_small_table(*load, shapes) ? Form::Table : form;
+  }
   if (address.stride == int64_t(access.getDataLayout().getTypeStoreSize(type)) && isPowerOf2_32(components_of(type)))
     return Form::Contiguous;
   if (type->isVectorTy())
@@ -87,11 +93,15 @@ Form call_form(const CallInst &call, const Shapes &shapes) {
 
 void add_term(AddressParts &parts, AddressParts::Term term, const Shapes &shapes, unsigned depth) {
   using namespace PatternMatch;
-  if (shapes.is_uniform(term.index))
-    return parts.uniform.push_back(term);
+  auto &whole_terms = shapes.is_uniform(term.index) ? parts.uniform : parts.varying;
   const auto *operation = dyn_cast<Instruction>(term.index);
   if (!operation || depth == max_index_depth)
-    return parts.varying.push_back(term);
+    return whole_terms.push_back(term);
+  // Only constants are taken out of a uniform term, which shows how far apart two accesses lie.
+  if (shapes.is_uniform(operation) &&
+      !(match(operation, m_CombineOr(m_ZExtOrSExt(m_Value()), m_AddLike(m_Value(), m_ConstantInt()))) &&
+        shapes.is_uniform(operation->getOperand(0))))
+    return whole_terms.push_back(term);
   const bool wide =
       term.index->getType()->getIntegerBitWidth() >= operation->getDataLayout().getIndexSizeInBits(PrivateSpace);
   const auto add = [&](Value *index, uint64_t factor, bool is_signed) {
@@ -115,7 +125,7 @@ void add_term(AddressParts &parts, AddressParts::Term term, const Shapes &shapes
   if (distributes && match(operation, m_Mul(m_Value(left), m_APInt(constant))) && constant->isIntN(max_factor_bits) &&
       constant->isNonNegative())
     return add(left, constant->getZExtValue(), term.is_signed);
-  parts.varying.push_back(term);
+  whole_terms.push_back(term);
 }
 
 bool is_small_offset(ArrayRef<AddressParts::Term> terms, const DataLayout &layout) {

@@ -9,9 +9,11 @@ enum class Form {
   Scalar,     ///< once for the chunk
   Affine,     ///< scalar arithmetic on a base and a stride
   Vector,     ///< the same operation on all lanes
-  Contiguous, ///< this and the next four are loads and stores
+  Contiguous, ///< this and the next six are loads and stores
   Strided,
   Indexed,
+  Repeated,       ///< a load in which neighbouring lanes share elements, as with the index `i / 2`
+  Table,          ///< a load from a table that fits a few registers
   Broadcast,      ///< a load whose address is the same in all lanes if its guard holds
   LastLane,       ///< a store of different values to one address
   CombinedAtomic, ///< one atomic operation for all lanes

@@ -64,6 +64,10 @@ bool may_be_affine(const Instruction &instruction) {
           primitive_of(instruction) == Primitive::LocalId || is_call_of(LaneQuery::Index, instruction));
 }
 
+bool is_judged_here(const Instruction &instruction) {
+  return may_be_affine(instruction) || is_call_of(LaneQuery::All, instruction);
+}
+
 bool has_index_width(const Value *integer, const Instruction &pointer) {
   return integer->getType() == pointer.getDataLayout().getIndexType(pointer.getType());
 }
@@ -92,7 +96,7 @@ Shapes::Shapes(const BlockOrder &order, const Chunk &chunk, const Device &device
     : order_(order), chunk_(chunk), device_(device),
       uniformity_(order.function(),
                   {.is_source = [this](const Instruction &instruction) { return is_source_of_divergence(instruction); },
-                   .is_exempt = may_be_affine}) {
+                   .is_exempt = is_judged_here}) {
   assert(isPowerOf2_32(chunk.lanes) && chunk.items() <= chunk.lanes);
   assert(all_of(order.loops(),
                 [&](const Loop *loop) { return loop->isRecursivelyLCSSAForm(order.dominators(), order.loops()); }));
@@ -123,6 +127,24 @@ bool Shapes::is_scalar(const Loop &loop) const {
   return all_of(loop.blocks(), [&](const BasicBlock *block) {
     return all_of(*block, [&](const Instruction &instruction) { return is_uniform(&instruction); });
   });
+}
+
+bool Shapes::diverges_on_data(unsigned node) const {
+  return divergence()[node].diverges && !is_mostly_uniform(order_[node].block->getTerminator()->getOperand(0));
+}
+
+bool Shapes::has_varying_trips(const Loop &loop) const {
+  SmallVector<BasicBlock *> exiting;
+  loop.getExitingBlocks(exiting);
+  return any_of(exiting, [&](BasicBlock *block) { return diverges_on_data(order_.index_of(block)); });
+}
+
+bool Shapes::is_mostly_full(const BasicBlock *block) const {
+  for (unsigned node = order_.index_of(block); divergence()[node].mask_owner != 0; node = order_[node].parent)
+    if (order_[node].is_header() ? has_varying_trips(*order_[node].loop)
+                                 : !order_[node].follows_parent && diverges_on_data(order_[node].parent))
+      return false;
+  return true;
 }
 
 bool Shapes::propagate() {
@@ -231,6 +253,8 @@ Shape Shapes::infer_phi(const PHINode &phi) const {
 }
 
 Shape Shapes::infer_call(const CallInst &call) const {
+  if (is_call_of(LaneQuery::All, call))
+    return uniform;
   if (is_call_of(LaneQuery::Index, call))
     return {Rule::Lane, 1, false, max_aligned_bits};
   if (primitive_of(call) == Primitive::LocalId) {

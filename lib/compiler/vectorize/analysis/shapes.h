@@ -49,6 +49,12 @@ public:
     return is_uniform(condition) || scalar_tests_.lookup(condition);
   }
 
+  /// Whether the lanes may disagree on a node's branch, or leave a loop at different times, in any chunk at all.
+  bool diverges_on_data(unsigned node) const;
+  bool has_varying_trips(const llvm::Loop &loop) const;
+  /// A guess that all lanes come to a block, except in a chunk at some boundary.
+  bool is_mostly_full(const llvm::BasicBlock *block) const;
+
   /// The guard of `x / d` or `x % d` fails if the lanes cross a multiple of `d`. That is rare for a divisor such as an
   /// image's width, but common for one that changes in a loop, as in trial division.
   bool guard_often_fails(const llvm::Value *value) const;

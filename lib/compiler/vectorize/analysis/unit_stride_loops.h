@@ -10,7 +10,7 @@
 namespace rvx::compiler::lanes {
 
 struct UnitStrideLoop {
-  double slots = 0;        ///< for each iteration of the source loop, once LLVM has vectorised it
+  double cycles = 0;       ///< for each iteration of the source loop, once LLVM has vectorised it
   unsigned iterations = 0; ///< that one vector iteration covers; those left over run in scalar code
 };
 

@@ -18,6 +18,8 @@ namespace {
 constexpr Align scratch_alignment = Align::Constant<sizeof(uint64_t)>();
 // How far the loop over lanes is unrolled. With a mask its trip count is unknown.
 constexpr unsigned unmasked_unrolling = 16, masked_unrolling = 4;
+// No load moves past an atomic, so the operands of several are loaded before the first of them.
+constexpr unsigned atomics_at_once = 8;
 
 using Path = SmallVector<unsigned, 2>;
 
@@ -135,6 +137,7 @@ Value *LaneBuilder::emit_scalarized(Instruction &instruction) {
       });
   Value *active_lanes = needs_lanes && is_masked() ? spill(lane_numbers(getInt8Ty()), true) : nullptr;
   Value *total = count(mask_);
+  const unsigned batch = instruction.isAtomic() && !is_masked() && !rare_ ? std::min(lanes, atomics_at_once) : 1;
 
   BasicBlock *before = GetInsertBlock(), *body = create_block("lane"), *after = create_block("lanes.done");
   CreateBr(body);
@@ -143,15 +146,15 @@ Value *LaneBuilder::emit_scalarized(Instruction &instruction) {
   // The builder simplifies what it creates, and would draw wrong conclusions from a half-built loop. So the loop is
   // closed first, bypassing the builder, and its body is filled in afterwards.
   position->addIncoming(index_constant(0), before);
-  Value *next = Insert(BinaryOperator::CreateNUWAdd(position, index_constant(1)));
+  Value *next = Insert(BinaryOperator::CreateNUWAdd(position, index_constant(batch)));
   position->addIncoming(next, body);
   Instruction *is_unfinished = Insert(new ICmpInst(ICmpInst::ICMP_NE, next, total));
   BranchInst *repeat = CreateCondBr(is_unfinished, body, after);
   SetInsertPoint(is_unfinished);
-  Value *lane =
+  Value *first_lane =
       active_lanes ? CreateZExt(CreateLoad(getInt8Ty(), CreatePtrAdd(active_lanes, position)), index_type) : position;
 
-  Instruction *copy = insert_copy(instruction, [&](Value *operand) {
+  const auto of_lane = [&](Value *operand, Value *lane) {
     if (shapes.is_uniform(operand))
       return scalar(operand);
     if (Value *source = affine_source(operand)) {
@@ -164,21 +167,30 @@ Value *LaneBuilder::emit_scalarized(Instruction &instruction) {
     Value *whole = PoisonValue::get(operand->getType());
     unsigned index = 0;
     for_each_leaf(operand->getType(), [&](Type *leaf, const Path &path) {
-      Value *address = place(operands[operand][index++], leaf, leaf->isVectorTy() ? lane : position);
+      Value *address = place(operands[operand][index++], leaf, leaf->isVectorTy() || !active_lanes ? lane : position);
       whole = with_part(
           whole, CreateTruncOrBitCast(CreateAlignedLoad(addressable(leaf), address, alignment(leaf)), leaf), path);
     });
     return whole;
-  });
+  };
+  SmallVector<std::pair<Value *, Instruction *>> copies;
+  for (unsigned index = 0; index < batch; ++index) {
+    Value *lane = CreateAdd(first_lane, index_constant(index));
+    copies.emplace_back(lane, insert_copy(instruction, [&](Value *operand) { return of_lane(operand, lane); }));
+  }
+  for (const auto &[lane, copy] : copies)
+    copy->moveBefore(is_unfinished->getIterator());
   SmallVector<Value *, 2> results;
   if (!instruction.use_empty())
     for_each_leaf(instruction.getType(), [&](Type *leaf, const Path &path) {
       results.push_back(scratch(widen(addressable(leaf))));
-      CreateAlignedStore(CreateZExtOrBitCast(part(copy, path), addressable(leaf)), place(results.back(), leaf, lane),
-                         alignment(leaf));
+      for (const auto &[lane, copy] : copies)
+        CreateAlignedStore(CreateZExtOrBitCast(part(copy, path), addressable(leaf)), place(results.back(), leaf, lane),
+                           alignment(leaf));
     });
-  unroll(*repeat, isa<CallInst>(copy) || rare_ ? 1 : is_masked() ? masked_unrolling : unmasked_unrolling);
-
+  unroll(*repeat, isa<CallInst>(instruction) || rare_ ? 1
+                  : is_masked()                       ? masked_unrolling
+                                                      : unmasked_unrolling / batch);
   keep_scalar(*repeat);
 
   SetInsertPoint(after);
@@ -230,13 +242,7 @@ Value *LaneBuilder::emit_sub_group(CallInst &call) {
   if (primitive_of(call) == Primitive::Ballot) {
     Value *votes = CreateLogicalAnd(mask_, vector(call.getArgOperand(0)));
     Value *ballots = CreateBitCast(votes, FixedVectorType::get(getInt8Ty(), lanes / sub_group_size));
-    // Each lane needs its sub-group's byte. Each round doubles every byte, by multiplying it by 0x101.
-    for (unsigned size = lanes / sub_group_size; size < lanes; size *= 2) {
-      Value *pairs = CreateZExt(ballots, FixedVectorType::get(getInt16Ty(), size));
-      ballots = CreateBitCast(CreateMul(pairs, ConstantInt::get(pairs->getType(), 0x101)),
-                              FixedVectorType::get(getInt8Ty(), 2 * size));
-    }
-    return CreateZExt(ballots, widen(call.getType()));
+    return CreateZExt(repeat_elements(ballots, sub_group_size), widen(call.getType()));
   }
   Value *memory = spill(CreateFreeze(vector(call.getArgOperand(0))), false);
   Value *source = CreateAnd(CreateFreeze(vector(call.getArgOperand(1))), sub_group_size - 1);

@@ -17,14 +17,11 @@ using namespace llvm;
 namespace rvx::compiler::lanes {
 namespace {
 
-// Each merged row increments a pointer of its own. Unrolling lets several iterations share that increment.
-constexpr unsigned merged_rows_unrolling = 4;
-
 class ControlEmitter {
 public:
-  ControlEmitter(const Shapes &shapes, Function &function, bool rows_are_merged)
-      : rows_are_merged_(rows_are_merged), shapes_(shapes), order_(shapes.order()), divergence_(shapes.divergence()),
-        function_(function), builder_(shapes, function), nodes_(order_.size()) {}
+  ControlEmitter(const Shapes &shapes, Function &function)
+      : shapes_(shapes), order_(shapes.order()), divergence_(shapes.divergence()), function_(function),
+        builder_(shapes, function), nodes_(order_.size()) {}
 
   void run() {
     for (unsigned index = 0; index < order_.size(); ++index)
@@ -174,9 +171,6 @@ private:
       back_edge->setMetadata(LLVMContext::MD_loop, node.loop->getLoopID());
       if (!shapes_.is_scalar(*node.loop))
         builder_.keep_scalar(*back_edge);
-      if (rows_are_merged_ && node.loop->isOutermost() && node.loop->getNumBlocks() == 1 &&
-          !divergence_.is_divergent(node.loop))
-        builder_.unroll(*back_edge, merged_rows_unrolling);
       return;
     }
     for (Instruction &instruction : make_range(node.block->getFirstNonPHIIt(), std::prev(node.block->end())))
@@ -291,7 +285,6 @@ private:
     builder_.CreateBr(nodes_[divergence_[index].exits[0].next].start);
   }
 
-  const bool rows_are_merged_;
   const Shapes &shapes_;
   const BlockOrder &order_;
   const Divergence &divergence_;
@@ -304,13 +297,13 @@ private:
 
 } // namespace
 
-Function *emit_chunk_function(const Shapes &shapes, bool rows_are_merged) {
+Function *emit_chunk_function(const Shapes &shapes) {
   Function &item = shapes.order().function();
   Function *function = Function::Create(item.getFunctionType(), item.getLinkage(), "chunk", item.getParent());
   function->copyAttributesFrom(&item);
   function->setSubprogram(item.getSubprogram());
   item.setSubprogram(nullptr);
-  ControlEmitter(shapes, *function, rows_are_merged).run();
+  ControlEmitter(shapes, *function).run();
   return function;
 }
 

@@ -5,6 +5,6 @@
 namespace rvx::compiler::lanes {
 
 /// A new function that runs a chunk of the function that `shapes` describes, and takes over its debug information.
-llvm::Function *emit_chunk_function(const Shapes &shapes, bool rows_are_merged);
+llvm::Function *emit_chunk_function(const Shapes &shapes);
 
 } // namespace rvx::compiler::lanes

@@ -1,10 +1,14 @@
 // The accesses of a FieldGroup. Fields are moved as integers, whatever their types.
 //
-// Legal when: a store writes only the fields that active work-items write. Segments are used only if every field is
-// accessed, and are masked. The other methods need all lanes to be active. Their loads also read the fields in between,
-// but nothing before the first byte or after the last that a work-item reads, and no gap is as long as a page.
+// Legal when: a store writes only the fields that active work-items write, and a load reads only pages that they read.
+// - A word is aligned to its size, so it lies on the page of its fields.
+// - Segments are masked, and no gap in one is as long as a page. If they go on past the last field that is used, all
+//   lanes must be active, and the last lane's overhang must stay on the page of that field.
+// - A contiguous access needs all lanes to be active, and ends with the last lane's last field.
+// Where a test of these at run time fails, or the guard of the address does, the fields move one by one.
 #include "vectorize/emit/lane_builder.h"
 
+#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicsRISCV.h>
 
 using namespace llvm;
@@ -14,7 +18,7 @@ namespace {
 
 using Method = FieldGroup::Method;
 
-// By the number of fields, from 2.
+// By the number of words, from 2.
 constexpr Intrinsic::ID segment_loads[] = {Intrinsic::riscv_seg2_load_mask, Intrinsic::riscv_seg3_load_mask,
                                            Intrinsic::riscv_seg4_load_mask, Intrinsic::riscv_seg5_load_mask,
                                            Intrinsic::riscv_seg6_load_mask, Intrinsic::riscv_seg7_load_mask,
@@ -34,118 +38,131 @@ Constant *mask_of(LLVMContext &context, unsigned size, function_ref<bool(unsigne
 } // namespace
 
 void LaneBuilder::emit_fields(const FieldGroup &group) {
-  const unsigned fields = group.members.size();
-  const bool is_store = isa<StoreInst>(group.anchor);
+  Value *address = getLoadStorePointerOperand(group.anchor);
   Type *field_type = widen(getIntNTy(group.field_bits));
-  const Affine anchor = affine(getLoadStorePointerOperand(group.anchor));
-  const int64_t anchor_field = find(group.members, group.anchor) - group.members.begin();
-  const auto address_of = [&](int64_t field) {
-    return CreatePtrAdd(anchor.base, index_constant((field - anchor_field) * group.field_bits / 8));
-  };
+  Fields values;
+  SmallVector<std::pair<Instruction *, int64_t>> members;
+  for (const FieldGroup::Word &word : group.words)
+    for (const auto &[index, field] : enumerate(word.fields))
+      if (field) {
+        members.emplace_back(field, word.offset + index * group.field_bits / 8);
+        values[field] = group.is_store() ? CreateBitCast(vector(field->getOperand(0)), field_type) : nullptr;
+      }
 
-  Fields values(fields);
-  for (const auto &[member, value] : zip(group.members, values))
-    if (member && is_store)
-      value = CreateBitCast(vector(member->getOperand(0)), field_type);
   const auto pack = [&]() -> Value * {
-    Value *all = PoisonValue::get(ArrayType::get(field_type, fields));
-    for (unsigned field = 0; field < fields && !is_store; ++field)
-      if (group.members[field])
-        all = CreateInsertValue(all, CreateBitCast(values[field], field_type), field);
-    return is_store ? nullptr : all;
+    if (group.is_store())
+      return nullptr;
+    Value *all = PoisonValue::get(ArrayType::get(field_type, members.size()));
+    for (const auto &[index, member] : enumerate(members))
+      all = CreateInsertValue(all, values[member.first], index);
+    return all;
+  };
+  const auto move = [&](bool is_indexed, int64_t offset, Type *type, Value *stored) {
+    if (is_indexed)
+      return move_indexed(addresses(address, true, offset), type, stored);
+    return move_strided(CreatePtrAdd(affine(address).base, index_constant(offset)), affine(address).stride, type,
+                        stored);
   };
   const auto together = [&] {
     if (group.method == Method::Segments)
-      move_segments(group, address_of(0), values);
-    else if (is_store)
-      store_records(group, address_of(0), values);
+      move_segments(group, values);
+    else if (group.method == Method::Shifts)
+      move_records(group, values);
     else
-      load_records(group, address_of(0), values);
+      for (const FieldGroup::Word &word : group.words) {
+        Value *moved = move(group.is_indexed, word.offset, widen(getIntNTy(group.bits_of(word))),
+                            group.is_store() ? join_fields(word.fields, values) : nullptr);
+        if (!group.is_store())
+          split_word(moved, word.fields, values);
+      }
     return pack();
   };
   const auto one_by_one = [&] {
-    for (unsigned field = 0; field < fields; ++field)
-      if (group.members[field])
-        values[field] = emit_strided(*group.members[field], {address_of(field), anchor.stride, getTrue()});
+    for (const auto &[member, offset] : members)
+      if (Value *moved = move(!shapes[address].is_always_affine(), offset, field_type,
+                              group.is_store() ? values[member] : nullptr);
+          !group.is_store())
+        values[member] = moved;
     return pack();
   };
-  Value *can_move_together = getTrue();
-  if (group.method != Method::Segments && is_masked())
-    can_move_together = CreateAndReduce(mask_);
-  Value *loaded = if_else(can_move_together, together, one_by_one);
-  for (unsigned field = 0; field < fields && loaded; ++field)
-    if (Instruction *member = group.members[field])
-      values_[member] = CreateBitCast(CreateExtractValue(loaded, field), widen(member->getType()));
+  if (Value *loaded = if_else(can_move_together(group), together, one_by_one))
+    for (const auto &[index, member] : enumerate(members))
+      values_[member.first] = CreateBitCast(CreateExtractValue(loaded, index), widen(member.first->getType()));
 }
 
-void LaneBuilder::move_segments(const FieldGroup &group, Value *address, Fields &values) {
-  assert(values.size() >= 2 && values.size() - 2 < std::size(segment_loads) && !is_contained(group.members, nullptr));
-  Type *field_type = widen(getIntNTy(group.field_bits));
-  const bool is_store = isa<StoreInst>(group.anchor);
+Value *LaneBuilder::first_word_address(const FieldGroup &group) {
+  return CreatePtrAdd(affine(getLoadStorePointerOperand(group.anchor)).base, index_constant(group.words[0].offset));
+}
+
+Value *LaneBuilder::can_move_together(const FieldGroup &group) {
+  if (group.is_indexed)
+    return getTrue();
+  const Affine anchor = affine(getLoadStorePointerOperand(group.anchor));
+  Value *can = CreateLogicalAnd(anchor.guard, group.needs_all_lanes() ? all(mask_) : getTrue());
+  if (group.tests_alignment) {
+    const unsigned bits = group.widest_word_bits();
+    const auto &word = *find_if(group.words, [&](const auto &each) { return group.bits_of(each) == bits; });
+    Value *start = CreateAdd(CreatePtrToInt(anchor.base, index_type), index_constant(word.offset));
+    can = CreateLogicalAnd(can, CreateIsNull(CreateAnd(CreateOr(start, anchor.stride), bits / 8 - 1)));
+  }
+  if (group.overhang != 0) {
+    const int64_t end = lanes * group.words.size() * group.widest_word_bits() / 8;
+    Value *last_used = CreatePtrAdd(first_word_address(group), index_constant(end - group.overhang - 1));
+    can = CreateLogicalAnd(can, is_on_one_page(last_used, group.overhang + 1));
+  }
+  return can;
+}
+
+/// The word of these fields, with zeros for those that are not accessed.
+Value *LaneBuilder::join_fields(ArrayRef<Instruction *> fields, const Fields &values) {
+  if (fields.size() == 1)
+    return fields[0] ? values.at(fields[0]) : Constant::getNullValue(values.begin()->second->getType());
+  // A field that is poison must not spoil the others.
+  Value *low = CreateFreeze(join_fields(fields.take_front(fields.size() / 2), values));
+  Value *high = CreateFreeze(join_fields(fields.drop_front(fields.size() / 2), values));
+  return CreateBitCast(CreateShuffleVector(low, high, createInterleaveMask(lanes, 2)),
+                       widen(getIntNTy(2 * low->getType()->getScalarSizeInBits())));
+}
+
+void LaneBuilder::split_word(Value *word, ArrayRef<Instruction *> fields, Fields &values) {
+  const unsigned bits = word->getType()->getScalarSizeInBits() / fields.size();
+  for (const auto &[index, field] : enumerate(fields))
+    if (field)
+      values[field] = CreateTrunc(CreateLShr(word, index * bits), widen(getIntNTy(bits)));
+}
+
+void LaneBuilder::move_segments(const FieldGroup &group, Fields &values) {
+  assert(group.words.size() >= 2 && group.words.size() - 2 < std::size(segment_loads));
   SmallVector<Value *> arguments;
-  if (is_store)
-    append_range(arguments, values);
-  append_range(arguments, ArrayRef<Value *>{CreateAddrSpaceCast(address, getPtrTy()), mask_,
+  if (group.is_store())
+    for (const FieldGroup::Word &word : group.words)
+      arguments.push_back(join_fields(word.fields, values));
+  append_range(arguments, ArrayRef<Value *>{CreateAddrSpaceCast(first_word_address(group), getPtrTy()), mask_,
                                             index_constant(shapes.chunk().items())});
-  Value *call = CreateIntrinsic((is_store ? segment_stores : segment_loads)[values.size() - 2],
-                                {field_type, getPtrTy(), index_type}, arguments);
-  for (unsigned field = 0; field < values.size() && !is_store; ++field)
-    values[field] = CreateExtractValue(call, field);
+  Value *call = CreateIntrinsic((group.is_store() ? segment_stores : segment_loads)[group.words.size() - 2],
+                                {widen(getIntNTy(group.widest_word_bits())), getPtrTy(), index_type}, arguments);
+  if (!group.is_store())
+    for (const auto &[index, word] : enumerate(group.words))
+      split_word(CreateExtractValue(call, index), word.fields, values);
 }
 
-void LaneBuilder::load_records(const FieldGroup &group, Value *address, Fields &values) {
-  const unsigned fields = values.size(), size = bit_ceil(fields) * lanes;
-  Type *field_type = widen(getIntNTy(group.field_bits));
-  auto *type = FixedVectorType::get(getIntNTy(group.field_bits), size);
-  const Align alignment(group.field_bits / 8);
+void LaneBuilder::move_records(const FieldGroup &group, Fields &values) {
+  const ArrayRef<Instruction *> fields = group.words[0].fields;
+  auto *type = FixedVectorType::get(getIntNTy(group.field_bits), fields.size() * lanes);
+  Value *address = first_word_address(group);
+  if (group.is_store()) {
+    const auto is_written = [&](unsigned index) { return fields[index % fields.size()] != nullptr; };
+    CreateMaskedStore(CreateBitCast(join_fields(fields, values), type), address, Align(group.field_bits / 8),
+                      mask_of(Context, type->getNumElements(), is_written));
+    return;
+  }
   // What follows the last lane's last field may lie outside the buffer.
-  unsigned length = fields * lanes;
-  for (unsigned field = fields - 1; !group.members[field]; --field)
+  unsigned length = type->getNumElements();
+  for (unsigned field = fields.size() - 1; !fields[field]; --field)
     --length;
-  Value *records = nullptr;
-  if (length == size) {
-    records = CreateAlignedLoad(type, address, alignment);
-  } else {
-    CallInst *load = CreateIntrinsic(type, Intrinsic::vp_load,
-                                     {address, ConstantInt::getTrue(type->getWithNewBitWidth(1)), getInt32(length)});
-    load->addParamAttr(0, Attribute::getWithAlignment(Context, alignment));
-    records = load;
-  }
-  records = CreateFreeze(records);
-
-  for (unsigned field = 0; field < fields; ++field) {
-    if (!group.members[field])
-      continue;
-    if (group.method == Method::Shifts) {
-      Value *words = CreateBitCast(records, widen(getIntNTy(fields * group.field_bits)));
-      values[field] = CreateTrunc(CreateLShr(words, field * group.field_bits), field_type);
-      continue;
-    }
-    Value *source = in_register(records);
-    Value *chosen = in_register(mask_of(Context, size, [&](unsigned index) { return index % fields == field; }));
-    Value *packed = CreateIntrinsic(source->getType(), Intrinsic::riscv_vcompress,
-                                    {PoisonValue::get(source->getType()), source, chosen, index_constant(length)});
-    // The field lies in the first registers of a large group, and would keep all of that group in use. So it is copied
-    // out, by an `or` with zero: the code generator would fold a plain move away.
-    Value *copy = in_register(CreateExtractVector(field_type, packed, getInt64(0)));
-    copy =
-        CreateIntrinsic(copy->getType(), Intrinsic::riscv_vor,
-                        {PoisonValue::get(copy->getType()), copy, getIntN(group.field_bits, 0), index_constant(lanes)});
-    values[field] = CreateExtractVector(field_type, copy, getInt64(0));
-  }
-}
-
-void LaneBuilder::store_records(const FieldGroup &group, Value *address, const Fields &values) {
-  const unsigned fields = values.size();
-  Value *words = Constant::getNullValue(widen(getIntNTy(fields * group.field_bits)));
-  for (unsigned field = 0; field < fields; ++field)
-    if (values[field])
-      words = CreateOr(words,
-                       CreateShl(CreateZExt(CreateFreeze(values[field]), words->getType()), field * group.field_bits));
-  CreateMaskedStore(CreateBitCast(words, FixedVectorType::get(getIntNTy(group.field_bits), fields * lanes)), address,
-                    Align(group.field_bits / 8), mask_of(Context, fields * lanes, [&](unsigned index) {
-                      return values[index % fields] != nullptr;
-                    }));
+  Value *records = length == type->getNumElements() ? CreateAlignedLoad(type, address, Align(group.field_bits / 8))
+                                                    : load_first(type, address, length);
+  split_word(CreateBitCast(CreateFreeze(records), widen(getIntNTy(group.widest_word_bits()))), fields, values);
 }
 
 } // namespace rvx::compiler::lanes

@@ -67,6 +67,8 @@ void LaneBuilder::emit(Instruction &instruction) {
       result = index_constant(lanes);
     } else if (is_call_of(LaneQuery::Active, instruction)) {
       result = count(mask_);
+    } else if (is_call_of(LaneQuery::All, instruction)) {
+      result = scalar_test(instruction.getOperand(0)).all_true;
     } else if (primitive_of(instruction) != Primitive::SubGroupBarrier) {
       result = insert_copy(instruction, [&](Value *operand) { return scalar(operand); });
     }
@@ -193,6 +195,23 @@ Value *LaneBuilder::any(Value *mask) {
   if (auto *constant = dyn_cast<Constant>(mask))
     return getInt1(!constant->isNullValue());
   return CreateOrReduce(mask);
+}
+
+Value *LaneBuilder::all(Value *mask) {
+  if (auto *constant = dyn_cast<Constant>(mask))
+    return getInt1(constant->isAllOnesValue());
+  return CreateAndReduce(mask);
+}
+
+/// Each round doubles every element: a byte, say, is extended and multiplied by 0x101.
+Value *LaneBuilder::repeat_elements(Value *integers, unsigned factor) {
+  IntegerType *element = cast<IntegerType>(integers->getType()->getScalarType());
+  for (; factor > 1; factor /= 2) {
+    Value *pairs = CreateZExt(CreateFreeze(integers), integers->getType()->getWithNewType(element->getExtendedType()));
+    pairs = CreateMul(pairs, ConstantInt::get(pairs->getType(), element->getBitMask() + 2));
+    integers = CreateBitCast(pairs, FixedVectorType::get(element, 2 * components_of(pairs->getType())));
+  }
+  return integers;
 }
 
 Value *LaneBuilder::in_register(Value *vector) {

@@ -57,6 +57,7 @@ public:
   llvm::Value *broadcast(llvm::Value *value);
   llvm::Constant *lane_numbers(llvm::Type *element) const;
   llvm::Value *any(llvm::Value *mask);
+  llvm::Value *all(llvm::Value *mask);
   llvm::Value *count(llvm::Value *mask);
   /// Repeats each bit of a mask for the components of a value of `wide_type`.
   llvm::Value *fit_mask(llvm::Value *mask, llvm::Type *wide_type);
@@ -79,6 +80,7 @@ public:
 private:
   // lane_builder.cpp
   llvm::Value *expand(const Affine &parts);
+  llvm::Value *repeat_elements(llvm::Value *integers, unsigned factor);
   llvm::Value *opaque(llvm::Value *scalar);
   llvm::Value *in_register(llvm::Value *vector); ///< in the scalable type that RVV's intrinsics take
   llvm::Instruction *insert_copy(llvm::Instruction &original, llvm::function_ref<llvm::Value *(llvm::Value *)> operand);
@@ -102,16 +104,29 @@ private:
   llvm::Value *emit_access(llvm::Instruction &access, Form form);
   llvm::Value *emit_regular_access(llvm::Instruction &access, Form form);
   llvm::Value *emit_contiguous(llvm::Instruction &access, llvm::Value *address);
+  /// These two store `stored`, or load if that is null.
+  llvm::Value *move_strided(llvm::Value *base, llvm::Value *stride, llvm::Type *wide_type, llvm::Value *stored);
+  llvm::Value *move_indexed(llvm::Value *pointers, llvm::Type *wide_type, llvm::Value *stored);
   llvm::Value *emit_strided(llvm::Instruction &access, const Affine &address);
   llvm::Value *emit_indexed(llvm::Instruction &access);
-  llvm::Value *addresses(llvm::Value *address, bool is_accessed);
+  llvm::Value *uniform_offset(const AddressParts &parts);
+  llvm::Value *addresses(llvm::Value *address, bool is_accessed, int64_t displacement = 0);
+  llvm::Value *load_first(llvm::Type *vector_type, llvm::Value *address, unsigned elements);
+  llvm::Value *is_on_one_page(llvm::Value *start, uint64_t bytes);
+
+  // lookups.cpp
+  llvm::Value *emit_repeated(llvm::LoadInst &load);
+  llvm::Value *emit_table_lookup(llvm::LoadInst &load);
 
   // fields.cpp
-  using Fields = llvm::SmallVector<llvm::Value *, 8>;
+  using Fields = llvm::SmallDenseMap<llvm::Instruction *, llvm::Value *, 8>; ///< to its vector, as integers
   void emit_fields(const FieldGroup &group);
-  void move_segments(const FieldGroup &group, llvm::Value *address, Fields &values);
-  void load_records(const FieldGroup &group, llvm::Value *address, Fields &values);
-  void store_records(const FieldGroup &group, llvm::Value *address, const Fields &values);
+  llvm::Value *first_word_address(const FieldGroup &group);
+  llvm::Value *can_move_together(const FieldGroup &group);
+  llvm::Value *join_fields(llvm::ArrayRef<llvm::Instruction *> fields, const Fields &values);
+  void split_word(llvm::Value *word, llvm::ArrayRef<llvm::Instruction *> fields, Fields &values);
+  void move_segments(const FieldGroup &group, Fields &values);
+  void move_records(const FieldGroup &group, Fields &values);
 
   // across_lanes.cpp
   llvm::Value *emit_scalarized(llvm::Instruction &instruction);

@@ -16,6 +16,10 @@ Align element_alignment(Instruction &access) {
   return Align(access.getDataLayout().getTypeStoreSize(getLoadStoreType(&access)->getScalarType()));
 }
 
+Align element_alignment(Type *wide_type, const Function &function) {
+  return Align(function.getDataLayout().getTypeStoreSize(wide_type->getScalarType()));
+}
+
 Value *stored_value(Instruction &access) {
   auto *store = dyn_cast<StoreInst>(&access);
   return store ? store->getValueOperand() : nullptr;
@@ -26,6 +30,8 @@ Value *stored_value(Instruction &access) {
 Value *LaneBuilder::emit_access(Instruction &access, Form form) {
   if (form == Form::Indexed)
     return emit_indexed(access);
+  if (form == Form::Repeated || form == Form::Table)
+    return form == Form::Table ? emit_table_lookup(cast<LoadInst>(access)) : emit_repeated(cast<LoadInst>(access));
   return if_else(
       affine(getLoadStorePointerOperand(&access)).guard, [&] { return emit_regular_access(access, form); },
       [&] {
@@ -63,43 +69,80 @@ Value *LaneBuilder::emit_contiguous(Instruction &access, Value *address) {
   Type *type = widen(getLoadStoreType(&access));
   const Align alignment = element_alignment(access);
   Value *stored = stored_value(access);
-  Instruction *result = nullptr;
-  if (!is_masked() && stored)
-    result = CreateAlignedStore(vector(stored), address, alignment);
-  else if (!is_masked())
-    result = CreateAlignedLoad(type, address, alignment);
-  else if (stored)
-    result = CreateMaskedStore(vector(stored), address, alignment, fit_mask(mask_, type));
-  else
-    result = CreateMaskedLoad(type, address, alignment, fit_mask(mask_, type));
-  return result;
+  if (!is_masked())
+    return stored ? static_cast<Value *>(CreateAlignedStore(vector(stored), address, alignment))
+                  : CreateAlignedLoad(type, address, alignment);
+  // The only other constant mask is that of a box with fewer work-items than lanes, for which a vector length will do.
+  const unsigned length = shapes.chunk().items() * components_of(getLoadStoreType(&access));
+  if (isa<Constant>(mask_) && !stored)
+    return load_first(type, address, length);
+  if (isa<Constant>(mask_)) {
+    Value *every = ConstantInt::getTrue(type->getWithNewType(getInt1Ty()));
+    CallInst *store =
+        CreateIntrinsic(getVoidTy(), Intrinsic::vp_store, {vector(stored), address, every, getInt32(length)});
+    store->addParamAttr(1, Attribute::getWithAlignment(Context, alignment));
+    return store;
+  }
+  return stored ? CreateMaskedStore(vector(stored), address, alignment, fit_mask(mask_, type))
+                : CreateMaskedLoad(type, address, alignment, fit_mask(mask_, type));
 }
 
-Value *LaneBuilder::emit_strided(Instruction &access, const Affine &address) {
-  Type *type = widen(getLoadStoreType(&access));
-  Value *stored = stored_value(access);
-  SmallVector<Value *> arguments{address.base, address.stride, mask_, getInt32(shapes.chunk().items())};
+/// The other elements are poison.
+Value *LaneBuilder::load_first(Type *vector_type, Value *address, unsigned elements) {
+  Value *every = ConstantInt::getTrue(vector_type->getWithNewType(getInt1Ty()));
+  CallInst *load = CreateIntrinsic(vector_type, Intrinsic::vp_load, {address, every, getInt32(elements)});
+  load->addParamAttr(0, Attribute::getWithAlignment(Context, element_alignment(vector_type, function_)));
+  return load;
+}
+
+Value *LaneBuilder::is_on_one_page(Value *start, uint64_t bytes) {
+  assert(bytes <= page_bytes);
+  return CreateICmpULE(CreateAnd(CreatePtrToInt(start, index_type), page_bytes - 1),
+                       index_constant(page_bytes - bytes));
+}
+
+Value *LaneBuilder::move_strided(Value *base, Value *stride, Type *wide_type, Value *stored) {
+  // The vector length leaves out the lanes that a constant mask does.
+  Value *mask = isa<Constant>(mask_) ? all_lanes() : mask_;
+  SmallVector<Value *> arguments{base, stride, mask, getInt32(shapes.chunk().items())};
   if (stored)
-    arguments.insert(arguments.begin(), vector(stored));
+    arguments.insert(arguments.begin(), stored);
   CallInst *call =
       CreateIntrinsic(stored ? Intrinsic::experimental_vp_strided_store : Intrinsic::experimental_vp_strided_load,
-                      {type, address.base->getType(), index_type}, arguments);
-  call->addParamAttr(stored ? 1 : 0, Attribute::getWithAlignment(Context, element_alignment(access)));
+                      {wide_type, base->getType(), index_type}, arguments);
+  call->addParamAttr(stored ? 1 : 0, Attribute::getWithAlignment(Context, element_alignment(wide_type, function_)));
   return call;
 }
 
+Value *LaneBuilder::move_indexed(Value *pointers, Type *wide_type, Value *stored) {
+  const Align alignment = element_alignment(wide_type, function_);
+  return stored ? CreateMaskedScatter(stored, pointers, alignment, mask_)
+                : CreateMaskedGather(wide_type, pointers, alignment, mask_);
+}
+
+Value *LaneBuilder::emit_strided(Instruction &access, const Affine &address) {
+  Value *stored = stored_value(access);
+  return move_strided(address.base, address.stride, widen(getLoadStoreType(&access)),
+                      stored ? vector(stored) : nullptr);
+}
+
 Value *LaneBuilder::emit_indexed(Instruction &access) {
-  Value *pointers = addresses(getLoadStorePointerOperand(&access), true);
-  if (Value *stored = stored_value(access))
-    return CreateMaskedScatter(vector(stored), pointers, element_alignment(access), mask_);
-  return CreateMaskedGather(widen(access.getType()), pointers, element_alignment(access), mask_);
+  Value *pointers = addresses(getLoadStorePointerOperand(&access), true), *stored = stored_value(access);
+  return move_indexed(pointers, widen(getLoadStoreType(&access)), stored ? vector(stored) : nullptr);
+}
+
+Value *LaneBuilder::uniform_offset(const AddressParts &parts) {
+  Value *sum = index_constant(0);
+  for (const auto &[index, scale, is_signed] : parts.uniform)
+    sum = CreateAdd(sum, CreateMul(CreateIntCast(scalar(index), index_type, is_signed), index_constant(scale)));
+  return sum;
 }
 
 /// A scalar base with a vector of offsets, as narrow as they can be: the form of RVV's indexed accesses.
-Value *LaneBuilder::addresses(Value *address, bool is_accessed) {
+Value *LaneBuilder::addresses(Value *address, bool is_accessed, int64_t displacement) {
   using Reach = AddressParts::Reach;
   if (!isa<GetElementPtrInst>(address))
-    return vector(address);
+    return CreatePtrAdd(vector(address), index_constant(displacement));
   AddressParts parts = split_address(address, shapes);
   // A pointer that is only computed may lie far outside its object, until a later offset brings it back.
   if (parts.reach == Reach::SmallObject && !is_accessed)
@@ -113,9 +156,7 @@ Value *LaneBuilder::addresses(Value *address, bool is_accessed) {
       scale = broadcast(CreateIntCast(opaque(getInt32(term.scale)), getInt64Ty(), term.is_signed));
     return CreateAdd(sum, CreateMul(extended, scale));
   };
-  Value *shared = index_constant(0);
-  for (const auto &term : parts.uniform)
-    shared = accumulate(shared, scalar(term.index), term);
+  Value *shared = CreateAdd(uniform_offset(parts), index_constant(displacement));
   Value *offsets = Constant::getNullValue(widen(parts.reach == Reach::Anywhere ? index_type : getInt32Ty()));
   for (const auto &term : parts.varying)
     offsets = accumulate(offsets, vector(term.index), term);

@@ -15,6 +15,9 @@ class Loop;
 
 namespace rvx::compiler::lanes {
 
+struct Chunk;
+struct Device;
+
 using Analyses = llvm::FunctionAnalysisManager;
 
 /// Where a block alternates between loading and storing neighbours, adds a copy that does all its loads first, for
@@ -83,5 +86,13 @@ void lay_out_private_memory(llvm::Function &function);
 /// Undoes the optimiser's disguises of 32-bit indices and clamps, and splits induction variables into a start for each
 /// work-item and a count for all.
 void expose_indices(llvm::Function &function, Analyses &analyses);
+
+// These two come last, and need the chunk, or at least the dimension that its lanes run along.
+
+/// Gives `local` arrays that the lanes walk with a stride a layout in which they are contiguous.
+bool transpose_locals(llvm::Function &function, const Chunk &chunk, const Device &device);
+
+/// Copies the code under branches such as `if (i < n)` for the chunks whose lanes all take them.
+bool unmask_full_chunks(llvm::Function &function, const Chunk &chunk, const Device &device);
 
 } // namespace rvx::compiler::lanes

@@ -50,7 +50,7 @@ void ask_for_scalar_epilogue(Instruction &back_edge) {
 /// A function that runs a copy of a loop. It takes the values of the header's phis, then `inputs`. It returns a struct
 /// of the values of the phis of all the exits, and then, if there are several exits, the number of the one taken.
 struct LoopCopy {
-  explicit LoopCopy(const Loop &loop) {
+  LoopCopy(const Loop &loop, bool may_be_long) {
     loop.getUniqueExitBlocks(exits);
     const auto note = [&](Value *value) {
       if (isa<Argument>(value) || (isa<Instruction>(value) && !loop.contains(cast<Instruction>(value))))
@@ -83,7 +83,7 @@ struct LoopCopy {
     function->removeFnAttr(Attribute::NoInline);
     function->removeFnAttr(Attribute::Memory);
     function->addFnAttr(scalarized_loop_attribute);
-    fill(loop);
+    fill(loop, may_be_long);
   }
 
   /// Ends `block`, which has no terminator, with a call and with branches to the loop's exits.
@@ -112,7 +112,7 @@ struct LoopCopy {
   SmallVector<BasicBlock *> exits;
 
 private:
-  void fill(const Loop &loop) {
+  void fill(const Loop &loop, bool may_be_long) {
     LLVMContext &context = function->getContext();
     ValueToValueMapTy map;
     for (auto [input, parameter] : zip(inputs, drop_begin(function->args(), function->arg_size() - inputs.size())))
@@ -143,7 +143,11 @@ private:
     }
     remapInstructionsInBlocks(copies, map);
     stripDebugInfo(*function);
-    ask_for_scalar_epilogue(*cast<BasicBlock>(map[loop.getLoopLatch()])->getTerminator());
+    Instruction &back_edge = *cast<BasicBlock>(map[loop.getLoopLatch()])->getTerminator();
+    if (may_be_long)
+      ask_for_scalar_epilogue(back_edge);
+    else
+      forbid_vectorizing(back_edge);
   }
 };
 
@@ -191,8 +195,10 @@ bool scalarize(const Loop &loop, ScalarEvolution &evolution, const Scalarization
     scalarize_from_start = builder.CreateOr(scalarize_from_start, are_few(builder, when.up_to_active_lanes));
 
   // Both copies are made before either changes the loop.
-  const auto from_start = isa<Constant>(scalarize_from_start) ? std::nullopt : std::optional<LoopCopy>(loop);
-  const auto from_midway = when.in_every_iteration ? std::optional<LoopCopy>(loop) : std::nullopt;
+  const auto from_start =
+      isa<Constant>(scalarize_from_start) ? std::nullopt : std::optional(LoopCopy(loop, when.length.has_value()));
+  const auto from_midway =
+      when.in_every_iteration ? std::optional(LoopCopy(loop, when.length.has_value())) : std::nullopt;
   SmallVector<Value *> initial, current;
   for (PHINode &phi : header.phis()) {
     initial.push_back(phi.getIncomingValueForBlock(before));
