@@ -7,7 +7,7 @@
 // RUN: %{groups} %{x60} -k chosen | FileCheck %this --check-prefix WORDS
 // RUN: %{groups} %{x60} -k unaligned | FileCheck %this --check-prefix NONE
 // RUN: %{groups} %{x60} -k wrapping | FileCheck %this --check-prefix WORDS
-// RUN: %{groups} --cpu spacemit-x60 -k wrapping | FileCheck %this --check-prefix NONE
+// RUN: %{groups} --cpu spacemit-x60 --max-buffer 68719476736 -k wrapping | FileCheck %this --check-prefix NONE
 // RUN: rvx-opt %this --local 64 %{x60} -k wide -p lower,make-item,vectorize | FileCheck %this --check-prefix GUARD
 // RUN: not rvx-opt %this --timing 'issue_width = 99' 2>&1 | FileCheck %this --check-prefix BAD
 
