@@ -2,6 +2,8 @@
 #ifndef RVX_FIRMWARE_RISCV_H
 #define RVX_FIRMWARE_RISCV_H
 
+#include "offsets.h"
+
 #include <stdint.h>
 
 // Two steps, so that a macro which stands for a number can name a CSR.
@@ -10,9 +12,13 @@
 
 // By number, because the assembler knows their names only with the extensions that the firmware is built without.
 #define CSR_FCSR 0x003
+#define CSR_SENVCFG 0x10a
+#define CSR_SSTATEEN0 0x10c
+#define CSR_MENVCFG 0x30a
+#define CSR_MSTATEEN0 0x30c
 #define CSR_VLENB 0xc22
 
-/// Gives 0 for a CSR that the hart lacks, while the boot's trap vector is in place.
+/// Gives 0 for a CSR that the hart lacks, while probe_vector is the trap vector.
 #define CSR_READ(csr)                                                                                                  \
   ({                                                                                                                   \
     uint64_t value_ = 0;                                                                                               \
@@ -33,7 +39,17 @@ static inline void fence_release(void) { __asm__ volatile("fence rw, w" : : : "m
 static inline void flush_tlb(void) { __asm__ volatile("sfence.vma" : : : "memory"); }
 static inline void flush_instructions(void) { __asm__ volatile("fence.i" : : : "memory"); }
 static inline void wait_for_interrupt(void) { __asm__ volatile("wfi" : : : "memory"); }
-static inline uint64_t now(void) { return CSR_READ(time); }
+
+/// With Smdbltrp a trap sets MDT, and another one before `mret` would stop the hart without a word.
+static inline void allow_another_trap(void) { CSR_CLEAR(mstatus, UINT64_C(1) << MSTATUS_MDT_BIT); }
+
+/// platform_flush_cache() for harts with Zicbom.
+static inline void flush_cache_blocks(const void *start, uint64_t bytes, uint64_t block_bytes) {
+  fence();
+  for (uint64_t block = (uint64_t)start & -block_bytes; block < (uint64_t)start + bytes; block += block_bytes)
+    __asm__ volatile(".insn i 0x0f, 2, zero, %0, 2" : : "r"(block) : "memory"); // cbo.flush
+  fence();
+}
 
 enum {
   MSTATUS_MPIE = 1 << 7,
@@ -46,7 +62,7 @@ enum { INTERRUPT_SOFTWARE = 1 << 3, INTERRUPT_TIMER = 1 << 7, INTERRUPT_EXTERNAL
 enum { CAUSE_ILLEGAL_INSTRUCTION = 2, CAUSE_LOAD_PAGE_FAULT = 13, CAUSE_STORE_PAGE_FAULT = 15 };
 #define CAUSE_INTERRUPT (UINT64_C(1) << 63)
 #define SATP_PAGE_NUMBER_MASK ((UINT64_C(1) << 44) - 1)
-enum { REGISTER_RA = 1, REGISTER_SP = 2, REGISTER_A0 = 10 };
+enum { REGISTER_RA = 1, REGISTER_SP = 2, REGISTER_GP = 3, REGISTER_A0 = 10 };
 enum { MISA_F = 1 << ('f' - 'a') };
 enum { FFLAGS_INEXACT = 1 };
 enum { CSR_MHARTID = 0xf14 };

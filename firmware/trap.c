@@ -1,11 +1,16 @@
 // What the trap vector of switch.S calls. The firmware answers some traps of a kernel; the others end the launch.
+#include "csrs.h"
 #include "interrupts.h"
 #include "memory.h"
 #include "platform.h"
 #include "stop.h"
+#include "suspend.h"
 
-/// A kernel reads its cluster from this bit of mhartid up, and its core below.
-enum { CLUSTER_SHIFT = 16 };
+/// `rvx debug` sets this by its name.
+static volatile bool debugger_is_attached;
+
+/// What switch.S does next. It tests the sign.
+enum next_step { SHOW_FAULT_TO_DEBUGGER = -1, LEAVE_KERNEL = 0, RESUME_KERNEL = 1 };
 
 static uint16_t read_code(uint64_t address) {
   const uint64_t *entry = find_pte(address);
@@ -14,35 +19,29 @@ static uint16_t read_code(uint64_t address) {
   return *(const uint16_t *)(entry ? rvx_pte_physical(*entry) + address % RVX_PAGE_BYTES : address);
 }
 
-static bool find_csr(unsigned index, uint64_t number, uint64_t *value) {
-  const struct rvx_configuration *configuration = &control.configuration;
-  if (number == CSR_MHARTID || number == RVX_CSR_HART_ID_ALIAS) {
-    *value = (index / configuration->cores_per_cluster) << CLUSTER_SHIFT | index % configuration->cores_per_cluster;
-    return true;
-  }
-  for (unsigned i = 0; i < configuration->csr_count; ++i)
-    if (configuration->csrs[i].number == number) {
-      *value = configuration->csrs[i].value;
-      return true;
-    }
-  return false;
-}
-
-static bool answer_csr_read(unsigned index, uint64_t *registers) {
-  // CSRRS, CSRRC or their immediate forms, with no bit to change.
-  enum { READ_MASK = 0xfa07f, READ = 0x02073, CSR_SHIFT = 20, RD_SHIFT = 7, RD_MASK = 31 };
+static bool answer_csr_access(unsigned index, uint64_t *registers) {
   const uint64_t pc = CSR_READ(mepc);
-  const uint32_t instruction = read_code(pc) | (uint32_t)read_code(pc + 2) << 16;
-  if ((instruction & READ_MASK) != READ ||
-      !find_csr(index, instruction >> CSR_SHIFT, &registers[instruction >> RD_SHIFT & RD_MASK]))
+  if (!emulate_csr_access(index, read_code(pc) | (uint32_t)read_code(pc + 2) << 16, registers))
     return false;
   CSR_WRITE(mepc, pc + 4);
   return true;
 }
 
-static void record(unsigned index, const uint64_t *registers, enum rvx_outcome outcome) {
+/// Hands an illegal instruction to the models in the kernel's module, unless those have just refused it.
+static bool enter_emulator(uint64_t *registers) {
+  const uint64_t pc = CSR_READ(mepc), emulator = rings.commands[running.number % RVX_RING_SLOTS].launch.emulator;
+  if (emulator == 0 || registers[REGISTER_GP] == (pc | 1))
+    return false;
+  registers[REGISTER_GP] = pc;
+  CSR_WRITE(mepc, emulator);
+  return true;
+}
+
+static enum next_step record(unsigned index, const uint64_t *registers, enum rvx_outcome outcome) {
+  // If this is a fault and another hart was stopped first, the fault comes again when the launch is resumed.
+  save_hart(index, registers);
   if (!claim_trap_record(index, outcome))
-    return;
+    return LEAVE_KERNEL;
   struct rvx_trap *trap = &running_completion()->trap;
   trap->mcause = CSR_READ(mcause);
   trap->mtval = CSR_READ(mtval);
@@ -56,10 +55,14 @@ static void record(unsigned index, const uint64_t *registers, enum rvx_outcome o
   for (int i = 0; i < 8; ++i)
     trap->a[i] = registers[REGISTER_A0 + i];
   stop_launch();
+  if (!debugger_is_attached || outcome != RVX_OUTCOME_TRAP)
+    return LEAVE_KERNEL;
+  platform_interrupt_hart(index); // so that it leaves the kernel as soon as the debugger lets it go on
+  return SHOW_FAULT_TO_DEBUGGER;
 }
 
-/// Returns whether the kernel goes on.
-bool handle_trap(uint64_t *registers) {
+enum next_step handle_trap(uint64_t *registers) {
+  allow_another_trap();
   const unsigned index = platform_hart_index();
   const uint64_t cause = CSR_READ(mcause);
   if (cause & CAUSE_INTERRUPT) {
@@ -67,26 +70,12 @@ bool handle_trap(uint64_t *registers) {
     if (harts[index].mapping_epoch != LOAD(control.mapping_epoch))
       refresh_mappings(index);
     if (!LOAD(running.stopping))
-      return true;
-    record(index, registers, RVX_OUTCOME_STOPPED);
-    return false;
+      return RESUME_KERNEL;
+    return record(index, registers, RVX_OUTCOME_STOPPED);
   }
   if ((cause == CAUSE_LOAD_PAGE_FAULT || cause == CAUSE_STORE_PAGE_FAULT) && map_on_demand(CSR_READ(mtval)))
-    return true;
-  if (cause == CAUSE_ILLEGAL_INSTRUCTION && answer_csr_read(index, registers))
-    return true;
-  record(index, registers, RVX_OUTCOME_TRAP);
-  return false;
-}
-
-/// A trap in the firmware itself. Tells the host, and stops this hart for good.
-_Noreturn void panic(void) {
-  control.panic_cause = CSR_READ(mcause);
-  fence_release();
-  STORE(control.panic_pc, CSR_READ(mepc) | 1); // an odd value, so that a pc of 0 shows too
-  fence();
-  platform_interrupt_host();
-  CSR_WRITE(mie, 0);
-  for (;;)
-    wait_for_interrupt();
+    return RESUME_KERNEL;
+  if (cause == CAUSE_ILLEGAL_INSTRUCTION && (answer_csr_access(index, registers) || enter_emulator(registers)))
+    return RESUME_KERNEL;
+  return record(index, registers, RVX_OUTCOME_TRAP);
 }

@@ -1,5 +1,7 @@
 #include "backend.h"
 
+#include "accel_backend.h"
+#include "agent_backend.h"
 #include "rvx/support/log.h"
 
 #include <dlfcn.h>
@@ -60,10 +62,16 @@ Backend::Backend(const description::Device &description) {
   label_ =
       description.path.string() + ": the " + (library.empty() ? "built-in backend" : "backend " + library.string());
   switch (description.backend) {
+  case description::Backend::Accel:
+    table_ = accel::backend_table();
+    break;
   case description::Backend::Library:
     table_ = load_library(library);
     break;
-  default:
+  case description::Backend::Agent:
+    table_ = agent_backend();
+    break;
+  case description::Backend::Ring:
     table_ = rvxGetRingBackend(RVX_BACKEND_VERSION);
   }
 

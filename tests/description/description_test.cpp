@@ -39,8 +39,8 @@ TEST(Description, ReadsFormatVersion1) {
 }
 
 TEST(Description, HasPresets) {
-  EXPECT_EQ(presets(),
-            (std::vector<std::string>{"rv64gc", "rv64gcv", "rv64imafv", "rva23", "sifive-x280", "spacemit-x60"}));
+  EXPECT_EQ(presets(), (std::vector<std::string>{"agent", "rv64gc", "rv64gcv", "rv64imafv", "rva23", "sifive-x280",
+                                                 "spacemit-x60"}));
   const auto devices = load_list("RV64GC, rv64imafv,").value();
   ASSERT_EQ(devices.size(), 2U);
   EXPECT_EQ(devices[0].vlen, 0U);
@@ -109,11 +109,14 @@ TEST(Description, NamesTheLineAndTheCure) {
       {"", "1: 'isa' is missing; add"},
       {isa + "vlne = 256", "3: unknown key 'vlne'; write 'vlen'"},
       {isa + "Global-Memory = 1", "3: .*write 'global_memory'"},
-      {isa + "frequency = 1", "3: unknown key 'frequency'; use one of version, name"},
+      {isa + "voltage = 1", "3: unknown key 'voltage'; use one of version, name"},
       {isa + "[[csr]]\npaging = true", "4: unknown key 'paging'; move it above"},
       {isa + "vlen = '256'", "3: 'vlen' has the wrong type; write a whole number"},
-      {isa + "vlen = 300", "3: 'vlen' cannot be 300; write 128, 256, 512 or 1024"},
-      {isa + "vlen = 2048", "3: 'vlen' cannot be 2048"},
+      {isa + "vlen = 300", "3: 'vlen' cannot be 300; write a power of two from 64 to 16384"},
+      {isa + "vlen = 32768", "3: 'vlen' cannot be 32768"},
+      {isa + "vlen = 64", "3: 'vlen' cannot be 64, .*zvl128b"},
+      {isa + "mmu = 'sv32'", "3: 'mmu' cannot be 'sv32'; write .sv39."},
+      {isa + "mmu = 'sv39'\nglobal_memory = '65G'", "4: Sv39 has too few addresses"},
       {"isa = 'rv64gc'\nvlen = 256", "3: .*without a vector unit; remove it"},
       {"isa = 'rv64gcv_zvl512b'\nvlen = 256", "3: .*zvl512b"},
       {isa + "clusters = 0", "3: 'clusters' cannot be 0; write a whole number from 1 to 64"},
@@ -127,10 +130,12 @@ TEST(Description, NamesTheLineAndTheCure) {
       {isa + "stack_memory = 1.5", "3: 'stack_memory' has the wrong type"},
       {"isa = 'rv32gc'", "2: .*start it with rv64"},
       {"isa = 'rv64imf'", "2: .*lacks the extension 'a'"},
-      {"isa = 'rv64gcq'", "2: the extension 'q' is not supported"},
-      {"isa = 'rv64gc_zicnod'", "2: .*write 'zicond'"},
-      {"isa = 'rv64gc_xacme'", "2: .*through .insn"},
-      {"isa = 'rv64gc_zvbb'", "2: .*needs a vector unit"},
+      {"isa = 'rv64gc_zfinx'", "2: .*'d' and 'zfinx', which exclude each other"},
+      {"isa = 'rv64gc_zcmp'", "2: .*'zcd' and 'zcmp', which exclude each other"},
+      {"isa = 'rv64gc_z$b'", "2: 'z.b' cannot be the name of an extension"},
+      {"isa = 'rv64gc rv64imac'", "2: 'rv64imac' starts a second ISA"},
+      {"isa = 64", "2: 'isa' has the wrong type"},
+      {"isa = 'rv64gc_zvl256b'", "2: 'zvl256b' needs a vector unit"},
       {"isa = 'rv64imaf'\nabi = 'lp64d'", "3: .*needs the extension 'd'; add it to the ISA, or write \"lp64f\""},
       {isa + "abi = 'ilp32'", "3: unknown ABI"},
       {"isa = rv64gc", "2: this is not TOML .*double quotes"},
@@ -143,10 +148,12 @@ TEST(Description, NamesTheLineAndTheCure) {
       {isa + "[[csr]]\nnumber = 0x300\nvalue = 1", "4: .*not free for vendors; choose"},
       {isa + "[[csr]]\nnumber = 0xcc0", "3: 'value' is missing"},
       {isa + "csr = [{number = 0xcc0, value = 1},\n{number = 0xcc0, value = 2}]", "4: .*listed twice"},
-      {isa + "backend = 'qmeu'", "3: unknown backend 'qmeu'; write .qemu., .attach. or the path"},
+      {isa + "backend = 'qmeu'", "3: unknown backend 'qmeu'; write .qemu., .attach.,.* or the path"},
       {isa + "backend = 1", "3: 'backend' has the wrong type"},
       {isa + "backend = 'attach'", "3: .*needs a section .attach."},
       {isa + "backend = 'qemu'\n[attach]\nmemory = 'm'\ndoorbell = 'd'", "3: .*remove .attach."},
+      {isa + "[attach]\nmemory = 'm'\ndoorbell = 'd'\nmap = 5", "6: 'map' cannot be 5"},
+      {isa + "[attach]\nmemory = 'm'\ndoorbell = 'd'\ndoorbell_offset = 4", "3: 'doorbell_map' is missing"},
       {isa + "[attach]\nmemory = 'm'\ndoorbell = 'd'\noffset = 5", "6: .*multiple of 4096"}};
   for (const auto &[lines, pattern] : mistakes) {
     const auto device = parse_after_version(lines);

@@ -1,6 +1,7 @@
 #include "launch/connection.h"
 
 #include "error.h"
+#include "firmware_panic.h"
 
 #include <algorithm>
 #include <cstring>
@@ -15,9 +16,7 @@ constexpr int handshake_poll_ms = 10;
 
 } // namespace
 
-void Connection::check_header() {
-  const Aperture &aperture = transport_.aperture();
-  const rvx_header header = *aperture.at<rvx_header>(0);
+void check_firmware_header(const rvx_header &header, uint64_t memory_bytes) {
   if (header.magic != RVX_PROTOCOL_MAGIC)
     refuse("the device's memory does not start with the firmware; load rvx-firmware there, or correct `offset`");
   if (header.version != RVX_PROTOCOL_VERSION)
@@ -31,8 +30,14 @@ void Connection::check_header() {
       !holds(header.rings_offset, sizeof(rvx_rings), alignof(rvx_rings)) ||
       !holds(header.dispatcher_offset, page_bytes, page_bytes))
     refuse("the firmware's header is corrupt; load the firmware again");
-  if (header.reserved_bytes >= aperture.bytes())
+  if (header.reserved_bytes >= memory_bytes)
     refuse("the firmware alone needs " + std::to_string(header.reserved_bytes) + " bytes; give the device more memory");
+}
+
+void Connection::check_header() {
+  const Aperture &aperture = transport_.aperture();
+  const rvx_header header = *aperture.at<rvx_header>(0);
+  check_firmware_header(header, aperture.bytes());
   if (control_) {
     if (std::memcmp(&header, &header_, sizeof header) != 0)
       refuse("the device came back with other firmware; start the application again");
@@ -46,8 +51,12 @@ void Connection::check_header() {
 void Connection::wait_until(const std::function<bool()> &condition,
                             const std::function<std::string()> &otherwise) const {
   const uint64_t deadline = now_ns() + handshake_timeout;
-  while (!condition()) {
-    if (doorbell()->wait(handshake_poll_ms) == Doorbell::Event::Closed)
+  for (bool is_closed = false; has_panicked() || !condition();
+       is_closed = doorbell()->wait(handshake_poll_ms) == Doorbell::Event::Closed) {
+    // A transport that cannot reset the device also finds the panic that an earlier host saw.
+    if (has_panicked())
+      refuse(describe_panic(panic()) + "; correct the cause, and load the firmware again");
+    if (is_closed)
       refuse("the device closed its doorbell while it was being set up");
     if (now_ns() > deadline && !condition())
       refuse(otherwise());
@@ -112,6 +121,13 @@ std::shared_ptr<Doorbell> Connection::doorbell() const {
 void Connection::ring_doorbell() const {
   if (const auto bell = doorbell())
     bell->ring();
+}
+
+rvxFault Connection::panic() const {
+  if (!has_panicked())
+    return {};
+  const rvx_panic &panic = control_->panic;
+  return fault_for_panic(load(panic.mcause), load(panic.mtval), load(panic.pc) & ~uint64_t{1}, load(panic.image_start));
 }
 
 uint64_t Connection::mappings_changed() {

@@ -49,6 +49,8 @@ Json json_of(const KernelCost &kernel, const ModelledDevice &device, bool with_a
               {"device", kernel.device},
               {"launches", kernel.launches}};
   write_fields(object, timing_fields, timing);
+  if (kernel.measured_cycles != 0)
+    object["measured_cycles"] = kernel.measured_cycles;
   object["modelled_nanoseconds"] = kernel.modelled_ns;
   object["bound"] = kernel.bound();
   object["cycles_by_bound"] = Json::object();
@@ -61,6 +63,7 @@ Json json_of(const KernelCost &kernel, const ModelledDevice &device, bool with_a
   object["nanoseconds"] = kernel.nanoseconds;
   object["lanes"] = kernel.lanes;
   object["remarks"] = kernel.remarks;
+  object["compile_seconds"] = kernel.compile_seconds;
   object["lines"] = lines_of(kernel);
   if (with_assembly)
     for (const Listing &listing : kernel.listings)

@@ -34,21 +34,25 @@ struct TimingModel {
 struct Device {
   rvxDevice kmd = nullptr;
   std::string name, vendor;
+  std::string version_text; ///< the description's, or empty
   uint32_t vendor_id = 0;
+  bool is_gpu = false;
   unsigned harts = 0, cores_per_cluster = 0;
   uint64_t max_group_items = 0;
   compiler::Size3 max_group_size{};
   uint64_t memory_bytes = 0;
   uint64_t max_argument_bytes = 0;
   uint64_t timer_hz = 1;
-  uint64_t stated_clock_hz = 0, cache_bytes = 0, cache_line_bytes = 0; ///< 0 unless the description gives them
+  uint64_t cache_bytes = 0, cache_line_bytes = 0; ///< 0 unless the description gives them
   bool host_mapping = false;
   bool equal_addresses = false;
   bool has_float_vectors = false;
   std::string why_no_counters; ///< empty if launches are counted
   TimingModel model;
   bool models_event_times = false; ///< RVX_EVENT_TIMES asks for that, and the device can do it
+  bool measures_cycles = false;    ///< a launch's cycles come from the harts' own counters, and not from the model
   compiler::Target target;
+  std::vector<std::string> isa_extensions;        ///< sorted, the implied ones included
   std::map<std::string, std::string> own_kernels; ///< its description's built-in kernels: name and source file
 
   /// Runs a launch that belongs to no queue, such as a program's initialiser, after all that the device has been given,

@@ -34,6 +34,8 @@ struct Region {
   bool is_code = false;
   Content before;
   Content after; ///< empty if the kernel may not write here
+  /// A bit for each byte of `after` that came from memory which the kernel never wrote; empty if there is none.
+  std::string unchecked;
 };
 
 struct Argument {
@@ -41,11 +43,20 @@ struct Argument {
   uint64_t offset = 0;
 };
 
+/// How a launch failed on the device.
+struct Fault {
+  enum class Kind : uint64_t { None, Load, Store, StackOverflow, Other };
+  Kind kind = Kind::None;
+  uint64_t address = 0; ///< of a load or a store
+  std::string text;
+};
+
 struct Launch {
   std::string kernel;
   std::string description; ///< the path of the device's description file
   std::string elf;         ///< kernel.so
   Pointer entry;
+  int64_t emulator = 0; ///< from `entry` to where the models of the device's instructions start; 0 without any
   uint64_t dimensions = 0;
   std::array<uint64_t, 3> groups{}, local_size{}, offset{};
   uint64_t stack_bytes = 0, local_bytes = 0;
@@ -53,6 +64,7 @@ struct Launch {
   Content argument_block;
   std::vector<Region> regions;
   std::string printed;
+  Fault fault; ///< with one, no region has an `after`
 };
 
 Result<> save(const std::filesystem::path &path, const Launch &launch);
