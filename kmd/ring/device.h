@@ -2,6 +2,7 @@
 
 #include "launch/queue.h"
 #include "memory/deferred_frees.h"
+#include "memory/fixed_memory.h"
 #include "memory/workspace.h"
 
 namespace rvx::kmd::ring {
@@ -23,14 +24,17 @@ public:
   Queue &queue() { return *queue_; }
   PhysicalMemory &memory() { return *memory_; }
   const Workspace &workspace() const { return *workspace_; }
+  const FixedMemory &fixed_memory() const { return *fixed_memory_; }
+  rvxHartMemory hart_memory(unsigned hart) const;
   DeferredFrees &deferred_frees() { return deferred_frees_; }
 
   /// Null without paging.
-  HostAddresses *host_addresses() { return description_.paging ? &host_addresses_ : nullptr; }
+  HostAddresses *host_addresses() { return host_addresses_ ? &*host_addresses_ : nullptr; }
 
   void inject(rvxInjectedFault fault);
 
 private:
+  const AddressLayout &own_layout() const;
   void check_against_description() const;
   void configure();
   void reconnect();
@@ -41,7 +45,8 @@ private:
   std::string why_no_counters_;
   std::optional<PhysicalMemory> memory_;
   std::optional<Workspace> workspace_;
-  HostAddresses host_addresses_;
+  std::optional<FixedMemory> fixed_memory_;
+  std::optional<HostAddresses> host_addresses_;
   DeferredFrees deferred_frees_;
   std::atomic<bool> start_failure_injected_ = false;
   std::optional<Queue> queue_;

@@ -3,10 +3,16 @@ rvx_test(compiler_test SOURCES binary_test.cpp cache_test.cpp isolation_test.cpp
 add_dependencies(compiler_test rvx-compiler rvx_kernel_library)
 
 rvx_python_test(compiler_on_device test_on_device.py)
+rvx_python_test(compiler_spirv test_spirv.py)
 foreach(mode auto loop off)
-  rvx_python_test(compiler_arithmetic_${mode} test_arithmetic.py)
-  set_property(TEST compiler_arithmetic_${mode} APPEND PROPERTY ENVIRONMENT RVX_VECTORIZE=${mode})
+  foreach(subject arithmetic halves)
+    rvx_python_test(compiler_${subject}_${mode} test_${subject}.py)
+    set_property(TEST compiler_${subject}_${mode} APPEND PROPERTY ENVIRONMENT RVX_VECTORIZE=${mode})
+  endforeach()
 endforeach()
+rvx_python_test(compiler_halves_rva23 test_halves.py)
+set_property(TEST compiler_halves_rva23 APPEND PROPERTY ENVIRONMENT RVX_DEVICE=rva23)
+set_tests_properties(compiler_halves_loop compiler_halves_rva23 PROPERTIES LABELS full)
 rvx_python_test(compiler_command test_command.py)
 rvx_python_test(compiler_valid_ir test_valid_ir.py 6)
 

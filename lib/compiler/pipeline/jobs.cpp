@@ -8,6 +8,9 @@
 #include "fusion/summary.h"
 #include "ir/volume.h"
 #include "pipeline/compilation.h"
+#include "pipeline/emulator.h"
+
+#include <ctime>
 
 namespace rvx::compiler {
 namespace {
@@ -39,12 +42,17 @@ Outcome<KernelArtifacts> generate(Workspace &work, llvm::Module &module, bool wi
     return session.fail("a work-group has from 1 to " + std::to_string(UINT16_MAX) + " work-items",
                         Error::Kind::OverLimit);
   passes.run(module, "make-item,make-work-group");
-  KernelArtifacts artifacts{{.entry = passes.entry, .lanes = passes.lanes, .remark = passes.remark}};
+  KernelArtifacts artifacts{{.entry = passes.entry, .lanes = passes.lanes, .remark = passes.full_remark()}};
   if (!passes.has_failed())
     artifacts.parallel_bitcode = write_module(module);
   passes.run(module, "prepare-codegen");
-  if (!passes.has_failed())
+  if (!passes.has_failed()) {
+    const Outcome<uint64_t> emulator_stack_bytes = add_emulator(session, module);
+    if (!emulator_stack_bytes)
+      return tl::make_unexpected(emulator_stack_bytes.error());
     passes.fail(compile_and_link(module, passes.machine, passes, with_assembly, artifacts));
+    artifacts.code.stack_bytes += *emulator_stack_bytes;
+  }
   passes.fail(check_stack(artifacts.code.stack_bytes, session.target, passes.variant));
   if (passes.has_failed())
     return session.fail(passes.take_error());
@@ -90,6 +98,7 @@ Outcome<MergedKernel> make_merged_kernel(Workspace &work, const MergeJob &job) {
   normalize(merged);
   for (const auto &[part, source] : llvm::enumerate(job.kernels)) {
     const std::string parameters = std::string(shares_loop(job.recipe, part) ? "sweep;" : "") +
+                                   (job.recipe.parts[part].goes_round_once ? "once;" : "") +
                                    (part > 0 ? "after-another;" : "") +
                                    (part + 1 < job.kernels.size() ? "before-another" : "");
     Outcome<ModulePointer> module = work.open(source.bitcode, source.info, {}, "prepare-part<" + parameters + ">");
@@ -171,7 +180,10 @@ Reply execute(const Request &request) {
     if (!is_pass_name(name))
       out << "pocl-rvx: RVX_PRINT_AFTER: no pass is named '" << name << "'; `rvx-opt --list` shows ours\n";
   Workspace work(request.target, request.builtins, tracing);
+  const std::clock_t start = std::clock();
   Reply reply = std::visit(Dispatcher{work}, request.job);
+  if (KernelCode *code = kernel_code_of(reply))
+    code->compile_seconds = double(std::clock() - start) / CLOCKS_PER_SEC;
   reply.printed = std::move(printed);
   return reply;
 }

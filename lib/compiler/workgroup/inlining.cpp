@@ -2,8 +2,8 @@
 // because LLVM's inliner would otherwise mark a barrier as not touching the memory of a `restrict` parameter.
 #include "workgroup/inlining.h"
 
+#include "ir/device_builtins.h"
 #include "ir/primitives.h"
-#include "ir/reach.h"
 #include "workgroup/builtins.h"
 
 #include <llvm/ADT/SCCIterator.h>
@@ -42,8 +42,9 @@ SmallVector<CallBase *> calls_to(Function &caller, const FunctionSet &callees) {
   return calls;
 }
 
-/// False, with nothing done, if the kernel would have more than `limit` instructions.
-bool inline_chosen(Function &kernel, const CallOrder &order, const FunctionSet &chosen, uint64_t limit) {
+/// Whether inlining would make the kernel grow past `limit` instructions. It takes time in proportion to the program,
+/// although the result may double with each level of calls.
+bool grows_past(Function &kernel, const CallOrder &order, const FunctionSet &chosen, uint64_t limit) {
   DenseMap<Function *, uint64_t> sizes;
   bool grows = false;
   for (Function *function : order.callees_first) {
@@ -54,9 +55,10 @@ bool inline_chosen(Function &kernel, const CallOrder &order, const FunctionSet &
     }
     sizes[function] = size;
   }
-  if (grows && sizes.lookup(&kernel) > limit)
-    return false;
+  return grows && sizes.lookup(&kernel) > limit;
+}
 
+void inline_chosen(Function &kernel, const CallOrder &order, const FunctionSet &chosen) {
   SmallVector<CallBase *> pending = calls_to(kernel, chosen);
   while (!pending.empty()) {
     InlineFunctionInfo inlined;
@@ -68,7 +70,6 @@ bool inline_chosen(Function &kernel, const CallOrder &order, const FunctionSet &
   for (Function *function : reverse(order.callees_first))
     if (function != &kernel && function->use_empty())
       function->eraseFromParent();
-  return true;
 }
 
 // The kernel library has no debug information, which tells its functions from the user's.
@@ -97,16 +98,25 @@ llvm::Error inline_required(Function &kernel) {
   for (Function *function : order.callees_first)
     if (is_builtin_with_pointer(*function))
       required.insert(function);
-  if (!inline_chosen(kernel, order, required, max_inlined_instructions))
-    return createStringError(std::errc::value_too_large,
-                             "the kernel has more than %lu instructions once its calls are inlined",
-                             max_inlined_instructions);
+  if (llvm::Error error = refuse_excessive_inlining(kernel, required))
+    return error;
+  inline_chosen(kernel, order, required);
   return llvm::Error::success();
 }
 
+llvm::Error refuse_excessive_inlining(Function &kernel, const FunctionSet &to_inline) {
+  if (!grows_past(kernel, CallOrder(kernel), to_inline, max_inlined_instructions))
+    return llvm::Error::success();
+  return createStringError(std::errc::value_too_large,
+                           "the kernel has more than %lu instructions once its calls are inlined",
+                           max_inlined_instructions);
+}
+
 void inline_all(Function &kernel, uint64_t limit, SlowPaths slow_paths) {
-  inline_where(
-      kernel, [&](Function &function) { return slow_paths == SlowPaths::Inline || !is_slow_path(function); }, limit);
+  const auto is_wanted = [&](Function &function) {
+    return !function.hasFnAttribute(whole_attribute) && (slow_paths == SlowPaths::Inline || !is_slow_path(function));
+  };
+  inline_where(kernel, is_wanted, limit);
 }
 
 void inline_where(Function &kernel, function_ref<bool(Function &)> wanted, uint64_t limit) {
@@ -115,7 +125,8 @@ void inline_where(Function &kernel, function_ref<bool(Function &)> wanted, uint6
   for (Function *function : order.callees_first)
     if (function != &kernel && wanted(*function))
       chosen.insert(function);
-  inline_chosen(kernel, order, chosen, limit);
+  if (!grows_past(kernel, order, chosen, limit))
+    inline_chosen(kernel, order, chosen);
 }
 
 } // namespace rvx::compiler

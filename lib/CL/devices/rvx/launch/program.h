@@ -4,6 +4,7 @@
 #include "launch/analysis.h"
 #include "launch/specializer.h"
 #include "memory/context.h"
+#include "rvx/compiler/native.h"
 
 #include <deque>
 
@@ -70,10 +71,10 @@ public:
   /// Made when it is first asked for, since it copies the program's bitcode.
   const std::shared_ptr<KernelAnalysis> &analysis();
 
-  /// Made when it is first asked for. Every caller must name the same type.
+  /// Made from this kernel when it is first asked for. Every caller must name the same type.
   template <std::derived_from<KernelAttachment> T>
   T &attachment() {
-    std::call_once(has_attachment_, [&] { attachment_ = std::make_unique<T>(); });
+    std::call_once(has_attachment_, [&] { attachment_ = std::make_unique<T>(*this); });
     return static_cast<T &>(*attachment_);
   }
 
@@ -103,9 +104,11 @@ class Program {
 public:
   /// `names` renames kernel functions for the application. If it is not empty, the others are left out.
   Program(Context &context, const Device &device, compiler::Program compiled,
-          const std::map<std::string, std::string> &names = {});
+          const std::map<std::string, std::string> &names = {}, compiler::NativeCode native = {});
 
   const compiler::Program &compiled() const { return compiled_; }
+  /// Empty unless it comes from a binary with machine code.
+  const compiler::NativeCode &native() const { return native_; }
   const Device &device() const { return device_; }
   std::deque<Kernel> &kernels() { return kernels_; }
 
@@ -124,6 +127,7 @@ private:
   const std::shared_ptr<Context> context_;
   const Device &device_;
   const compiler::Program compiled_;
+  const compiler::NativeCode native_;
   std::deque<Kernel> kernels_;
   Mutex globals_mutex_, initializing_mutex_;
   std::atomic<bool> has_uninitialized_globals_ = false;

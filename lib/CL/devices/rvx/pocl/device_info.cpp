@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "extension_lists.h"
 #include "rvx/compiler/compiler.h"
+#include "rvx/compiler/embedded.h"
 #include "rvx/kernel/builtin_kernels.h"
 #include "rvx/kernel/image.h"
 
@@ -38,12 +39,23 @@ std::string joined(const std::vector<cl_name_version> &entries, char separator) 
 
 bool has(const std::vector<std::string> &names, std::string_view name) { return std::ranges::count(names, name) > 0; }
 
+/// OpenCL allows only that profile to have no compiler.
+bool has_embedded_profile(const compiler::Target &target) {
+  return compiler::is_embedded(target) || !compiler::has_compiler();
+}
+
 std::vector<cl_name_version> extensions_of(const compiler::Target &target, bool has_peers) {
   std::vector<std::string> names = compiler::language_extensions(target);
-  for (const char *name : {"cl_khr_icd", "cl_khr_image2d_from_buffer", "cl_rvx_kernel_label"})
+  for (const char *name :
+       {"cl_khr_create_command_queue", "cl_khr_device_uuid", "cl_khr_extended_versioning", "cl_khr_icd",
+        "cl_khr_image2d_from_buffer", "cl_khr_suggested_local_work_size", "cl_rvx_kernel_label"})
     names.emplace_back(name);
+  if (has_embedded_profile(target)) // in that profile, 64-bit integers are optional
+    names.emplace_back("cles_khr_int64");
   if (!compiler::spirv_versions().empty())
-    names.emplace_back("cl_khr_il_program");
+    for (const char *name :
+         {"cl_khr_il_program", "cl_khr_spirv_linkonce_odr", "cl_khr_spirv_no_integer_wrap_decoration"})
+      names.emplace_back(name);
   std::vector extensions{name_version("cl_khr_command_buffer", CL_MAKE_VERSION(0, 9, 4))};
   if (has_peers)
     extensions.push_back(name_version("cl_khr_command_buffer_multi_device", CL_MAKE_VERSION(0, 9, 1)));
@@ -51,20 +63,23 @@ std::vector<cl_name_version> extensions_of(const compiler::Target &target, bool 
   names.erase(std::unique(names.begin(), names.end()), names.end());
   for (const std::string &name : names)
     if (!name.starts_with("cl_khr_command_buffer"))
-      extensions.push_back(name_version(name, CL_MAKE_VERSION(1, 0, 0)));
+      extensions.push_back(name_version(name, CL_MAKE_VERSION(name == "cl_khr_integer_dot_product" ? 2 : 1, 0, 0)));
   return extensions;
 }
 
 void describe_identity(const Device &device, cl_device_id id) {
   static cl_bool available = CL_TRUE;
   id->available = &available;
-  id->type = CL_DEVICE_TYPE_ACCELERATOR;
+  id->type = device.is_gpu ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_ACCELERATOR;
   id->short_name = "rvx";
   id->long_name = device.name.c_str();
   id->vendor = device.vendor.c_str();
   id->vendor_id = device.vendor_id;
-  id->profile = "FULL_PROFILE";
-  id->version = keep("OpenCL 3.0 pocl-rvx " + device.target.isa).c_str();
+  id->profile = has_embedded_profile(device.target) ? "EMBEDDED_PROFILE" : "FULL_PROFILE";
+  // darktable takes a device with "pocl" in its version for PoCL's CPU device, and refuses it.
+  id->version = keep((device.is_gpu ? "OpenCL 3.0 rvx " : "OpenCL 3.0 pocl-rvx ") + device.target.isa).c_str();
+  if (!device.version_text.empty())
+    id->version = keep("OpenCL 3.0 " + device.version_text).c_str();
   id->version_as_int = 300;
   id->version_as_cl = CL_MAKE_VERSION(3, 0, 0);
   // The form that the specification prescribes, with the date that means "never submitted".
@@ -74,7 +89,7 @@ void describe_identity(const Device &device, cl_device_id id) {
   id->driver_version = keep(std::to_string(version / 10000) + "." + std::to_string(version / 100 % 100) + "." +
                             std::to_string(version % 100))
                            .c_str();
-  id->compiler_available = id->linker_available = CL_TRUE;
+  id->compiler_available = id->linker_available = compiler::has_compiler();
 }
 
 void describe_execution(const Device &device, cl_device_id id) {
@@ -82,8 +97,7 @@ void describe_execution(const Device &device, cl_device_id id) {
   id->on_host_queue_props = CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
   id->queue_properties = id->on_host_queue_props;
   id->profiling_timer_resolution = device.models_event_times ? 1 : std::max<uint64_t>(second_ns / device.timer_hz, 1);
-  const uint64_t clock_hz = device.stated_clock_hz != 0 ? device.stated_clock_hz : device.timer_hz;
-  id->max_clock_frequency = std::max<uint64_t>(clock_hz / 1'000'000, 1);
+  id->max_clock_frequency = (device.model.clock_hz + 500'000) / 1'000'000;
   id->max_compute_units = device.harts;
   id->max_work_item_dimensions = 3;
   std::ranges::copy(device.max_group_size, id->max_work_item_sizes);
@@ -140,6 +154,9 @@ void describe_arithmetic(const Device &device, const std::vector<std::string> &e
   id->single_fp_config = ieee | CL_FP_FMA | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
   id->double_fp_config = doubles ? ieee | CL_FP_FMA | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF : 0;
   id->half_fp_config = halves ? ieee : 0;
+  id->single_fp_atomic_caps = CL_DEVICE_GLOBAL_FP_ATOMIC_ADD_EXT | CL_DEVICE_GLOBAL_FP_ATOMIC_MIN_MAX_EXT |
+                              CL_DEVICE_LOCAL_FP_ATOMIC_ADD_EXT | CL_DEVICE_LOCAL_FP_ATOMIC_MIN_MAX_EXT;
+  id->double_fp_atomic_caps = doubles ? id->single_fp_atomic_caps : 0;
 
   // Work-items become the lanes, so scalar source is the best kind.
   id->preferred_vector_width_char = id->preferred_vector_width_short = id->preferred_vector_width_int = 1;
@@ -233,7 +250,8 @@ void describe_device(const Device &device, bool has_peers, cl_device_id id) {
   describe_language(device, id);
   describe_spirv(id);
   describe_extensions(device, has_peers, id);
-  describe_builtin_kernels(device, id);
+  if (compiler::has_compiler()) // they are compiled when a program asks for them
+    describe_builtin_kernels(device, id);
 }
 
 } // namespace rvx::umd
@@ -242,4 +260,10 @@ void describe_device(const Device &device, bool has_peers, cl_device_id id) {
 extern "C" __attribute__((visibility("default"))) void pocl_rvx_visit_extension_lists(pocl_extension_visitor visit,
                                                                                       void *data) {
   rvx::umd::guarded<rvx::umd::visit_described_extensions>(visit, data);
+}
+
+/// The name that the first description gives the platform, without starting its device; empty if it gives none.
+extern "C" __attribute__((visibility("default"))) const char *pocl_rvx_platform_name() {
+  const char *name = "";
+  return rvxDescriptionGetString(&name, RVX_STRING_PLATFORM_NAME, 0) == RVX_SUCCESS ? name : "";
 }
