@@ -164,7 +164,8 @@ const KernelCode *find_native_code(const NativeCode &code, std::string_view kern
     return variant.kernel == kernel && variant.local_size == wanted.local_size &&
            variant.zero_offset == wanted.zero_offset && variant.small_grid == wanted.small_grid;
   });
-  return found == code.end() || wanted.check || wanted.debug ? nullptr : &found->code;
+  const bool is_padded = wanted.padded != Variant().padded;
+  return found == code.end() || wanted.check || wanted.debug || is_padded ? nullptr : &found->code;
 }
 
 std::vector<Size3> native_local_sizes(const NativeCode &code, std::string_view kernel) {
