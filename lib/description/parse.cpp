@@ -27,8 +27,8 @@ constexpr std::string_view top_level_keys[] = {
     "local_memory", "stack_memory", "paging", "host_mapping", "sysroot", "toolchain", "builtins", "kernel", "csr",
     "max_work_group_size", "backend", "attach", "clock", "datapath_width", "issue_width", "window",
     "mispredict_penalty", "cost", "l1", "l2", "l3", "l4", "misses_in_flight", "prefetch_lines", "memory_latency",
-    "memory_bandwidth", "mmu", "agent",
-    "instruction", "scratchpad", "window", "coherent"};
+    "memory_bandwidth", "mmu", "agent", "type",
+    "instruction", "scratchpad", "window", "coherent", "card"};
 // clang-format on
 
 /// Whether a key takes a unit, and `value` looks like a number with one.
@@ -81,6 +81,13 @@ void check_version(const toml::table &root) {
                   "format version " + std::to_string(*version) +
                       " is newer than this release reads; upgrade pocl-rvx, " +
                       "or write version = " + std::to_string(format_version)};
+}
+
+void read_type(const Table &table, Device &device) {
+  const std::string type = lower_case(trimmed(table.text("type").value_or("accelerator")));
+  if (type != "accelerator" && type != "gpu")
+    table.refuse("type", "unknown type " + quote(type) + "; write \"accelerator\" or \"gpu\"");
+  device.is_gpu = type == "gpu";
 }
 
 void read_topology(const Table &table, Device &device) {
@@ -190,6 +197,7 @@ void read_backend(const Table &table, Device &device) {
     if (device.attach)
       table.refuse("backend", "the backend \"accel\" reaches its card through the kernel driver; remove [attach]");
     device.backend = Backend::Accel;
+    device.card = table.path("card", PathKind::Any);
     return;
   }
   // Other bare words are kept for backends that later releases build in.
@@ -219,7 +227,10 @@ Device read_device(std::string_view text, const std::filesystem::path &path,
   device.device_name = table.text("device_name").value_or("");
   device.version_text = table.text("version_text").value_or("");
   device.vendor_id = table.number("vendor_id", 0, UINT32_MAX).value_or(0);
+  read_type(table, device);
   read_agent(root, table, device);
+  if (table.has("card") && device.backend != Backend::Accel)
+    table.refuse("card", "'card' names a node of the kernel driver; add backend = \"accel\", or remove it");
   read_topology(table, device);
   read_attachment(table, device);
   read_backend(table, device);

@@ -22,7 +22,7 @@ build_packages+=(libdrm-dev)
 test_packages+=(kmod make qemu-system-x86 sparse xz-utils)
 
 # Only the tests with the label `full` need these.
-full_test_packages=(chromium)
+full_test_packages=(chromium darktable ffmpeg gegl hashcat python3-opencv x264)
 
 # The C++ library for riscv64 must have the version of the host's. Debian 12's QEMU brings the libraries of the one that
 # toolchain/fetch-qemu unpacks. Debian 13 has QEMU 10 itself, and no Oclgrind.

@@ -4,6 +4,7 @@
 // effect and cannot trap. A division is masked, unless its divisor is a constant other than -1.
 #include "vectorize/emit/lane_builder.h"
 
+#include "ir/estimates.h"
 #include "ir/primitives.h"
 #include "vectorize/emit/vector_forms.h"
 
@@ -72,6 +73,8 @@ void LaneBuilder::emit(Instruction &instruction) {
       result = index_constant(lanes);
     } else if (is_call_of(LaneQuery::Active, instruction)) {
       result = count(mask_);
+    } else if (is_call_of(LaneQuery::All, instruction)) {
+      result = scalar_test(instruction.getOperand(0)).all_true;
     } else if (primitive_of(instruction) != Primitive::SubGroupBarrier) {
       result = insert_copy(instruction, [&](Value *operand) { return scalar(operand); });
     }
@@ -201,6 +204,23 @@ Value *LaneBuilder::any(Value *mask) {
   return CreateOrReduce(mask);
 }
 
+Value *LaneBuilder::all(Value *mask) {
+  if (auto *constant = dyn_cast<Constant>(mask))
+    return getInt1(constant->isAllOnesValue());
+  return CreateAndReduce(mask);
+}
+
+/// Each round doubles every element: a byte, say, is extended and multiplied by 0x101.
+Value *LaneBuilder::repeat_elements(Value *integers, unsigned factor) {
+  IntegerType *element = cast<IntegerType>(integers->getType()->getScalarType());
+  for (; factor > 1; factor /= 2) {
+    Value *pairs = CreateZExt(CreateFreeze(integers), integers->getType()->getWithNewType(element->getExtendedType()));
+    pairs = CreateMul(pairs, ConstantInt::get(pairs->getType(), element->getBitMask() + 2));
+    integers = CreateBitCast(pairs, FixedVectorType::get(element, 2 * components_of(pairs->getType())));
+  }
+  return integers;
+}
+
 Value *LaneBuilder::in_register(Value *vector) {
   constexpr unsigned bits_per_vscale = RISCV::RVVBitsPerBlock;
   const Device &device = shapes.device();
@@ -328,6 +348,8 @@ Value *LaneBuilder::emit_vector_call(CallInst &call) {
     return local_ids(local_id_dimension(call));
   if (const auto form = vector_form_for(call, shapes))
     return emit_vector_form(*this, call, *form);
+  if (is_estimate(call))
+    return create_vector_estimate(*this, call, vector(call.getArgOperand(0)), shapes.device().vlen);
   const Intrinsic::ID id = call.getIntrinsicID();
   SmallVector<Value *> arguments;
   for (const auto &[index, argument] : enumerate(call.args()))
