@@ -11,7 +11,12 @@ namespace rvx::compiler {
 /// of them are spilled. LLVM's loop vectoriser takes quadratic time over such a loop's masks.
 inline constexpr unsigned max_optimized_blocks = 400;
 
-/// Whether an innermost loop has more blocks than that.
+/// Passes that go through all loops of a function take quadratic time over a nest that is deeper than this.
+inline constexpr unsigned max_loop_depth = 64;
+
+bool has_deep_nest(const llvm::Function &function);
+
+/// Whether it has such a nest, or an innermost loop of too many blocks.
 bool has_large_loop(const llvm::Function &function);
 
 } // namespace rvx::compiler

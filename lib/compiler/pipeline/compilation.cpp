@@ -174,7 +174,11 @@ void Compilation::simplified_if(bool is_past_budget, StringRef how) {
 }
 
 std::string Compilation::full_remark() const {
-  return simplifications.empty() ? remark : remark + "; to save compile time, " + join(simplifications, " and ");
+  constexpr const char *start = "; to save compile time, ";
+  std::string full = remark;
+  for (const std::string &how : simplifications)
+    full += (StringRef(full).contains(start) ? " and " : start) + how;
+  return full;
 }
 
 llvm::Error Compilation::take_error() {

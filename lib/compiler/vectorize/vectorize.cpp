@@ -5,6 +5,7 @@
 #include "vectorize/vectorize.h"
 
 #include "attributes.h"
+#include "ir/large_loops.h"
 #include "vectorize/candidate.h"
 #include "vectorize/fallback.h"
 
@@ -19,6 +20,9 @@ namespace rvx::compiler {
 namespace lanes {
 namespace {
 
+/// Each rewrite that is tried takes as long as the first candidate did. A larger kernel gets only those that it needs.
+constexpr unsigned max_instructions_for_rewrites = 4000;
+
 std::optional<std::string> obstacle(Function &item, const Size3 &local_size, const Device &device) {
   if (!device.has_vectors())
     return "the device has no vector unit";
@@ -26,6 +30,8 @@ std::optional<std::string> obstacle(Function &item, const Size3 &local_size, con
     return "a work-group has one work-item";
   if (item.hasFnAttribute(takes_locks_attribute))
     return "it takes locks";
+  if (has_deep_nest(item))
+    return formatv("its loops are over {0} deep", max_loop_depth).str();
   for (Instruction &instruction : instructions(item)) {
     if (const auto *variable = dyn_cast<AllocaInst>(&instruction); variable && !variable->isStaticAlloca())
       return "it allocates private memory at run time";
@@ -46,7 +52,9 @@ public:
 
   /// A rewrite that has made invalid IR in any candidate is not to be trusted in the others.
   Vectorized run() {
-    const Vectorized result = choose();
+    Vectorized result = choose();
+    if (skipped_rewrites_)
+      result.remark += "; to save compile time, fewer rewrites are tried";
     if (result.function && defect_.empty())
       defect_ = defect_of(*result.function);
     if (defect_.empty())
@@ -100,6 +108,10 @@ private:
 
   /// Tries a change to the best candidate so far, and keeps it if it then costs less than `share` of what it did.
   bool consider(function_ref<void(Candidate::Options &)> change, double share = 1) {
+    if (share < 1 && item_.getInstructionCount() > max_instructions_for_rewrites) {
+      skipped_rewrites_ = true;
+      return false;
+    }
     Candidate::Options options = best_->options;
     change(options);
     std::unique_ptr<Candidate> other = make(options);
@@ -131,6 +143,7 @@ private:
   PassRunner &passes_;
   std::string defect_;
   std::unique_ptr<Candidate> best_;
+  bool skipped_rewrites_ = false;
 };
 
 } // namespace

@@ -32,6 +32,8 @@ constexpr unsigned vector_instruction_cost = 3;
 /// The regions share their code if their copies would have more than so many times the function's instructions, and
 /// more than so many in all.
 constexpr uint64_t max_copy_factor = 3, always_copied_instructions = 2000;
+/// They also do if there are more of them than this, since LLVM takes quadratic time over a long row of loops.
+constexpr unsigned max_separate_regions = 112;
 /// The stack's own alignment. Saved vectors need no more, and more would make the function realign its frame.
 constexpr Align max_context_alignment = Align::Constant<16>();
 
@@ -101,7 +103,7 @@ Regions::Regions(Function &function, ArrayRef<CallInst *> sync_points, const Opt
   live.resize(count());
   if (sync_points.empty())
     return;
-  shares_code_ = options.may_share_code && copies_pass_budget();
+  shares_code_ = options.may_share_code && (count() > max_separate_regions || copies_pass_budget());
 
   const DataLayout &layout = function.getDataLayout();
   for (Instruction *instruction : to_vector(make_pointer_range(entry))) {
