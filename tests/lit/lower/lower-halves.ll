@@ -1,6 +1,6 @@
 ; RUN: rvx-opt %this -p lower-halves | FileCheck %this
 ; RUN: rvx-opt %this --isa rv64gcv_zvfhmin -p lower-halves | FileCheck %this --check-prefix=NATIVE
-; NATIVE: fadd half
+; NATIVE: fadd fast half
 
 ; CHECK-LABEL: @moves(
 ; CHECK-NEXT: load i16
