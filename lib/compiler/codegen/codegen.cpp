@@ -124,6 +124,10 @@ Expected<MachineCode> generate_code(Module &module, const Machine &machine, Code
     passes.add(createTargetTransformInfoWrapperPass(target.getTargetIRAnalysis()));
     TargetPassConfig *configuration = target.createPassConfig(passes);
     configuration->setDisableVerify(true);
+    // These two would take time out of proportion to the code.
+    for (Function &function : module)
+      if (has_deep_nest(function))
+        function.addFnAttr(Attribute::OptimizeNone);
     if (any_of(module, has_large_loop))
       configuration->disablePass(&EarlyMachineLICMID);
     auto *functions = new MachineModuleInfoWrapperPass(&target);
