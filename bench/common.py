@@ -24,7 +24,8 @@ SHAPES = BENCH / "shapes/shapes.py"
 HARD = BENCH / "hard/hard.py"
 DISTRIBUTION_POCL = Path("/etc/OpenCL/vendors/pocl.icd")
 PROFILE_TOTALS = ("launches", "cycles", "compute_cycles", "measured_cycles",
-                  "instructions", "slots", "bytes_loaded", "bytes_stored")
+                  "instructions", "slots", "bytes_loaded", "bytes_stored",
+                  "compile_seconds")
 
 Command = Sequence[Union[str, Path]]
 

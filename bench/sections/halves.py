@@ -18,7 +18,7 @@ So a product of halves, which must be rounded before it is added, takes 16 opera
 def measure() -> Report:
     ratios = {}
     for device in DEVICES:
-        kernels = profile([*PYTHON, BENCH / "halves/halves.py"], RVX_DEVICE=device, RVX_FUSION="off")
+        kernels = profile([*PYTHON, BENCH / "halves/half_kernels.py"], RVX_DEVICE=device, RVX_FUSION="off")
         for name in sorted({each.rpartition("_")[0] for each in kernels}):
             ratios[device, name] = [kernels[f"{name}_half"][key] / kernels[f"{name}_float"][key] for key in FIGURES]
     targets = [Target(f"halves over floats on `rv64gcv`, in `{key}`, at worst",
