@@ -52,24 +52,24 @@ def image_reads(count: int, s: Words, c: Words) -> tuple[str, Words]:
     return body, s + sum(c[np.minimum(np.arange(ITEMS) + j, ITEMS - 1)] for j in range(count))
 
 
-FAMILIES: dict[str, Family] = {each.__name__: each for each in (barriers, optional_barriers, nested_loops, else_if_arms,
-                                                                clamped_indices, image_reads)}
+FAMILIES: list[Family] = [barriers, optional_barriers, nested_loops, else_if_arms, clamped_indices, image_reads]
 
 
-def launch(queue: cl.CommandQueue, family: str, count: int) -> None:
+def launch(queue: cl.CommandQueue, family: Family, count: int) -> None:
     s, c = (np.random.default_rng(size).integers(0, 1 << 32, size, np.uint32) for size in (ITEMS, ITEMS + count + 1))
-    body, expected = FAMILIES[family](count, s, c)
-    source = (f"kernel void {family}_{count}(global uint *out, global const uint *c, global const int *ones,"
+    body, expected = family(count, s, c)
+    name = f"{family.__name__}_{count}"
+    source = (f"kernel void {name}(global uint *out, global const uint *c, global const int *ones,"
               "read_only image2d_t image) {\n"
               f"int i = get_local_id(0), one = *ones; uint s = out[i];\n{body}\nout[i] = s; }}")
     out, *inputs = (cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=each)
-                    for each in (s, c, np.int32([1])))
+                    for each in (s, c, np.ones(1, np.int32)))
     image = cl.Image(queue.context, cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR,
                      cl.ImageFormat(cl.channel_order.R, cl.channel_type.UNSIGNED_INT32), (ITEMS, 1), hostbuf=c[:ITEMS])
     cl.Program(queue.context, source).build().all_kernels()[0](queue, (ITEMS,), (ITEMS,), out, *inputs, image)
     result = np.empty_like(s)
     cl.enqueue_copy(queue, result, out)
-    np.testing.assert_array_equal(result, expected, f"{count} {family}")
+    np.testing.assert_array_equal(result, expected, name)
 
 
 def main() -> None:

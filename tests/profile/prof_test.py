@@ -49,6 +49,19 @@ class Prof(TestCase):
         self.assertTrue(0.8 < shared["lines"][0]["cycles"] / shared["cycles"] <= 1, shared)
         self.assertEqual(shared["lines"][0]["slots"], loop["lines"][0]["slots"])
 
+    def test_compile_time_until_the_kernel_is_in_the_cache(self):
+        program = """
+            queue = open_queue()
+            build(queue, "kernel void k(global int *p) { *p = 1; }").k(queue, (1,), (1,), upload(queue, np.zeros(1)))
+            queue.finish()
+        """
+        cache = str(self.folder())
+        first, second = (self.profile(program, POCL_CACHE_DIR=cache) for _ in range(2))
+        self.assertGreater(first.kernels[0]["compile_seconds"], 0)
+        self.assertRegex(first.report, r"compile time: \d+\.\d\d s")
+        self.assertEqual(second.kernels[0]["compile_seconds"], 0)
+        self.assertIn("compile time: none, as it was in the cache", second.report)
+
     def test_namesakes_get_a_row_each_and_so_do_labels(self):
         profile = self.profile("""
             queue = open_queue()

@@ -64,7 +64,8 @@ Action declare(CLI::App &command) {
   static std::vector<std::string> remotes, program;
   add_device_option(command);
   command.add_flag("--check", check,
-                   "Report out-of-bounds, misaligned and read-only accesses, and barriers that only some items reach");
+                   "Report out-of-bounds, misaligned and read-only accesses, races on local memory, and barriers "
+                   "that only some items reach");
   command.add_flag("--verify", verify, "Run each launch as plain scalar code too, and report any difference in memory");
   command.add_option("--error-exitcode", error_status, "Exit with N if a kernel failed or --verify found a difference")
       ->type_name("N")
