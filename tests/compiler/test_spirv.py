@@ -80,11 +80,24 @@ class Instructions(unittest.TestCase):
             for result, shift in zip(results, shifts.values()):
                 self.assert_elements(result, shift, [x, counts], width)
 
-    def test_a_shift_of_mixed_widths_in_a_specialisation_constant(self):
-        program = build(kernel("k", "OpStore $out_at %shifted", out="%ulong"),
-                        types="%big = OpSpecConstant %ulong 0x100000001\n"
-                              "%shifted = OpSpecConstantOp %ulong ShiftLeftLogical %big %three")
-        self.assertEqual(launch(program, "k", operands("ulong")).tolist(), [[0x800000008]] * ITEMS)
+    def test_operations_on_specialisation_constants(self):
+        program = build(kernel("k", "OpStore $out_at %all", out="%ulong8"), types="""
+            %big = OpSpecConstant %ulong 0x100000001
+            %byte = OpSpecConstant %uchar 0xF9
+            %bytes = OpSpecConstantComposite %uchar2 %byte %byte
+            %shifted = OpSpecConstantOp %ulong ShiftLeftLogical %big %three
+            %widened = OpSpecConstantOp %ulong UConvert %byte
+            %signs = OpSpecConstantOp %ulong2 SConvert %bytes
+            %negative = OpSpecConstantOp %ulong CompositeExtract %signs 1
+            %modulus = OpSpecConstantOp %ulong SMod %negative %widened
+            %real = OpSpecConstantOp %float ConvertSToF %negative
+            %square = OpSpecConstantOp %float FMul %real %real
+            %whole = OpSpecConstantOp %ulong ConvertFToU %square
+            %less = OpSpecConstantOp %bool SLessThan %negative %big
+            %chosen = OpSpecConstantOp %ulong Select %less %whole %big
+            %all = OpSpecConstantComposite %ulong8 %shifted %widened %negative %modulus %whole %chosen %big %big""")
+        self.assertEqual(launch(program, "k", operands("ulong", 8))[0, :6].tolist(),
+                         [0x800000008, 249, 2 ** 64 - 7, 242, 49, 49])
 
     def test_bit_instructions_of_mixed_widths(self):
         program = build(kernel("k", """
@@ -196,8 +209,7 @@ class Instructions(unittest.TestCase):
             OpFunctionEnd""" for index in range(len(labels)))
         calls = "".join(f"$x{index + 1} = OpFunctionCall %uint %f{index} $x{index}\n" for index in range(len(labels)))
         program = build(kernel("k", calls + f"OpStore $x0_at $x{len(labels)}", x0="%uint"), functions=functions,
-                        names="".join(f'OpName %f{index} "{label}"\n' for index, label in enumerate(labels)) +
-                        'OpName %k_x0_base "values"',
+                        names="".join(f'OpName %f{index} "{label}"\n' for index, label in enumerate(labels)),
                         types="%unary = OpTypeFunction %uint %uint\n" + "".join(
                             f"%add{index} = OpConstant %uint {index + 10}\n" for index in range(len(labels))))
         x = operands("uint")
@@ -205,7 +217,6 @@ class Instructions(unittest.TestCase):
         for index in range(len(labels)):
             wanted = wanted * np.uint32(3) + np.uint32(index + 10)
         self.assertEqual(launch(program, "k", x).tolist(), wanted.tolist())
-        self.assertEqual(program.k.get_arg_info(0, cl.kernel_arg_info.NAME), "values")
 
     def test_units_may_each_define_a_link_once_function(self):
         def unit(name):

@@ -115,7 +115,7 @@ class DriverTest(TestCase):
         self.succeed([COMPILER, unit, archive, library, "-o", self.program])
         self.assertEqual(run([self.program]).returncode, 36)
 
-        result = run([COMPILER, unit, library, "-o", self.program])
+        result = run([COMPILER, unit, library, "-o", self.work / "incomplete"])
         self.assertNotEqual(result.returncode, 0)
         self.assertRegex(result.stderr, r"undefined .*Shape::Shape\(int\).*compiled_for_the_rvx_device")
         self.succeed([COMPILER, "-fPIC", "-shared", self.work / "square.cpp", "-o", library])

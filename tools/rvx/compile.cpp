@@ -6,6 +6,7 @@
 #include "rvx/support/files.h"
 #include "rvx/support/log.h"
 #include "rvx/support/options.h"
+#include "rvx/support/text.h"
 #include "subcommand.h"
 
 #include <CLI/CLI.hpp>
@@ -50,7 +51,7 @@ VectorizeMode vectorize_mode() {
 struct Settings {
   std::string input, output, emit, kernel, options;
   std::vector<std::string> macros, include_folders;
-  std::vector<std::vector<uint64_t>> local_sizes; ///< one for each --local-size
+  std::vector<std::string> local_sizes; ///< one for each --local-size
   bool native = false, remarks = false, check = false, debug = false;
 };
 
@@ -90,11 +91,16 @@ Result<Program> read_program(const Target &target, const Settings &settings) {
 }
 
 /// The dimensions that are left out have one work-item.
-Result<Size3> local_size_of(std::span<const uint64_t> given) {
+Result<Size3> local_size_of(std::string_view text) {
   Size3 size{1, 1, 1};
-  if (given.size() > size.size())
-    return failure("--local-size has at most 3 dimensions, and only --native takes several sizes");
-  std::ranges::copy(given, size.begin());
+  const std::vector<std::string_view> given = split_list(text);
+  if (given.empty() || given.size() > size.size())
+    return failure("--local-size has 1 to 3 dimensions, and only --native takes several sizes");
+  for (size_t index = 0; index < given.size(); ++index)
+    if (!CLI::detail::lexical_cast(std::string(given[index]), size[index]) || size[index] == 0 ||
+        size[index] > largest_local_size)
+      return failure("--local-size: " + quote(given[index]) + " is not in the range 1 to " +
+                     std::to_string(largest_local_size));
   return size;
 }
 
@@ -107,10 +113,7 @@ Result<KernelArtifacts> build(const Target &target, const Program &program, cons
                   .debug = settings.debug};
   if (!settings.local_sizes.empty()) {
     // Without --native, `-l 16 -l 8` is one size, as `-l 16,8` is.
-    std::vector<uint64_t> dimensions;
-    for (const std::vector<uint64_t> &given : settings.local_sizes)
-      dimensions.insert(dimensions.end(), given.begin(), given.end());
-    const Result<Size3> size = local_size_of(dimensions);
+    const Result<Size3> size = local_size_of(CLI::detail::join(settings.local_sizes));
     if (!size)
       return failure(size.error());
     variant.local_size = *size;
@@ -215,7 +218,7 @@ Result<> emit(const Target &target, const Program &program, const Settings &sett
 Result<> emit_native(const description::Device &device, const Program &program, const Settings &settings) {
   std::cerr << program.log;
   std::vector<Size3> sizes;
-  for (const std::vector<uint64_t> &given : settings.local_sizes) {
+  for (const std::string &given : settings.local_sizes) {
     const Result<Size3> size = local_size_of(given);
     if (!size)
       return failure(size.error());
@@ -258,9 +261,7 @@ Action declare(CLI::App &command) {
   command
       .add_option("-l,--local-size", settings.local_sizes,
                   "X[,Y[,Z]] to build the kernel for; 64 by default. --native takes several")
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->check(CLI::Range(1, largest_local_size));
+      ->allow_extra_args(false);
   command.add_option("--options", settings.options, "As for clBuildProgram, such as --options=-cl-std=CL3.0");
   command.add_option("-D", settings.macros, "Define a macro")->allow_extra_args(false);
   command.add_option("-I", settings.include_folders, "Look for headers in a folder")->allow_extra_args(false);

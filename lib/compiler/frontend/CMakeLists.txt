@@ -8,7 +8,7 @@ rvx_require(RVX_SPIRV_HEADERS spirv-headers)
 rvx_compiler_stage(rvx_frontend builtin_names.cpp c_builtins.cpp clang.cpp clang_output.cpp
                    constant_arguments.cpp device_builtins.cpp executable.cpp
                    file_tracker.cpp foreign.cpp frontend.cpp kernel_info.cpp modules.cpp options.cpp source.cpp
-                   source_text.cpp spirv.cpp spirv_calls.cpp spirv_rewrite.cpp unusual.cpp)
+                   source_text.cpp spirv.cpp spirv_calls.cpp spirv_constants.cpp spirv_rewrite.cpp unusual.cpp)
 target_link_libraries(rvx_frontend PUBLIC rvx_lower rvx_compiler_wire PRIVATE "${RVX_CLANG_LIBRARY}")
 
 # Clang's header for OpenCL C, and the freestanding ones for a device's built-ins in C.

@@ -1,29 +1,17 @@
 #include "frontend/spirv_rewrite.h"
 
-#include <cstdint>
+#include "frontend/spirv_module.h"
+
 #include <cstring>
-#include <map>
 #include <span>
-#include <vector>
-#define SPV_ENABLE_UTILITY_CODE
-#include <spirv/unified1/spirv.hpp11>
 
 namespace rvx::compiler {
 namespace {
 
-using spv::Op;
-using Id = uint32_t;
-using Words = std::vector<uint32_t>;
+using namespace spirv;
 
 constexpr size_t header_words = 5, id_bound_word = 3;
-
-struct Instruction {
-  Op opcode = Op::OpNop;
-  Words operands; ///< the result's type and id come first, where it has them
-
-  /// 0, which is no id, if the instruction is too short.
-  uint32_t operator[](size_t index) const { return index < operands.size() ? operands[index] : 0; }
-};
+constexpr uint32_t address_bits = 64;
 
 bool is_shift(Op opcode) {
   return opcode == Op::OpShiftLeftLogical || opcode == Op::OpShiftRightLogical || opcode == Op::OpShiftRightArithmetic;
@@ -35,7 +23,7 @@ public:
     for (words = words.subspan(header_words); !words.empty();) {
       const std::span<const uint32_t> own = words.first(words[0] >> spv::WordCountShift);
       input_.push_back({static_cast<Op>(own[0] & spv::OpCodeMask), {own.begin() + 1, own.end()}});
-      note_definition(input_.back());
+      definitions_.note(input_.back());
       words = words.subspan(own.size());
     }
   }
@@ -53,31 +41,13 @@ public:
   }
 
 private:
-  struct Definition {
-    Instruction instruction;
-    Id type = 0;
-  };
-
-  void note_definition(const Instruction &instruction) {
-    bool has_result = false, has_type = false;
-    spv::HasResultAndType(instruction.opcode, &has_result, &has_type);
-    if (has_result)
-      definitions_[instruction[has_type]] = {instruction, has_type ? instruction[0] : 0};
-  }
-
-  const Instruction &definition(Id id) { return definitions_[id].instruction; }
-  Id type_of(Id value) { return definitions_[value].type; }
-  bool is_vector(Id type) { return definition(type).opcode == Op::OpTypeVector; }
-  Id element_of(Id type) { return is_vector(type) ? definition(type)[1] : type; }
-  uint32_t bits_of(Id type) { return definition(element_of(type))[1]; }
-
   Id new_id() { return header_[id_bound_word]++; }
 
   void write(Words &section, const Instruction &instruction) {
     section.push_back((instruction.operands.size() + 1) << spv::WordCountShift |
                       static_cast<uint32_t>(instruction.opcode));
     section.insert(section.end(), instruction.operands.begin(), instruction.operands.end());
-    note_definition(instruction);
+    definitions_.note(instruction);
   }
 
   Id add_value(Op opcode, Id type, Words operands) {
@@ -96,17 +66,15 @@ private:
   }
 
   Id resized(Id value, Id type) {
-    if (bits_of(type_of(value)) == bits_of(type))
+    if (definitions_.bits_of(definitions_.type_of(value)) == definitions_.bits_of(type))
       return value;
-    if (output_ == &globals_)
-      return add_value(Op::OpSpecConstantOp, type, {static_cast<uint32_t>(Op::OpUConvert), value});
     return add_value(Op::OpUConvert, type, {value});
   }
 
   /// The translator takes a name for what a function or variable is: it merges two functions of one name, and treats
-  /// one that is called like a built-in as that. Only clGetKernelArgInfo needs debug names.
+  /// one that is called like a built-in as that. The names that stay are for messages.
   bool keeps_name(Id target) {
-    const Op opcode = definition(target).opcode;
+    const Op opcode = definitions_[target].opcode;
     return opcode == Op::OpFunctionParameter || opcode == Op::OpTypeStruct;
   }
 
@@ -114,12 +82,13 @@ private:
   void split_constituents(Instruction &construct) {
     Words operands{construct[0], construct[1]};
     for (size_t index = 2; index < construct.operands.size(); ++index) {
-      const Id part = construct[index], type = type_of(part);
-      if (!is_vector(type))
+      const Id part = construct[index], type = definitions_.type_of(part);
+      if (!definitions_.is_vector(type))
         operands.push_back(part);
       constexpr uint32_t most_components = 16;
-      for (uint32_t lane = 0; is_vector(type) && lane < std::min(definition(type)[2], most_components); ++lane)
-        operands.push_back(add_value(Op::OpCompositeExtract, element_of(type), {part, lane}));
+      for (uint32_t lane = 0; definitions_.is_vector(type) && lane < std::min(definitions_[type][2], most_components);
+           ++lane)
+        operands.push_back(add_value(Op::OpCompositeExtract, definitions_.element_of(type), {part, lane}));
     }
     construct.operands = std::move(operands);
   }
@@ -127,8 +96,22 @@ private:
   /// The translator wants the pointer's type in place of the pointer. It also leaves out the padding of a vector of
   /// three, unless that is in a struct.
   Id pointer_type_for_size(Id pointer) {
-    const Instruction type = definition(type_of(pointer));
+    const Instruction type = definitions_[definitions_.type_of(pointer)];
     return add_type(Op::OpTypePointer, {type[1], add_type(Op::OpTypeStruct, {type[2]})});
+  }
+
+  void fold(Instruction &operation) {
+    std::vector<Instruction> components = fold_constant(operation, definitions_);
+    if (components.size() == 1) {
+      components[0].operands[1] = operation[1];
+      operation = components[0];
+    } else if (!components.empty()) {
+      operation = {Op::OpConstantComposite, {operation[0], operation[1]}};
+      for (Instruction &component : components) {
+        operation.operands.push_back(component.operands[1] = new_id());
+        write(globals_, component);
+      }
+    }
   }
 
   void rewrite(Instruction instruction) {
@@ -138,17 +121,22 @@ private:
     if (opcode == Op::OpName && !keeps_name(instruction[0]))
       return;
     // In SPIR-V these operands may have any width. LLVM's shifts and OpenCL C's functions allow only one.
-    if ((is_shift(opcode) && count == 4) ||
-        (opcode == Op::OpSpecConstantOp && count == 5 && is_shift(static_cast<Op>(operands[2])))) {
+    if (is_shift(opcode) && count == 4) {
       operands.back() = resized(operands.back(), operands[0]);
     } else if (opcode >= Op::OpBitFieldInsert && opcode <= Op::OpBitFieldUExtract && count >= 5) {
       for (uint32_t &offset_or_count : std::span(operands).last(2))
         offset_or_count = resized(offset_or_count, add_type(Op::OpTypeInt, {32, 0}));
-    } else if (opcode == Op::OpBitCount && count == 3 && bits_of(operands[0]) != bits_of(type_of(operands[2]))) {
-      operands[2] = add_value(Op::OpBitCount, type_of(operands[2]), {operands[2]});
+    } else if (opcode == Op::OpBitCount && count == 3 &&
+               definitions_.bits_of(operands[0]) != definitions_.bits_of(definitions_.type_of(operands[2]))) {
+      operands[2] = add_value(Op::OpBitCount, definitions_.type_of(operands[2]), {operands[2]});
       instruction.opcode = Op::OpUConvert;
-    } else if (opcode == Op::OpCompositeConstruct && is_vector(instruction[0])) {
+    } else if (opcode == Op::OpCompositeConstruct && definitions_.is_vector(instruction[0])) {
       split_constituents(instruction);
+    } else if (opcode == Op::OpPtrDiff && count == 4 && definitions_.bits_of(operands[0]) != address_bits) {
+      const Id distance = add_value(opcode, add_type(Op::OpTypeInt, {address_bits, 0}), {operands[2], operands[3]});
+      instruction = {Op::OpSConvert, {operands[0], operands[1], distance}};
+    } else if (opcode == Op::OpSpecConstantOp) {
+      fold(instruction);
     } else if (opcode == Op::OpSizeOf && count == 3) {
       operands[2] = pointer_type_for_size(operands[2]);
     }
@@ -158,7 +146,7 @@ private:
   Words header_, globals_, functions_;
   Words *output_ = &globals_;
   std::vector<Instruction> input_;
-  std::map<Id, Definition> definitions_;
+  Definitions definitions_;
 };
 
 } // namespace

@@ -13,6 +13,8 @@ std::optional<Grid> padded_grid(Kernel &kernel, const Grid &grid) {
   // Reports of checks, and the debugger, name the work-items by their place in the groups that OpenCL describes.
   if (info.uses_work_group || info.required_local_size[0] != 0 || settings().check || settings().debug)
     return std::nullopt;
+  if (!kernel.program.native().empty()) // a binary has no code for padded grids
+    return std::nullopt;
   const Device &device = kernel.program.device();
   compiler::Size3 global{};
   for (size_t i = 0; i < global.size(); ++i)

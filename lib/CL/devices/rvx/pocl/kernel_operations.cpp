@@ -184,12 +184,20 @@ cl_int set_execution_info(cl_device_id, unsigned, cl_kernel kernel, cl_uint name
   }
 }
 
+/// A native binary's kernel gets a size that it has code for.
+compiler::Size3 local_size_for(const Kernel &kernel, const compiler::Size3 &global) {
+  const Device &device = kernel.program.device();
+  const uint64_t max_items = device.max_items_for(kernel.info);
+  for (const compiler::Size3 &size : compiler::native_local_sizes(kernel.program.native(), kernel.info.name))
+    if (size[0] * size[1] * size[2] <= max_items &&
+        std::ranges::equal(global, size, [](uint64_t all, uint64_t group) { return all % group == 0; }))
+      return size;
+  return compiler::choose_local_size(global, device.harts, max_items, kernel.info, device.target);
+}
+
 void compute_local_size(cl_device_id id, cl_kernel kernel, unsigned, size_t x, size_t y, size_t z, size_t *local_x,
                         size_t *local_y, size_t *local_z) {
-  const Device &device = device_of(id);
-  const compiler::KernelInfo &info = KernelData::of(kernel, id).kernel.info;
-  const compiler::Size3 size =
-      compiler::choose_local_size({x, y, z}, device.harts, device.max_items_for(info), info, device.target);
+  const compiler::Size3 size = local_size_for(KernelData::of(kernel, id).kernel, {x, y, z});
   std::tie(*local_x, *local_y, *local_z) = std::tuple(size[0], size[1], size[2]);
 }
 
