@@ -22,6 +22,7 @@ PYTHON = [sys.executable, "-B"]
 WORKLOADS = BENCH / "workloads/workloads.py"
 SHAPES = BENCH / "shapes/shapes.py"
 HARD = BENCH / "hard/hard.py"
+CORES = ["spacemit-x60", "sifive-x280"]  # each is a processor and a preset
 DISTRIBUTION_POCL = Path("/etc/OpenCL/vendors/pocl.icd")
 PROFILE_TOTALS = ("launches", "cycles", "compute_cycles", "measured_cycles",
                   "instructions", "slots", "bytes_loaded", "bytes_stored")

@@ -4,12 +4,11 @@ import json
 import re
 import statistics
 
-from common import PYTHON, RVX, WORKLOADS, BenchError, Report, Target, need, run, scratch, table
+from common import CORES, PYTHON, RVX, WORKLOADS, BenchError, Report, Target, need, run, scratch, table
 from hot_loops import Instruction, Loop, hottest_loop, read_code
 
 TITLE = "The timing model against llvm-mca"
 PLACE = 25
-CPUS = ["spacemit-x60", "sifive-x280"]
 ITERATIONS = 100
 
 METHOD = """
@@ -53,7 +52,7 @@ def hot_loops(preset: str) -> dict[str, Loop]:
 
 def measure() -> Report:
     report = Report([], METHOD)
-    for cpu in CPUS:
+    for cpu in CORES:
         loops = hot_loops(cpu)
         figures = {name: (loop.cycles_per_iteration, mca_cycles(loop, cpu)) for name, loop in sorted(loops.items())}
         difference = statistics.median(abs(ours / theirs - 1) for ours, theirs in figures.values())
