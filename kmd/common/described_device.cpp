@@ -81,6 +81,8 @@ std::optional<uint64_t> DescribedDevice::attribute(rvxDeviceAttribute attribute)
     return description_.vlen;
   case RVX_ATTRIBUTE_VENDOR_ID:
     return description_.vendor_id;
+  case RVX_ATTRIBUTE_IS_GPU:
+    return description_.is_gpu;
   case RVX_ATTRIBUTE_LOCAL_MEMORY_BYTES:
     return description_.local_memory_bytes;
   case RVX_ATTRIBUTE_STACK_BYTES:
@@ -139,6 +141,12 @@ std::optional<const char *> DescribedDevice::text(rvxDeviceString which) const {
     return core_keys_.c_str();
   case RVX_STRING_EMULATOR:
     return emulator_.c_str();
+  case RVX_STRING_PLATFORM_NAME:
+    return description_.platform_name.c_str();
+  case RVX_STRING_DEVICE_NAME:
+    return description_.device_name.c_str();
+  case RVX_STRING_VERSION_TEXT:
+    return description_.version_text.c_str();
   case RVX_STRING_BACKEND:
   case RVX_STRING_NO_COUNTERS:
     return {};

@@ -1,5 +1,8 @@
 // What each key of a description means, and which values go together.
+#include "parse_agent.h"
+#include "parse_instructions.h"
 #include "parse_isa.h"
+#include "parse_memory.h"
 #include "parse_timing.h"
 #include "rvx/description/description.h"
 #include "rvx_protocol.h"
@@ -19,17 +22,19 @@ constexpr size_t most_dots_in_a_line = 500;
 
 // clang-format off
 constexpr std::string_view top_level_keys[] = {
+    "platform_name", "device_name", "version_text",
     "version", "name", "vendor", "vendor_id", "clusters", "cores", "cpu", "isa", "abi", "vlen", "global_memory",
     "local_memory", "stack_memory", "paging", "host_mapping", "sysroot", "toolchain", "builtins", "kernel", "csr",
     "max_work_group_size", "backend", "attach", "clock", "datapath_width", "issue_width", "window",
     "mispredict_penalty", "cost", "l1", "l2", "l3", "l4", "misses_in_flight", "prefetch_lines", "memory_latency",
-    "memory_bandwidth", "mmu"};
+    "memory_bandwidth", "mmu", "agent", "type",
+    "instruction", "scratchpad", "window", "coherent", "card"};
 // clang-format on
 
 /// Whether a key takes a unit, and `value` looks like a number with one.
 bool is_bare_quantity(std::string_view key, std::string_view value) {
   key = trimmed(key.substr(key.rfind('.') + 1));
-  if (key.ends_with("_memory") || key == "size" || key == "offset" || key == "line")
+  if (key.ends_with("_memory") || key == "size" || key == "offset" || key == "line" || key.ends_with("stride"))
     return parse_size(value).has_value();
   const bool takes_unit = key == "clock" || key == "datapath_width" || key == "occupancy" ||
                           key == "mispredict_penalty" || key.ends_with("latency") || key.ends_with("bandwidth");
@@ -78,6 +83,13 @@ void check_version(const toml::table &root) {
                       "or write version = " + std::to_string(format_version)};
 }
 
+void read_type(const Table &table, Device &device) {
+  const std::string type = lower_case(trimmed(table.text("type").value_or("accelerator")));
+  if (type != "accelerator" && type != "gpu")
+    table.refuse("type", "unknown type " + quote(type) + "; write \"accelerator\" or \"gpu\"");
+  device.is_gpu = type == "gpu";
+}
+
 void read_topology(const Table &table, Device &device) {
   if (!table.is_auto("clusters"))
     device.clusters = table.number("clusters", 1, RVX_MAX_HARTS).value_or(0);
@@ -96,11 +108,6 @@ void read_memory(const Table &table, Device &device) {
   device.stack_bytes = table.size("stack_memory", 4 * kib, gib).value_or(device.stack_bytes);
   device.paging = table.flag("paging").value_or(true);
   device.host_mapping = table.flag("host_mapping").value_or(true);
-}
-
-bool is_identifier(std::string_view name) {
-  return lower_case(name).find_first_not_of("abcdefghijklmnopqrstuvwxyz_0123456789") == std::string::npos &&
-         !(name[0] >= '0' && name[0] <= '9');
 }
 
 void read_builtins(const Table &table, Device &device) {
@@ -126,11 +133,21 @@ bool is_custom_csr(uint32_t number) {
   return number != RVX_CSR_HART_ID_ALIAS && (block == 0x8 || (block >= 0x5 && (number & 0xc0) == 0xc0));
 }
 
+uint64_t writable_bits(const Table &csr) {
+  constexpr uint32_t first_read_only_csr = 0xc00;
+  const uint64_t bits = csr.is_flag("writable") ? (*csr.flag("writable") ? UINT64_MAX : 0)
+                                                : csr.number("writable", 0, UINT64_MAX).value_or(0);
+  if (bits != 0 && *csr.number("number", 0, UINT64_MAX) >= first_read_only_csr)
+    csr.refuse("writable", "RISC-V makes the CSRs from 0xc00 on read-only; choose a number in 0x7c0-0x8ff");
+  return bits;
+}
+
 void read_csrs(const Table &table, Device &device) {
-  for (const Table &entry : table.tables("csr", {"number", "value"})) {
+  for (const Table &entry : table.tables("csr", {"number", "value", "writable"})) {
     entry.require("number", "0xcc0");
     entry.require("value", "42");
-    const Csr csr{static_cast<uint32_t>(*entry.number("number", 0, 0xfff)), *entry.number("value", 0, UINT64_MAX)};
+    const Csr csr{static_cast<uint32_t>(*entry.number("number", 0, 0xfff)), *entry.number("value", 0, UINT64_MAX),
+                  writable_bits(entry)};
     if (!is_custom_csr(csr.number))
       entry.refuse("number", "this CSR number is not free for vendors; choose one in 0x7c0-0x8ff, 0xbc0-0xbff, "
                              "0xcc0-0xcff or 0xfc0-0xffe");
@@ -174,19 +191,21 @@ void read_backend(const Table &table, Device &device) {
     table.refuse("backend", "the backend \"qemu\" starts its own device; write \"attach\", or remove [attach]");
   if (name == "attach" && !device.attach)
     table.refuse("backend", "the backend \"attach\" needs a section [attach] with 'memory' and 'doorbell'; add one");
-  if (name == "qemu" || name == "attach")
+  if (name == "qemu" || name == "attach" || name == "agent")
     return;
   if (name == "accel") {
     if (device.attach)
       table.refuse("backend", "the backend \"accel\" reaches its card through the kernel driver; remove [attach]");
     device.backend = Backend::Accel;
+    device.card = table.path("card", PathKind::Any);
     return;
   }
   // Other bare words are kept for backends that later releases build in.
   if (name.find('/') == std::string::npos && name.find(".so") == std::string::npos)
-    table.refuse("backend",
-                 "unknown backend " + quote(written) +
-                     "; write \"qemu\", \"attach\", \"accel\" or the path of a library, such as \"./libmine.so\"");
+    table.refuse(
+        "backend",
+        "unknown backend " + quote(written) +
+            "; write \"qemu\", \"attach\", \"agent\", \"accel\" or the path of a library, such as \"./libmine.so\"");
   device.backend = Backend::Library;
   device.backend_library = table.folder_of("backend") / written;
 }
@@ -204,7 +223,14 @@ Device read_device(std::string_view text, const std::filesystem::path &path,
   Device device{.path = path};
   device.name = table.text("name").value_or(path.stem().string());
   device.vendor = table.text("vendor").value_or(device.vendor);
+  device.platform_name = table.text("platform_name").value_or("");
+  device.device_name = table.text("device_name").value_or("");
+  device.version_text = table.text("version_text").value_or("");
   device.vendor_id = table.number("vendor_id", 0, UINT32_MAX).value_or(0);
+  read_type(table, device);
+  read_agent(root, table, device);
+  if (table.has("card") && device.backend != Backend::Accel)
+    table.refuse("card", "'card' names a node of the kernel driver; add backend = \"accel\", or remove it");
   read_topology(table, device);
   read_attachment(table, device);
   read_backend(table, device);
@@ -213,10 +239,12 @@ Device read_device(std::string_view text, const std::filesystem::path &path,
   read_timing(table, cpu, device);
   read_memory(table, device);
   read_mmu(table, device);
+  read_memory_system(table, device);
   device.sysroot = table.path("sysroot", PathKind::Folder);
   device.toolchain = table.path("toolchain", PathKind::Folder);
   read_builtins(table, device);
   read_csrs(table, device);
+  read_instructions(table, device);
   return device;
 }
 

@@ -10,6 +10,11 @@ foreach(name rvx.h extensions.txt features.txt)
   configure_file(${name} "${RVX_SHARE_DIR}/kernel/${name}" COPYONLY)
 endforeach()
 
+foreach(name device.h emulator.h)
+  configure_file(vendor/rvx/${name} "${RVX_SHARE_DIR}/kernel/rvx/${name}" COPYONLY)
+endforeach()
+
 add_subdirectory(device)
 
 install(DIRECTORY "${RVX_SHARE_DIR}/builtin_kernels" "${RVX_SHARE_DIR}/kernel" DESTINATION share/pocl-rvx)
+install(FILES extensions.txt features.txt DESTINATION share/pocl-rvx/kernel COMPONENT runtime)

@@ -40,6 +40,7 @@ suite_on(rv64gc RVX_DEVICE=rv64gc)
 suite_on(rv64imafv RVX_DEVICE=rv64imafv)
 suite_on(two_devices RVX_DEVICE=extended.toml,rv64gc)
 suite_on(without_paging RVX_DEVICE=simple.toml)
+suite_on(card RVX_DEVICE=card.toml)
 suite_on(sv39 RVX_DEVICE=sv39.toml,rv64gc)
 find_program(RVX_SYSTEM_QEMU qemu-system-riscv64)
 if(RVX_SYSTEM_QEMU)
@@ -103,3 +104,5 @@ add_test(NAME kmd_elf_fuzzer_build COMMAND "${CMAKE_COMMAND}" --build "${PROJECT
 add_test(NAME kmd_elf_fuzzer COMMAND kmd_elf_fuzzer -seed=1 -runs=1000000 -max_total_time=60 corpus "${kernel_dir}")
 set_tests_properties(kmd_elf_fuzzer_build PROPERTIES LABELS full FIXTURES_SETUP kmd_elf_fuzzer RUN_SERIAL ON)
 set_tests_properties(kmd_elf_fuzzer PROPERTIES LABELS full FIXTURES_REQUIRED kmd_elf_fuzzer)
+
+add_subdirectory(linux)

@@ -4,7 +4,9 @@
 // effect and cannot trap. A division is masked, unless its divisor is a constant other than -1.
 #include "vectorize/emit/lane_builder.h"
 
+#include "ir/estimates.h"
 #include "ir/primitives.h"
+#include "vectorize/emit/vector_forms.h"
 
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/InlineAsm.h>
@@ -17,6 +19,10 @@ using namespace llvm;
 
 namespace rvx::compiler::lanes {
 namespace {
+
+/// A rare path computes at most so many vectors of its own, and takes the rest from the usual path. Otherwise each
+/// access along a chain of clamps would repeat the whole chain.
+constexpr unsigned max_rare_values = 32;
 
 unsigned field_count(const Type *aggregate) {
   return aggregate->isStructTy() ? aggregate->getStructNumElements() : aggregate->getArrayNumElements();
@@ -67,6 +73,8 @@ void LaneBuilder::emit(Instruction &instruction) {
       result = index_constant(lanes);
     } else if (is_call_of(LaneQuery::Active, instruction)) {
       result = count(mask_);
+    } else if (is_call_of(LaneQuery::All, instruction)) {
+      result = scalar_test(instruction.getOperand(0)).all_true;
     } else if (primitive_of(instruction) != Primitive::SubGroupBarrier) {
       result = insert_copy(instruction, [&](Value *operand) { return scalar(operand); });
     }
@@ -129,9 +137,10 @@ Value *LaneBuilder::vector(Value *value) {
     result = broadcast(scalar(value));
   else if (shape.is_always_affine())
     result = expand(affine(value));
-  else if (rare_ && (shape.guarded || shapes.has_scalar_test(value)))
+  else if (rare_ && (shape.guarded || shapes.has_scalar_test(value)) && block_cache_.size() < max_rare_values) {
+    block_cache_[value] = nullptr; // it counts before its operands do
     result = emit_vector(*cast<Instruction>(value));
-  else
+  } else
     return values_.at(value);
   return block_cache_[value] = result;
 }
@@ -193,6 +202,23 @@ Value *LaneBuilder::any(Value *mask) {
   if (auto *constant = dyn_cast<Constant>(mask))
     return getInt1(!constant->isNullValue());
   return CreateOrReduce(mask);
+}
+
+Value *LaneBuilder::all(Value *mask) {
+  if (auto *constant = dyn_cast<Constant>(mask))
+    return getInt1(constant->isAllOnesValue());
+  return CreateAndReduce(mask);
+}
+
+/// Each round doubles every element: a byte, say, is extended and multiplied by 0x101.
+Value *LaneBuilder::repeat_elements(Value *integers, unsigned factor) {
+  IntegerType *element = cast<IntegerType>(integers->getType()->getScalarType());
+  for (; factor > 1; factor /= 2) {
+    Value *pairs = CreateZExt(CreateFreeze(integers), integers->getType()->getWithNewType(element->getExtendedType()));
+    pairs = CreateMul(pairs, ConstantInt::get(pairs->getType(), element->getBitMask() + 2));
+    integers = CreateBitCast(pairs, FixedVectorType::get(element, 2 * components_of(pairs->getType())));
+  }
+  return integers;
 }
 
 Value *LaneBuilder::in_register(Value *vector) {
@@ -320,6 +346,10 @@ Value *LaneBuilder::emit_vector(Instruction &instruction) {
 Value *LaneBuilder::emit_vector_call(CallInst &call) {
   if (primitive_of(call) == Primitive::LocalId)
     return local_ids(local_id_dimension(call));
+  if (const auto form = vector_form_for(call, shapes))
+    return emit_vector_form(*this, call, *form);
+  if (is_estimate(call))
+    return create_vector_estimate(*this, call, vector(call.getArgOperand(0)), shapes.device().vlen);
   const Intrinsic::ID id = call.getIntrinsicID();
   SmallVector<Value *> arguments;
   for (const auto &[index, argument] : enumerate(call.args()))

@@ -1,6 +1,7 @@
 #include "launch/program.h"
 
 #include "base/settings.h"
+#include "launch/facts.h"
 #include "launch/observer.h"
 #include "rvx/compiler/compiler.h"
 #include "rvx/compiler/probe.h"
@@ -10,8 +11,29 @@
 #include <atomic>
 
 namespace rvx::umd {
+namespace {
 
-ClResult<std::shared_ptr<const LoadedKernel>> LoadedKernel::load(AddressSpace &space, compiler::KernelCode code) {
+std::string size_text(const compiler::Size3 &size) {
+  return std::to_string(size[0]) + "," + std::to_string(size[1]) + "," + std::to_string(size[2]);
+}
+
+/// Why a launch cannot run in an installation without the compiler.
+auto missing_code(const std::vector<compiler::Size3> &stored, const compiler::Size3 &wanted) {
+  if (std::ranges::count(stored, wanted) != 0)
+    return cl_failure(CL_COMPILER_NOT_AVAILABLE,
+                      "checking, verifying and debugging need the compiler, and this installation has none");
+  std::string options;
+  for (const compiler::Size3 &size : stored)
+    options += " -l " + size_text(size);
+  return cl_failure(CL_INVALID_WORK_GROUP_SIZE,
+                    "this installation has no compiler, and the program binary has code only for" + options +
+                        "; give `rvx compile --native` -l " + size_text(wanted) + " too");
+}
+
+} // namespace
+
+ClResult<std::shared_ptr<const LoadedKernel>> LoadedKernel::load(AddressSpace &space, compiler::KernelCode code,
+                                                                 compiler::ArgumentFacts facts) {
   std::shared_ptr<LoadedKernel> loaded(new LoadedKernel);
   static std::atomic<uint64_t> count;
   loaded->serial_ = ++count;
@@ -28,6 +50,7 @@ ClResult<std::shared_ptr<const LoadedKernel>> LoadedKernel::load(AddressSpace &s
   if (status != RVX_SUCCESS)
     return cl_failure(CL_OUT_OF_RESOURCES, rvxGetLastError());
   loaded->code_ = std::move(code);
+  loaded->facts_ = std::move(facts);
   for (const auto &observer : observers())
     observer->kernel_loaded(loaded);
   return loaded;
@@ -44,21 +67,58 @@ std::string LoadedKernel::source_line(rvxAddress pc) const {
   return {};
 }
 
-ClResult<const LoadedKernel *> Kernel::variant(const compiler::Variant &wanted) {
+ClResult<const LoadedKernel *> Kernel::variant(compiler::Variant wanted) {
   if (const auto *latest = latest_variant_.load(std::memory_order_acquire); latest && latest->first == wanted)
     return latest->second.get();
   const Lock lock(mutex_);
-  if (const auto known = variants_.find(wanted); known != variants_.end()) {
-    latest_variant_.store(&*known, std::memory_order_release);
-    return known->second.get();
-  }
+  // A launch without facts, such as the one that --verify compares with, says nothing of the application's.
+  if (!wanted.facts.empty())
+    wanted.facts = specializer_.choose(wanted.facts);
+  return find_or_load(wanted).map([&](const Variants::value_type *entry) {
+    latest_variant_.store(entry, std::memory_order_release);
+    return entry->second.get();
+  });
+}
+
+ClResult<const Kernel::Variants::value_type *> Kernel::find_or_load(const compiler::Variant &wanted) {
+  if (const auto known = variants_.find(wanted); known != variants_.end())
+    return &*known;
   auto loaded = program.prepare_globals().and_then(
       [&] { return program.compile_and_load(program.compiled(), info.name, wanted); });
+  if (loaded) {
+    RVX_LOG(Info, "loaded kernel `", name, "` for a local size of ", wanted.local_size[0], " x ", wanted.local_size[1],
+            " x ", wanted.local_size[2], describe_facts(wanted.facts, info), ": ", (*loaded)->code().remark);
+  } else if (!wanted.facts.empty()) {
+    compiler::Variant general = wanted;
+    general.facts.clear();
+    loaded = find_or_load(general).map([](const Variants::value_type *entry) { return entry->second; });
+  }
   if (!loaded)
     return pass_on(loaded);
-  RVX_LOG(Info, "loaded kernel `", name, "` for a local size of ", wanted.local_size[0], " x ", wanted.local_size[1],
-          " x ", wanted.local_size[2], ": ", (*loaded)->code().remark);
-  return (variants_[wanted] = std::move(*loaded)).get();
+  return &*variants_.emplace(wanted, std::move(*loaded)).first;
+}
+
+bool Kernel::has_code_for(const compiler::Variant &general) {
+  const auto shape_of = [](const compiler::Variant &variant) {
+    return std::tie(variant.local_size, variant.zero_offset, variant.small_grid, variant.vectorize, variant.padded);
+  };
+  const auto suits = [&](const Variants::value_type &entry) { return shape_of(entry.first) == shape_of(general); };
+  if (const auto *latest = latest_variant_.load(std::memory_order_acquire); latest && suits(*latest))
+    return true;
+  const Lock lock(mutex_);
+  const auto next = variants_.lower_bound(general);
+  return next != variants_.end() && suits(*next);
+}
+
+bool Kernel::admits_odd_local_size(const compiler::Size3 &local_size) {
+  constexpr size_t max_odd_local_sizes = 2;
+  const Lock lock(mutex_);
+  if (std::ranges::count(odd_local_sizes_, local_size) != 0)
+    return true;
+  if (odd_local_sizes_.size() == max_odd_local_sizes)
+    return false;
+  odd_local_sizes_.push_back(local_size);
+  return true;
 }
 
 ClResult<const LoadedKernel *> Kernel::probe(const compiler::Variant &wanted) {
@@ -83,8 +143,9 @@ const std::shared_ptr<KernelAnalysis> &Kernel::analysis() {
 }
 
 Program::Program(Context &context, const Device &device, compiler::Program compiled,
-                 const std::map<std::string, std::string> &names)
-    : context_(context.shared_from_this()), device_(device), compiled_(std::move(compiled)) {
+                 const std::map<std::string, std::string> &names, compiler::NativeCode native)
+    : context_(context.shared_from_this()), device_(device), compiled_(std::move(compiled)),
+      native_(std::move(native)) {
   for (const compiler::KernelInfo &info : compiled_.kernels)
     if (names.empty() || names.contains(info.name))
       kernels_.emplace_back(*this, info, names.empty() ? info.name : names.at(info.name));
@@ -92,11 +153,16 @@ Program::Program(Context &context, const Device &device, compiler::Program compi
 
 ClResult<std::shared_ptr<const LoadedKernel>>
 Program::compile_and_load(const compiler::Program &source, std::string_view kernel, const compiler::Variant &variant) {
-  auto code = compiler::build_kernel(device_.target, source, kernel, variant);
+  // A probe has another source, and no binary holds its code.
+  const compiler::KernelCode *stored =
+      &source == &compiled_ ? compiler::find_native_code(native_, kernel, variant) : nullptr;
+  if (!stored && !compiler::has_compiler())
+    return missing_code(compiler::native_local_sizes(native_, kernel), variant.local_size);
+  auto code = stored ? *stored : compiler::build_kernel(device_.target, source, kernel, variant);
   if (!code)
     return cl_failure(CL_OUT_OF_RESOURCES, code.error().log);
   return context_->space(context_->index_of(device_)).and_then([&](AddressSpace *space) {
-    return LoadedKernel::load(*space, std::move(*code));
+    return LoadedKernel::load(*space, std::move(*code), variant.facts);
   });
 }
 

@@ -35,6 +35,12 @@ T required(ClResult<T> result) {
   return std::move(*result);
 }
 
+/// 0 unless the kernel's module has models of the device's instructions.
+rvxAddress emulator_of(const LoadedKernel &code) {
+  rvxAddress address = 0;
+  return rvxModuleGetSymbol(&address, "__rvx_emulate", code.module()) == RVX_SUCCESS ? address : 0;
+}
+
 /// Runs a launch's groups in turn on one hart, through a helper that is itself a launch of one group.
 class SerialRunner {
 public:
@@ -59,7 +65,7 @@ public:
   /// Each group finds `filler` in the stack and local memory that `captured` says it uses.
   LaunchEnd run(const capture::Launch &captured, uint64_t filler) {
     constexpr uint64_t own_stack_bytes = 1024, word = sizeof filler;
-    const Grid &grid = launch_.grid;
+    const Grid &grid = launch_.device_grid();
     rvx_serial_launch request{launch_.code->entry(), arguments_.place().address, {.work_dim = grid.dimensions}};
     std::ranges::copy(grid.groups, request.context.num_groups);
     std::ranges::copy(grid.local_size, request.context.local_size);
@@ -68,6 +74,7 @@ public:
     request.stack_bytes -= request.stack_bytes % word;
     request.local_bytes = captured.local_bytes;
     request.filler = filler;
+    request.emulator = emulator_of(*launch_.code);
     return submit(request);
   }
 
@@ -151,10 +158,10 @@ capture::Launch describe(const Launch &launch) {
   capture::Launch captured{.kernel = launch.name(),
                            .description = fs::absolute(description),
                            .elf = launch.code->code().elf,
-                           .dimensions = launch.grid.dimensions,
-                           .groups = launch.grid.groups,
-                           .local_size = launch.grid.local_size,
-                           .offset = launch.grid.offset,
+                           .dimensions = launch.device_grid().dimensions,
+                           .groups = launch.device_grid().groups,
+                           .local_size = launch.device_grid().local_size,
+                           .offset = launch.device_grid().offset,
                            .stack_bytes = launch.code->code().stack_bytes,
                            .local_bytes = info.static_local_bytes};
   for (const compiler::ArgumentInfo &argument : info.arguments)
@@ -184,6 +191,8 @@ capture::Launch rehearse(const StagedLaunch &launch, const Context &context, con
   Snapshot snapshot(launch.space->kmd().get());
   add_memory(snapshot, launch, context, loaded);
   captured.entry = snapshot.reach(launch.code->entry());
+  if (const rvxAddress emulator = emulator_of(*launch.code))
+    captured.emulator = static_cast<int64_t>(emulator - launch.code->entry());
   captured.argument_block.bytes.assign(reinterpret_cast<const char *>(launch.arguments.data()),
                                        launch.arguments.size());
   snapshot.read_before(captured.argument_block, pointer_arguments(launch.kernel->info));

@@ -1,4 +1,5 @@
 // The driver's entry point, and PoCL's operations on devices and contexts.
+#include "base/settings.h"
 #include "observe/observers.h"
 #include "pocl/fork.h"
 #include "pocl/objects.h"
@@ -108,6 +109,7 @@ extern "C" __attribute__((visibility("default"))) void pocl_rvx_init_device_ops(
   ops->get_synchronized_timestamps = read_timers;
   ops->init_context = guarded<init_context>;
   ops->free_context = free_context;
+  add_extension_info(*ops);
   add_memory_operations(*ops);
   add_build_operations(*ops);
   add_kernel_operations(*ops);

@@ -95,6 +95,7 @@ struct Agent {
   /// Its standard input and output lead to the agent. Empty for an agent on this host, which shares memory with us.
   std::vector<std::string> command;
   unsigned timeout_seconds = 30; ///< how long the command may be silent while an answer is due
+  bool reads_cycle_csr = false;  ///< to measure cycles, in place of Linux's perf
 };
 
 /// What drives the device. `Ring` is the firmware's backend, which the key calls `qemu` or `attach`.
@@ -106,8 +107,10 @@ struct Device {
   std::string name;
   std::string vendor = "pocl-rvx";
   uint32_t vendor_id = 0;
-  unsigned clusters = 0; ///< 0: the KMD chooses by the host's cores
-  unsigned cores = 0;    ///< in each cluster; 0 as for `clusters`
+  bool is_gpu = false;                                  ///< OpenCL offers it as a GPU, and not as an accelerator
+  std::string platform_name, device_name, version_text; ///< what OpenCL's queries answer; empty for our own wording
+  unsigned clusters = 0;                                ///< 0: the KMD chooses by the host's cores
+  unsigned cores = 0;                                   ///< in each cluster; 0 as for `clusters`
   unsigned max_work_group_size = 4096;
   Isa isa;
   std::string abi;   ///< as -mabi takes it
@@ -158,6 +161,9 @@ Result<std::vector<Device>> load_list(std::string_view list);
 
 /// The devices that RVX_DEVICE names.
 Result<std::vector<Device>> load_from_environment();
+
+/// The agent's command, or else this installation's rvx-agent. The first word is the program's path.
+Result<std::vector<std::string>> agent_command(const Agent &agent);
 
 /// The presets' names, sorted.
 std::vector<std::string> presets();
