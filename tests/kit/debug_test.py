@@ -101,6 +101,18 @@ class Debug(TestCase):
         self.assert_stops_at_the_fault(["continue"], ["continue"])
         self.assert_stops_at_the_fault(["continue"], [], "--set", "paging=false")
 
+    def test_a_fault_in_a_helper_shows_the_line_that_called_it(self):
+        result = debug(["continue", "continue"], python_command('''
+            queue = open_queue()
+            status_of(build(queue, """typedef struct { int words[999]; } Large;
+              kernel void copy(global int *out, global Large *nowhere) {
+                Large own = *nowhere;
+                *out = own.words[*out];
+              }""").copy(queue, (1,), None, upload(queue, np.zeros(1, np.int32)), None))
+            '''))
+        self.assertRegex(result.stdout, r"#1 .* in copy \(.*program.cl:3\n")
+        self.assertRegex(result.stderr, r"failed at .*program.cl:3,")
+
     def test_next_over_a_faulting_line_on_two_harts(self):
         self.assert_stops_at_the_fault(["break program.cl:4 if i == 21", "continue", "delete", "next"], ["next"])
 
@@ -146,6 +158,7 @@ class Debug(TestCase):
                 (["true"], ["--gdb", "no-such-gdb"], 1, "gdb-multiarch"),
                 ([BUILD / "examples/vecadd"], ["--gdb", "true"], 1, "did not attach"),
                 (["true"], ["--set", "attach.memory=m", "--set", "attach.doorbell=d"], 1, "attaches to one"),
+                (["true"], ["--set", "backend=accel"], 1, "cannot debug this device"),
                 (["true"], ["--device", "rv64gc,rv64gc"], 1, "one device")]:
             result = debug([], program, *options)
             self.assertEqual(result.returncode, status, result.stderr)

@@ -67,17 +67,18 @@ assert (download(queue, buffer) == 22).all()
 PADDING = '''
 queue = open_queue()
 build(queue, """typedef struct { float at[3]; char kind; } Point;
-kernel void pad(global Point *own, global Point *shared, int three) {
+kernel void pad(global Point *own, global Point *shared) {
   local Point points[8];
   Point point;
   int i = get_global_id(0), l = get_local_id(0);
+  int three = as_int(own[i].at[0]) + 2; // from memory, so that `point` stays on the stack
   for (int j = 0; j < three; ++j)
     points[l].at[j] = point.at[j] = i + j;
   points[l].kind = point.kind = i;
   barrier(CLK_LOCAL_MEM_FENCE);
   own[i] = point;
   shared[i] = points[7 - l];
-}""").pad(queue, (32,), (8,), *[upload(queue, np.ones(128, np.int32)) for _ in range(2)], np.int32(3)).wait()
+}""").pad(queue, (32,), (8,), *[upload(queue, np.ones(128, np.int32)) for _ in range(2)]).wait()
 '''
 
 

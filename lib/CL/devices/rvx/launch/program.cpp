@@ -59,12 +59,12 @@ ClResult<std::shared_ptr<const LoadedKernel>> LoadedKernel::load(AddressSpace &s
 std::string LoadedKernel::source_line(rvxAddress pc) const {
   if (!contains(pc))
     return {};
-  auto row = std::ranges::upper_bound(code_.lines, pc - base_, {}, &compiler::LineRow::address);
-  // Code that the compiler added, such as a spill, has no line: it goes with the line before it.
-  while (row != code_.lines.begin())
-    if (--row; row->line != 0 && row->file < code_.files.size())
-      return code_.files[row->file] + ":" + std::to_string(row->line);
-  return {};
+  const auto next = std::ranges::upper_bound(code_.lines, pc - base_, {}, &compiler::LineRow::address);
+  if (next == code_.lines.begin())
+    return {};
+  // A row without a line ends a function. What follows it is a helper such as memcpy, which has no lines.
+  const compiler::LineRow &row = *std::prev(next);
+  return row.line != 0 && row.file < code_.files.size() ? code_.files[row.file] + ":" + std::to_string(row.line) : "";
 }
 
 ClResult<const LoadedKernel *> Kernel::variant(compiler::Variant wanted) {
