@@ -123,7 +123,7 @@ static int32_t *lock_of(const void *address) {
 
 extern "C" {
 
-void __rvx_offload_barrier() {
+[[gnu::always_inline]] void __rvx_offload_barrier() {
   constexpr unsigned local_and_global = 3;
   work_group_barrier(local_and_global);
 }

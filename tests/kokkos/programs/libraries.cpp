@@ -10,7 +10,11 @@
 
 #if KOKKOS_VERSION >= 40000
 #include <Kokkos_SIMD.hpp>
+#if KOKKOS_VERSION >= 40600
+static_assert(Kokkos::Experimental::simd<double>::size() == 1);
+#else
 static_assert(Kokkos::Experimental::native_simd<double>::size() == 1);
+#endif
 #endif
 
 #include <algorithm>
@@ -120,8 +124,11 @@ TEST(Algorithms, SortWithAComparatorOnTheDevice) {
   for (const int count : {0, 1, 2, 3, 8, 1001}) {
     const Kokkos::View<int *> numbers("numbers", count);
     Kokkos::parallel_for(count, KOKKOS_LAMBDA(int i) { numbers(i) = (i * 7919 + 3) % 1009; });
-    Ints expected = values_of(numbers);
-    std::stable_sort(expected.begin(), expected.end(), [](int a, int b) { return a % 10 > b % 10; });
+    Ints expected;
+    for (int digit = 9; digit >= 0; --digit)
+      for (const int number : values_of(numbers))
+        if (number % 10 == digit)
+          expected.push_back(number);
     Kokkos::sort(numbers, ByLastDigit());
     EXPECT_EQ(values_of(numbers), expected);
   }

@@ -21,6 +21,7 @@
 #undef KOKKOS_ARCH_ARM_NEON
 #undef KOKKOS_ENABLE_ISA_X86_64
 #undef KOKKOS_ENABLE_ATOMICS_BYPASS
+#undef KOKKOS_INTERNAL_NOT_PARALLEL
 
 // All that depends on the version is in the folder `versions`.
 #if KOKKOS_VERSION >= 40100 && KOKKOS_VERSION < 50000

@@ -21,6 +21,8 @@ struct ForSpace;
 template <>
 struct ForSpace<Rvx> {
   using type = scalar; // the vector lanes already run different iterations
+  template <int>
+  using simd_abi = scalar;
 };
 } // namespace Impl
 } // namespace Experimental::simd_abi
