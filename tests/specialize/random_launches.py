@@ -10,18 +10,23 @@ import numpy as np
 import pyopencl as cl
 
 COLUMNS = 32  # a row is as long as a sub-buffer's alignment
-ROWS = 4  # that a kernel reaches through each pointer
+ROWS = 24  # that a kernel reaches through each pointer
 POINTERS = "abc"
 u32 = np.uint32
 
 
 def random_element(rng):
-    return f"{rng.choice(POINTERS)}[{rng.choice(['0', '1', 'k', 'k', '(k + 1)'])} % {ROWS} * {COLUMNS} + id]"
+    return f"{rng.choice(POINTERS)}[{rng.choice(['0', '1', 'k', 'k', '(k + 1)', '(k + 2)'])} * {COLUMNS} + id]"
 
 
 def random_statement(rng):
     term = rng.choice(["(id & (w - 1))", "id / w", "id % w", "(id >> n)", "id * n", "k", random_element(rng)])
     return f"{random_element(rng)} {rng.choice(['+=', '+=', '^=', '='])} {random_element(rng)} * 3 + {term}"
+
+
+def random_recurrence(rng):
+    walked = rng.choice(POINTERS)
+    return f"{walked}[(k + 1) * {COLUMNS} + id] = {walked}[k * {COLUMNS} + id] * 5 + {random_element(rng)}"
 
 
 def source_of(statements):
@@ -68,10 +73,10 @@ class Memory:
 
 def check(queue, seed):
     rng = random.Random(seed)
-    statements = [random_statement(rng) for _ in range(rng.randint(1, 3))]
+    statements = [rng.choice([random_statement, random_recurrence])(rng) for _ in range(rng.randint(1, 3))]
     kernel = cl.Program(queue.context, source_of(statements)).build().walk
     memories = [Memory(queue, rng, is_svm) for is_svm in (False, False, True)]
-    n, w, alive = rng.randint(2, 5), rng.choice([1, 4, 7, 16]), []
+    n, w, alive = rng.choice([2, 5, 19]), rng.choice([1, 4, 7, 16]), []
     for launch in range(12):
         # The first launch is compiled for all that is true of it, so nothing overlaps there.
         views = [memory.random_view(rng) for memory in (rng.choices(memories, k=3) if launch else memories)]

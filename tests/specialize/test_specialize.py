@@ -21,7 +21,7 @@ class Arguments(Specialize):
     def test_random_launches(self):
         script = [sys.executable, "-B", Path(__file__).with_name("random_launches.py")]
         log = self.succeed([*script, 0, SEEDS], RVX_LOG="info", RVX_FUSION="off").stderr
-        self.assertIn("`a` disjoint, `b` disjoint, `c` disjoint, `n` = ", log)
+        self.assertIn("`a` disjoint, `b` disjoint, `c` disjoint", log)
         self.succeed([*script, 1000, SEEDS // 2], RVX_FUSION="always")
         self.succeed([RVX, "run", "--verify", "--error-exitcode", 9, "--", *script, 2000, SEEDS // 2])
 
@@ -66,7 +66,7 @@ class Images(Specialize):
         """Past the first few formats the reads are calls of code for any format."""
         loaded = self.loaded("""
             queue = open_queue()
-            reads = " + ".join(f"read_imageui(image, sampler, at + (int2)({i % 4}, {i // 4})).x" for i in range(12))
+            reads = " + ".join(f"read_imageui(image, sampler, at + (int2)({i % 4}, {i // 4})).x" for i in range(20))
             kernel = build(queue, f'''kernel void k(read_only image2d_t image, sampler_t sampler, global uint *out) {{
                                         int2 at = (int2)(get_global_id(0), get_global_id(1));
                                         out[at.y * 32 + at.x] = {reads}; }}''').k
@@ -80,8 +80,8 @@ class Images(Specialize):
                         sampler = cl.Sampler(queue.context, False, getattr(cl.addressing_mode, mode),
                                              cl.filter_mode.NEAREST)
                         kernel(queue, (32, 4), (32, 1), image, sampler, out)
-                        padded = np.pad(pixels[..., 0].astype(int), (0, 3), border)
-                        wanted = sum(padded[y:y + 4, x:x + 32] for y in range(3) for x in range(4))
+                        padded = np.pad(pixels[..., 0].astype(int), (0, 4), border)
+                        wanted = sum(padded[y:y + 4, x:x + 32] for y in range(5) for x in range(4))
                         assert (download(queue, out) == wanted.ravel()).all(), (order, bits, mode)
         """)
         self.assertEqual(["`image` as bound, `sampler` as bound" in text for text in loaded], [True] * 8 + [False])

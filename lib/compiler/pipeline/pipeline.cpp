@@ -102,6 +102,8 @@ void make_item(Compilation &passes, Module &module) {
   passes.run(module, "remember-lines,optimize-item");
   if (passes.run(module, "drop-unread-stores"))
     passes.run(module, "optimize-item");
+  if (passes.run(module, "forward-recurrences"))
+    passes.run(module, "dce");
   // LLVM has simplified the halves while it could still see them. What is left to tidy is repeated conversions.
   if (passes.run(module, "lower-halves"))
     passes.run(module, "function(early-cse,instcombine<no-verify-fixpoint>,loop-mssa(licm),adce)");

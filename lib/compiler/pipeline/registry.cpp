@@ -32,6 +32,7 @@
 #include "optimize/lines.h"
 #include "optimize/optimizer.h"
 #include "optimize/program_order.h"
+#include "optimize/recurrences.h"
 #include "optimize/specialize.h"
 #include "pipeline/pipeline.h"
 #include "vectorize/emit/finish.h"
