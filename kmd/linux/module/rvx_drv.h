@@ -78,8 +78,9 @@ struct rvx_engine {
 	struct list_head ready; /* the clients that have jobs */
 	struct rvx_client *running;
 	u64 turn_start_ns;
-	u64 turns; /* that have ended */
-	s64 clock; /* follows the least virtual time of the ready clients, and never goes back */
+	u32 weight; /* how many ready clients the running one's process had when the turn began */
+	u64 turns;  /* that have ended */
+	s64 clock;  /* follows the least virtual time of the ready clients, and never goes back */
 	bool must_yield; /* the running turn is to end now */
 	bool replan;	 /* the time at which it is to end may have changed */
 	bool is_removed; /* no turn begins any more */
@@ -102,6 +103,7 @@ struct rvx_client {
 	struct rvx_device *rdev;
 	struct kref ref;
 	struct work_struct free_work;
+	pid_t process; /* that opened the file */
 	struct rvx_vm vm;
 	struct drm_mm_node save_area;
 

@@ -4,7 +4,8 @@
  * it has the card, and the one that is furthest behind goes next. A turn ends when its launch
  * does, or when its client is a slice ahead of another. The launch is then suspended, and is
  * resumed in that client's next turn. So busy clients get equal time however long their launches
- * are, and one that rarely uses the card gets it almost at once.
+ * are, and one that rarely uses the card gets it almost at once. The clients of one process
+ * divide one share: the more of them are ready, the faster their virtual times advance.
  *
  * Even a launch that is alone is suspended now and then, since that shows that the card still
  * answers. A card that does not is reset, and only the launch that it was running is lost.
@@ -43,16 +44,31 @@ static struct rvx_client *furthest_behind(struct rvx_engine *engine, struct rvx_
 	return found;
 }
 
+static u32 ready_clients_of(struct rvx_engine *engine, pid_t process)
+{
+	struct rvx_client *client;
+	u32 count = 0;
+
+	list_for_each_entry(client, &engine->ready, ready_link)
+		count += client->process == process;
+	return count;
+}
+
+/* The running client's virtual time, with its turn so far. */
+static s64 virtual_now(struct rvx_engine *engine)
+{
+	s64 elapsed = ktime_get_raw_ns() - engine->turn_start_ns;
+
+	return engine->running->virtual_ns + elapsed * engine->weight;
+}
+
 static void advance_clock(struct rvx_engine *engine)
 {
 	struct rvx_client *waiting = furthest_behind(engine, engine->running);
 	s64 least = waiting ? waiting->virtual_ns : S64_MAX;
 
-	if (engine->running) {
-		s64 elapsed = ktime_get_raw_ns() - engine->turn_start_ns;
-
-		least = min(least, engine->running->virtual_ns + elapsed);
-	}
+	if (engine->running)
+		least = min(least, virtual_now(engine));
 	if (least != S64_MAX)
 		engine->clock = max(engine->clock, least);
 }
@@ -76,6 +92,7 @@ static s64 time_left(struct rvx_engine *engine, struct rvx_job *job)
 	if (waiting) {
 		s64 until_ahead = waiting->virtual_ns + slice_ns() - job->client->virtual_ns;
 
+		until_ahead /= engine->weight;
 		length = min(length, max(until_ahead, slice_ns() / SHORTEST_TURNS_PER_SLICE));
 	}
 	if (engine->must_yield)
@@ -164,6 +181,7 @@ static struct rvx_job *begin_turn(struct rvx_engine *engine)
 	if (engine->running) {
 		job = list_first_entry(&engine->running->jobs, struct rvx_job, link);
 		engine->turn_start_ns = ktime_get_raw_ns();
+		engine->weight = ready_clients_of(engine, engine->running->process);
 		engine->must_yield = false;
 	}
 	spin_unlock(&engine->lock);
@@ -186,7 +204,7 @@ static void end_turn(struct rvx_engine *engine, struct rvx_job *job, enum drm_rv
 
 	spin_lock(&engine->lock);
 	advance_clock(engine);
-	client->virtual_ns += ktime_get_raw_ns() - engine->turn_start_ns;
+	client->virtual_ns = virtual_now(engine);
 	engine->running = NULL;
 	WRITE_ONCE(engine->turns, engine->turns + 1);
 	spin_unlock(&engine->lock);

@@ -358,6 +358,7 @@ int rvx_client_open(struct drm_device *drm, struct drm_file *file)
 	if (!client)
 		return -ENOMEM;
 	client->rdev = to_rvx_device(drm);
+	client->process = task_tgid_nr(current);
 	client->fence_context = dma_fence_context_alloc(1);
 	kref_init(&client->ref);
 	mutex_init(&client->submit_lock);

@@ -30,6 +30,7 @@ class Board:
         self.requests, self.request_end = socket.socketpair()
         self.ending = os.eventfd(0)
         self.harts = self.uart = None
+        self.is_deaf = False
         self.selector = selectors.DefaultSelector()
         self.thread = threading.Thread(target=self.serve)
 
@@ -49,7 +50,8 @@ class Board:
     def serve(self):
         for source in (*self.to_board, self.requests, self.ending):
             self.selector.register(source, selectors.EVENT_READ)
-        actions = {self.to_board[RING]: self.ring, self.to_board[HALT]: self.halt, self.to_board[START]: self.start}
+        actions = {self.to_board[RING]: self.ring, self.to_board[HALT]: self.answer_halt,
+                   self.to_board[START]: self.start}
         try:
             while True:
                 for key, _ in self.selector.select():
@@ -92,7 +94,12 @@ class Board:
             self.harts.wait()
             self.harts = None
         self.close_uart()
-        os.eventfd_write(self.to_machine[HALTED], 1)
+
+    def answer_halt(self):
+        if not self.is_deaf:
+            self.halt()
+            os.eventfd_write(self.to_machine[HALTED], 1)
+        self.is_deaf = False
 
     def start(self):
         self.uart, far_end = socket.socketpair()
@@ -103,8 +110,10 @@ class Board:
         self.selector.register(self.uart, selectors.EVENT_READ)
 
     def answer_request(self):
-        """The letter F freezes the harts, as a card that hangs."""
-        if b"F" in self.requests.recv(64):
+        """F freezes the harts, as in a card that hangs. D makes the board deaf to the next request to halt them."""
+        letters = self.requests.recv(64)
+        self.is_deaf |= b"D" in letters
+        if b"F" in letters:
             self.harts.send_signal(signal.SIGSTOP)
 
 

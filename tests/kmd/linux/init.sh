@@ -102,13 +102,18 @@ no_object_is_lost() {
   return 1
 }
 
-# The scheduler's and the DRM core's modules complain of what is left in their caches and lists.
-unloads_cleanly() { eventually rmmod rvx && [ ! -e /dev/accel/accel0 ] && rmmod gpu_sched drm; }
+unloads_cleanly() { eventually rmmod rvx && [ ! -e /dev/accel/accel0 ]; }
 
 # A module from outside the kernel's tree and without a signature sets two flags. A warning would set another.
+is_untainted() { [ "$(cat /proc/sys/kernel/tainted)" = 12288 ]; }
+
 log_is_clean() {
-  ! dmesg -r | grep '^<[0-4]>' | grep -v 'rvx: loading out-of-tree module\|hrtimer: interrupt took' &&
-    [ "$(cat /proc/sys/kernel/tainted)" = 12288 ]
+  ! dmesg -r | grep '^<[0-4]>' | grep -v 'rvx: loading out-of-tree module\|hrtimer: interrupt took' && is_untainted
+}
+
+bears_a_deaf_card() {
+  insmod /modules/drm.ko && insmod /modules/gpu-sched.ko && load_driver &&
+    "$tests" --gtest_brief=1 --gtest_color=no '--gtest_filter=DeafCard.*' && unloads_cleanly && is_untainted
 }
 
 set_up
@@ -126,10 +131,13 @@ step "The ioctls" as_user "$tests" --gtest_brief=1 --gtest_color=no '--gtest_fil
 while read -r program; do
   step "${program##*/}" run_program "$program"
 done </programs
-step "Several processes, kills, a hang and removal" "$tests" --gtest_brief=1 --gtest_color=no '--gtest_filter=-Ioctls.*'
+step "Several processes, kills, a hang and removal" "$tests" --gtest_brief=1 --gtest_color=no '--gtest_filter=Processes.*:Removal.*'
 step "The kernel's memory" no_object_is_lost
 step "Unloading the driver" unloads_cleanly
+# These two complain of what is left in their caches and lists.
+step "Unloading the scheduler and the DRM core" rmmod gpu_sched drm
 step "The kernel's log" log_is_clean
+[ "$SHORT" = 1 ] || step "A card that cannot be halted, of which the log should tell" bears_a_deaf_card
 
 if [ -z "$failed" ]; then
   echo "all steps passed"

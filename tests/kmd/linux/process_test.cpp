@@ -9,6 +9,7 @@
 #include <functional>
 #include <grp.h>
 #include <gtest/gtest.h>
+#include <numeric>
 #include <random>
 #include <set>
 #include <sys/fsuid.h>
@@ -136,6 +137,24 @@ protected:
     EXPECT_EQ(observer.info().resets, resets);
   }
 
+  /// The host may take its cores from the harts in anyone's turn. That evens out with time, and unfairness does not.
+  void expect_equal_progress() {
+    for (const User &user : users)
+      ASSERT_TRUE(user.advances());
+    Words at_first, progress(users.size());
+    for (const User &user : users)
+      at_first.push_back(user.shared.progress);
+    sleep(2);
+    EXPECT_TRUE(eventually([&] {
+      for (size_t i = 0; i < users.size(); ++i)
+        progress[i] = users[i].shared.progress - at_first[i];
+      return 2 * std::ranges::min(progress) > std::ranges::max(progress);
+    }));
+    std::printf("the progress of each process: %s\n", testing::PrintToString(progress).c_str());
+    for (User &user : users)
+      EXPECT_EQ(user.end(), 0);
+  }
+
   const RawFile observer;
   const uint64_t free_before = settled_free_memory(observer);
   uint32_t resets = observer.info().resets;
@@ -154,20 +173,21 @@ TEST_F(Processes, FourAtOnceAllGetTheirResults) {
 
 TEST_F(Processes, FourEndlessKernelsShareTheCard) {
   for (int i = 0; i < 4; ++i)
-    ASSERT_TRUE(users.emplace_back(endless_kernel).advances());
-  Words rounds;
-  for (const User &user : users)
-    rounds.push_back(user.shared.progress);
-  sleep(3);
-  for (size_t i = 0; i < users.size(); ++i) {
-    ASSERT_TRUE(users[i].advances());
-    rounds[i] = users[i].shared.progress - rounds[i];
-  }
-  std::printf("the rounds of four endless kernels: %s\n", testing::PrintToString(rounds).c_str());
-  // The bound is wide because the host may take its cores away from the harts in anyone's turn.
-  EXPECT_GT(10 * std::ranges::min(rounds), std::ranges::max(rounds));
-  for (User &user : users)
-    EXPECT_EQ(user.end(), 0);
+    users.emplace_back(endless_kernel);
+  expect_equal_progress();
+}
+
+TEST_F(Processes, GetNoMoreOfTheCardForMoreFiles) {
+  for (const size_t count : {1, 6})
+    users.emplace_back([count](User::Shared &shared) {
+      const std::deque<RawFile> files(count);
+      for (const RawFile &file : files)
+        file.start(file.launch(RawFile::count));
+      for (; !shared.stop; usleep(20000))
+        shared.progress = std::accumulate(files.begin(), files.end(), uint64_t{0},
+                                          [](uint64_t sum, const RawFile &file) { return sum + file.words()[0]; });
+    });
+  expect_equal_progress();
 }
 
 TEST_F(Processes, ThatAreKilledCostTheOthersNothing) {
@@ -212,10 +232,10 @@ TEST_F(Processes, AreToldWhatTheirDescriptionGetsWrong) {
   }
 }
 
-/// The board listens on the machine's second serial port.
-void freeze_card() {
+/// The board listens on the machine's second serial port. board.py says what each letter means.
+void tell_board(const std::string &letters) {
   const rvx::UniqueFd port(open("/dev/ttyS1", O_WRONLY | O_NOCTTY));
-  require(::write(port.get(), "F", 1) == 1 && tcdrain(port.get()) == 0, "/dev/ttyS1");
+  require(::write(port.get(), letters.data(), letters.size()) > 0 && tcdrain(port.get()) == 0, "/dev/ttyS1");
 }
 
 TEST_F(Processes, LoseOnlyTheLaunchThatAHungCardWasRunning) {
@@ -230,7 +250,7 @@ TEST_F(Processes, LoseOnlyTheLaunchThatAHungCardWasRunning) {
                     .advances());
   {
     const Parameter quick("hang_ms", "3000");
-    freeze_card();
+    tell_board("F");
     ASSERT_TRUE(eventually([&] { return observer.info().resets != resets; }));
     ++resets;
   }
@@ -238,6 +258,22 @@ TEST_F(Processes, LoseOnlyTheLaunchThatAHungCardWasRunning) {
   for (User &user : users)
     endings.insert(user.end());
   EXPECT_EQ(endings, (std::multiset{0, 0, W_EXITCODE(lost, 0)}));
+}
+
+// The driver logs this as an error, so it runs after the kernel's log has been checked.
+TEST(DeafCard, HandsOutNoMemoryUntilAResetWorks) {
+  const RawFile file;
+  const uint32_t endless = file.start(file.launch(RawFile::count));
+  ASSERT_TRUE(eventually([&] { return file.words()[0] != 0; }));
+  {
+    const Parameter quick("hang_ms", "3000");
+    tell_board("DF");
+    ASSERT_EQ(file.finish(endless), DRM_RVX_STATUS_LOST);
+  }
+  drm_rvx_create request{.size = page};
+  EXPECT_EQ(file.call(DRM_IOCTL_RVX_CREATE, &request), EIO);
+  EXPECT_EQ(file.run(file.launch(RawFile::nothing)), DRM_RVX_STATUS_SUCCESS);
+  EXPECT_EQ(file.call(DRM_IOCTL_RVX_CREATE, &request), 0);
 }
 
 TEST(Removal, FailsLaunchesAndLeavesTheProcessesAlive) {

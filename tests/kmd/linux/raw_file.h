@@ -55,7 +55,8 @@ class RawFile {
 public:
   static constexpr uint64_t code = 0x10000, data = 0x20000, own_bytes = 3 * page;
   // The functions in the code. `copy` takes two addresses, and copies a word from the first to the second.
-  static constexpr uint64_t nothing = code, endless = code + 4, illegal = code + 8, copy = code + 12;
+  // `count` never ends, and counts in the first word of the data.
+  static constexpr uint64_t nothing = code, endless = code + 4, illegal = code + 8, copy = code + 12, count = code + 32;
 
   RawFile() : fd_(open(card_node, O_RDWR | O_CLOEXEC)) {
     require(bool(fd_), "open");
@@ -69,7 +70,12 @@ public:
                                      0x00853303,  // ld t1, 8(a0)
                                      0x0002b283,  // ld t0, 0(t0)
                                      0x00533023,  // sd t0, 0(t1)
-                                     0x00008067}; // ret
+                                     0x00008067,  // ret
+                                     0x000202b7,  // lui t0, 0x20
+                                     0x0002b303,  // ld t1, 0(t0)
+                                     0x00130313,  // addi t1, t1, 1
+                                     0x0062b023,  // sd t1, 0(t0)
+                                     0xff5ff06f}; // j .-12
     std::memcpy(memory_, instructions, sizeof instructions);
     require(bind({own.handle, DRM_RVX_BIND_EXECUTE, 0, page, code}) == 0, "bind");
     require(bind({own.handle, DRM_RVX_BIND_WRITE, page, page, data}) == 0, "bind");
