@@ -24,6 +24,13 @@ enum class Streams { All, OnlyErrors };
 /// end the program and not this process, which can then still report and clean up.
 int run_program(const std::vector<std::string> &program, Streams streams = Streams::All);
 
+/// The same, but returns the status from waitpid.
+int wait_for_program(const std::vector<std::string> &program, Streams streams = Streams::All);
+
+/// If a signal ended the program, ends this process by the same one: a shell stops its script after Ctrl-C only then.
+/// Otherwise returns the program's exit status.
+int end_like(int wait_status);
+
 /// A private folder. The destructor removes it, with everything in it.
 class TemporaryFolder {
 public:

@@ -10,6 +10,8 @@
 #include "pipeline/compilation.h"
 #include "pipeline/emulator.h"
 
+#include <ctime>
+
 namespace rvx::compiler {
 namespace {
 
@@ -40,7 +42,7 @@ Outcome<KernelArtifacts> generate(Workspace &work, llvm::Module &module, bool wi
     return session.fail("a work-group has from 1 to " + std::to_string(UINT16_MAX) + " work-items",
                         Error::Kind::OverLimit);
   passes.run(module, "make-item,make-work-group");
-  KernelArtifacts artifacts{{.entry = passes.entry, .lanes = passes.lanes, .remark = passes.remark}};
+  KernelArtifacts artifacts{{.entry = passes.entry, .lanes = passes.lanes, .remark = passes.full_remark()}};
   if (!passes.has_failed())
     artifacts.parallel_bitcode = write_module(module);
   passes.run(module, "prepare-codegen");
@@ -96,6 +98,7 @@ Outcome<MergedKernel> make_merged_kernel(Workspace &work, const MergeJob &job) {
   normalize(merged);
   for (const auto &[part, source] : llvm::enumerate(job.kernels)) {
     const std::string parameters = std::string(shares_loop(job.recipe, part) ? "sweep;" : "") +
+                                   (job.recipe.parts[part].goes_round_once ? "once;" : "") +
                                    (part > 0 ? "after-another;" : "") +
                                    (part + 1 < job.kernels.size() ? "before-another" : "");
     Outcome<ModulePointer> module = work.open(source.bitcode, source.info, {}, "prepare-part<" + parameters + ">");
@@ -177,7 +180,10 @@ Reply execute(const Request &request) {
     if (!is_pass_name(name))
       out << "pocl-rvx: RVX_PRINT_AFTER: no pass is named '" << name << "'; `rvx-opt --list` shows ours\n";
   Workspace work(request.target, request.builtins, tracing);
+  const std::clock_t start = std::clock();
   Reply reply = std::visit(Dispatcher{work}, request.job);
+  if (KernelCode *code = kernel_code_of(reply))
+    code->compile_seconds = double(std::clock() - start) / CLOCKS_PER_SEC;
   reply.printed = std::move(printed);
   return reply;
 }

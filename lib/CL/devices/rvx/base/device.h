@@ -36,6 +36,7 @@ struct Device {
   std::string name, vendor;
   std::string version_text; ///< the description's, or empty
   uint32_t vendor_id = 0;
+  bool is_gpu = false;
   unsigned harts = 0, cores_per_cluster = 0;
   uint64_t max_group_items = 0;
   compiler::Size3 max_group_size{};

@@ -174,6 +174,8 @@ public:
             {"bytes", transfer.region.bytes()}});
   }
 
+  bool wants_fusion_reasons() const override { return true; }
+
   void not_fused(const std::string &first, const std::string &second, std::string_view reason) override {
     const Lock lock(mutex_);
     record({{"kind", "not_fused"}, {"first", first}, {"second", second}, {"reason", reason}});
@@ -206,6 +208,7 @@ private:
             {"uncounted", launch.device().why_no_counters},
             {"lanes", code.lanes},
             {"remark", code.remark},
+            {"compile_seconds", code.compile_seconds},
             {"elf", elf},
             {"files", files},
             {"rows", rows}});

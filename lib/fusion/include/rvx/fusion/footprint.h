@@ -45,6 +45,7 @@ struct Pattern {
   std::vector<Stride> others;                 ///< other loop counters, and values of which only the range is known
   Interval extent;                            ///< from its first byte to its last
   uint64_t alignment = 1, variable_bytes = 0; ///< as in its Access
+  const Access *access = nullptr;             ///< in the summary
 };
 
 struct Footprint {
@@ -52,6 +53,7 @@ struct Footprint {
   Wide most_instructions = 0;                  ///< that the whole launch may run
   /// The test of a sweep's loop. Two launches on one grid go round alike if theirs are equal and not empty.
   std::vector<Wide> sweep_test;
+  bool goes_round_once = false; ///< it has loops, and none of them goes round a second time
 };
 
 /// `arguments` is the launch's argument block. Accesses that cannot happen in this launch are left out.
