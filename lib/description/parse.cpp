@@ -229,11 +229,11 @@ Device read_device(std::string_view text, const std::filesystem::path &path,
   device.vendor_id = table.number("vendor_id", 0, UINT32_MAX).value_or(0);
   read_type(table, device);
   read_agent(root, table, device);
-  if (table.has("card") && device.backend != Backend::Accel)
-    table.refuse("card", "'card' names a node of the kernel driver; add backend = \"accel\", or remove it");
   read_topology(table, device);
   read_attachment(table, device);
   read_backend(table, device);
+  if (table.has("card") && device.backend != Backend::Accel)
+    table.refuse("card", "'card' names a node of the kernel driver; add backend = \"accel\", or remove it");
   const Cpu *cpu = read_cpu(table);
   read_instruction_set(table, cpu, device);
   read_timing(table, cpu, device);
