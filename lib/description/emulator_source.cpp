@@ -17,6 +17,9 @@ std::string emulator_source(std::span<const Instruction> instructions) {
     if (included.insert(instruction.model.lexically_normal()).second)
       out << "#include \"" << instruction.model.string() << "\"\n";
 
+  for (const Instruction &instruction : instructions)
+    out << "_Static_assert(_Generic(" << instruction.name << ", void (*)(struct rvx_instruction *): 1, default: 0), \""
+        << "a model must be declared as void " << instruction.name << "(struct rvx_instruction *)\");\n";
   out << "#define RVX_INSTRUCTIONS";
   for (const Instruction &instruction : instructions) {
     out << " \\\n  {.model = " << instruction.name << ", .match = " << instruction.form.match

@@ -28,7 +28,7 @@ constexpr std::string_view top_level_keys[] = {
     "max_work_group_size", "backend", "attach", "clock", "datapath_width", "issue_width", "window",
     "mispredict_penalty", "cost", "l1", "l2", "l3", "l4", "misses_in_flight", "prefetch_lines", "memory_latency",
     "memory_bandwidth", "mmu", "agent", "type",
-    "instruction", "scratchpad", "window", "coherent", "card"};
+    "instruction", "scratchpad", "register_window", "coherent", "card"};
 // clang-format on
 
 /// Whether a key takes a unit, and `value` looks like a number with one.

@@ -41,7 +41,7 @@ void read_scratchpad(const Table &table, Device &device) {
 }
 
 void read_windows(const Table &table, Device &device) {
-  for (const Table &entry : table.tables("window", {"address", "size", "read_only"})) {
+  for (const Table &entry : table.tables("register_window", {"address", "size", "read_only"})) {
     if (device.windows.size() == most_windows)
       entry.refuse("address", "there are too many windows; keep to " + std::to_string(most_windows));
     device.windows.push_back({read_address(entry), entry.size("size", 1, most_window_bytes).value_or(RVX_PAGE_BYTES),
@@ -52,7 +52,7 @@ void read_windows(const Table &table, Device &device) {
 } // namespace
 
 void read_memory_system(const Table &table, Device &device) {
-  for (const char *key : {"scratchpad", "window", "coherent"})
+  for (const char *key : {"scratchpad", "register_window", "coherent"})
     if (table.has(key) && (device.backend == Backend::Agent || device.backend == Backend::Accel))
       table.refuse(key, "this backend cannot honour " + quote(key) + "; remove it, or use \"qemu\" or \"attach\"");
   read_scratchpad(table, device);

@@ -67,7 +67,7 @@ TEST(Instructions, WithMistakesAreRefused) {
 
 TEST(Memories, AreRead) {
   const Device device = with("local_memory = 64K\ncoherent = false\n[scratchpad]\naddress = 0x7000_0000\nstride = 1M\n"
-                             "[[window]]\naddress = 0x1000\nread_only = true\n"
+                             "[[register_window]]\naddress = 0x1000\nread_only = true\n"
                              "[[csr]]\nnumber = 0x800\nvalue = 1\nwritable = 0xf0")
                             .value();
   EXPECT_EQ(std::pair(device.scratchpad->address, device.scratchpad->stride), std::pair(0x7000'0000UL, 1UL << 20));
@@ -76,11 +76,13 @@ TEST(Memories, AreRead) {
   EXPECT_FALSE(device.coherent || device.host_mapping);
 }
 
+TEST(Memories, LeaveTheKeyOfTheCoresWindowAlone) { EXPECT_EQ(with("window = 64").value().timing.window, 64U); }
+
 TEST(Memories, WithMistakesAreRefused) {
   expect_refusal(with("[scratchpad]\naddress = 0x1000"), "add that key");
   expect_refusal(with("local_memory = 64K\n[scratchpad]\naddress = 0x1000\nstride = 4K"), "cannot be 4 KiB apart");
-  expect_refusal(with("[[window]]\naddress = 0x1010"), "multiple of 4096");
-  expect_refusal(with("[[window]]\naddress = 0"), "'address' cannot be 0");
+  expect_refusal(with("[[register_window]]\naddress = 0x1010"), "multiple of 4096");
+  expect_refusal(with("[[register_window]]\naddress = 0"), "'address' cannot be 0");
   expect_refusal(with("[[csr]]\nnumber = 0xcc0\nvalue = 1\nwritable = true"), "read-only");
   expect_refusal(with("coherent = false\nhost_mapping = true"), "does not map");
 }

@@ -144,7 +144,7 @@ class Instructions(TestCase):
         form = "RVX_VECTOR_FORM(%s) static vint32m1_t g(%s) { return __riscv_vundefined_i32m1(); }"
         for own, models, message in (
                 (scalar, "", "undeclared identifier 'op'"),
-                (scalar, "int op(int a) { return a; }", "incompatible function pointer"),
+                (scalar, "int op(int a) { return a; }", "must be declared as void op("),
                 (scalar + form % ("h", "int a, size_t vl"), model, "defines no such function"),
                 (scalar + form % ("f", "vint32m1_t a"), model, "and then size_t vl"),
                 (scalar + form % ("f", "vint16m1_t a, size_t vl"), model, "its parameter 1"),
@@ -153,7 +153,7 @@ class Instructions(TestCase):
                                           + "#include <stddef.h>\n" + own)
             (folder / "model.c").write_text(models)
             result = run([RVX, "compile", "--device", folder / "device.toml", folder / "k.cl", "-o", folder / "k.bin"])
-            self.assertNotEqual(result.returncode, 0)
+            self.assertNotEqual(result.returncode, 0, message)
             self.assertIn(message, result.stderr)
 
 

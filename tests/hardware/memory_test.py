@@ -141,10 +141,10 @@ class Memory(TestCase):
             assert access("poke(0x50000000, 1)") is None
             assert access("*out = peek(0x40002000)") is None
             """, self.describe("""
-            [[window]]
+            [[register_window]]
             address = 0x4000_0000
             size = 5000
-            [[window]]
+            [[register_window]]
             address = 0x5000_0000
             read_only = true
             """, """
@@ -164,7 +164,7 @@ class Memory(TestCase):
                 paging = {paging}
                 attach = {{memory = "device.ram", doorbell = "doorbell.sock", size = "96M"}}
                 scratchpad = {{address = {RAM + 96 * MIB}, stride = "1M"}}
-                window = [{{address = 0x101000}}]
+                register_window = [{{address = 0x101000}}]
                 """, """long seconds(void) {
                   const volatile unsigned *clock = (unsigned *)0x101000;
                   const long low = clock[0];
@@ -206,7 +206,7 @@ class Memory(TestCase):
             void write_fixed(void) { STEP("csrrwi %0, 0x801, 1"); }"""))
 
     def test_a_dma_engine_makes_the_copies(self):
-        device = self.describe("[[window]]\naddress = 0x4000_0000", LAZY_ENGINE)
+        device = self.describe("[[register_window]]\naddress = 0x4000_0000", LAZY_ENGINE)
         self.check(WORDS, COPIES, device)
         remarks = self.succeed([RVX, "compile", "--device", device, ROOT / "examples/port/tiles.cl", "-l", "256",
                                 "--remarks"])
@@ -219,9 +219,10 @@ class Memory(TestCase):
         self.assertIn("PASS", self.succeed([out / "run.sh"]).stdout)
 
     def test_ranges_that_cannot_be_are_refused(self):
-        for keys, reason in (("scratchpad.address = 0x10000\nwindow = [{address = 0x17000}]", "overlaps the scratchpad"),
-                             ("paging = false\nwindow = [{address = 0x1000}]", "--set paging=true"),
-                             ("mmu = 'sv39'\nwindow = [{address = 0x40_0000_0000}]", "has no place")):
+        for keys, reason in (("scratchpad.address = 0x10000\nregister_window = [{address = 0x17000}]",
+                              "overlaps the scratchpad"),
+                             ("paging = false\nregister_window = [{address = 0x1000}]", "--set paging=true"),
+                             ("mmu = 'sv39'\nregister_window = [{address = 0x40_0000_0000}]", "has no place")):
             result = run(python_command("open_queue()"), RVX_DEVICE=self.describe(keys))
             self.assertNotEqual(result.returncode, 0)
             self.assertIn(reason, result.stderr)

@@ -50,6 +50,12 @@ if(RVX_SYSTEM_QEMU)
   suite_on(system_qemu_without_paging RVX_DEVICE=simple.toml "RVX_QEMU=${RVX_SYSTEM_QEMU}")
 endif()
 
+# A card zeroes each allocation itself, which makes a few tests of memory slow.
+set_tests_properties(kmd_suite_card PROPERTIES LABELS full)
+add_test(NAME kmd_suite_card_short COMMAND kmd_suite --gtest_brief=1 --gtest_filter=-Slow*:Memory.*Random*:Memory.*Runs)
+set_tests_properties(kmd_suite_card_short PROPERTIES TIMEOUT 900 ENVIRONMENT
+                     "${RVX_TEST_ENVIRONMENT};RVX_DEVICE=${CMAKE_CURRENT_SOURCE_DIR}/devices/card.toml")
+
 rvx_test(kmd_descriptions SOURCES description_test.cpp LIBRARIES kmd_harness)
 target_compile_definitions(kmd_descriptions PRIVATE RVX_EXAMPLE_DIR="${PROJECT_SOURCE_DIR}/examples")
 
