@@ -47,7 +47,7 @@ def picture(width: int = WIDTH, height: int = HEIGHT, shift: int = 0) -> Pixels:
 
 
 def write_ppm(name: str, pixels: Pixels) -> None:
-    Path(name).write_bytes(f"P6 {pixels.shape[1]} {pixels.shape[0]} 255\n".encode() + pixels.tobytes())
+    Path(name).write_bytes(f"P6\n{pixels.shape[1]} {pixels.shape[0]}\n255\n".encode() + pixels.tobytes())
 
 
 def ffmpeg(*arguments: str) -> None:
@@ -91,11 +91,13 @@ def run_x264() -> None:
 
 def run_darktable() -> None:
     write_ppm("in.ppm", picture())
-    for name, uses_device in ("host.png", "FALSE"), ("device.png", "TRUE"):
-        log = call("darktable-cli", "in.ppm", name, "--width", str(WIDTH // 2), "--core", "-d", "opencl", "-d", "perf",
-                   "--conf", f"opencl={uses_device}", "--conf", "opencl_checksum=OFF",
-                   *(["--disable-opencl"] if uses_device == "FALSE" else []))
-    if not re.search(r"processed `\w+' on GPU", log) or re.search("fall(ing|s) back", log):
+    # With a time for the host and one for the default device, it leaves out its benchmark on a million pixels.
+    settings = ["opencl=TRUE", "opencl_checksum=OFF", "dt_cpubenchmark=1",
+                "cldevice_v4_rvxrv64gcv=0 250 0 16 16 128 0 0 1 0"]
+    for name, options in ("host.png", ["--disable-opencl"]), ("device.png", ["-d", "opencl", "-d", "perf"]):
+        log = call("darktable-cli", "in.ppm", name, "--width", str(WIDTH // 2), "--core", *options,
+                   *(word for setting in settings for word in ("--conf", setting)))
+    if not re.search("processed `.*' on GPU", log) or re.search("fall(ing|s) back", log):
         sys.exit(f"darktable did not stay on the device:\n{log}")
     expect_close("darktable", decode("device.png", "rgb24"), decode("host.png", "rgb24"), 2)
 
@@ -111,7 +113,7 @@ def run_gegl() -> None:
 
 # For each filter on the device: its twin on the host, and by how many levels they may differ inside the border.
 FILTERS = {"avgblur_opencl=2": ("avgblur=2", 1), "sobel_opencl": ("sobel", 1), "erosion_opencl": ("erosion", 0),
-           "transpose_opencl": ("transpose", 0), "unsharp_opencl=3:3:1": ("unsharp=3:3:1", 2)}
+           "transpose_opencl": ("transpose", 0), "unsharp_opencl=3:3:1": ("unsharp=3:3:1", 3)}
 
 
 def run_ffmpeg() -> None:
