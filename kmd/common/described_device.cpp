@@ -60,7 +60,8 @@ DescribedDevice::DescribedDevice(description::Device description)
 
 void DescribedDevice::choose_topology() {
   unsigned &clusters = description_.clusters, &cores = description_.cores;
-  if (clusters != 0 && cores != 0)
+  // A card knows its own.
+  if ((clusters != 0 && cores != 0) || description_.backend == description::Backend::Accel)
     return;
   static const unsigned harts = std::min(host_cores(), most_automatic_harts);
   if (clusters == 0)
@@ -98,8 +99,6 @@ std::optional<uint64_t> DescribedDevice::attribute(rvxDeviceAttribute attribute)
     return description_.timing.memory_bytes_per_second;
   case RVX_ATTRIBUTE_HART_OPERATIONS_PER_SECOND:
     return hart_operations_per_second(description_);
-  case RVX_ATTRIBUTE_STATED_CLOCK_HZ:
-    return description_.states_clock ? description_.timing.clock_hz : 0;
   case RVX_ATTRIBUTE_STATED_CACHE_BYTES:
     return stated_cache(description_).bytes;
   case RVX_ATTRIBUTE_STATED_CACHE_LINE_BYTES:
@@ -142,6 +141,12 @@ std::optional<const char *> DescribedDevice::text(rvxDeviceString which) const {
     return core_keys_.c_str();
   case RVX_STRING_EMULATOR:
     return emulator_.c_str();
+  case RVX_STRING_PLATFORM_NAME:
+    return description_.platform_name.c_str();
+  case RVX_STRING_DEVICE_NAME:
+    return description_.device_name.c_str();
+  case RVX_STRING_VERSION_TEXT:
+    return description_.version_text.c_str();
   case RVX_STRING_BACKEND:
   case RVX_STRING_NO_COUNTERS:
     return {};

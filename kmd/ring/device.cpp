@@ -3,6 +3,7 @@
 #include "device_list.h"
 #include "launch/fault.h"
 
+#include <algorithm>
 #include <csignal>
 
 namespace rvx::kmd::ring {
@@ -16,6 +17,13 @@ uint64_t least_spare_bytes(const description::Device &description) {
   return mib + (description.paging ? description.global_memory_bytes / bytes_mapped_per_table_byte : 0);
 }
 
+/// A device that shares memory with it must keep to the addresses that it can hold.
+bool any_device_has_sv39() {
+  return std::ranges::any_of(fixed_devices(), [](const DescribedDevice &each) {
+    return each.description().paging && each.description().mmu == description::Mmu::Sv39;
+  });
+}
+
 /// A backend that builds on this one may have changed the settings, so they have the last word.
 description::Device describe(const rvxBackendSettings &settings) {
   description::Device description = device_at(fixed_devices(), settings.ordinal).description();
@@ -25,9 +33,12 @@ description::Device describe(const rvxBackendSettings &settings) {
                                              " harts and up to " + std::to_string(RVX_MAX_CSRS) + " CSRs");
   description.clusters = settings.clusters;
   description.cores = settings.cores_per_cluster;
-  description.csrs.clear();
-  for (const rvxBackendCsr &csr : std::span(settings.csrs, settings.csr_count))
-    description.csrs.push_back({static_cast<uint32_t>(csr.number), csr.value});
+  const std::vector<description::Csr> described = std::exchange(description.csrs, {});
+  for (const rvxBackendCsr &csr : std::span(settings.csrs, settings.csr_count)) {
+    const auto same = std::ranges::find(described, csr.number, &description::Csr::number);
+    description.csrs.push_back(
+        {static_cast<uint32_t>(csr.number), csr.value, same == described.end() ? 0 : same->writable});
+  }
   return description;
 }
 
@@ -35,12 +46,17 @@ description::Device describe(const rvxBackendSettings &settings) {
 
 Device::Device(const rvxBackendSettings &settings)
     : description_(describe(settings)), transport_(make_transport(description_, settings.ordinal)),
-      connection_(*transport_, harts()), host_addresses_(transport_->aperture()) {
+      connection_(*transport_, harts()) {
   connection_.open();
   check_against_description();
   why_no_counters_ = transport_->why_no_counters();
-  memory_.emplace(transport_->aperture(), connection_.identity().physical_base, connection_.header().reserved_bytes);
-  workspace_.emplace(*memory_, description_, connection_.header());
+  memory_.emplace(transport_->aperture(), connection_.identity().physical_base, connection_.header().reserved_bytes,
+                  transport_->remote_memory());
+  workspace_.emplace(*memory_, description_, connection_.header(), own_layout());
+  fixed_memory_.emplace(*memory_, description_, own_layout());
+  if (description_.paging)
+    host_addresses_.emplace(transport_->aperture(),
+                            transport_->share_group() != 0 && any_device_has_sv39() ? sv39_layout : own_layout());
   configure();
   queue_.emplace(
       connection_, harts(),
@@ -50,13 +66,19 @@ Device::Device(const rvxBackendSettings &settings)
       [this] { reconnect(); });
 }
 
+const AddressLayout &Device::own_layout() const {
+  return description_.mmu != description::Mmu::Sv39 && connection_.identity().has_sv48 ? sv48_layout : sv39_layout;
+}
+
 /// The API layer checks the ISA and the VLEN, as it does for every backend.
 void Device::check_against_description() const {
   const auto refuse = [&](const std::string &reason) {
     throw Error(RVX_ERROR_NO_DEVICE, description_.path.string() + ": " + reason);
   };
-  if (description_.paging && !connection_.identity().has_sv48)
-    refuse("the device has no Sv48; set paging = false");
+  if (description_.paging && !connection_.identity().has_sv39)
+    refuse("the device has neither Sv39 nor Sv48; set paging = false");
+  if (description_.paging && description_.mmu == description::Mmu::Sv48 && !connection_.identity().has_sv48)
+    refuse("the device has no Sv48; set mmu = \"sv39\"");
   const uint64_t needed = connection_.header().reserved_bytes + Workspace::bytes_needed(description_) +
                           description_.global_memory_bytes / page_bytes * page_bytes + least_spare_bytes(description_);
   if (needed > transport_->aperture().bytes())
@@ -66,11 +88,14 @@ void Device::check_against_description() const {
 
 void Device::configure() {
   rvx_configuration configuration{.harts = harts(), .cores_per_cluster = description_.cores};
-  for (const description::Csr &csr : description_.csrs)
+  for (const description::Csr &csr : description_.csrs) {
+    configuration.csr_writable[configuration.csr_count] = csr.writable;
     configuration.csrs[configuration.csr_count++] = {csr.number, csr.value};
+  }
   if (transport_->wants_tlb_ticks())
     configuration.tlb_tick = connection_.identity().timer_hz / tlb_ticks_per_second;
   workspace_->reset(configuration);
+  fixed_memory_->configure(configuration);
   connection_.configure(configuration);
 }
 
@@ -78,18 +103,21 @@ void Device::reconnect() {
   if (start_failure_injected_.exchange(false))
     throw Error(RVX_ERROR_NO_DEVICE, "rvxDeviceInjectFault asked for this failure");
   connection_.open();
-  // A transport that cannot reset the device finds it as it was, and the queue would give it up again at once.
-  if (connection_.has_panicked())
-    throw Error(RVX_ERROR_NO_DEVICE, "its firmware has trapped; load the firmware again");
   configure();
+}
+
+rvxHartMemory Device::hart_memory(unsigned hart) const {
+  const rvxHartMemory usual = workspace_->hart_memory(hart);
+  return {fixed_memory_->local_memory(hart).value_or(usual.local_memory), usual.stack};
 }
 
 rvxBackendInfo Device::info() const {
   const rvx_identity &identity = connection_.identity();
-  uint64_t capabilities =
-      RVX_BACKEND_HOST_MAPPING | RVX_BACKEND_SHARING | RVX_BACKEND_MIRRORS | RVX_BACKEND_FAULT_INJECTION;
+  uint64_t capabilities = RVX_BACKEND_SHARING | RVX_BACKEND_MIRRORS | RVX_BACKEND_FAULT_INJECTION;
   if (description_.paging)
-    capabilities |= RVX_BACKEND_PAGING | RVX_BACKEND_EQUAL_ADDRESSES;
+    capabilities |= RVX_BACKEND_PAGING;
+  if (!memory_->remote())
+    capabilities |= RVX_BACKEND_HOST_MAPPING | (description_.paging ? RVX_BACKEND_EQUAL_ADDRESSES : 0);
   if (has_counters())
     capabilities |= RVX_BACKEND_COUNTERS | RVX_BACKEND_TIMING;
   return {.name = transport_->name(),

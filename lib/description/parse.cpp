@@ -1,4 +1,8 @@
 // What each key of a description means, and which values go together.
+#include "parse_agent.h"
+#include "parse_instructions.h"
+#include "parse_isa.h"
+#include "parse_memory.h"
 #include "parse_timing.h"
 #include "rvx/description/description.h"
 #include "rvx_protocol.h"
@@ -7,7 +11,6 @@
 #include "table.h"
 
 #include <algorithm>
-#include <bit>
 #include <climits>
 
 namespace rvx::description {
@@ -19,17 +22,19 @@ constexpr size_t most_dots_in_a_line = 500;
 
 // clang-format off
 constexpr std::string_view top_level_keys[] = {
+    "platform_name", "device_name", "version_text",
     "version", "name", "vendor", "vendor_id", "clusters", "cores", "cpu", "isa", "abi", "vlen", "global_memory",
     "local_memory", "stack_memory", "paging", "host_mapping", "sysroot", "toolchain", "builtins", "kernel", "csr",
     "max_work_group_size", "backend", "attach", "clock", "datapath_width", "issue_width", "window",
     "mispredict_penalty", "cost", "l1", "l2", "l3", "l4", "misses_in_flight", "prefetch_lines", "memory_latency",
-    "memory_bandwidth", "type"};
+    "memory_bandwidth", "mmu", "agent", "type",
+    "instruction", "scratchpad", "window", "coherent", "card"};
 // clang-format on
 
 /// Whether a key takes a unit, and `value` looks like a number with one.
 bool is_bare_quantity(std::string_view key, std::string_view value) {
   key = trimmed(key.substr(key.rfind('.') + 1));
-  if (key.ends_with("_memory") || key == "size" || key == "offset" || key == "line")
+  if (key.ends_with("_memory") || key == "size" || key == "offset" || key == "line" || key.ends_with("stride"))
     return parse_size(value).has_value();
   const bool takes_unit = key == "clock" || key == "datapath_width" || key == "occupancy" ||
                           key == "mispredict_penalty" || key.ends_with("latency") || key.ends_with("bandwidth");
@@ -97,59 +102,12 @@ void read_topology(const Table &table, Device &device) {
                               " cores are too many; keep to " + std::to_string(RVX_MAX_HARTS) + " harts in all");
 }
 
-void read_abi(const Table &table, Device &device) {
-  const std::string widest = device.isa.has("d") ? "lp64d" : device.isa.has("f") ? "lp64f" : "lp64";
-  device.abi = lower_case(table.text("abi").value_or(widest));
-  if (device.abi != "lp64" && device.abi != "lp64f" && device.abi != "lp64d")
-    table.refuse("abi", "unknown ABI " + quote(device.abi) + "; write \"lp64\", \"lp64f\" or \"lp64d\"");
-  if (const std::string needed = device.abi.substr(4); !needed.empty() && !device.isa.has(needed))
-    table.refuse("abi", "the ABI " + device.abi + " needs the extension '" + needed +
-                            "'; add it to the ISA, or write \"" + widest + "\"");
-}
-
-void read_vlen(const Table &table, const Cpu *cpu, Device &device) {
-  unsigned least = 128;
-  for (unsigned bits = least; bits <= 1024; bits *= 2)
-    if (device.isa.has("zvl" + std::to_string(bits) + "b"))
-      least = bits;
-  const unsigned usual = cpu && cpu->vlen != 0 ? std::min(cpu->vlen, 1024U) : 256;
-  const uint64_t vlen =
-      table.number("vlen", 0, UINT32_MAX).value_or(device.isa.has_vectors() ? std::max(least, usual) : 0);
-  const std::string refusal = "'vlen' cannot be " + std::to_string(vlen);
-  if (!device.isa.has_vectors() && vlen != 0)
-    table.refuse("vlen", refusal + " without a vector unit; remove it, make it 0, or add v to the ISA");
-  if (device.isa.has_vectors() && (vlen < 128 || vlen > 1024 || !std::has_single_bit(vlen)))
-    table.refuse("vlen", refusal + "; write 128, 256, 512 or 1024");
-  if (device.isa.has_vectors() && vlen < least)
-    table.refuse("vlen", refusal + " with zvl" + std::to_string(least) + "b in the ISA; raise it, or remove that");
-  device.vlen = vlen;
-}
-
-void read_instruction_set(const Table &table, const Cpu *cpu, Device &device) {
-  if (!cpu)
-    table.require("isa", "\"rv64gcv\"");
-  const auto isa = table.has("isa") ? parse_isa(*table.text("isa")) : usable_isa(cpu->isa);
-  if (!isa && !table.has("isa"))
-    table.refuse("cpu", "LLVM gives " + quote(cpu->name) +
-                            " too few extensions to run the firmware; add a key such as isa = \"rv64gc\"");
-  if (!isa)
-    table.refuse("isa", isa.error());
-  device.isa = *isa;
-  read_abi(table, device);
-  read_vlen(table, cpu, device);
-}
-
 void read_memory(const Table &table, Device &device) {
   device.global_memory_bytes = table.size("global_memory", mib, 1024 * gib).value_or(device.global_memory_bytes);
   device.local_memory_bytes = table.size("local_memory", kib, 256 * mib).value_or(device.local_memory_bytes);
   device.stack_bytes = table.size("stack_memory", 4 * kib, gib).value_or(device.stack_bytes);
   device.paging = table.flag("paging").value_or(true);
   device.host_mapping = table.flag("host_mapping").value_or(true);
-}
-
-bool is_identifier(std::string_view name) {
-  return lower_case(name).find_first_not_of("abcdefghijklmnopqrstuvwxyz_0123456789") == std::string::npos &&
-         !(name[0] >= '0' && name[0] <= '9');
 }
 
 void read_builtins(const Table &table, Device &device) {
@@ -175,11 +133,21 @@ bool is_custom_csr(uint32_t number) {
   return number != RVX_CSR_HART_ID_ALIAS && (block == 0x8 || (block >= 0x5 && (number & 0xc0) == 0xc0));
 }
 
+uint64_t writable_bits(const Table &csr) {
+  constexpr uint32_t first_read_only_csr = 0xc00;
+  const uint64_t bits = csr.is_flag("writable") ? (*csr.flag("writable") ? UINT64_MAX : 0)
+                                                : csr.number("writable", 0, UINT64_MAX).value_or(0);
+  if (bits != 0 && *csr.number("number", 0, UINT64_MAX) >= first_read_only_csr)
+    csr.refuse("writable", "RISC-V makes the CSRs from 0xc00 on read-only; choose a number in 0x7c0-0x8ff");
+  return bits;
+}
+
 void read_csrs(const Table &table, Device &device) {
-  for (const Table &entry : table.tables("csr", {"number", "value"})) {
+  for (const Table &entry : table.tables("csr", {"number", "value", "writable"})) {
     entry.require("number", "0xcc0");
     entry.require("value", "42");
-    const Csr csr{static_cast<uint32_t>(*entry.number("number", 0, 0xfff)), *entry.number("value", 0, UINT64_MAX)};
+    const Csr csr{static_cast<uint32_t>(*entry.number("number", 0, 0xfff)), *entry.number("value", 0, UINT64_MAX),
+                  writable_bits(entry)};
     if (!is_custom_csr(csr.number))
       entry.refuse("number", "this CSR number is not free for vendors; choose one in 0x7c0-0x8ff, 0xbc0-0xbff, "
                              "0xcc0-0xcff or 0xfc0-0xffe");
@@ -192,7 +160,8 @@ void read_csrs(const Table &table, Device &device) {
 }
 
 void read_attachment(const Table &table, Device &device) {
-  const auto section = table.table("attach", {"memory", "doorbell", "offset", "size"});
+  const auto section =
+      table.table("attach", {"memory", "doorbell", "offset", "size", "map", "doorbell_map", "doorbell_offset"});
   if (!section)
     return;
   section->require("memory", "\"device.ram\"");
@@ -202,6 +171,14 @@ void read_attachment(const Table &table, Device &device) {
                    section->size("size", mib, 1024 * gib).value_or(0)};
   if (device.attach->offset % RVX_PAGE_BYTES != 0)
     section->refuse("offset", "'offset' is not at the start of a page; write a multiple of 4096");
+  device.attach->map = section->number("map", 0, uio_maps - 1);
+  if (!section->has("doorbell_map") && !section->has("doorbell_offset"))
+    return;
+  section->require("doorbell_map", "1");
+  device.attach->doorbell_register = {static_cast<unsigned>(*section->number("doorbell_map", 0, uio_maps - 1)),
+                                      section->number("doorbell_offset", 0, UINT32_MAX).value_or(0)};
+  if (device.attach->doorbell_register->offset % sizeof(uint32_t) != 0)
+    section->refuse("doorbell_offset", "'doorbell_offset' is not that of a 32-bit register; write a multiple of 4");
 }
 
 /// `qemu` and `attach` only confirm what the section [attach] says already, by being there or not.
@@ -214,12 +191,21 @@ void read_backend(const Table &table, Device &device) {
     table.refuse("backend", "the backend \"qemu\" starts its own device; write \"attach\", or remove [attach]");
   if (name == "attach" && !device.attach)
     table.refuse("backend", "the backend \"attach\" needs a section [attach] with 'memory' and 'doorbell'; add one");
-  if (name == "qemu" || name == "attach")
+  if (name == "qemu" || name == "attach" || name == "agent")
     return;
+  if (name == "accel") {
+    if (device.attach)
+      table.refuse("backend", "the backend \"accel\" reaches its card through the kernel driver; remove [attach]");
+    device.backend = Backend::Accel;
+    device.card = table.path("card", PathKind::Any);
+    return;
+  }
   // Other bare words are kept for backends that later releases build in.
   if (name.find('/') == std::string::npos && name.find(".so") == std::string::npos)
-    table.refuse("backend", "unknown backend " + quote(written) +
-                                "; write \"qemu\", \"attach\" or the path of a library, such as \"./libmine.so\"");
+    table.refuse(
+        "backend",
+        "unknown backend " + quote(written) +
+            "; write \"qemu\", \"attach\", \"agent\", \"accel\" or the path of a library, such as \"./libmine.so\"");
   device.backend = Backend::Library;
   device.backend_library = table.folder_of("backend") / written;
 }
@@ -237,19 +223,28 @@ Device read_device(std::string_view text, const std::filesystem::path &path,
   Device device{.path = path};
   device.name = table.text("name").value_or(path.stem().string());
   device.vendor = table.text("vendor").value_or(device.vendor);
+  device.platform_name = table.text("platform_name").value_or("");
+  device.device_name = table.text("device_name").value_or("");
+  device.version_text = table.text("version_text").value_or("");
   device.vendor_id = table.number("vendor_id", 0, UINT32_MAX).value_or(0);
   read_type(table, device);
+  read_agent(root, table, device);
+  if (table.has("card") && device.backend != Backend::Accel)
+    table.refuse("card", "'card' names a node of the kernel driver; add backend = \"accel\", or remove it");
   read_topology(table, device);
+  read_attachment(table, device);
+  read_backend(table, device);
   const Cpu *cpu = read_cpu(table);
   read_instruction_set(table, cpu, device);
   read_timing(table, cpu, device);
   read_memory(table, device);
+  read_mmu(table, device);
+  read_memory_system(table, device);
   device.sysroot = table.path("sysroot", PathKind::Folder);
   device.toolchain = table.path("toolchain", PathKind::Folder);
   read_builtins(table, device);
   read_csrs(table, device);
-  read_attachment(table, device);
-  read_backend(table, device);
+  read_instructions(table, device);
   return device;
 }
 

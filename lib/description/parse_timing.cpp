@@ -58,8 +58,7 @@ void read_costs(const Table &table, Timing &timing) {
   const auto classes = table.table("cost", instruction_class_keys);
   for (size_t kind = 0; classes && kind < instruction_classes; ++kind)
     if (const auto cost = classes->table(instruction_class_keys[kind], {"latency", "occupancy"}))
-      timing.costs[static_cast<InstructionClass>(kind)] = {cycles(*cost, "latency", timing),
-                                                           cycles(*cost, "occupancy", timing)};
+      timing.costs[static_cast<InstructionClass>(kind)] = read_cost(*cost, timing);
 }
 
 std::optional<Sharing> read_sharing(const Table &section) {
@@ -168,6 +167,10 @@ void read_main_memory(const Table &table, Timing &timing) {
 
 } // namespace
 
+CostOverride read_cost(const Table &section, const Timing &timing) {
+  return {cycles(section, "latency", timing), cycles(section, "occupancy", timing)};
+}
+
 const Cpu *read_cpu(const Table &table) {
   const std::string written = table.text("cpu").value_or(std::string(generic_cpu));
   std::string name = lower_case(written);
@@ -194,7 +197,6 @@ const Cpu *read_cpu(const Table &table) {
 
 void read_timing(const Table &table, const Cpu *cpu, Device &device) {
   device.cpu = cpu ? cpu->name : "";
-  device.states_clock = table.has("cpu") || table.has("clock");
   device.states_caches =
       table.has("cpu") || std::ranges::any_of(cache_keys, [&](std::string_view key) { return table.has(key); });
   device.timing = default_timing(cpu ? cpu->name : generic_cpu).value();

@@ -81,7 +81,6 @@ typedef enum rvxDeviceAttribute {
   RVX_ATTRIBUTE_MEMORY_BYTES_PER_SECOND = 26,    ///< for all harts together
   RVX_ATTRIBUTE_HART_OPERATIONS_PER_SECOND = 27, ///< the most that one hart can do on 32-bit numbers
   // What the description says of its part, with `cpu` or with a key of its own; 0 if only the generic core gives it.
-  RVX_ATTRIBUTE_STATED_CLOCK_HZ = 28,
   RVX_ATTRIBUTE_STATED_CACHE_BYTES = 29, ///< of one instance of the last level
   RVX_ATTRIBUTE_STATED_CACHE_LINE_BYTES = 30,
   RVX_ATTRIBUTE_IS_GPU = 31, ///< 1: OpenCL offers the device as a GPU, and not as an accelerator
@@ -102,6 +101,10 @@ typedef enum rvxDeviceString {
   RVX_STRING_CPU = 7,         ///< the timing model's core: an LLVM processor name, or "generic"
   RVX_STRING_CORE_TIMING = 8, ///< the description's keys that change that core's costs, one on each line
   RVX_STRING_EMULATOR = 16,   ///< C source with the models of the description's instructions; may be empty
+  // What a vendor wants applications to see. Each is empty unless the description gives it.
+  RVX_STRING_PLATFORM_NAME = 24,
+  RVX_STRING_DEVICE_NAME = 25,
+  RVX_STRING_VERSION_TEXT = 26,
 } rvxDeviceString;
 
 /// The text stays valid as long as the process.

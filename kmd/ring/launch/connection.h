@@ -7,6 +7,9 @@
 
 namespace rvx::kmd::ring {
 
+/// Throws unless this is the header of a firmware that speaks our protocol, and that fits the device's memory.
+void check_firmware_header(const rvx_header &header, uint64_t memory_bytes);
+
 /// The connection to a running firmware: the handshake, the control block and the doorbell.
 /// open(), configure(), placement() and close() are called by one thread at a time; the rest by any.
 class Connection {
@@ -34,7 +37,9 @@ public:
   void ring_doorbell() const;
 
   /// Whether the firmware itself has trapped.
-  bool has_panicked() const { return load(control_->panic_pc) != 0; }
+  bool has_panicked() const { return load(control_->panic.pc) != 0; }
+  /// For describe_panic; all zero if it has not.
+  rvxFault panic() const;
 
   /// Makes the harts flush before their next launch, and returns the new mapping epoch.
   uint64_t mappings_changed();

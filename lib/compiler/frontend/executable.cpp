@@ -1,6 +1,7 @@
 // Checks a linked program and describes its kernels. Mistakes in the source are found here, so that they fail the build
 // and not a later launch.
 #include "attributes.h"
+#include "frontend/constant_arguments.h"
 #include "frontend/stages.h"
 #include "frontend/unusual.h"
 #include "ir/calls.h"
@@ -44,6 +45,10 @@ llvm::Error refuse_undefined(Module &module) {
       errors = joinErrors(std::move(errors), createStringError(place_of_use(*global) + "undefined " +
                                                                (isa<Function>(global) ? "function " : "variable ") +
                                                                quoted_name(*global)));
+    else if (const auto *function = dyn_cast<Function>(global); function && is_misdeclared_primitive(*function))
+      errors =
+          joinErrors(std::move(errors), createStringError(place_of_use(*global) + "the built-in function " +
+                                                          quoted_name(*global) + " is declared with the wrong type"));
   return errors;
 }
 
@@ -130,6 +135,7 @@ Expected<KernelInfo> describe_kernel(Function &kernel, const Target &target, Pri
     } else if (const auto *function = dyn_cast<Function>(global)) {
       info->optimize = info->optimize && !function->hasFnAttribute(opt_disable_attribute);
     }
+  find_constants_that_pay(kernel, *reached, *info);
 
   const std::string name = "the kernel " + quoted_name(kernel);
   if (info->arguments.size() > limits::argument_count)

@@ -1,5 +1,6 @@
 // OpenCL C as this device has it: its macros, its headers and where it looks for files.
 #include "frontend/stages.h"
+#include "rvx/compiler/embedded.h"
 #include "rvx/support/layout.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -23,6 +24,12 @@ std::string define(const std::string &name, uint64_t value = 1) {
 /// By its whole path, so that no -I can put another file in its place.
 std::string include(const char *file) { return "#include \"" + (layout::share() / file).string() + "\"\n"; }
 
+/// OpenCL C 1.2 has no features of its own, but it has the extensions, whose functions these features declare.
+bool belongs_to_extension(std::string_view feature) {
+  return feature.starts_with("__opencl_c_ext_") || feature.starts_with("__opencl_c_integer_dot_product_") ||
+         feature.starts_with("__opencl_c_kernel_clock_");
+}
+
 struct Language {
   std::string switches = "-cl-ext=-all";
   std::string prelude;
@@ -34,12 +41,14 @@ Language language_for(const Session &session, const Options &options) {
     language.prelude += std::string("#undef ") + macro + "\n";
   std::vector<std::string> names = language_extensions(session.target);
   for (const std::string &feature : language_features(session.target))
-    if (options.standard >= "CL2.0" || feature.starts_with("__opencl_c_ext_"))
+    if (options.standard >= "CL2.0" || belongs_to_extension(feature))
       names.push_back(feature);
   for (const std::string &name : names) {
     language.switches += ",+" + name;
     language.prelude += define(name);
   }
+  if (is_embedded(session.target))
+    language.prelude += define("__EMBEDDED_PROFILE__") + define("cles_khr_int64");
   if (options.standard >= "CL2.0")
     language.prelude += define("CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE", max_global_variable_bytes(session.target));
   language.prelude += include("clang/opencl-c-base.h");

@@ -12,6 +12,8 @@
 #include "ir/volume.h"
 #include "optimize/aliasing.h"
 #include "rvx/compiler/probe.h"
+#include "vectorize/fallback.h"
+#include "workgroup/deferred_calls.h"
 #include "workgroup/item_function.h"
 
 using namespace llvm;
@@ -54,12 +56,14 @@ void import_opencl(Compilation &passes, Module &module) {
   passes.run(module, "simplify-clang-output,note-loop-statements,lower-opaque-types,normalize-module");
 }
 
-void import_c(Compilation &passes, Module &module) { passes.run(module, "note-loop-statements,normalize-module"); }
+void import_c(Compilation &passes, Module &module) {
+  passes.run(module, "note-loop-statements,mark-device-builtins,normalize-module");
+}
 
 void import_foreign(Compilation &passes, Module &module) {
   if (module.getTargetTriple().isRISCV())
     passes.run(module, "adopt-riscv-kernels");
-  passes.run(module, "lower-opaque-types,normalize-module,reconcile-builtin-names");
+  passes.run(module, "lower-opaque-types,normalize-module,expand-spirv-calls,reconcile-builtin-names");
 }
 
 void lower(Compilation &passes, Module &module) {
@@ -68,30 +72,39 @@ void lower(Compilation &passes, Module &module) {
   // What OpenCL leaves open is decided here, once, so that no optimisation can change a result.
   passes.run(module, "function(handle-samplers,narrow-component-stores,define-division,define-conversions),"
                      "lower-printf,fix-rounding");
-  passes.run(module, "link-library,inline-group-calls,allocas-to-entry,drop-unreachable,internalize-others");
+  passes.run(module,
+             "link-library,choose-estimates,inline-group-calls,allocas-to-entry,drop-unreachable,internalize-others");
 }
 
 void make_item(Compilation &passes, Module &module) {
   const Variant &variant = passes.variant;
   passes.run(module, "make-item-function,internalize-others,retarget");
   if (passes.info.attributes == probe_attribute)
-    passes.run(module, "inline-all,fill-uninitialized," + Twine(promote_variables) + ",log-accesses,retarget");
+    passes.run(module, "inline-all,inline-deferred<any-format>,fill-uninitialized," + Twine(promote_variables) +
+                           ",log-accesses,retarget");
 
   if (variant.check)
-    passes.run(module, "inline-all");
+    passes.run(module, "inline-all,inline-deferred<any-format>");
   else if (!variant.debug)
     passes.run(module, "inline-all<" + Twine(inlining_budget) + ">");
   // Without this, each variable of unoptimised code would take stack space for every work-item of the group.
   if (!variant.debug && (variant.check || !passes.info.optimize))
     passes.run(module, promote_variables);
   if (variant.check)
-    passes.run(module, "add-bounds-checks,retarget");
+    passes.run(module, "add-bounds-checks,add-race-checks,retarget");
 
   if (!passes.machine.optimizes)
     return;
-  passes.run(module, "mark-invariant-loads,remember-lines,optimize-item");
+  passes.run(module, "assume-arguments,mark-invariant-loads");
+  // The second bind-images is for the sizes and pitches that the inlined code reads.
+  if (has_deferred_functions(module))
+    passes.run(module, Twine(promote_variables) + ",early-cse<memssa>,bind-images,inline-deferred,bind-images");
+  passes.run(module, "remember-lines,optimize-item");
   if (passes.run(module, "drop-unread-stores"))
     passes.run(module, "optimize-item");
+  // LLVM has simplified the halves while it could still see them. What is left to tidy is repeated conversions.
+  if (passes.run(module, "lower-halves"))
+    passes.run(module, "function(early-cse,instcombine<no-verify-fixpoint>,loop-mssa(licm),adce)");
   passes.run(module, "restore-lines,mark-invariant-loads");
 }
 
@@ -107,16 +120,20 @@ void make_work_group(Compilation &passes, Module &module) {
     passes.run(module, "vectorize");
   Function &kernel = *passes.kernel(module);
   passes.lanes = volume(ItemFunction::of(kernel, passes.variant).chunk);
-  const bool left_to_llvm = passes.machine.optimizes && passes.machine.vlen != 0 && passes.lanes == 1;
+  const Attribute no_lanes = kernel.getFnAttribute(lanes::no_lanes_attribute);
+  const bool left_to_llvm =
+      passes.machine.optimizes && passes.machine.vlen != 0 && passes.lanes == 1 && !no_lanes.isValid();
 
   passes.run(module, left_to_llvm ? "lower-sub-groups,lower-barriers<parallel>" : "lower-sub-groups,lower-barriers");
   // Constant propagation and the vectoriser may have put `local` variables into other functions.
-  passes.run(module, "inline-required,place-locals,verify-module");
+  passes.run(module, "inline-required,inline-estimates,place-locals,release-device-builtins,verify-module");
 
   if (passes.machine.optimizes) {
     passes.run(module, may_hoist_constants ? "remember-lines,hoist-constant-loads" : "remember-lines");
     if (const Attribute lanes = kernel.getFnAttribute(lanes_attribute); lanes.isValid())
       optimize_chunks(passes, module, lanes.getValueAsString() == wants_loop_vectorizer);
+    else if (no_lanes.isValid() && no_lanes.getValueAsString() == wants_loop_vectorizer)
+      passes.run(module, "optimize-work-group<loops>");
     else
       passes.run(module, left_to_llvm ? "optimize-work-group<loops;blocks>" : "optimize-work-group");
     passes.run(module, "restore-lines");
@@ -126,7 +143,8 @@ void make_work_group(Compilation &passes, Module &module) {
 
 // `vectorize` prepares several copies of the item function with different parameters, and emits the cheapest:
 //
-//   prepare-control-flow -> prepare-loops -> [scalarize-loop] -> [merge-rows] -> prepare-values -> the chunk function
+//   prepare-control-flow -> prepare-loops -> [scalarize-loop] -> [unroll-walks] -> [merge-rows]
+//     -> prepare-values -> [transpose-locals] -> unmask-full-chunks -> the chunk function
 //
 // Between these steps it asks whether a loop may wait, what the scalar code costs, and whether the rows could be
 // merged.

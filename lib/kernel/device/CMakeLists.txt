@@ -33,11 +33,10 @@ function(rvx_builtins name source)
 endfunction()
 
 foreach(name math_scalar math_vector math_basic geometric integer relational shuffle vector_data legacy_atomics
-        async_copy system printf)
+        async_copy system printf dot_product images)
   rvx_builtins(${name} ${name}.cpp ${inline_everything})
 endforeach()
 rvx_builtins(half_data half_data.cpp ${inline_little})
-rvx_builtins(images images.cpp ${inline_little})
 rvx_builtins(rvv_kernels rvv_kernels.c --target=riscv64-unknown-elf -march=rv64imaf_zve32f -mabi=lp64f -Wall -Werror)
 foreach(space global local generic)
   string(TOUPPER ${space} macro)
@@ -57,6 +56,9 @@ rvx_builtins(gamma_double gamma.c ${sleef_flags} -DDOUBLE_PRECISION)
 
 rvx_bitcode("${RVX_SHARE_DIR}/runtime.bc" runtime.cpp -fno-builtin ${inline_everything})
 
+# Not in the index: it becomes part of the built-ins of a device that has a DMA engine.
+rvx_bitcode("${RVX_SHARE_DIR}/kernel/dma_copy.bc" async_copy.cpp -DWITH_DMA ${inline_everything})
+
 find_program(RVX_LLVM_NM llvm-nm-22)
 rvx_require(RVX_LLVM_NM llvm-22)
 set(index "${RVX_SHARE_DIR}/kernel/index.txt")
@@ -65,5 +67,6 @@ add_custom_command(OUTPUT "${index}"
                    COMMAND "${CMAKE_COMMAND}" "-DNM=${RVX_LLVM_NM}" "-DMODULES=${modules}" "-DINDEX=${index}"
                            -P "${CMAKE_CURRENT_SOURCE_DIR}/write_index.cmake"
                    DEPENDS ${module_paths} write_index.cmake COMMENT "Indexing the built-ins" VERBATIM)
-add_custom_target(rvx_kernel_library ALL DEPENDS "${index}" "${RVX_SHARE_DIR}/runtime.bc")
+add_custom_target(rvx_kernel_library ALL DEPENDS "${index}" "${RVX_SHARE_DIR}/runtime.bc"
+                  "${RVX_SHARE_DIR}/kernel/dma_copy.bc")
 install(FILES "${RVX_SHARE_DIR}/runtime.bc" DESTINATION share/pocl-rvx)
