@@ -260,6 +260,17 @@ class Fusion(unittest.TestCase):
         self.assert_launches("times+minus")
         assert_array_equal(self.read(self.b, np.float32), values * values - 1)
 
+    def test_merged_kernel_follows_the_constants_and_the_padding_of_its_parts(self):
+        program = cl.Program(self.context, """kernel void k(global int *to, global const int *from, int by) {
+            to[get_global_id(0)] = from[get_global_id(0)] / by; }""").build()
+        for size in 251, 2 * 127, 193:
+            k = self.launcher("k", (size,), None, program)
+            for first, second in 6 * [(2, 3)] + 6 * [(5, 3)] + [(2, 3), (3, 2), (1, 7)]:
+                self.b = upload(self.context, DATA)
+                k(self.a, self.x, first), k(self.b, self.a, second)
+                self.assert_launches("k+k")
+                assert_array_equal(self.read(self.b), np.append(DATA[:size] // first // second, DATA[size:]))
+
     def test_row_loops(self):
         head = """kernel void k(global uchar *to, global uchar *from, int step, int rows, int each) {
             int x = get_global_id(0), y0 = get_global_id(1), i = mad24(y0, step, 4 * x); if (x < 16) """

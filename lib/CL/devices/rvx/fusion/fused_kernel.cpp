@@ -108,7 +108,7 @@ std::string_view FusedKernel::why_slower(std::span<const Launch *const> launches
   }
   // Stack beyond what the parts need is taken to be spills, which are paid for by every vector of work-items. With an
   // added barrier it is mostly the saved values of a whole group, and is paid for once by each group.
-  const Grid &grid = launches.front()->grid;
+  const Grid &grid = launches.front()->device_grid();
   uint64_t times_paid = grid.group_count();
   if (std::ranges::none_of(recipe_.parts, &fusion::Recipe::Part::after_barrier))
     times_paid *= std::max<uint64_t>(grid.items_per_group() / lanes_, 1);

@@ -41,6 +41,7 @@ public:
   const Code *code(AddressSpace &space) EXCLUDES(mutex_);
 
   const fusion::Recipe &recipe() const { return recipe_; }
+  const compiler::Variant &variant() const { return variant_; }
 
 private:
   enum class State { Candidate, Queued, Built, Failed };

@@ -53,6 +53,8 @@ public:
     fused.kernel = first.kernel;
     fused.code = code_->loaded.get();
     fused.grid = first.grid;
+    if (first.padded && kernel_->variant().local_size == first.padded->local_size)
+      fused.padded = first.padded;
     fused.parts = originals_.size();
     fused.recipe = &kernel_->recipe();
     std::string name;

@@ -5,6 +5,7 @@
 
 #include <bit>
 #include <cstring>
+#include <set>
 
 namespace rvx::umd {
 namespace {
@@ -69,6 +70,7 @@ fusion::Limits limits_of(const Device &device, bool may_reorder) {
 
 void Sequence::reserve(size_t commands) {
   statements_.reserve(commands);
+  variants_.reserve(commands);
   kernels_.reserve(commands);
   analyses_.reserve(commands);
   footprints_.reserve(commands);
@@ -83,6 +85,10 @@ std::optional<fusion::Range> Sequence::range_of(Buffer &buffer, size_t offset, s
 
 void Sequence::add(const Launch &launch, Waits waits) {
   kernels_.push_back(launch.kernel);
+  variants_.push_back({launch.variant(), launch.padded});
+  // Which buffers lie apart in a merged kernel is for its recipe to say.
+  std::ranges::copy_if(launch.code->facts(), std::back_inserter(variants_.back().variant.facts),
+                       [](const auto &fact) { return fact.kind != compiler::ArgumentFact::Kind::Disjoint; });
   fusion::Statement &statement =
       statements_.emplace_back(statement_of(launch, *context_, launch.kernel->analysis()->summary()));
   statement.after = std::move(waits.inside);
@@ -103,6 +109,7 @@ void Sequence::add(const Transfer &transfer, Waits waits) {
     return {begin, begin + span};
   };
   kernels_.push_back(nullptr);
+  variants_.emplace_back();
   fusion::Statement &statement =
       statements_.emplace_back(fusion::Statement{std::move(waits.inside), waits.has_outside});
   statement.source = transfer.pattern ? fusion::Range() : range(transfer.from);
@@ -132,6 +139,24 @@ uint64_t Sequence::fingerprint() const {
   return mixed;
 }
 
+// Without the facts and the padding that its parts have, a merged kernel could be slower than they are.
+compiler::Variant Sequence::merged_variant(const fusion::Step &step) const {
+  const uint32_t first = step.statements.front();
+  // Only kernels that know nothing of their groups are padded. They may be regrouped together, unless a dependence
+  // needs a barrier in the groups that the plan was made for.
+  const bool keeps_padding = std::ranges::none_of(step.recipe.parts, &fusion::Recipe::Part::after_barrier) &&
+                             std::ranges::all_of(step.statements, [&](uint32_t index) {
+                               return variants_[index].padded == variants_[first].padded;
+                             });
+  compiler::Variant merged = keeps_padding ? variants_[first].variant : variant_for(statements_[first].grid);
+  std::set<compiler::ArgumentFact> facts;
+  for (size_t part = 0; part < step.statements.size(); ++part)
+    for (const compiler::ArgumentFact &fact : variants_[step.statements[part]].variant.facts)
+      facts.insert({step.recipe.parts[part].parameters[fact.argument], fact.kind, fact.value});
+  merged.facts.assign(facts.begin(), facts.end());
+  return merged;
+}
+
 void Sequence::make_plan(bool may_reorder) {
   plan_ = fusion::make_plan(statements_, released_, limits_of(*device_, may_reorder));
   const std::vector<Kernel *> kernels = std::exchange(kernels_, {});
@@ -142,8 +167,7 @@ void Sequence::make_plan(bool may_reorder) {
     std::vector<Kernel *> parts;
     for (const uint32_t index : step.statements)
       parts.push_back(kernels[index]);
-    const compiler::Variant variant = variant_for(statements_[step.statements.front()].grid);
-    fused = KernelHistory::of(*parts.front()).fused_kernel(parts, step.recipe, variant);
+    fused = KernelHistory::of(*parts.front()).fused_kernel(parts, step.recipe, merged_variant(step));
   }
 }
 

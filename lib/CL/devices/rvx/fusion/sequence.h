@@ -36,7 +36,7 @@ public:
 
   /// Whether the two have the same plan.
   bool operator==(const Sequence &other) const {
-    return statements_ == other.statements_ && released_ == other.released_;
+    return statements_ == other.statements_ && variants_ == other.variants_ && released_ == other.released_;
   }
 
   /// The same for equal sequences, and seldom for others.
@@ -49,12 +49,22 @@ public:
   const std::shared_ptr<FusedKernel> &fused_kernel(size_t step) const { return fused_kernels_[step]; }
 
 private:
+  /// What a launch's own code was compiled for.
+  struct LaunchVariant {
+    compiler::Variant variant;
+    std::optional<Grid> padded;
+
+    bool operator==(const LaunchVariant &) const = default;
+  };
+
+  compiler::Variant merged_variant(const fusion::Step &step) const;
   /// Nothing if the buffer has no place on the device.
   std::optional<fusion::Range> range_of(Buffer &buffer, size_t offset, size_t size) const;
 
   const Context *context_;
   const Device *device_;
   std::vector<fusion::Statement> statements_;
+  std::vector<LaunchVariant> variants_; ///< for each statement
   std::vector<fusion::Range> released_; ///< sorted
   std::vector<Kernel *> kernels_;       ///< for each statement, until the plan is made
   // These own what the statements point to.
