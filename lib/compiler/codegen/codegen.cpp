@@ -2,6 +2,7 @@
 
 #include "codegen/elf.h"
 #include "codegen/source_files.h"
+#include "ir/large_loops.h"
 #include "ir/primitives.h"
 #include "rvx/support/files.h"
 #include "rvx/support/layout.h"
@@ -123,6 +124,8 @@ Expected<MachineCode> generate_code(Module &module, const Machine &machine, Code
     passes.add(createTargetTransformInfoWrapperPass(target.getTargetIRAnalysis()));
     TargetPassConfig *configuration = target.createPassConfig(passes);
     configuration->setDisableVerify(true);
+    if (any_of(module, has_large_loop))
+      configuration->disablePass(&EarlyMachineLICMID);
     auto *functions = new MachineModuleInfoWrapperPass(&target);
     passes.add(configuration);
     passes.add(functions);
