@@ -124,7 +124,9 @@ class Instructions(TestCase):
         self.assertNotIn("lane by lane", kernels["dense_i8_dot"]["remarks"][0])
         source = self.folder() / "k.cl"
         source.write_text("""kernel void k(global float *out, global const uint *in) {
-            out[get_global_id(0)] = exp(sin((float)sum_of_three(in + get_global_id(0)))); }""")
+            ushort sum = sum_of_three(in + get_global_id(0));
+            for (int i = 0; i < in[0]; ++i) sum = own_vmix(sum, i, sum);
+            out[get_global_id(0)] = exp(sin((float)sum)); }""")
         remarks = self.succeed([RVX, "compile", "--device", OPERANDS, source, "-l", "64", "--remarks"])
         self.assertRegex(remarks.stdout + remarks.stderr, r"k\W.*\d+ lanes along x: .*1 lane by lane")
 

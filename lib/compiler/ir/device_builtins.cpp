@@ -34,6 +34,10 @@ SmallVector<Function *> vector_forms_of(const Function &builtin) {
   return forms;
 }
 
+bool has_vector_forms(const CallBase &call) {
+  return call.getCalledFunction() && !vector_forms_of(*call.getCalledFunction()).empty();
+}
+
 void release_device_builtins(Module &module) {
   SmallVector<Function *> forms;
   for (Function &function : module) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <llvm/IR/Function.h>
+#include <llvm/IR/InstrTypes.h>
 
 namespace rvx::compiler {
 
@@ -17,6 +18,7 @@ inline constexpr llvm::StringLiteral drives_dma_attribute = "rvx-drives-dma";
 /// dropped, and keep the optimiser from changing their parameters.
 void add_vector_forms(llvm::Function &builtin, llvm::ArrayRef<llvm::Function *> forms);
 llvm::SmallVector<llvm::Function *> vector_forms_of(const llvm::Function &builtin);
+bool has_vector_forms(const llvm::CallBase &call);
 
 /// Lets LLVM inline the whole functions, and drops the notes of vector forms.
 void release_device_builtins(llvm::Module &module);

@@ -33,7 +33,8 @@ using namespace PatternMatch;
 
 void add_callees(const Instruction &instruction, FunctionSet &functions) {
   const auto *call = dyn_cast<CallInst>(&instruction);
-  if (!call || call->hasFnAttr(drives_dma_attribute))
+  // A built-in with vector forms only computes, even if its assembly is volatile.
+  if (!call || call->isInlineAsm() || call->hasFnAttr(drives_dma_attribute) || has_vector_forms(*call))
     return;
   if (Function *callee = call->getCalledFunction())
     functions.insert(callee);

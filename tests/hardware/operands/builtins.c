@@ -24,15 +24,15 @@ void with_wrong_elements(void) {
   __asm__ volatile("vsetivli zero, 1, e8, m1, ta, ma\n.insn r 0x0b, 2, 1, v8, v8, v8" : : : "v8", "vl", "vtype");
 }
 
-/// Leaves `sum` as it is where `a` is odd.
+/// Leaves `sum` as it is where `a` is odd. It need not be volatile, but vendors often write it so.
 RVX_VECTOR_FORM(own_vmix) static vuint16m1_t vmix_m1(vuint16m1_t sum, vuint16m1_t a, vuint16m1_t b, size_t vl) {
-  __asm__("vsetvli zero, %3, e16, m1, ta, mu\n"
-          "vand.vi v0, %1, 1\n"
-          "vmseq.vi v0, v0, 0\n"
-          ".insn r 0x0b, 2, 0, %0, %1, %2"
-          : "+vd"(sum)
-          : "vd"(a), "vd"(b), "r"(vl)
-          : "v0", "vl", "vtype");
+  __asm__ volatile("vsetvli zero, %3, e16, m1, ta, mu\n"
+                   "vand.vi v0, %1, 1\n"
+                   "vmseq.vi v0, v0, 0\n"
+                   ".insn r 0x0b, 2, 0, %0, %1, %2"
+                   : "+vd"(sum)
+                   : "vd"(a), "vd"(b), "r"(vl)
+                   : "v0", "vl", "vtype");
   return sum;
 }
 

@@ -1,5 +1,6 @@
 #include "vectorize/analysis/machine_ops.h"
 
+#include "ir/device_builtins.h"
 #include "ir/primitives.h"
 #include "vectorize/analysis/cost_table.h"
 #include "vectorize/analysis/operations.h"
@@ -89,6 +90,9 @@ MachineOps vector_cast_ops(const CastInst &cast, unsigned elements) {
 
 /// The classes of the instructions, in order.
 SmallVector<InstructionClass, 4> vector_call_classes(const CallInst &call) {
+  // A description's costs do not reach the compiler. Vendors mostly add some kind of multiplication.
+  if (has_vector_forms(call))
+    return {call.getType()->isFloatingPointTy() ? VectorFloatMultiplyAdd : VectorMultiplyAdd};
   switch (call.getIntrinsicID()) {
   case Intrinsic::fma:
   case Intrinsic::fmuladd:
