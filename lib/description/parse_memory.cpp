@@ -58,8 +58,6 @@ void read_memory_system(const Table &table, Device &device) {
   read_scratchpad(table, device);
   read_windows(table, device);
   device.coherent = table.flag("coherent").value_or(true);
-  if (!device.coherent && table.flag("host_mapping").value_or(false))
-    table.refuse("host_mapping", "the host does not map the memory of a device with coherent = false; remove this key");
   device.host_mapping &= device.coherent;
 }
 

@@ -66,7 +66,8 @@ TEST(Instructions, WithMistakesAreRefused) {
 }
 
 TEST(Memories, AreRead) {
-  const Device device = with("local_memory = 64K\ncoherent = false\n[scratchpad]\naddress = 0x7000_0000\nstride = 1M\n"
+  const Device device = with("local_memory = 64K\ncoherent = false\nhost_mapping = true\n"
+                             "[scratchpad]\naddress = 0x7000_0000\nstride = 1M\n"
                              "[[register_window]]\naddress = 0x1000\nread_only = true\n"
                              "[[csr]]\nnumber = 0x800\nvalue = 1\nwritable = 0xf0")
                             .value();
@@ -84,7 +85,6 @@ TEST(Memories, WithMistakesAreRefused) {
   expect_refusal(with("[[register_window]]\naddress = 0x1010"), "multiple of 4096");
   expect_refusal(with("[[register_window]]\naddress = 0"), "'address' cannot be 0");
   expect_refusal(with("[[csr]]\nnumber = 0xcc0\nvalue = 1\nwritable = true"), "read-only");
-  expect_refusal(with("coherent = false\nhost_mapping = true"), "does not map");
 }
 
 } // namespace
