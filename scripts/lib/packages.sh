@@ -32,10 +32,3 @@ if grep -qsx VERSION_CODENAME=bookworm /etc/os-release; then
 else
   build_packages+=(libstdc++-14-dev-riscv64-cross qemu-system-riscv qemu-user)
 fi
-
-# What scripts/cross-build takes from Debian 13 for riscv64: the libraries among the above, and clinfo.
-board_packages=(
-  clinfo libclang-22-dev libclang-common-22-dev libclang-cpp22-dev libcli11-dev libexpected-dev libhwloc-dev liblld-22-dev
-  libstdc++-14-dev libtomlplusplus-dev libxxhash-dev libzstd-dev llvm-22-dev nlohmann-json3-dev ocl-icd-opencl-dev
-  libdrm-dev opencl-clhpp-headers zlib1g-dev
-)

@@ -1,3 +1,5 @@
 rvx_python_test(agent_suite suite_test.py)
-rvx_python_test(agent_opencl opencl_test.py)
+rvx_python_test(agent_opencl opencl_test.py OnAnAgent Cycles)
 rvx_python_test(agent_command command_test.py)
+rvx_python_test(agent_long opencl_test.py Long)
+set_tests_properties(agent_long PROPERTIES LABELS full)

@@ -56,23 +56,6 @@ class OnAnAgent(AgentTest):
             assert (array == 2 * np.arange(64)).all()
             """)])
 
-    def test_a_kernel_may_touch_more_buffers_than_the_agent_keeps_mapped(self):
-        self.python("""
-            queue = open_queue()
-            flags = cl.svm_mem_flags.READ_WRITE | cl.svm_mem_flags.SVM_FINE_GRAIN_BUFFER
-            cells = [cl.SVMAllocation(queue.context, 8, 0, flags) for _ in range(17000)]
-            pointers = upload(queue, np.array([cell.svm_ptr for cell in cells], np.uint64))
-            out = upload(queue, np.zeros(len(cells), np.int32))
-            program = build(queue, '''
-                kernel void put(global ulong *p) { *(global int *)p[get_global_id(0)] = get_global_id(0); }
-                kernel void get(global ulong *p, global int *out) {
-                  out[get_global_id(0)] = *(global int *)p[get_global_id(0)];
-                }''')
-            program.put(queue, (len(cells),), (100,), pointers)
-            program.get(queue, (len(cells),), (100,), pointers, out)
-            assert (download(queue, out) == np.arange(len(cells))).all()
-            """, RVX_DEVICE="agent", RVX_FUSION="off")
-
 
 class Cycles(AgentTest):
     """qemu-riscv64 has no perf, and its `cycle` CSR is the host's clock. So these show the way of the figure only."""
@@ -101,6 +84,18 @@ class Cycles(AgentTest):
         self.assertIn("the agent cannot measure cycles: perf has no cycle counter", result.stderr)
         self.assertNotIn("again", result.stderr)
         self.assertEqual((kernel.get("measured_cycles"), kernel["cycles"], kernel["nanoseconds"] > 0), (None, 0, True))
+
+
+class Long(AgentTest):
+    def test_kernels_may_touch_more_buffers_than_the_agent_keeps_mapped(self):
+        self.python("""
+            queue = open_queue()
+            step = build(queue, "kernel void step(global int *p) { *p += 1; }").step
+            buffers = [cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, 4) for _ in range(17000)]
+            for buffer in buffers + buffers[:50]:
+                step(queue, (1,), (1,), buffer)
+            assert [download(queue, buffer)[0] for buffer in buffers[:100] + buffers[-50:]] == [2] * 50 + [1] * 100
+            """, RVX_DEVICE="agent", RVX_FUSION="off")
 
     def test_one_command_runs_the_benchmarks(self):
         output = self.succeed([sys.executable, "-B", ROOT / "bench/board", "workloads", "saxpy", "--repeats", "1",

@@ -7,6 +7,7 @@ import argparse
 import itertools
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -55,6 +56,15 @@ def agree(ours, peer):
     return ours | {"own": 0} == peer | {"own": 0}
 
 
+def second_opinion(seeds, folder):
+    """The peer crashes on some of these kernels and miscompiles others, so Oclgrind settles a dispute. Debian 13 has
+    none. There the peer tries again, without optimisation and with its other way of running a work-group."""
+    if shutil.which("oclgrind"):
+        return run(seeds, ["oclgrind", "--build-options", "-cl-opt-disable"])
+    return run(seeds, OCL_ICD_VENDORS=str(PEER), POCL_CACHE_DIR=f"{folder}/again", POCL_WORK_GROUP_METHOD="cbs",
+               POCL_EXTRA_BUILD_FLAGS="-cl-opt-disable")
+
+
 def run_batch(seeds):
     number = seeds[0] // BATCH
     device = {"version": 1, "name": "differential", "isa": "rv64gcv"} | DEVICES[number % len(DEVICES)]
@@ -64,10 +74,9 @@ def run_batch(seeds):
         results = {mode: run_ours(seeds, mode, Path(folder)) for mode in modes}
         if (number + 1) % OPTIONS.peer_every == 0:
             results["peer"] = run(seeds, OCL_ICD_VENDORS=str(PEER), POCL_CACHE_DIR=folder)
-            # That PoCL crashes on some of these kernels and miscompiles others, so Oclgrind settles a dispute.
             disputed = [seed for seed in seeds if not agree(*(results[side][f"seed_{seed}"] for side in ["off", "peer"]))]
             if disputed:
-                results["peer"] |= run(disputed, ["oclgrind", "--build-options", "-cl-opt-disable"])
+                results["peer"] |= second_opinion(disputed, folder)
         return device, results
 
 
