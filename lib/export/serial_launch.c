@@ -39,10 +39,29 @@ __asm__(".pushsection .text\n"
         "jr gp\n"
         ".popsection");
 
+#define WITH(extensions, code) ".option push\n.option arch, " extensions "\n" code "\n.option pop"
+#define FOR_FLOAT_REGISTERS(operation)                                                                                 \
+  ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, " \
+  "29, 30, 31\n" operation " f\\n, %0\n.endr"
+
+/// The fourth element of a float3 may be stored from any register. This file's own code uses none of these.
+static void fill_other_registers(const struct rvx_serial_launch *launch) {
+  if (launch->float_bits == 64)
+    __asm__ volatile(WITH("+d", FOR_FLOAT_REGISTERS("fmv.d.x")) : : "r"(launch->filler));
+  else if (launch->float_bits == 32)
+    __asm__ volatile(WITH("+f", FOR_FLOAT_REGISTERS("fmv.w.x")) : : "r"(launch->filler));
+  if (launch->vlen != 0)
+    __asm__ volatile(WITH("+zve32x", "vsetvli t0, zero, e32, m8, ta, ma\n.irp n, 0, 8, 16, 24\nvmv.v.x v\\n, %0\n.endr")
+                     :
+                     : "r"(launch->filler)
+                     : "t0");
+}
+
 static void run_group(const struct rvx_serial_launch *launch, const struct rvx_group_context *context, uint64_t x,
                       uint64_t y, uint64_t z) {
   for (uint64_t at = 0; at < launch->local_bytes; at += sizeof(uint64_t))
     *(volatile uint64_t *)(context->local_memory + at) = launch->filler;
+  fill_other_registers(launch);
   call_on_filled_stack(launch->arguments, context, x, y, z, launch->function, launch->filler, launch->stack_bytes);
 }
 

@@ -217,6 +217,17 @@ class Export(TestCase):
         self.corrupt(folder, "expected/own.bin", 12)
         self.assertRegex(run([folder / "run.sh"]).stdout, "own: byte 12 ")
 
+    def test_what_was_in_registers_is_not_compared(self):
+        vendor = self.folder()
+        (vendor / "stale.c").write_text('long stale(void) { long v; __asm__ volatile("fmv.x.d %0, fs7" : "=r"(v)); '
+                                        'return v; }')
+        self.export(python_command('''
+            queue = open_queue()
+            keep = build(queue, "kernel void keep(global long *p) { p[0] = stale(); p[1] = 5; }").keep
+            keep(queue, (1,), None, upload(queue, np.zeros(2, np.int64))).wait()
+            '''), "--set", f"builtins=['{vendor}/stale.c']")
+        self.assertIn("8 of the bytes of `p` are not checked", self.result.stderr)
+
     def test_a_hart_whose_vstart_is_not_zero_after_reset(self):
         folder = self.export([BUILD / "examples/vecadd"])
         # Each vsetvli clears it too, so this looks at it where the kernel is about to start.

@@ -74,6 +74,9 @@ public:
     request.stack_bytes -= request.stack_bytes % word;
     request.local_bytes = captured.local_bytes;
     request.filler = filler;
+    const compiler::Target &target = launch_.device().target;
+    request.float_bits = target.abi == "lp64d" ? 64 : target.abi == "lp64f" ? 32 : 0;
+    request.vlen = target.vlen;
     request.emulator = emulator_of(*launch_.code);
     return submit(request);
   }
