@@ -42,7 +42,7 @@ def measure() -> Report:
     report = Report([], METHOD)
     stored = json.loads((BENCH / "released.json").read_text())
     for name, script in SETS.items():
-        columns = {}
+        columns: dict[str, list[str]] = {}
         for core in CORES:
             ours, scalar = count(script, core), count(script, core, "off")
             released = {kernel: Cycles(compute, whole, "") for kernel, (compute, whole) in stored[core][name].items()}

@@ -46,6 +46,19 @@ class Arguments(Specialize):
         self.assertEqual(assumed, [always + ", `stride` = 3", always])
         self.assertRegex("".join(self.loaded(code, RVX_SPECIALIZE="0")), "^a local size of 64 x 1 x 1: [^`]*$")
 
+    def test_the_height_of_a_filter_is_not_assumed(self):
+        loaded = self.loaded("""
+            queue = open_queue()
+            kernel = build(queue, '''kernel void k(global int *p, int height, int width) {
+                int x = get_global_id(0), y = get_global_id(1), sum = 0;
+                for (int r = 0; r < height; ++r)
+                  for (int c = 0; c < width; ++c)
+                    sum += p[64 + (y + r) * 16 + x + c];
+                p[y * 8 + x] = sum; }''').k
+            kernel(queue, (8, 4), (8, 4), upload(queue, np.zeros(256, np.int32)), np.int32(3), np.int32(5)).wait()
+        """)
+        self.assertRegex(loaded[0], "^a local size of 8 x 4 x 1, `width` = 5:")
+
     def test_a_pointer_to_the_end_of_an_allocation_overlaps_it(self):
         loaded = self.loaded("""
             import ctypes
