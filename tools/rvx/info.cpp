@@ -93,6 +93,15 @@ void print_device(int ordinal) {
     row("MMU") << (described.mmu == description::Mmu::Sv39 ? "sv39" : "sv48");
   row("host mapping") << yes_no(RVX_ATTRIBUTE_HOST_MAPPING);
   row("SVM") << yes_no(RVX_ATTRIBUTE_EQUAL_ADDRESSES);
+  if (!described.coherent)
+    row("coherent") << "no";
+  if (described.scratchpad)
+    row("scratchpad") << "0x" << std::hex << described.scratchpad->address << std::dec;
+  for (const description::Window &window : described.windows)
+    row("register window") << "0x" << std::hex << window.address << std::dec << ", " << size_text(window.bytes);
+  for (const description::Instruction &instruction : described.instructions)
+    row("instruction") << instruction.name << ", 0x" << std::hex << instruction.form.match << " under the mask 0x"
+                       << instruction.form.mask << std::dec;
   print_timing(described.timing, vlen);
   std::cout << "\n";
 }
