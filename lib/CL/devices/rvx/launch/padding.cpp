@@ -18,16 +18,17 @@ std::optional<Grid> padded_grid(Kernel &kernel, const Grid &grid) {
   for (size_t i = 0; i < global.size(); ++i)
     global[i] = grid.groups[i] * grid.local_size[i];
   const uint64_t max_items = device.max_items_for(info);
-  // PoCL does not say who chose the local size. One that the application gave is kept, unless it is just ours.
-  if (grid.local_size != compiler::choose_local_size(global, device.harts, max_items, info, device.target))
-    return std::nullopt;
-
   Grid padded = grid;
   padded.local_size = compiler::choose_padded_local_size(global, device.harts, max_items, device.target);
-  if (!compiler::is_much_slower(grid.local_size, padded.local_size, global, device.harts, device.target) &&
-      (std::ranges::all_of(grid.local_size, std::has_single_bit<uint64_t>) ||
-       kernel.admits_odd_local_size(grid.local_size)))
+  const bool is_slow =
+      compiler::is_much_slower(grid.local_size, padded.local_size, global, device.harts, device.target);
+  if (!is_slow && std::ranges::all_of(grid.local_size, std::has_single_bit<uint64_t>))
     return std::nullopt;
+  // PoCL does not say who chose the local size. One that the application gave is kept, unless it is just ours.
+  if (grid.local_size != compiler::choose_local_size(global, device.harts, max_items, info, device.target) ||
+      (!is_slow && kernel.admits_odd_local_size(grid.local_size)))
+    return std::nullopt;
+
   for (size_t i = 0; i < global.size(); ++i) {
     if (grid.offset[i] + global[i] > UINT64_MAX - padded.local_size[i])
       return std::nullopt;
