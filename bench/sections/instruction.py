@@ -3,7 +3,7 @@
 from common import PYTHON, ROOT, WORKLOADS, Report, Target, profile, table
 
 TITLE = "An instruction of one's own"
-PLACE = 25
+PLACE = 24
 EXAMPLE = ROOT / "examples/dot-product"
 CPUS = ["spacemit-x60", "sifive-x280"]
 

@@ -22,12 +22,12 @@ constexpr size_t most_dots_in_a_line = 500;
 
 // clang-format off
 constexpr std::string_view top_level_keys[] = {
-    "platform_name", "device_name", "version_text",
     "version", "name", "vendor", "vendor_id", "clusters", "cores", "cpu", "isa", "abi", "vlen", "global_memory",
     "local_memory", "stack_memory", "paging", "host_mapping", "sysroot", "toolchain", "builtins", "kernel", "csr",
     "max_work_group_size", "backend", "attach", "clock", "datapath_width", "issue_width", "window",
     "mispredict_penalty", "cost", "l1", "l2", "l3", "l4", "misses_in_flight", "prefetch_lines", "memory_latency",
     "memory_bandwidth", "mmu", "agent", "type",
+    "platform_name", "device_name", "version_text",
     "instruction", "scratchpad", "register_window", "coherent", "card"};
 // clang-format on
 
