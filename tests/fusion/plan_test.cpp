@@ -20,6 +20,7 @@ struct Behaviour {
   std::vector<Event> reads, writes; ///< at their addresses, without those that fault
   std::vector<uint64_t> iterations;
   bool fails = false;
+  bool tries_to_write = false; ///< a launch's guards may keep all its work-items from that
 };
 
 Scope true_scope(const Behaviour &a, const Behaviour &b) {
@@ -107,7 +108,9 @@ private:
     launch.summary = &summary;
     launch.footprint = &footprints_.emplace_back(evaluate(summary, launch.grid, kernel.arguments));
 
-    Behaviour behaviour{.iterations = trace.iterations, .fails = launch.may_time_out || summary.may_fault};
+    Behaviour behaviour{.iterations = trace.iterations,
+                        .fails = launch.may_time_out || summary.may_fault,
+                        .tries_to_write = !trace.events.empty()};
     const auto surviving = [&](uint64_t address, const Range &allowed, uint64_t alignment) {
       std::vector<Event> events = shifted(trace.events, address);
       behaviour.fails |= std::erase_if(events, [&](const Event &event) {
@@ -222,7 +225,8 @@ private:
         if (index == 0 && parameter.is_scratch) {
           ++seen_["dropped stores"];
           const Behaviour &writer = behaviours_[step.statements[part]];
-          expect(!writer.fails && is_never_seen(writer.writes, step), "a dropped store is missed");
+          expect(!(writer.fails && writer.tries_to_write) && is_never_seen(writer.writes, step),
+                 "a dropped store is missed");
         }
       }
   }

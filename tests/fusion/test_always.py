@@ -63,7 +63,7 @@ kernel void floats(global float *to, float value) { ID; to[i] = value; }
 kernel void strided(global int *to, global const int *from, int step) { ID; to[i] = from[i * step]; }
 typedef struct { int n; } Size;
 kernel void sized(global int *to, Size size) { ID; if (i < size.n) to[i] = 1; }
-constant int table[4] = {5, 6, 7, 8};
+constant int table[4096] = {5, 6, 7, 8};
 kernel void look_up(global int *to, int mask) { ID; to[i] = table[to[i] & mask]; }
 kernel void stash(global int *to, local int *room, int step) {
   ID; room[get_local_id(0) * step] = i; barrier(CLK_LOCAL_MEM_FENCE); to[i] += room[0]; }
