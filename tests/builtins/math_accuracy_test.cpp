@@ -273,6 +273,16 @@ TEST_F(ApproximateMath, ExponentialsHoldToTheEndOfTheRange) {
   APPROXIMATE(exp10, 8192, exp10l(x));
 }
 
+TEST_F(ApproximateMath, QuotientsAndPowers) {
+  for (int i = sample_count(); i > 0; --i) {
+    const float x = uniform(1000), y = uniform(2);
+    ASSERT_LE(ulps(math::approximate::divide(x, y), Exact{x} / y), 2) << x << ", " << y;
+    ASSERT_LE(ulps(math::approximate::powr(std::fabs(x), y), std::pow(std::fabs(Exact{x}), y)), 128) << x << ", " << y;
+  }
+  EXPECT_EQ(math::approximate::divide(1, 0), Limits::infinity());
+  EXPECT_EQ(math::approximate::powr(0, 0), 1);
+}
+
 TEST_F(ApproximateMath, FamiliarValuesAreExact) {
   namespace approximate = math::approximate;
   for (int n = -120; n <= 120; ++n) {
