@@ -25,7 +25,8 @@ HARD = BENCH / "hard/hard.py"
 CORES = ["spacemit-x60", "sifive-x280"]  # each is a processor and a preset
 DISTRIBUTION_POCL = Path("/etc/OpenCL/vendors/pocl.icd")
 PROFILE_TOTALS = ("launches", "cycles", "compute_cycles", "measured_cycles",
-                  "instructions", "slots", "bytes_loaded", "bytes_stored")
+                  "instructions", "slots", "bytes_loaded", "bytes_stored",
+                  "compile_seconds")
 
 Command = Sequence[Union[str, Path]]
 
