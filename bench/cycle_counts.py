@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from common import HARD, PYTHON, SHAPES, WORKLOADS, BenchError, geometric_mean, profile
+from slot_counts import Uncounted
 
 SETS = {"hard": HARD, "workloads": WORKLOADS, "shapes": SHAPES}
 
@@ -24,7 +25,7 @@ def count(script: Path, device: str, mode: str = "auto", names: Sequence[str] = 
     kernels = profile([*PYTHON, script, "--repeats", "0", *names], RVX_VECTORIZE=mode, RVX_FUSION="off",
                       RVX_DEVICE=device)
     if not kernels or not all(kernel["cycles"] for kernel in kernels.values()):
-        raise BenchError("this QEMU cannot count cycles")
+        raise Uncounted("this QEMU cannot count cycles")
     return {name: Cycles(kernel["compute_cycles"], kernel["cycles"], kernel["remarks"][0])
             for name, kernel in sorted(kernels.items())}
 

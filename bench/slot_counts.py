@@ -7,7 +7,6 @@ from typing import Any
 from common import BENCH, PYTHON, BenchError, Target, geometric_mean, profile
 
 MODES = ["off", "loop", "auto"]
-CHECKED_IN = BENCH / "slots.json"
 DEVICE = BENCH / "two_harts.toml"
 
 Counts = dict[str, dict[str, int]]  # by kernel, then by mode

@@ -106,26 +106,26 @@ KERNEL saturation(const uint8_t *rgb, uint8_t *out, int items) {
   }
 }
 
-// Dot products of int8. Eight rows share each row of weights. The depth and the height are multiples of 8.
+// Dot products of int8. Four rows share each row of weights. The depth and the height are multiples of 8.
 KERNEL dense_i8(const int8_t *in, const int8_t *weights, int8_t *out, int depth, int width, int items, int height) {
-  enum { together = 8, steps = 8 };
-  for (ptrdiff_t y = 0; y < height; y += together)
+  enum { steps = 8 };
+  for (ptrdiff_t y = 0; y < height; y += rows)
     for (ptrdiff_t x = 0, vl; x < width; x += vl) {
-      vl = __riscv_vsetvl_e32m2(width - x);
-      vint32m2_t s0 = __riscv_vmv_v_x_i32m2(0, vl), s1 = s0, s2 = s0, s3 = s0, s4 = s0, s5 = s0, s6 = s0, s7 = s0;
-      vint32m2_t *const sums[together] = {&s0, &s1, &s2, &s3, &s4, &s5, &s6, &s7};
+      vl = __riscv_vsetvl_e32m4(width - x);
+      vint32m4_t s0 = __riscv_vmv_v_x_i32m4(0, vl), s1 = s0, s2 = s0, s3 = s0;
+      vint32m4_t *const sums[rows] = {&s0, &s1, &s2, &s3};
       for (ptrdiff_t k = 0; k < depth; k += steps) {
 #pragma unroll
         for (ptrdiff_t step = 0; step < steps; ++step) {
-          const vint16m1_t row = __riscv_vsext_vf2(__riscv_vle8_v_i8mf2(weights + (k + step) * width + x, vl), vl);
+          const vint16m2_t row = __riscv_vsext_vf2(__riscv_vle8_v_i8m1(weights + (k + step) * width + x, vl), vl);
 #pragma unroll
-          for (int r = 0; r < together; ++r)
+          for (int r = 0; r < rows; ++r)
             *sums[r] = __riscv_vwmacc(*sums[r], in[(y + r) * depth + k + step], row, vl);
         }
       }
 #pragma unroll
-      for (int r = 0; r < together; ++r) {
-        const vint16m1_t scaled = __riscv_vnclip(__riscv_vmax(*sums[r], 0, vl), 10, __RISCV_VXRM_RDN, vl);
+      for (int r = 0; r < rows; ++r) {
+        const vint16m2_t scaled = __riscv_vnclip(__riscv_vmax(*sums[r], 0, vl), 10, __RISCV_VXRM_RDN, vl);
         __riscv_vse8(out + (y + r) * width + x, __riscv_vnclip(scaled, 0, __RISCV_VXRM_RDN, vl), vl);
       }
     }

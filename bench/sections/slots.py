@@ -1,6 +1,5 @@
 """The three modes of RVX_VECTORIZE, compared in slots."""
 
-import json
 import math
 
 import slot_counts
@@ -56,5 +55,5 @@ def measure() -> Report:
         rows = [[name, *(f"{slots[mode]:,}" for mode in slot_counts.MODES), f"{slots['off'] / slots['auto']:.1f}",
                  f"{slots['loop'] / slots['auto']:.1f}", remarks[name]] for name, slots in counts.items()]
         report.details += "\n" + table([label, "off", "loop", "auto", "off / auto", "loop / auto", "remark"], rows) + "\n"
-    report.files = {"bench/slots.json": json.dumps(sets, indent=1) + "\n", "docs/slots.svg": chart(sets[WORKLOADS.stem])}
+    report.files = {"docs/slots.svg": chart(sets[WORKLOADS.stem])}
     return report

@@ -21,7 +21,7 @@ from inputs import OUT_PLANES, PARAMETERS, PLANE_WORDS, PRELUDE
 
 STATEMENTS = {feature: makers for module in [arithmetic, cooperation, indices, affine, loops, memory, layouts]
               for feature, makers in module.STATEMENTS.items()}
-SHARE_ROWS = {"products", "stencils", "tiles"}
+SHARE_ROWS = {"products", "stencils", "straight_stencils", "tiles"}
 NEED_WHOLE_GROUP = {"barriers", "sub_groups", "tiles", "columns"}
 # Features with many variants get more kernels.
 WEIGHTS = {"affine": 3, "stencils": 3, "unit_stride": 2, "indices": 2, "addresses": 2, "fields": 2, "vectors": 2,

@@ -66,6 +66,39 @@ def small_table(kernel):
         f"((global const {kind} *)words + {INPUT_SIZE * elements - 3})[(v0 & 7) % (2 + one) & 7];"])
 
 
+def search(kernel):
+    """Only some of these take the same number of steps for all data."""
+    rng = kernel.rng
+    first, size = rng.choice([0, 0, -8, 3]), rng.choice([4, 8, 16, 64, 7, 15, 12])
+    middle = rng.choice(["(low + high) / 2", "low + (high - low) / 2", "(low + high) >> 1"])
+    test, start = rng.choice([("high - low > 1", "middle"), ("low < high", "middle + 1")])
+    middle = middle if first >= 0 or start == "middle" else "(low + high) >> 1"
+    return (f"{{ int low = {first}, high = {first + size}; while ({test}) {{ int middle = {middle};"
+            f" if (v0 < words[middle + 8]) high = middle; else low = {start}; }} v0 = v0 * 7 + low + 100 * high; }}")
+
+
+def stride_over_grid(kernel):
+    """The lanes leave the loop together, but for the chunk in which its end lies."""
+    rng = kernel.rng
+    kind, step = rng.choice(["int", "uint", "size_t"]), rng.choice([str(kernel.items), "64", "(width + 20)"])
+    body = rng.choice(["v0 = v0 * 3 + words[i];", "if (i > u1) v0 += words[i] ^ last;", "last = words[i + 1] + last * 3;",
+                       "for (int k = 0; k < (u0 & 3); ++k) v0 += words[i + k];", "if (words[i] & 1) v0 += words[i + 2];"])
+    return (f"{{ uint last = 1; {kind} i = {rng.choice(['x', 'lx'])}; do {{ {body} i += {step}; }}"
+            f" while (i < u0 * 16 + u1); v0 += last + (uint)i; }}")
+
+
+def straight_stencil(kernel):
+    """Neighbouring rows load the same elements, with no loop around the loads."""
+    rng, plane = kernel.rng, kernel.plane()
+    pitch, row = rng.choice(["50", "width"]), rng.choice(["y", "y", "(uint)y", "(size_t)y", "min(y, u0)"])
+    taps = [f"words[({row} + {r}) * {pitch} + x + {c}]" for r in range(rng.randint(2, 4)) for c in range(rng.randint(1, 3))]
+    steps = [f"v0 = v0 * {rng.choice(['3', 'constants[1]'])} + {tap};" for tap in taps]
+    steps.insert(rng.choice([len(steps)] * 3 + [1]),
+                 rng.choice([f"{plane}[item] = v0;", f"{plane}[item] += v0;", "",
+                             f"{plane}[item] = v0; v0 += {plane.replace('cells', 'same_cells')}[item] >> 1;"]))
+    return " ".join(steps)
+
+
 def local_columns(kernel):
     """Each work-item owns a row of a local array, and walks along it or along a diagonal of the whole."""
     rng, items = kernel.rng, kernel.group_items
@@ -92,6 +125,8 @@ def argument_columns(kernel):
 
 STATEMENTS = {
     "words": [load_words, load_words, store_words, store_words, vectors_by_index],
-    "look_ups": [repeated, small_table],
+    "look_ups": [repeated, small_table, search],
+    "straight_stencils": [straight_stencil],
+    "grid_strides": [stride_over_grid],
     "columns": [local_columns] * 3 + [argument_columns],
 }

@@ -67,7 +67,7 @@ class Lanes(Profiled):
                 while links[at] >= 0 and steps < 14:
                     at, steps = links[at], steps + 1
                 assert (out[i], out[i + 1024]) == {-1: (steps, 0), -2: (0, at)}.get(links[at], (-at, 0)), i
-        """)
+        """, RVX_SPECIALIZE="0")  # a constant limit would unroll the loop
         self.assertIn("a loop may run lane by lane", kernels["chase"]["remarks"][0])
 
     def test_atomics_give_each_work_item_its_own_turn(self):

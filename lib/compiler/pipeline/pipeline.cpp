@@ -143,7 +143,7 @@ void make_work_group(Compilation &passes, Module &module) {
 
 // `vectorize` prepares several copies of the item function with different parameters, and emits the cheapest:
 //
-//   prepare-control-flow -> prepare-loops -> [scalarize-loop] -> [unroll-walks] -> [merge-rows]
+//   prepare-control-flow -> prepare-loops -> [scalarize-loop] -> [unroll-walks] -> [merge-rows, share-row-loads]
 //     -> prepare-values -> [transpose-locals] -> unmask-full-chunks -> the chunk function
 //
 // Between these steps it asks whether a loop may wait, what the scalar code costs, and whether the rows could be
@@ -155,6 +155,8 @@ void prepare_control_flow(Compilation &passes, Function &function, StringRef par
   if (has(parameters, "combine-scalars"))
     passes.run(function, "combine-scalars");
   passes.run(function, "simplify-control-flow");
+  if (passes.run(function, "count-searches"))
+    passes.run(function, "loop(loop-unroll-full),instcombine<no-verify-fixpoint>,simplify-control-flow");
 }
 
 void prepare_loops(Compilation &passes, Function &function) {

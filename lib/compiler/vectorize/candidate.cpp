@@ -23,6 +23,7 @@ namespace {
 // Beyond this, compiling the vector code would take minutes.
 constexpr unsigned max_instructions = 60000;
 constexpr unsigned max_instructions_for_rows = 600;
+constexpr unsigned least_stencil_accesses = 5;
 
 // An iteration in lanes that costs less than this many scalar ones loses little when few lanes are left.
 constexpr unsigned fewest_lanes_worth_counting = 4;
@@ -38,12 +39,12 @@ Scalarization::Length length_that_pays(const UnitStrideLoop &loop, double in_lan
 }
 
 /// With more active lanes than this, the rest of a loop is faster in lanes than for one of them after the other. For
-/// that, their values must first be packed together, and each lane's loop ends in a branch that is hard to foresee.
+/// that, their values must first be stored, and each lane's loop ends in a branch that is hard to foresee.
 unsigned lanes_that_pay(const Estimate::Iteration &iteration, double scalar, const Chunk &chunk, const Device &device) {
   const double trips = iteration.has_varying_trips ? costs::trips_left : costs::unknown_trips;
   const double values = iteration.vector_values + 1;
   const double set_up =
-      cycles_of(MachineOp{InstructionClass::VectorCompress, values, int_bits, chunk.lanes}, *device.costs);
+      cycles_of(MachineOp{InstructionClass::VectorStore, values, int_bits, chunk.lanes}, *device.costs);
   const double each =
       cycles_of({{InstructionClass::Load, values}, bookkeeping(costs::across_lanes_set_up)}, *device.costs) +
       device.costs->mispredict_penalty;
@@ -132,6 +133,8 @@ bool Candidate::prepare(PassRunner &passes) {
   if (options.rows.count > 1 &&
       !passes.run(function, formatv("merge-rows<dimension={0};rows={1}>", options.rows.dimension, options.rows.count)))
     return false;
+  if (options.rows.count > 1)
+    passes.run(function, "share-row-loads");
   passes.run(function, options.keep_vectors ? "prepare-values<keep-vectors>" : "prepare-values");
   if (options.transposed_for && !passes.run(function, "transpose-locals" + as_parameters(*options.transposed_for)))
     return false;
@@ -156,7 +159,10 @@ bool Candidate::suits_rows() const {
   };
   // Short rows are different: an instruction is over before its result is ready, and other rows can fill the wait.
   const Chunk &chunk = plan->chunk;
-  return any_of(order_->loops().getLoopsInPreorder(), has_no_barrier) ||
+  const auto contiguous = plan->estimate.forms.find(Form::Contiguous);
+  const bool may_be_stencil =
+      barriers.empty() && contiguous != plan->estimate.forms.end() && contiguous->second >= least_stencil_accesses;
+  return any_of(order_->loops().getLoopsInPreorder(), has_no_barrier) || may_be_stencil ||
          (device_.is_short_row(chunk.lanes) &&
           (plan->estimate.divergent_branches != 0 || chunk.count_along(chunk.dimension().value_or(0)) == 1));
 }

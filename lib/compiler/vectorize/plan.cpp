@@ -71,9 +71,12 @@ std::optional<Plan> choose_plan(const BlockOrder &order, const Frequencies &freq
          lanes *= 2) {
       const Plan plan = plan_for({local_size, extent_for(lanes), unsigned(lanes)}, order, frequencies, rows, device);
       const Estimate &cost = plan.estimate;
-      // Of two widths that are about as good, the wider has more accesses in flight.
+      // Of two widths that are about as good, the wider has more accesses in flight. But it also waits longer for its
+      // slowest lane, if lanes leave a loop one by one.
+      const auto has_varying_trips = [](const auto &loop) { return loop.second.has_varying_trips; };
       const bool is_wider = best && best->chunk.dimension() == plan.chunk.dimension() &&
-                            cost.registers <= vector_registers - max_register_group;
+                            cost.registers <= vector_registers - max_register_group &&
+                            none_of(cost.iterations, has_varying_trips);
       if (!best ||
           cost.cycles < (is_wider ? 1 / costs::other_chunk_pays : costs::other_chunk_pays) * best->estimate.cycles)
         best = plan;

@@ -2,6 +2,7 @@
 // DEFINE: %{chunk} = -p '%{prepared},unmask-full-chunks<x=16>,emit-chunk<x=16>'
 // RUN: rvx-opt %this --local 64 -k guarded %{chunk} | FileCheck %this --check-prefixes BOTH
 // RUN: rvx-opt %this --local 64 -k nested %{chunk} | FileCheck %this --check-prefixes BOTH
+// RUN: rvx-opt %this --local 64 -k striding %{chunk} | FileCheck %this --check-prefixes BOTH
 // RUN: rvx-opt %this --local 60 -k guarded %{chunk} | FileCheck %this --check-prefix MASKED --implicit-check-not 'store <'
 // RUN: rvx-opt %this --local 64 -k on_data %{chunk} | FileCheck %this --check-prefix MASKED --implicit-check-not 'store <'
 // RUN: rvx-opt %this --local 64 -k waits %{chunk} | FileCheck %this --check-prefix MASKED --implicit-check-not 'store <'
@@ -37,4 +38,12 @@ kernel void waits(global int *p, int n) {
     return;
   barrier(CLK_GLOBAL_MEM_FENCE);
   p[i] += 1;
+}
+
+kernel void striding(global int *p, int n) {
+  size_t i = get_global_id(0);
+  do {
+    p[i] += 1;
+    i += get_global_size(0);
+  } while (i < n);
 }

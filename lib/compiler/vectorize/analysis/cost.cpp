@@ -170,6 +170,10 @@ private:
         for (Instruction &instruction : *order_[index].block)
           position_[&instruction] = start[index + 1]++;
     }
+    // The fields of a group are all loaded or stored where its anchor is.
+    for (auto &[instruction, position] : position_)
+      if (const FieldGroup *group = fields_.of(instruction))
+        position = position_.at(group->anchor);
     DenseMap<const Instruction *, std::pair<unsigned, unsigned>> ranges;
     const auto extend = [&](const Instruction *value, unsigned position) {
       auto &range = ranges.try_emplace(value, position_[value], position_[value]).first->second;
@@ -459,7 +463,7 @@ private:
     });
     const unsigned bytes = widest(instruction) * shapes_.device().vlen / 8;
     MachineOps once{bookkeeping(costs::across_lanes_set_up)};
-    if (masked)
+    if (masked && !isa<CallInst>(instruction))
       once.push_back({VectorCompress, double(vectors + results), int_bits, lanes_});
     once.append({{VectorStore, double(vectors), 8, bytes}, {VectorLoad, double(results), 8, bytes}});
 

@@ -29,6 +29,7 @@ inline constexpr double sub_group_steps = 3;
 inline constexpr double stalls_left_by_scheduler = 0.5;
 /// The iterations of an unrolled loop that the scheduler overlaps.
 inline constexpr double overlapped_iterations = 2;
+inline constexpr double overlapped_scalar_iterations = 1.5;      ///< as a short loop never reaches its unrolled copy
 inline constexpr unsigned unrolling = 4, max_unrolled_loop = 20; ///< copies, and the instructions of one
 
 // The table's costs are those of accesses that hit the first cache. These few cycles are added for global memory, so
@@ -45,7 +46,7 @@ inline constexpr double oversized = 0.25;          ///< more work on a vector th
 
 // Guesses of how often things happen.
 inline constexpr double rare_path = 1.0 / 1024;
-inline constexpr double passes_bounds_check = 0.9;
+inline constexpr double passes_bounds_check = 0.9, passes_flag = 0.5;
 inline constexpr double below_unknown_bound = 0.25; ///< the share of work-items with `local_id < n`
 inline constexpr double unknown_local_size = 256;
 inline constexpr double unknown_row = 512; ///< the `width` in `i % width` or in a clamp

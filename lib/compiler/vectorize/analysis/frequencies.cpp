@@ -57,6 +57,14 @@ bool skips_work(const BlockOrder &order, const BlockOrder::Node &node, unsigned 
   return target.follows_parent && !target.block->getSinglePredecessor();
 }
 
+/// Whether a branch tests a loaded value for equality, as it would a flag.
+bool tests_flag(const Instruction &branch) {
+  const auto *test = dyn_cast<CmpInst>(branch.getOperand(0));
+  return test && test->isEquality() && any_of(test->operand_values(), [](const Value *operand) {
+           return isa<LoadInst>(operand) && !cast<LoadInst>(operand)->hasMetadata(LLVMContext::MD_invariant_load);
+         });
+}
+
 /// The probability of a two-way branch's first edge, where we know better than LLVM.
 std::optional<double> first_edge_probability(const BlockOrder &order, const BlockOrder::Node &node) {
   const Instruction &branch = *node.block->getTerminator();
@@ -73,8 +81,9 @@ std::optional<double> first_edge_probability(const BlockOrder &order, const Bloc
   if (hasBranchWeightMD(branch) || (node.loop && node.loop->isLoopExiting(node.block)))
     return std::nullopt;
   // In a kernel, a branch that only skips work is mostly a bounds check such as `if (i < n)`, and few work-items fail
-  // it.
-  return if_one_side([&](unsigned edge) { return skips_work(order, node, edge); }, 1 - costs::passes_bounds_check);
+  // it. Not so a test of a flag, as a graph search makes.
+  return if_one_side([&](unsigned edge) { return skips_work(order, node, edge); },
+                     1 - (tests_flag(branch) ? costs::passes_flag : costs::passes_bounds_check));
 }
 
 /// For each node, the probability that a work-item which ran its parent comes to it.
@@ -147,7 +156,7 @@ double Frequencies::scalar_cycles(const BasicBlock &block) const {
       schedule.add(&instruction, to_vector(instruction.operand_values()), scalar_ops(instruction, device_));
   carry_phis(schedule, block);
   // LLVM unrolls a short loop, and the copies then fill each other's stalls.
-  return is_contained(successors(&block), &block) ? schedule.cycles(costs::overlapped_iterations) : schedule.cycles();
+  return schedule.cycles(is_contained(successors(&block), &block) ? costs::overlapped_scalar_iterations : 1);
 }
 
 double Frequencies::scalar_cycles(const Loop &loop) const {

@@ -90,6 +90,8 @@ MachineOps vector_cast_ops(const CastInst &cast, unsigned elements) {
 /// The classes of the instructions, in order.
 SmallVector<InstructionClass, 4> vector_call_classes(const CallInst &call) {
   switch (call.getIntrinsicID()) {
+  case Intrinsic::not_intrinsic: // the vector form of a device's built-in
+    return {VectorMultiplyAdd};
   case Intrinsic::fma:
   case Intrinsic::fmuladd:
     return {VectorFloatMultiplyAdd};

@@ -23,6 +23,21 @@ bool is_contiguous(const SCEV *address, uint64_t size, const Loop &loop, ScalarE
                            evolution.getConstant(evolution.getEffectiveSCEVType(address->getType()), size);
 }
 
+/// Whether an iteration may load what an earlier one has stored, as a recurrence along a row does.
+bool may_load_earlier_stores(const Loop &loop, ScalarEvolution &evolution) {
+  SmallVector<const SCEV *> loaded, stored;
+  for (BasicBlock *block : loop.blocks())
+    for (Instruction &instruction : *block)
+      if (Value *address = getLoadStorePointerOperand(&instruction))
+        (isa<StoreInst>(instruction) ? stored : loaded).push_back(evolution.getSCEV(address));
+  return any_of(stored, [&](const SCEV *store) {
+    return any_of(loaded, [&](const SCEV *load) {
+      return evolution.getPointerBase(load) == evolution.getPointerBase(store) &&
+             !evolution.isKnownNonNegative(evolution.getMinusSCEV(load, store));
+    });
+  });
+}
+
 } // namespace
 
 std::optional<UnitStrideLoop> as_unit_stride_loop(Loop &loop, ScalarEvolution &evolution, const Device &device) {
@@ -74,7 +89,7 @@ std::optional<UnitStrideLoop> as_unit_stride_loop(Loop &loop, ScalarEvolution &e
       }
       schedule.add(&instruction, to_vector(instruction.operand_values()), ops);
     }
-  if (!has_unit_stride)
+  if (!has_unit_stride || may_load_earlier_stores(loop, evolution))
     return std::nullopt;
   if (ordered_sums != 0)
     schedule.add({{InstructionClass::VectorOrderedReduce, double(ordered_sums), widest, iterations}});

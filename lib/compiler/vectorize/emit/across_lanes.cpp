@@ -124,7 +124,9 @@ Value *LaneBuilder::emit_scalarized(Instruction &instruction) {
   };
 
   // Other operands go through the stack, with the active lanes' elements packed together. OpenCL vectors and results
-  // are not packed, and are found by the lane's number.
+  // are not packed, and are found by the lane's number. So are the operands of a call, beside which that extra step is
+  // nothing, while `vcompress` takes as long for one active lane as for all.
+  const auto is_packed = [&](Type *leaf) { return !leaf->isVectorTy() && !isa<CallInst>(instruction); };
   DenseMap<Value *, SmallVector<Value *, 1>> operands;
   bool needs_lanes = !instruction.use_empty();
   for (Value *operand : instruction.operands())
@@ -132,8 +134,8 @@ Value *LaneBuilder::emit_scalarized(Instruction &instruction) {
       needs_lanes |= !shapes.is_uniform(operand);
     else if (!operands.contains(operand))
       for_each_leaf(operand->getType(), [&](Type *leaf, const Path &path) {
-        operands[operand].push_back(spill(part(vector(operand), path), !leaf->isVectorTy()));
-        needs_lanes |= leaf->isVectorTy();
+        operands[operand].push_back(spill(part(vector(operand), path), is_packed(leaf)));
+        needs_lanes |= !is_packed(leaf);
       });
   Value *active_lanes = needs_lanes && is_masked() ? spill(lane_numbers(getInt8Ty()), true) : nullptr;
   Value *total = count(mask_);
@@ -167,7 +169,7 @@ Value *LaneBuilder::emit_scalarized(Instruction &instruction) {
     Value *whole = PoisonValue::get(operand->getType());
     unsigned index = 0;
     for_each_leaf(operand->getType(), [&](Type *leaf, const Path &path) {
-      Value *address = place(operands[operand][index++], leaf, leaf->isVectorTy() || !active_lanes ? lane : position);
+      Value *address = place(operands[operand][index++], leaf, is_packed(leaf) && active_lanes ? position : lane);
       whole = with_part(
           whole, CreateTruncOrBitCast(CreateAlignedLoad(addressable(leaf), address, alignment(leaf)), leaf), path);
     });
