@@ -43,6 +43,15 @@ def vectors_by_index(kernel):
             f" ((global {vector} *){kernel.plane()})[item * 2 + (v0 & 1)] = ({vector})({mixed}); }}")
 
 
+def padded_vectors(kernel):
+    """The fourth field of such a record is undefined, and must not spoil the third, with which it may share a word."""
+    kind = kernel.rng.choice(list(SMALL_KINDS))
+    at = kernel.rng.choice(["item", "item * 2", "item * 3", "item * 4 + (v0 & 3)"])
+    record = f"((global {kind}3 *){kernel.plane()})"
+    return (f"{record}[{at}] = ((global const {kind}3 *)words)[x].zxy + ({kind})v0;"
+            f" ((global {kind} *)({record} + {at}))[3 * one] = 0;")
+
+
 def repeated(kernel):
     rng = kernel.rng
     kind = rng.choice([*SMALL_KINDS, "ulong"])
@@ -91,7 +100,8 @@ def straight_stencil(kernel):
     """Neighbouring rows load the same elements, with no loop around the loads."""
     rng, plane = kernel.rng, kernel.plane()
     pitch, row = rng.choice(["50", "width"]), rng.choice(["y", "y", "(uint)y", "(size_t)y", "min(y, u0)"])
-    taps = [f"words[({row} + {r}) * {pitch} + x + {c}]" for r in range(rng.randint(2, 4)) for c in range(rng.randint(1, 3))]
+    taps = [f"words[({row} + {r}) * {pitch} + x + {c}]"
+            for r in range(rng.randint(2, 4)) for c in range(rng.randint(1, 3))]
     steps = [f"v0 = v0 * {rng.choice(['3', 'constants[1]'])} + {tap};" for tap in taps]
     steps.insert(rng.choice([len(steps)] * 3 + [1]),
                  rng.choice([f"{plane}[item] = v0;", f"{plane}[item] += v0;", "",
@@ -124,7 +134,7 @@ def argument_columns(kernel):
 
 
 STATEMENTS = {
-    "words": [load_words, load_words, store_words, store_words, vectors_by_index],
+    "words": [load_words, load_words, store_words, store_words, vectors_by_index, padded_vectors],
     "look_ups": [repeated, small_table, search],
     "straight_stencils": [straight_stencil],
     "grid_strides": [stride_over_grid],

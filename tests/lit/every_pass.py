@@ -26,7 +26,7 @@ class EveryPass(unittest.TestCase):
     def test_has_a_test(self):
         passes = our_passes()
         commands = "\n".join(line for file in HERE.rglob("*.[cl]l") for line in file.read_text().splitlines()
-                             if "RUN:" in line)
+                             if "RUN:" in line or "DEFINE:" in line)
         self.assertGreater(len(passes), 50)
         untested = {name for name in passes if not re.search(rf"(?<![\w<-]){re.escape(name)}(?![\w-])", commands)}
         self.assertEqual(untested, set())

@@ -7,6 +7,13 @@
 
 target datalayout = "e-m:e-p:64:64-i64:64-i128:128-n32:64-S128"
 
+; ZEROS: shufflevector <2 x i32> %third, <2 x i32> zeroinitializer
+define <4 x i32> @word(<2 x i32> %third) {
+  %fourth = freeze <2 x i32> poison
+  %both = shufflevector <2 x i32> %third, <2 x i32> %fourth, <4 x i32> <i32 0, i32 2, i32 1, i32 3>
+  ret <4 x i32> %both
+}
+
 ; ZEROS: @llvm.masked.scatter.{{.*}}(<8 x i32> zeroinitializer,
 ; ZEROS: store <8 x i32> poison
 define void @padding(<8 x ptr> %pointers, <8 x i1> %mask, ptr %p) {

@@ -90,8 +90,6 @@ MachineOps vector_cast_ops(const CastInst &cast, unsigned elements) {
 /// The classes of the instructions, in order.
 SmallVector<InstructionClass, 4> vector_call_classes(const CallInst &call) {
   switch (call.getIntrinsicID()) {
-  case Intrinsic::not_intrinsic: // the vector form of a device's built-in
-    return {VectorMultiplyAdd};
   case Intrinsic::fma:
   case Intrinsic::fmuladd:
     return {VectorFloatMultiplyAdd};
@@ -117,7 +115,16 @@ SmallVector<InstructionClass, 4> vector_call_classes(const CallInst &call) {
   }
 }
 
+/// A product that becomes part of a multiply-add.
+bool is_only_added(const Value *value) {
+  return isa<MulOperator>(value) && value->hasOneUse() && isa<AddOperator>(*value->user_begin());
+}
+
 SmallVector<InstructionClass, 4> vector_classes(const Instruction &instruction) {
+  if (is_only_added(&instruction))
+    return {};
+  if (isa<AddOperator>(instruction) && any_of(instruction.operand_values(), is_only_added))
+    return SmallVector<InstructionClass, 4>(count_if(instruction.operand_values(), is_only_added), VectorMultiplyAdd);
   if (const auto *call = dyn_cast<CallInst>(&instruction))
     return vector_call_classes(*call);
   if (instruction.getType()->isIntOrIntVectorTy(1) && !isa<CmpInst>(instruction))

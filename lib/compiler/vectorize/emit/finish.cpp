@@ -84,8 +84,15 @@ void mask_increments(Function &function) {
 
 /// An undefined operand, such as the padding of a three-component vector, may get the register of the instruction's
 /// offsets or mask. RVV forbids reading one register with two element widths, so that instruction would be illegal.
+/// And LLVM interleaves two vectors with a sum and a product that both read the second. If that one is undefined, even
+/// under a `freeze`, they may read different registers, and the difference spoils the elements of the first.
 void define_vector_operands(Function &function) {
   using namespace PatternMatch;
+  for (Instruction &frozen : make_early_inc_range(instructions(function)))
+    if (frozen.getType()->isVectorTy() && match(&frozen, m_Freeze(m_Undef()))) {
+      frozen.replaceAllUsesWith(Constant::getNullValue(frozen.getType()));
+      frozen.eraseFromParent();
+    }
   const auto undefined = m_CombineOr(m_Undef(), m_Intrinsic<Intrinsic::vector_insert>(m_Undef(), m_Undef()));
   for (Instruction &instruction : instructions(function))
     if (isa<VPIntrinsic>(instruction) || (isa<IntrinsicInst>(instruction) && instruction.mayWriteToMemory()))
