@@ -38,7 +38,8 @@ def measure() -> Report:
     rows = [[text, *(f"{count:,}" for count in cycles[idiom]), f"{gains[idiom]:.2f}"] for idiom, text in IDIOMS.items()]
     return Report(targets, f"""
 `bench/kokkos/idioms.cpp` with Debian's Kokkos 3.4, in modelled `cycles` on `{DEVICE}`, joins included. Scalar code is the
-same program under `RVX_VECTORIZE=off`. The build is that one file at `-O2`, compiled and linked.
+same program under `RVX_VECTORIZE=off`. The scan is bound by memory, with lanes or without. The build is that one file at
+`-O2`, compiled and linked; `rvx-c++` parses it twice.
 
 {table(["idiom", "cycles", "as scalar code", "gain"], rows)}
 """)
