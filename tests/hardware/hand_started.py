@@ -1,16 +1,18 @@
 """A QEMU that a test starts itself, in the place of real hardware."""
 
+import os
 import struct
 import subprocess
 
 import rvx_testing
-from rvx_testing import BUILD
+from rvx_testing import BUILD, eventually
 
 QEMU = BUILD / "libexec/pocl-rvx/qemu/usr/bin/qemu-system-riscv64"
 FIRMWARE = BUILD / "share/pocl-rvx/firmware"
 MIB = 1 << 20
 RAM = 0x8000_0000
-PLATFORM_WORD = 56  # its offset in the firmware's header
+CONTROL_OFFSET, PLATFORM_WORD = 24, 56  # their offsets in rvx_header
+HARTS_ONLINE = 256  # its offset in rvx_control
 
 
 class TestCase(rvx_testing.TestCase):
@@ -23,10 +25,9 @@ class TestCase(rvx_testing.TestCase):
             [QEMU, "-machine", "virt,memory-backend=ram", "-m", f"{mebibytes}M", "-smp", str(harts), "-cpu", cpu,
              "-object", f"memory-backend-file,id=ram,size={mebibytes}M,mem-path=device.ram,share=on", "-nodefaults",
              "-display", "none", "-bios", "none", "-chardev", "socket,id=doorbell,path=doorbell.sock,server=on,wait=off",
-             "-serial", "chardev:doorbell", "-qmp", "stdio"],
-            cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True))
+             "-serial", "chardev:doorbell"], cwd=folder))
         self.addCleanup(qemu.kill)
-        # It answers only once the machine is up.
-        print('{"execute": "qmp_capabilities"}', file=qemu.stdin, flush=True)
-        self.assertTrue(any('"return"' in line for line in qemu.stdout))
+        with open(folder / "device.ram", "rb") as memory:
+            online = struct.unpack_from("<Q", image, CONTROL_OFFSET)[0] + HARTS_ONLINE
+            self.assertTrue(eventually(lambda: os.pread(memory.fileno(), 1, online)[0] == harts, 120))
         return qemu

@@ -7,7 +7,7 @@ import time
 import unittest
 
 from hand_started import FIRMWARE, MIB, RAM, TestCase
-from rvx_testing import ROOT, RVX, python_command, run
+from rvx_testing import BUILD, ROOT, RVX, python_command, run
 
 DEVICE = """
 version = 1
@@ -204,6 +204,27 @@ class Memory(TestCase):
             long swap(long value) { return STEP("csrrw %0, 0x800, %1", "r"(value)); }
             long through(long value) { swap(value); return swap(0); }
             void write_fixed(void) { STEP("csrrwi %0, 0x801, 1"); }"""))
+
+    def test_a_platform_passes_a_csr_on_to_the_hardware(self):
+        """sscratch stands for a register that kernels cannot reach. The platform changes the value on its way there."""
+        folder = self.folder()
+        (folder / "csrs.c").write_text("""
+            #include "platform.h"
+            #include "riscv.h"
+            void platform_read_csr(unsigned number, uint64_t *value) { *value = CSR_READ(sscratch); }
+            void platform_write_csr(unsigned number, uint64_t value) { CSR_WRITE(sscratch, value + number); }""")
+        objects = [path for path in (BUILD / "firmware").glob("*.o") if path.stem != "cache_stand_in"]
+        self.succeed(["riscv64-unknown-elf-gcc", "-march=rv64ima_zicsr", "-mabi=lp64", "-ffreestanding", "-nostdlib",
+                      "-Wl,--no-relax", "-I", ROOT / "firmware", "-T", ROOT / "firmware/firmware.ld", folder / "csrs.c",
+                      *objects, "-o", folder / "firmware.elf"])
+        self.succeed(["riscv64-unknown-elf-objcopy", "-O", "binary", folder / "firmware.elf", folder / "firmware.bin"])
+        self.boot(folder, (folder / "firmware.bin").read_bytes(), 128)
+        self.check(WORDS, """
+            assert words("kernel void k(global ulong *out) { out[0] = swap(9); out[1] = swap(0); }", 2) == [0x7c5, 0x7c9]
+            """, self.describe("""
+            attach = {memory = "device.ram", doorbell = "doorbell.sock", size = "96M"}
+            csr = [{number = 0x7c0, value = 5, writable = true}]
+            """, 'long swap(long x) { __asm__ volatile("csrrw %0, 0x7c0, %0" : "+r"(x)); return x; }', folder))
 
     def test_a_dma_engine_makes_the_copies(self):
         device = self.describe("[[register_window]]\naddress = 0x4000_0000", LAZY_ENGINE)
