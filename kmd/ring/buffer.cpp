@@ -17,7 +17,7 @@ Buffer::Buffer(Context &context, uint64_t bytes, unsigned flags, const std::shar
 }
 
 Buffer::~Buffer() {
-  unshare(context_);
+  Buffer::unshare(context_);
   context_.device().deferred_frees().release_after(std::move(flushes_), std::move(allocation_));
 }
 

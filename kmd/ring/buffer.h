@@ -23,7 +23,7 @@ public:
   std::unique_ptr<Buffer> mirror_in(Context &context) const;
 
   virtual void share(Context &other) const { other.map(*allocation_, flags_); }
-  void unshare(Context &other);
+  virtual void unshare(Context &other);
 
 protected:
   Context &context() const { return context_; }

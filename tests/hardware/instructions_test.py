@@ -1,6 +1,7 @@
 """A description's own instructions: their models, their costs, and built-ins with vector forms."""
 
 import json
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -72,9 +73,10 @@ class Instructions(TestCase):
         return {kernel["name"]: kernel for kernel in json.loads(file.read_text())["kernels"]}
 
     def test_every_kind_of_operand(self):
-        for flags in (["--verify", "--error-exitcode", "3"], ["--set", "vlen=512", "--set", "paging=false"]):
-            with self.subTest(flags):
-                self.succeed([RVX, "run", "--device", OPERANDS, *flags, "--", *python_command(EVERY_OPERAND)])
+        command = [RVX, "run", "--device", OPERANDS]
+        self.succeed([*command, "--set", "vlen=512", "--set", "paging=false", "--", *python_command(EVERY_OPERAND)])
+        report = self.succeed([*command, "--verify", "--", *python_command(EVERY_OPERAND)]).stderr
+        self.assertRegex(report, r"4 launches verified .*, 0 with a difference")
 
     def test_on_a_hart_with_only_integer_registers(self):
         folder = self.folder()
@@ -129,6 +131,13 @@ class Instructions(TestCase):
             out[get_global_id(0)] = exp(sin((float)sum)); }""")
         remarks = self.succeed([RVX, "compile", "--device", OPERANDS, source, "-l", "64", "--remarks"])
         self.assertRegex(remarks.stdout + remarks.stderr, r"k\W.*\d+ lanes along x: .*1 lane by lane")
+
+    def test_verify_finds_a_vector_form_that_differs_from_its_built_in(self):
+        folder = shutil.copytree(OPERANDS.parent, self.folder() / "device")
+        text = (folder / "builtins.c").read_text()
+        (folder / "builtins.c").write_text(text.replace("  return sum;", "  return __riscv_vadd(sum, vl > 1, vl);"))
+        result = run([RVX, "run", "--device", folder / "device.toml", "--verify", "--", *python_command(EVERY_OPERAND)])
+        self.assertIn(" 1 with a difference", result.stderr)
 
     def test_an_export_keeps_the_opcode_and_runs_without_the_instruction(self):
         out = self.folder() / "out"

@@ -28,13 +28,25 @@ Module::Module(Context &context, const ElfImage &image)
                                                              shortest_instruction * sizeof(uint64_t));
     options.profile = {address() + code_.offset, code_.bytes, profile_->physical()};
   }
-  if (symbols_.contains(emulator_symbol))
-    options.emulator = symbol(emulator_symbol);
+  options.emulator = emulator();
   if (options.needs_every_hart || options.emulator != 0 || profile_)
     context.set_code_options(address(), options);
 }
 
 Module::~Module() { context().forget_code_options(address()); }
+
+uint64_t Module::emulator() const { return symbols_.contains(emulator_symbol) ? symbol(emulator_symbol) : 0; }
+
+void Module::share(Context &other) const {
+  other.map_read_only(context(), address(), bytes_);
+  if (emulator() != 0)
+    other.set_code_options(address(), {.bytes = bytes_, .emulator = emulator()});
+}
+
+void Module::unshare(Context &other) {
+  other.forget_code_options(address());
+  Buffer::unshare(other);
+}
 
 bool Module::install(const ElfImage &image) {
   image.load(host(), address());

@@ -18,12 +18,15 @@ public:
   std::vector<rvxInstructionCost> costs() const;
   std::vector<rvxInstructionCycles> cycles() const;
 
-  void share(Context &other) const override { other.map_read_only(context(), address(), bytes_); }
+  void share(Context &other) const override;
+  void unshare(Context &other) override;
 
 private:
   /// Returns whether the code reads the hart's id.
   bool install(const ElfImage &image);
   void sync_code();
+  /// Where the models of the device's instructions start, or 0.
+  uint64_t emulator() const;
   void fetch_profile() const;
   uint64_t counted(size_t array, uint64_t offset) const;
 
