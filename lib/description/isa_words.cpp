@@ -107,12 +107,18 @@ Result<IsaWords> split_isa(std::string_view text) {
     return refuse();
   }
   for (const std::string_view part : parts) {
-    if (part.find_first_not_of(letters_and_digits) != std::string_view::npos || (!part.empty() && is_digit(part[0])))
+    // Andes puts a hyphen before a version, as in "xv5-1p1".
+    const size_t stray = part.find_first_not_of(letters_and_digits);
+    const bool is_vendors_hyphen = stray != std::string_view::npos && part[stray] == '-' && part.find('x') < stray &&
+                                   version_length(part.substr(stray + 1)) == part.size() - stray - 1;
+    if ((stray != std::string_view::npos && !is_vendors_hyphen) || (!part.empty() && is_digit(part[0])))
       return failure(quote(part) + " cannot be the name of an extension; write names of letters and digits");
     if (part.starts_with("rv"))
       return failure(quote(part) + " starts a second ISA; keep one, since all harts of a device are alike");
-    splitter.add_word(part);
+    splitter.add_word(is_vendors_hyphen ? part.substr(0, stray) : part);
   }
+  // T-Head's C906 and C910 have V 0.7, and their own kernels call it plain "v".
+  splitter.words.has_draft_vectors |= splitter.has("v") && (splitter.has("xthead") || splitter.has("xtheadvector"));
   if (!splitter.has("i") && !splitter.has("g"))
     return refuse();
   return std::move(splitter.words);

@@ -31,6 +31,8 @@ assert download(queue, values).tolist() == [*range(7, -1, -1), *range(15, 7, -1)
 WITHOUT_COMPILER = LAUNCHES + """
 device = queue.device
 assert not device.compiler_available and not device.linker_available and device.profile == "EMBEDDED_PROFILE"
+for query in [cl.kernel_work_group_info.WORK_GROUP_SIZE, cl.kernel_work_group_info.PREFERRED_WORK_GROUP_SIZE_MULTIPLE]:
+    assert program.describe.get_work_group_info(query, device) == 16
 assert device.il_version == "" and device.built_in_kernels == ""
 for attempt, code in [(lambda: program.describe(queue, (96,), (32,), out, np.int32(2)), "INVALID_WORK_GROUP_SIZE"),
                       (lambda: build(queue, "kernel void k() {}"), "COMPILER_NOT_AVAILABLE")]:

@@ -229,7 +229,14 @@ Result<> emit_native(const description::Device &device, const Program &program, 
   }
   if (sizes.empty())
     sizes.push_back({std::min<uint64_t>(default_local_size, device.max_work_group_size), 1, 1});
-  const IsaExtensions extensions(device.isa.extensions.begin(), device.isa.extensions.end());
+  // The emulated device goes without the extensions that QEMU lacks. The binary must also run on the part, which has
+  // them.
+  std::string on_silicon = device.isa.text;
+  for (const std::string &name : device.isa.not_in_qemu)
+    on_silicon += "_" + name;
+  std::vector<IsaExtensions> extensions;
+  for (const description::Isa &isa : {device.isa, description::parse_isa(on_silicon).value_or(device.isa)})
+    extensions.emplace_back(isa.extensions.begin(), isa.extensions.end());
   return with_log(make_native_binary(target_for(device), extensions, program, sizes, vectorize_mode()), settings.input)
       .and_then([&](const std::string &binary) {
         return write(settings.output.empty() ? stages[0].file : settings.output, binary);

@@ -153,7 +153,11 @@ bool reads_a_clock(const capture::Launch &launch) {
 
 void build(const Request &request, capture::Launch &launch) {
   description::Device device = required(description::load(launch.description));
+  const unsigned described_vlen = device.vlen;
   description::fit_to_qemu(device); // as the KMD did
+  if (device.vlen != described_vlen)
+    std::cerr << "rvx: warning: the launch ran at VLEN " << device.vlen << ", so its export needs that; for VLEN "
+              << described_vlen << ", export it from an attached device\n";
   launch.stack_bytes =
       request.stack.empty() ? launch.stack_bytes + spare_stack_bytes : required(description::parse_size(request.stack));
   const fs::path folder = fs::absolute(request.output);

@@ -25,7 +25,7 @@ namespace {
 /// The first line of a binary's native part. The ELF files follow it, in the order of `variants`.
 struct Manifest {
   std::string isa, abi;
-  IsaExtensions extensions;
+  std::vector<IsaExtensions> extensions;
   unsigned vlen = 0;
   uint64_t max_buffer_bytes = 0, global_bytes = 0;
   std::vector<KernelInfo> kernels;
@@ -38,6 +38,15 @@ struct Manifest {
 
 tl::unexpected<Error> invalid(const std::string &reason) { return refusal(Error::Kind::InvalidBinary, reason); }
 
+/// The last groups of a non-uniform range are smaller than the required size.
+std::set<Size3> sizes_for_required(const KernelInfo &kernel, std::span<const Size3> local_sizes) {
+  std::set<Size3> sizes{kernel.required_local_size};
+  for (const Size3 &size : local_sizes)
+    if (!kernel.needs_uniform_groups && std::ranges::equal(size, kernel.required_local_size, std::less_equal()))
+      sizes.insert(size);
+  return sizes;
+}
+
 std::vector<NativeVariant> variants_to_make(const Program &program, std::span<const Size3> local_sizes) {
   constexpr Size3 one_item{1, 1, 1};
   std::vector<NativeVariant> variants;
@@ -47,7 +56,7 @@ std::vector<NativeVariant> variants_to_make(const Program &program, std::span<co
     std::set<Size3> sizes(local_sizes.begin(), local_sizes.end());
     sizes.insert(one_item);
     if (kernel.required_local_size != Size3{})
-      sizes = {kernel.required_local_size};
+      sizes = sizes_for_required(kernel, local_sizes);
     for (const Size3 &size : sizes)
       for (const bool zero_offset : {true, false})
         for (const bool small_grid : {true, false})
@@ -92,7 +101,7 @@ Outcome<void> check_device(const Manifest &manifest, const Target &target, const
                    "; make one for this device with `rvx compile --native`");
   };
   const auto vlen = [](unsigned bits) { return bits == 0 ? "no vector unit" : "VLEN " + std::to_string(bits); };
-  if (manifest.isa != target.isa && manifest.extensions != extensions)
+  if (manifest.isa != target.isa && std::ranges::count(manifest.extensions, extensions) == 0)
     return differs("the ISA " + manifest.isa, target.isa);
   if (manifest.vlen != target.vlen)
     return differs(vlen(manifest.vlen), vlen(target.vlen));
@@ -110,8 +119,9 @@ Outcome<void> check_device(const Manifest &manifest, const Target &target, const
 
 } // namespace
 
-Outcome<std::string> make_native_binary(const Target &target, const IsaExtensions &extensions, const Program &program,
-                                        std::span<const Size3> local_sizes, VectorizeMode vectorize) {
+Outcome<std::string> make_native_binary(const Target &target, const std::vector<IsaExtensions> &extensions,
+                                        const Program &program, std::span<const Size3> local_sizes,
+                                        VectorizeMode vectorize) {
   if (program.kind != ProgramKind::Executable)
     return refusal(Error::Kind::Failed, "only a linked program has machine code");
   Manifest manifest{target.isa,

@@ -109,6 +109,7 @@ void describe_kernel(const Kernel &kernel, cl_program program, pocl_kernel_metad
   std::ranges::fill(meta.builtin_max_global_work.size, INT32_MAX);
 
   meta.max_workgroup_size = malloc_array<size_t>(program->num_devices);
+  meta.preferred_wg_multiple = malloc_array<size_t>(program->num_devices);
   meta.max_subgroups = malloc_array<size_t>(program->num_devices);
   meta.local_mem_size = malloc_array<cl_ulong>(program->num_devices);
   meta.private_mem_size = malloc_array<cl_ulong>(program->num_devices);
@@ -116,7 +117,16 @@ void describe_kernel(const Kernel &kernel, cl_program program, pocl_kernel_metad
     cl_device_id device = program->devices[i];
     const Kernel *found = find_kernel(program, i, kernel.name);
     const compiler::KernelInfo &own = found ? found->info : info;
-    const uint64_t items = is_rvx_device(device) ? device_of(device).max_items_for(own) : device->max_work_group_size;
+    uint64_t items = is_rvx_device(device) ? device_of(device).max_items_for(own) : device->max_work_group_size;
+    meta.preferred_wg_multiple[i] = device->preferred_wg_size_multiple;
+    // Applications take their local size from these two answers, so it has to be one that there is code for.
+    if (found && !compiler::has_compiler())
+      for (const compiler::Size3 &size : compiler::native_local_sizes(found->program.native(), own.name))
+        if (const uint64_t stored = size[0] * size[1] * size[2];
+            stored <= items && (size[0] == stored || size == own.required_local_size)) {
+          meta.preferred_wg_multiple[i] = items = stored;
+          break;
+        }
     meta.max_workgroup_size[i] = items;
     meta.max_subgroups[i] = (items + compiler::sub_group_size - 1) / compiler::sub_group_size;
     meta.local_mem_size[i] = own.static_local_bytes;

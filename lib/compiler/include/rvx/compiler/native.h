@@ -25,8 +25,10 @@ using IsaExtensions = std::vector<std::string>;
 
 /// Compiles each kernel of an executable for all launches with one of `local_sizes`, or with its required size. A
 /// kernel without one also gets groups of one work-item, so that a launch that gives no local size can always run.
-Outcome<std::string> make_native_binary(const Target &target, const IsaExtensions &extensions, const Program &program,
-                                        std::span<const Size3> local_sizes, VectorizeMode vectorize);
+/// A device may load the binary if its extensions are one of the sets in `extensions`.
+Outcome<std::string> make_native_binary(const Target &target, const std::vector<IsaExtensions> &extensions,
+                                        const Program &program, std::span<const Size3> local_sizes,
+                                        VectorizeMode vectorize);
 
 bool is_native_binary(std::string_view binary);
 
