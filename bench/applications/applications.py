@@ -78,9 +78,10 @@ def run_x264() -> None:
     luma = [picture(size, size, 2 * frame)[..., 1] for frame in range(frames)]
     video = np.concatenate([np.append(each, np.full(size * size // 2, 128, np.uint8)) for each in luma])
     video.tofile("in.yuv")
-    for name, options in ("host.264", []), ("device.264", ["--opencl"]):
-        call("x264", "--log-level", "warning", "--no-progress", "--threads", "1", "--crf", "18", *options,
-             "--input-res", f"{size}x{size}", "--output", name, "in.yuv")
+    encoder = ["x264", "--log-level", "warning", "--no-progress", "--threads", "1", "--crf", "18",
+               "--input-res", f"{size}x{size}"]
+    call(*encoder, "--output", "host.264", "in.yuv")
+    call(*encoder, "--opencl", "--output", "device.264", "in.yuv")
     # The device only looks ahead. If it did that badly, the stream would be larger or further from the input.
     host, device = (np.sqrt(np.mean((decode(name, "yuv420p").astype(float) - video) ** 2))
                     for name in ("host.264", "device.264"))
