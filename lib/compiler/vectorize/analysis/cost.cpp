@@ -3,6 +3,7 @@
 #include "attributes.h"
 #include "ir/primitives.h"
 #include "vectorize/analysis/fields.h"
+#include "vectorize/analysis/guards.h"
 #include "vectorize/analysis/lookups.h"
 #include "vectorize/prepare/unroll_walks.h"
 
@@ -17,8 +18,6 @@ namespace rvx::compiler::lanes {
 namespace {
 
 using enum InstructionClass;
-
-constexpr unsigned max_guard_depth = 8;
 
 class Estimator {
 public:
@@ -332,42 +331,15 @@ private:
       schedule.add(bookkeeping(costs::often_folded));
   }
 
-  /// The share of chunks in which the guard of a value fails.
-  double failure_of_guard(const Value *value, unsigned depth = 0) const {
-    const Shape shape = shapes_[value];
-    if (!shape.guarded || depth == max_guard_depth)
-      return 0;
-    const auto *instruction = cast<Instruction>(value);
-    double share = 0;
-    for (const Value *operand : instruction->operand_values())
-      share = std::max(share, failure_of_guard(operand, depth + 1));
-    if (shapes_.guard_often_fails(value))
-      return 1;
-    if (shape.rule == Shape::Rule::Choice)
-      return std::max(share, lanes_ / costs::unknown_row);
-    if (shape.rule != Shape::Rule::Divide && shape.rule != Shape::Rule::Bits)
-      return share;
-    // The lanes must not cross a multiple of some width.
-    const auto *constant = dyn_cast<ConstantInt>(instruction->getOperand(1));
-    if (constant && shape.rule == Shape::Rule::Divide) {
-      const uint64_t width = std::max<uint64_t>(constant->getLimitedValue(), 1);
-      return std::max(share, width % lanes_ == 0 ? 0 : std::min(double(lanes_) / width, 1.0));
-    }
-    if (constant)
-      return std::max(share, std::min(std::ldexp(lanes_, -shape.boundary), 1.0));
-    if (shape.rule == Shape::Rule::Bits || primitive_of(*instruction->getOperand(0)))
-      return std::max(share, std::min(std::pow(lanes_ / (2 * costs::unknown_team), 2), 1.0));
-    return std::max(share, lanes_ / costs::unknown_row);
-  }
-
   /// What an instruction costs beyond its usual path, and all that a scalarised one does.
   double fallback_cycles(Instruction &instruction, Form form, bool masked) const {
     if (form == Form::Scalarized)
       return scalarized_cycles(instruction, masked);
     if (form == Form::Affine && instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1)))
-      return failure_of_guard(&instruction) * cycles_of(vector_ops(instruction, lanes_, shapes_.device()), costs_);
+      return failure_of_guard(&instruction, shapes_) *
+             cycles_of(vector_ops(instruction, lanes_, shapes_.device()), costs_);
     Value *address = getLoadStorePointerOperand(&instruction);
-    const double fails = address ? failure_of_guard(address) : 0;
+    const double fails = address ? failure_of_guard(address, shapes_) : 0;
     if (fails == 0)
       return 0;
     if (irregular_form_of(instruction, shapes_) == Form::Scalarized)

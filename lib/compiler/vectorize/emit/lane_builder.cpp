@@ -192,7 +192,9 @@ Value *LaneBuilder::opaque(Value *scalar) {
 }
 
 Value *LaneBuilder::expand(const Affine &parts) {
-  Value *base = rare_ ? opaque(parts.base) : parts.base;
+  // When LLVM 22 compares two vectors of pointers that come from one scalar, it may make invalid IR of the scalar's
+  // other uses. So the base of such a vector is always hidden.
+  Value *base = rare_ || parts.base->getType()->isPointerTy() ? opaque(parts.base) : parts.base;
   Value *stride = rare_ && !isa<Constant>(parts.stride) ? opaque(parts.stride) : parts.stride;
   Value *offsets = CreateMul(lane_numbers(stride->getType()), broadcast(stride));
   return base->getType()->isPointerTy() ? CreatePtrAdd(base, offsets) : CreateAdd(offsets, broadcast(base));

@@ -164,6 +164,8 @@ Value *LaneBuilder::addresses(Value *address, bool is_accessed, int64_t displace
   if (!shapes.is_uniform(parts.root))
     return CreatePtrAdd(vector(parts.root), CreateAdd(offsets, broadcast(shared)));
   Value *base = CreatePtrAdd(scalar(parts.root), shared);
+  if (!is_accessed)
+    base = opaque(base); // as in expand()
   if (parts.reach == Reach::SmallObject) {
     // Only the whole distance from the object is small, so all its parts are added up modulo 2^32. RVV's offsets are
     // unsigned, so the base is put `lead` bytes before the object: a stray access just before it then lands where it
