@@ -7,7 +7,8 @@ import subprocess
 import rvx_testing
 from rvx_testing import BUILD, eventually
 
-QEMU = BUILD / "libexec/pocl-rvx/qemu/usr/bin/qemu-system-riscv64"
+BUNDLED = BUILD / "libexec/pocl-rvx/qemu/usr/bin/qemu-system-riscv64"
+QEMU = BUNDLED if BUNDLED.exists() else "qemu-system-riscv64"
 FIRMWARE = BUILD / "share/pocl-rvx/firmware"
 MIB = 1 << 20
 RAM = 0x8000_0000
