@@ -22,13 +22,13 @@ constexpr size_t most_dots_in_a_line = 500;
 
 // clang-format off
 constexpr std::string_view top_level_keys[] = {
-    "platform_name", "device_name", "version_text",
     "version", "name", "vendor", "vendor_id", "clusters", "cores", "cpu", "isa", "abi", "vlen", "global_memory",
     "local_memory", "stack_memory", "paging", "host_mapping", "sysroot", "toolchain", "builtins", "kernel", "csr",
     "max_work_group_size", "backend", "attach", "clock", "datapath_width", "issue_width", "window",
     "mispredict_penalty", "cost", "l1", "l2", "l3", "l4", "misses_in_flight", "prefetch_lines", "memory_latency",
     "memory_bandwidth", "mmu", "agent", "type",
-    "instruction", "scratchpad", "window", "coherent", "card"};
+    "platform_name", "device_name", "version_text",
+    "instruction", "scratchpad", "register_window", "coherent", "card"};
 // clang-format on
 
 /// Whether a key takes a unit, and `value` looks like a number with one.
@@ -229,11 +229,11 @@ Device read_device(std::string_view text, const std::filesystem::path &path,
   device.vendor_id = table.number("vendor_id", 0, UINT32_MAX).value_or(0);
   read_type(table, device);
   read_agent(root, table, device);
-  if (table.has("card") && device.backend != Backend::Accel)
-    table.refuse("card", "'card' names a node of the kernel driver; add backend = \"accel\", or remove it");
   read_topology(table, device);
   read_attachment(table, device);
   read_backend(table, device);
+  if (table.has("card") && device.backend != Backend::Accel)
+    table.refuse("card", "'card' names a node of the kernel driver; add backend = \"accel\", or remove it");
   const Cpu *cpu = read_cpu(table);
   read_instruction_set(table, cpu, device);
   read_timing(table, cpu, device);

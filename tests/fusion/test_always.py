@@ -63,7 +63,7 @@ kernel void floats(global float *to, float value) { ID; to[i] = value; }
 kernel void strided(global int *to, global const int *from, int step) { ID; to[i] = from[i * step]; }
 typedef struct { int n; } Size;
 kernel void sized(global int *to, Size size) { ID; if (i < size.n) to[i] = 1; }
-constant int table[4] = {5, 6, 7, 8};
+constant int table[4096] = {5, 6, 7, 8};
 kernel void look_up(global int *to, int mask) { ID; to[i] = table[to[i] & mask]; }
 kernel void stash(global int *to, local int *room, int step) {
   ID; room[get_local_id(0) * step] = i; barrier(CLK_LOCAL_MEM_FENCE); to[i] += room[0]; }
@@ -259,6 +259,17 @@ class Fusion(unittest.TestCase):
         self.launcher("times", program=relaxed)(self.a, x), self.minus(self.b, self.a, np.float32(1))
         self.assert_launches("times+minus")
         assert_array_equal(self.read(self.b, np.float32), values * values - 1)
+
+    def test_merged_kernel_follows_the_constants_and_the_padding_of_its_parts(self):
+        program = cl.Program(self.context, """kernel void k(global int *to, global const int *from, int by) {
+            to[get_global_id(0)] = from[get_global_id(0)] / by; }""").build()
+        for size in 251, 2 * 127, 193:
+            k = self.launcher("k", (size,), None, program)
+            for first, second in 6 * [(2, 3)] + 6 * [(5, 3)] + [(2, 3), (3, 2), (1, 7)]:
+                self.b = upload(self.context, DATA)
+                k(self.a, self.x, first), k(self.b, self.a, second)
+                self.assert_launches("k+k")
+                assert_array_equal(self.read(self.b), np.append(DATA[:size] // first // second, DATA[size:]))
 
     def test_row_loops(self):
         head = """kernel void k(global uchar *to, global uchar *from, int step, int rows, int each) {

@@ -1,6 +1,7 @@
 """A description's own instructions: their models, their costs, and built-ins with vector forms."""
 
 import json
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -72,9 +73,10 @@ class Instructions(TestCase):
         return {kernel["name"]: kernel for kernel in json.loads(file.read_text())["kernels"]}
 
     def test_every_kind_of_operand(self):
-        for flags in (["--verify", "--error-exitcode", "3"], ["--set", "vlen=512", "--set", "paging=false"]):
-            with self.subTest(flags):
-                self.succeed([RVX, "run", "--device", OPERANDS, *flags, "--", *python_command(EVERY_OPERAND)])
+        command = [RVX, "run", "--device", OPERANDS]
+        self.succeed([*command, "--set", "vlen=512", "--set", "paging=false", "--", *python_command(EVERY_OPERAND)])
+        report = self.succeed([*command, "--verify", "--", *python_command(EVERY_OPERAND)]).stderr
+        self.assertRegex(report, r"4 launches verified .*, 0 with a difference")
 
     def test_on_a_hart_with_only_integer_registers(self):
         folder = self.folder()
@@ -124,9 +126,18 @@ class Instructions(TestCase):
         self.assertNotIn("lane by lane", kernels["dense_i8_dot"]["remarks"][0])
         source = self.folder() / "k.cl"
         source.write_text("""kernel void k(global float *out, global const uint *in) {
-            out[get_global_id(0)] = exp(sin((float)sum_of_three(in + get_global_id(0)))); }""")
+            ushort sum = sum_of_three(in + get_global_id(0));
+            for (int i = 0; i < in[0]; ++i) sum = own_vmix(sum, i, sum);
+            out[get_global_id(0)] = exp(sin((float)sum)); }""")
         remarks = self.succeed([RVX, "compile", "--device", OPERANDS, source, "-l", "64", "--remarks"])
         self.assertRegex(remarks.stdout + remarks.stderr, r"k\W.*\d+ lanes along x: .*1 lane by lane")
+
+    def test_verify_finds_a_vector_form_that_differs_from_its_built_in(self):
+        folder = shutil.copytree(OPERANDS.parent, self.folder() / "device")
+        text = (folder / "builtins.c").read_text()
+        (folder / "builtins.c").write_text(text.replace("  return sum;", "  return __riscv_vadd(sum, vl > 1, vl);"))
+        result = run([RVX, "run", "--device", folder / "device.toml", "--verify", "--", *python_command(EVERY_OPERAND)])
+        self.assertIn(" 1 with a difference", result.stderr)
 
     def test_an_export_keeps_the_opcode_and_runs_without_the_instruction(self):
         out = self.folder() / "out"
@@ -144,7 +155,7 @@ class Instructions(TestCase):
         form = "RVX_VECTOR_FORM(%s) static vint32m1_t g(%s) { return __riscv_vundefined_i32m1(); }"
         for own, models, message in (
                 (scalar, "", "undeclared identifier 'op'"),
-                (scalar, "int op(int a) { return a; }", "incompatible function pointer"),
+                (scalar, "int op(int a) { return a; }", "must be declared as void op("),
                 (scalar + form % ("h", "int a, size_t vl"), model, "defines no such function"),
                 (scalar + form % ("f", "vint32m1_t a"), model, "and then size_t vl"),
                 (scalar + form % ("f", "vint16m1_t a, size_t vl"), model, "its parameter 1"),
@@ -153,7 +164,7 @@ class Instructions(TestCase):
                                           + "#include <stddef.h>\n" + own)
             (folder / "model.c").write_text(models)
             result = run([RVX, "compile", "--device", folder / "device.toml", folder / "k.cl", "-o", folder / "k.bin"])
-            self.assertNotEqual(result.returncode, 0)
+            self.assertNotEqual(result.returncode, 0, message)
             self.assertIn(message, result.stderr)
 
 

@@ -7,7 +7,7 @@ import time
 import unittest
 
 from hand_started import FIRMWARE, MIB, RAM, TestCase
-from rvx_testing import ROOT, RVX, python_command, run
+from rvx_testing import BUILD, ROOT, RVX, python_command, run
 
 DEVICE = """
 version = 1
@@ -141,10 +141,10 @@ class Memory(TestCase):
             assert access("poke(0x50000000, 1)") is None
             assert access("*out = peek(0x40002000)") is None
             """, self.describe("""
-            [[window]]
+            [[register_window]]
             address = 0x4000_0000
             size = 5000
-            [[window]]
+            [[register_window]]
             address = 0x5000_0000
             read_only = true
             """, """
@@ -164,7 +164,7 @@ class Memory(TestCase):
                 paging = {paging}
                 attach = {{memory = "device.ram", doorbell = "doorbell.sock", size = "96M"}}
                 scratchpad = {{address = {RAM + 96 * MIB}, stride = "1M"}}
-                window = [{{address = 0x101000}}]
+                register_window = [{{address = 0x101000}}]
                 """, """long seconds(void) {
                   const volatile unsigned *clock = (unsigned *)0x101000;
                   const long low = clock[0];
@@ -205,8 +205,29 @@ class Memory(TestCase):
             long through(long value) { swap(value); return swap(0); }
             void write_fixed(void) { STEP("csrrwi %0, 0x801, 1"); }"""))
 
+    def test_a_platform_passes_a_csr_on_to_the_hardware(self):
+        """sscratch stands for a register that kernels cannot reach. The platform changes the value on its way there."""
+        folder = self.folder()
+        (folder / "csrs.c").write_text("""
+            #include "platform.h"
+            #include "riscv.h"
+            void platform_read_csr(unsigned number, uint64_t *value) { *value = CSR_READ(sscratch); }
+            void platform_write_csr(unsigned number, uint64_t value) { CSR_WRITE(sscratch, value + number); }""")
+        objects = [path for path in (BUILD / "firmware").glob("*.o") if path.stem != "cache_stand_in"]
+        self.succeed(["riscv64-unknown-elf-gcc", "-march=rv64ima_zicsr", "-mabi=lp64", "-ffreestanding", "-nostdlib",
+                      "-Wl,--no-relax", "-I", ROOT / "firmware", "-T", ROOT / "firmware/firmware.ld", folder / "csrs.c",
+                      *objects, "-o", folder / "firmware.elf"])
+        self.succeed(["riscv64-unknown-elf-objcopy", "-O", "binary", folder / "firmware.elf", folder / "firmware.bin"])
+        self.boot(folder, (folder / "firmware.bin").read_bytes(), 128)
+        self.check(WORDS, """
+            assert words("kernel void k(global ulong *out) { out[0] = swap(9); out[1] = swap(0); }", 2) == [0x7c5, 0x7c9]
+            """, self.describe("""
+            attach = {memory = "device.ram", doorbell = "doorbell.sock", size = "96M"}
+            csr = [{number = 0x7c0, value = 5, writable = true}]
+            """, 'long swap(long x) { __asm__ volatile("csrrw %0, 0x7c0, %0" : "+r"(x)); return x; }', folder))
+
     def test_a_dma_engine_makes_the_copies(self):
-        device = self.describe("[[window]]\naddress = 0x4000_0000", LAZY_ENGINE)
+        device = self.describe("[[register_window]]\naddress = 0x4000_0000", LAZY_ENGINE)
         self.check(WORDS, COPIES, device)
         remarks = self.succeed([RVX, "compile", "--device", device, ROOT / "examples/port/tiles.cl", "-l", "256",
                                 "--remarks"])
@@ -219,9 +240,10 @@ class Memory(TestCase):
         self.assertIn("PASS", self.succeed([out / "run.sh"]).stdout)
 
     def test_ranges_that_cannot_be_are_refused(self):
-        for keys, reason in (("scratchpad.address = 0x10000\nwindow = [{address = 0x17000}]", "overlaps the scratchpad"),
-                             ("paging = false\nwindow = [{address = 0x1000}]", "--set paging=true"),
-                             ("mmu = 'sv39'\nwindow = [{address = 0x40_0000_0000}]", "has no place")):
+        for keys, reason in (("scratchpad.address = 0x10000\nregister_window = [{address = 0x17000}]",
+                              "overlaps the scratchpad"),
+                             ("paging = false\nregister_window = [{address = 0x1000}]", "--set paging=true"),
+                             ("mmu = 'sv39'\nregister_window = [{address = 0x40_0000_0000}]", "has no place")):
             result = run(python_command("open_queue()"), RVX_DEVICE=self.describe(keys))
             self.assertNotEqual(result.returncode, 0)
             self.assertIn(reason, result.stderr)

@@ -67,17 +67,18 @@ assert (download(queue, buffer) == 22).all()
 PADDING = '''
 queue = open_queue()
 build(queue, """typedef struct { float at[3]; char kind; } Point;
-kernel void pad(global Point *own, global Point *shared, int three) {
+kernel void pad(global Point *own, global Point *shared) {
   local Point points[8];
   Point point;
   int i = get_global_id(0), l = get_local_id(0);
+  int three = as_int(own[i].at[0]) + 2; // from memory, so that `point` stays on the stack
   for (int j = 0; j < three; ++j)
     points[l].at[j] = point.at[j] = i + j;
   points[l].kind = point.kind = i;
   barrier(CLK_LOCAL_MEM_FENCE);
   own[i] = point;
   shared[i] = points[7 - l];
-}""").pad(queue, (32,), (8,), *[upload(queue, np.ones(128, np.int32)) for _ in range(2)], np.int32(3)).wait()
+}""").pad(queue, (32,), (8,), *[upload(queue, np.ones(128, np.int32)) for _ in range(2)]).wait()
 '''
 
 
@@ -215,6 +216,17 @@ class Export(TestCase):
         self.assert_passes(folder)
         self.corrupt(folder, "expected/own.bin", 12)
         self.assertRegex(run([folder / "run.sh"]).stdout, "own: byte 12 ")
+
+    def test_what_was_in_registers_is_not_compared(self):
+        vendor = self.folder()
+        (vendor / "stale.c").write_text('long stale(void) { long v; __asm__ volatile("fmv.x.d %0, fs7" : "=r"(v)); '
+                                        'return v; }')
+        self.export(python_command('''
+            queue = open_queue()
+            keep = build(queue, "kernel void keep(global long *p) { p[0] = stale(); p[1] = 5; }").keep
+            keep(queue, (1,), None, upload(queue, np.zeros(2, np.int64))).wait()
+            '''), "--set", f"builtins=['{vendor}/stale.c']")
+        self.assertIn("8 of the bytes of `p` are not checked", self.result.stderr)
 
     def test_a_hart_whose_vstart_is_not_zero_after_reset(self):
         folder = self.export([BUILD / "examples/vecadd"])

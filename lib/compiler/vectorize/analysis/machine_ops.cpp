@@ -1,5 +1,6 @@
 #include "vectorize/analysis/machine_ops.h"
 
+#include "ir/device_builtins.h"
 #include "ir/primitives.h"
 #include "vectorize/analysis/cost_table.h"
 #include "vectorize/analysis/operations.h"
@@ -89,6 +90,9 @@ MachineOps vector_cast_ops(const CastInst &cast, unsigned elements) {
 
 /// The classes of the instructions, in order.
 SmallVector<InstructionClass, 4> vector_call_classes(const CallInst &call) {
+  // A description's costs do not reach the compiler. Vendors mostly add some kind of multiplication.
+  if (has_vector_forms(call))
+    return {call.getType()->isFloatingPointTy() ? VectorFloatMultiplyAdd : VectorMultiplyAdd};
   switch (call.getIntrinsicID()) {
   case Intrinsic::fma:
   case Intrinsic::fmuladd:
@@ -115,7 +119,16 @@ SmallVector<InstructionClass, 4> vector_call_classes(const CallInst &call) {
   }
 }
 
+/// A product that becomes part of a multiply-add.
+bool is_only_added(const Value *value) {
+  return isa<MulOperator>(value) && value->hasOneUse() && isa<AddOperator>(*value->user_begin());
+}
+
 SmallVector<InstructionClass, 4> vector_classes(const Instruction &instruction) {
+  if (is_only_added(&instruction))
+    return {};
+  if (isa<AddOperator>(instruction) && any_of(instruction.operand_values(), is_only_added))
+    return SmallVector<InstructionClass, 4>(count_if(instruction.operand_values(), is_only_added), VectorMultiplyAdd);
   if (const auto *call = dyn_cast<CallInst>(&instruction))
     return vector_call_classes(*call);
   if (instruction.getType()->isIntOrIntVectorTy(1) && !isa<CmpInst>(instruction))
