@@ -271,6 +271,17 @@ class Fusion(unittest.TestCase):
                 self.assert_launches("k+k")
                 assert_array_equal(self.read(self.b), np.append(DATA[:size] // first // second, DATA[size:]))
 
+    def test_plan_is_not_reused_with_another_sampler(self):
+        program = cl.Program(self.context, """kernel void k(global int *to, read_only image2d_t from, sampler_t how) {
+            to[get_global_id(0)] = read_imagei(from, how, (int2)(get_global_id(0), 0)).x; }""").build()
+        kind = cl.ImageFormat(cl.channel_order.R, cl.channel_type.SIGNED_INT32)
+        image = cl.Image(self.context, cl.mem_flags.COPY_HOST_PTR, kind, (8, 1), hostbuf=DATA[:8])
+        k = self.launcher("k", program=program)
+        for mode, outside in 4 * [(cl.addressing_mode.CLAMP_TO_EDGE, DATA[7])] + 4 * [(cl.addressing_mode.CLAMP, 0)]:
+            k(self.a, image, cl.Sampler(self.context, False, mode, cl.filter_mode.NEAREST)), self.inc(self.b, self.a)
+            self.assert_launches("k+inc")
+            assert_array_equal(self.read(self.b), np.append(DATA[:8], (N - 8) * [outside]) + 1)
+
     def test_row_loops(self):
         head = """kernel void k(global uchar *to, global uchar *from, int step, int rows, int each) {
             int x = get_global_id(0), y0 = get_global_id(1), i = mad24(y0, step, 4 * x); if (x < 16) """
