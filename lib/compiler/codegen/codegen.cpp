@@ -2,7 +2,7 @@
 
 #include "codegen/elf.h"
 #include "codegen/source_files.h"
-#include "ir/large_loops.h"
+#include "ir/large_code.h"
 #include "ir/primitives.h"
 #include "rvx/support/files.h"
 #include "rvx/support/layout.h"
@@ -124,12 +124,14 @@ Expected<MachineCode> generate_code(Module &module, const Machine &machine, Code
     passes.add(createTargetTransformInfoWrapperPass(target.getTargetIRAnalysis()));
     TargetPassConfig *configuration = target.createPassConfig(passes);
     configuration->setDisableVerify(true);
-    // These two would take time out of proportion to the code.
+    // These passes would take time out of proportion to the code.
     for (Function &function : module)
       if (has_deep_nest(function))
         function.addFnAttr(Attribute::OptimizeNone);
     if (any_of(module, has_large_loop))
       configuration->disablePass(&EarlyMachineLICMID);
+    if (any_of(module, has_long_block))
+      configuration->disablePass(&MachineSchedulerID);
     auto *functions = new MachineModuleInfoWrapperPass(&target);
     passes.add(configuration);
     passes.add(functions);

@@ -1,6 +1,6 @@
 #include "pipeline/budgets.h"
 
-#include "ir/large_loops.h"
+#include "ir/large_code.h"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Function.h>

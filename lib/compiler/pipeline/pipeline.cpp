@@ -9,6 +9,7 @@
 
 #include "attributes.h"
 #include "fusion/summary.h"
+#include "ir/large_code.h"
 #include "ir/volume.h"
 #include "optimize/aliasing.h"
 #include "rvx/compiler/probe.h"
@@ -138,6 +139,7 @@ void make_work_group(Compilation &passes, Module &module) {
       passes.run(module, left_to_llvm ? "optimize-work-group<loops;blocks>" : "optimize-work-group");
     passes.run(module, "restore-lines");
   }
+  passes.simplified_if(any_of(module, has_long_block), "instructions are not scheduled");
   passes.run(module, "check-private-memory,add-stack-probes,lower-device-calls");
 }
 

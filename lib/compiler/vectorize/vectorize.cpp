@@ -5,7 +5,7 @@
 #include "vectorize/vectorize.h"
 
 #include "attributes.h"
-#include "ir/large_loops.h"
+#include "ir/large_code.h"
 #include "vectorize/candidate.h"
 #include "vectorize/fallback.h"
 

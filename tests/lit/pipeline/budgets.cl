@@ -12,6 +12,10 @@ kernel void optional(global int *out, global int *wanted) { START FOUR(FOUR(STAG
 // NESTED: to save compile time, large loops are not optimised
 kernel void nested(global int *out, int n) { FOUR(FOUR(for (int k = 0; k < n; ++k))) out[*out] = 1; }
 
+// RUN: rvx-opt %this -q -k straight -p lower,make-item,make-work-group | FileCheck %this --check-prefix=STRAIGHT
+// STRAIGHT: instructions are not scheduled
+kernel void straight(volatile global int *out) { FOUR(FOUR(FOUR(FOUR(FOUR(*out *= *out; *out += 3;))))) }
+
 // SMALL: lanes along x
 // SMALL-NOT: compile time
 kernel void small(global int *out, global int *wanted) { START FOUR(STAGE) out[l] = s; }

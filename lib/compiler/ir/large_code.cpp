@@ -1,4 +1,4 @@
-#include "ir/large_loops.h"
+#include "ir/large_code.h"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
@@ -26,6 +26,11 @@ bool has_large_loop(const Function &function) {
   return has_loop(function, [](const Loop *loop) {
     return loop->getLoopDepth() > max_loop_depth || loop->getNumBlocks() > max_optimized_blocks;
   });
+}
+
+bool has_long_block(const Function &function) {
+  constexpr unsigned max_scheduled_instructions = 5000;
+  return any_of(function, [](const BasicBlock &block) { return block.size() > max_scheduled_instructions; });
 }
 
 } // namespace rvx::compiler

@@ -1,4 +1,4 @@
-// The size past which a loop costs too much time to optimise.
+// The sizes past which a loop or a block costs too much time to optimise.
 #pragma once
 
 namespace llvm {
@@ -18,5 +18,8 @@ bool has_deep_nest(const llvm::Function &function);
 
 /// Whether it has such a nest, or an innermost loop of too many blocks.
 bool has_large_loop(const llvm::Function &function);
+
+/// Whether a block is too long for the machine scheduler, whose time grows with the square of its length.
+bool has_long_block(const llvm::Function &function);
 
 } // namespace rvx::compiler
