@@ -4,6 +4,7 @@
 #include "rvx/compiler/types.h"
 #include "rvx/description/cost_table.h"
 
+#include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/SmallVector.h>
 
