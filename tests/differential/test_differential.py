@@ -80,6 +80,9 @@ class Differential(unittest.TestCase):
         with ThreadPoolExecutor(OPTIONS.jobs) as pool:
             for device, results in pool.map(run_batch, batches):
                 for name, scalar in results["off"].items():
+                    # A large private array for each work-item of a large group does not fit the smallest stack.
+                    if "stack_memory" in device and "its private memory allows at most" in scalar.get("error", ""):
+                        continue
                     sides = {side: outcomes[name] for side, outcomes in results.items()}
                     if "error" in scalar or not all(agree(scalar, outcome) if side == "peer" else outcome == scalar
                                                     for side, outcome in sides.items()):
