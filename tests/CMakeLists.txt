@@ -22,6 +22,7 @@ set(RVX_TEST_ENVIRONMENT
     "OCL_ICD_VENDORS=${PROJECT_BINARY_DIR}/etc/OpenCL/vendors"
     "POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache"
     "PYOPENCL_NO_CACHE=1"
+    "PYTHONWARNINGS=ignore:Unable to import recommended hash" # Debian 13's PyOpenCL says that at every start
     "RVX_QEMU_STRICT=1"
     "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support")
 
