@@ -9,6 +9,8 @@ constexpr uint32_t csr_mhartid = 0xf14;
 constexpr const char *emulator_symbol = "__rvx_emulate";
 /// Enough to keep a network busy, and few enough that a launch does not wait long behind them.
 constexpr size_t most_reads_under_way = 4;
+/// Few enough that a slow board answers well within the shortest timeout.
+constexpr uint64_t most_move_bytes = 16 << 20;
 
 } // namespace
 
@@ -108,7 +110,7 @@ void Buffer::unshare(const Context &other) const {
   });
 }
 
-// The agent acts on messages in order, so whatever follows a write or a move sees it, and neither needs an answer.
+// The agent acts on messages in order, so whatever follows a write sees it, and a write needs no answer.
 
 void Buffer::write(uint64_t offset, wire::Bytes bytes) const {
   if (host()) {
@@ -148,10 +150,18 @@ void Buffer::read(uint64_t offset, std::span<std::byte> bytes) const {
 void Buffer::copy(uint64_t offset, const Buffer &from, uint64_t from_offset, uint64_t bytes) const {
   if (host())
     return write(offset, {from.host() + from_offset, bytes});
-  if (!context_.connection->wait_until_writable())
-    refuse_lost_context(context_);
-  context_.connection->send(wire::Kind::Move, wire::bytes_of(wire::Move{memory_->offset() + offset,
-                                                                        from.memory_->offset() + from_offset, bytes}));
+  for (uint64_t done = 0; done < bytes; done += most_move_bytes) {
+    wire::Move move{memory_->offset() + offset, from.memory_->offset() + from_offset,
+                    std::min(bytes - done, most_move_bytes)};
+    // The ranges may overlap, so a move upwards starts at the end.
+    const uint64_t at = move.to > move.from ? bytes - done - move.bytes : done;
+    move.to += at;
+    move.from += at;
+    context_.connection->send(wire::Kind::Move, wire::bytes_of(move));
+    // Moves cost the pipe nothing, so without this wait they could pile up until the agent seemed dead.
+    if (!context_.connection->ask(wire::Kind::Ping, {}).get())
+      refuse_lost_context(context_);
+  }
 }
 
 } // namespace rvx::kmd::agent

@@ -121,6 +121,27 @@ class Pipe(AgentTest):
             assert not any(name.startswith("socket:") for name in held), held
             """)
 
+    def test_rows_come_together_and_a_copy_ends_before_its_event(self):
+        self.through_relay("""
+            data = np.arange(3 * 1500 * 1024, dtype=np.int32).reshape(3, 1500, 1024)
+            buffer, part = upload(queue, data), np.empty((2, 1400, 5), np.int32)
+            other = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, data.nbytes)
+            cl.enqueue_copy(queue, other, buffer).wait()
+            before = int((relay / "sent").read_text())
+            cl.enqueue_copy(queue, part, other, buffer_origin=(12, 7, 1), host_origin=(0, 0, 0), region=(20, 1400, 2),
+                            buffer_pitches=(4096, 1500 * 4096))
+            assert (part == data[1:, 7:1407, 3:8]).all()
+            assert int((relay / "sent").read_text()) - before < 1400, "not a message for each row"
+
+            (relay / "stall").touch()
+            event = cl.enqueue_copy(queue, other, buffer)
+            queue.flush()
+            time.sleep(0.3)
+            assert event.command_execution_status > 0
+            (relay / "stall").unlink()
+            assert status_of(event) == 0
+            """)
+
     def test_a_broken_pipe_fails_what_is_pending_and_a_new_context_starts_again(self):
         for mishap, section, reason in [("cut", "", "it ended"), ("garble", "", "not the wire format"),
                                         ("stall", "timeout = 5", "did not answer for 5 s")]:

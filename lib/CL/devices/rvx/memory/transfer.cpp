@@ -1,12 +1,14 @@
 #include "memory/transfer.h"
 
 #include <cstring>
+#include <vector>
 
 namespace rvx::umd {
 namespace {
 
 /// Fills are copied from a block of whole patterns that is small enough to stay in the cache.
 constexpr size_t fill_block_bytes = 16 << 10;
+constexpr size_t widest_gap_in_a_read = 16 << 10, most_bytes_in_a_read = 1 << 20;
 
 ClResult<Place> locate(size_t device_index, const Surface &surface, const Region &region, Access access) {
   if (surface.memory)
@@ -29,6 +31,23 @@ size_t row_start(const Surface &surface, size_t row, size_t slice) {
   return row * surface.row_pitch + slice * surface.slice_pitch;
 }
 
+/// Each read of a device that the host cannot map is a round trip, so rows that lie close together come in one.
+ClResult<> read_close_rows(Place target, const Surface &to, Place source, const Surface &from, const Region &region) {
+  const size_t rows_in_a_read = std::max<size_t>(most_bytes_in_a_read / from.row_pitch, 1);
+  std::vector<std::byte> rows;
+  return for_each_row(region, [&](size_t row, size_t slice) {
+    ClResult<> outcome;
+    if (row % rows_in_a_read == 0) {
+      rows.resize((std::min(rows_in_a_read, region.rows - row) - 1) * from.row_pitch + region.row_bytes);
+      outcome = copy_bytes(Place::on_host(rows.data()), source + row_start(from, row, slice), rows.size());
+    }
+    return outcome.and_then([&] {
+      return copy_bytes(target + row_start(to, row, slice),
+                        Place::on_host(&rows[row % rows_in_a_read * from.row_pitch]), region.row_bytes);
+    });
+  });
+}
+
 ClResult<> copy_region(size_t device_index, const Surface &to, const Surface &from, const Region &region) {
   auto source = locate(device_index, from, region, Access::Read);
   if (!source)
@@ -38,6 +57,9 @@ ClResult<> copy_region(size_t device_index, const Surface &to, const Surface &fr
     return pass_on(target);
   if (is_dense(to, region) && is_dense(from, region))
     return copy_bytes(*target, *source, region.bytes());
+  if (!source->host && target->host && region.rows > 1 && region.row_bytes != 0 &&
+      from.row_pitch - region.row_bytes <= widest_gap_in_a_read)
+    return read_close_rows(*target, to, *source, from, region);
   return for_each_row(region, [&](size_t row, size_t slice) {
     return copy_bytes(*target + row_start(to, row, slice), *source + row_start(from, row, slice), region.row_bytes);
   });
