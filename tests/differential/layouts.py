@@ -96,6 +96,13 @@ def stride_over_grid(kernel):
             f" while (i < u0 * 16 + u1); v0 += last + (uint)i; }}")
 
 
+def own_length(kernel):
+    length = kernel.rng.choice(["(int)(words[item] & 31)", "(int)(words[item] & 31) - 4", "(uchar)v0 / 8", "lx & 15"])
+    step = kernel.rng.choice(["v0 += words[k] * k;", "v0 = v0 * 3 + words[k * 64 + x];",
+                              "if (words[k] < v0) break; ++v0;"])
+    return f"for (int k = 0, length = {length}; k < length; ++k) {{ {step} }}"
+
+
 def straight_stencil(kernel):
     """Neighbouring rows load the same elements, with no loop around the loads."""
     rng, plane = kernel.rng, kernel.plane()
@@ -137,6 +144,6 @@ STATEMENTS = {
     "words": [load_words, load_words, store_words, store_words, vectors_by_index, padded_vectors],
     "look_ups": [repeated, small_table, search],
     "straight_stencils": [straight_stencil],
-    "grid_strides": [stride_over_grid],
+    "grid_strides": [stride_over_grid, stride_over_grid, own_length],
     "columns": [local_columns] * 3 + [argument_columns],
 }

@@ -160,7 +160,7 @@ void prepare_control_flow(Compilation &passes, Function &function, StringRef par
 }
 
 void prepare_loops(Compilation &passes, Function &function) {
-  passes.run(function, "outline-retry-loops,simplify-control-flow,number-loops");
+  passes.run(function, "outline-retry-loops,narrow-exit-tests,simplify-control-flow,number-loops");
 }
 
 void prepare_values(Compilation &passes, Function &function, StringRef parameters) {

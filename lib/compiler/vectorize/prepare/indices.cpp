@@ -3,7 +3,7 @@
 // that all share.
 //
 // Legal when: always, since each rewrite is an identity of wrapping arithmetic and the new sums have no wrap flags. The
-// one exception is the narrowing of an exit test in compare_counts, which needs a counter that starts below its end.
+// one exception is the narrowing of an exit test, which needs a counter that starts below its end.
 #include "vectorize/analysis/guessed_uniformity.h"
 #include "vectorize/prepare/prepare.h"
 
@@ -90,6 +90,14 @@ void restore_idiom(Instruction &instruction) {
     instruction.replaceAllUsesWith(builder.CreateIsNotNull(builder.CreateAnd(value, 1)));
 }
 
+/// Whether a loop ends when the two sides of a test are equal, and in no other way.
+bool is_only_exit(const ICmpInst &test, const Loop &loop) {
+  const Instruction *branch = loop.getLoopLatch()->getTerminator();
+  return test.isEquality() && test.hasOneUse() && test.user_back() == branch &&
+         loop.getExitingBlock() == branch->getParent() &&
+         !loop.contains(branch->getSuccessor(test.getPredicate() == ICmpInst::ICMP_EQ ? 0 : 1));
+}
+
 /// `start + count == end` becomes `count == end - start`, which leaves one vector operation in the loop.
 void compare_counts(Instruction &next, Value *start, Value *next_count, bool counts_by_one, const Loop &loop) {
   for (User *user : make_early_inc_range(next.users())) {
@@ -100,13 +108,10 @@ void compare_counts(Instruction &next, Value *start, Value *next_count, bool cou
       continue;
     IRBuilder<> before(loop.getLoopPreheader()->getTerminator());
     Value *first = nullptr, *last = nullptr, *count = next_count;
-    const Instruction *branch = loop.getLoopLatch()->getTerminator();
-    const bool is_only_exit = test->hasOneUse() && test->user_back() == branch &&
-                              loop.getExitingBlock() == branch->getParent() &&
-                              !loop.contains(branch->getSuccessor(test->getPredicate() == ICmpInst::ICMP_EQ ? 0 : 1));
     // A 64-bit counter that started at or above its end would not reach it for centuries. With no other way out of
     // the loop it therefore starts below, and the distance fits the type that both bounds were extended from.
-    const bool starts_below_end = is_only_exit && counts_by_one && start->getType()->isIntegerTy(2 * half_bits);
+    const bool starts_below_end =
+        is_only_exit(*test, loop) && counts_by_one && start->getType()->isIntegerTy(2 * half_bits);
     if (starts_below_end && match(start, m_ZExtOrSExt(m_Value(first))) && match(end, m_ZExtOrSExt(m_Value(last))) &&
         first->getType() == last->getType() && cast<Operator>(start)->getOpcode() == cast<Operator>(end)->getOpcode())
       count = IRBuilder<>(test).CreateTrunc(count, first->getType());
@@ -149,6 +154,26 @@ void split_induction(PHINode &phi, const Loop &loop, Uniformity &uniformity) {
 }
 
 } // namespace
+
+// As in compare_counts, a 64-bit counter that is its loop's only way out cannot pass its end, so it fits the end's
+// type.
+void narrow_exit_tests(Function &function, Analyses &analyses) {
+  const Uniformity uniformity = guess_uniformity(function);
+  for (const Loop *loop : analyses.getResult<LoopAnalysis>(function).getLoopsInPreorder()) {
+    const PHINode *counter = loop->isLoopSimplifyForm() ? loop->getCanonicalInductionVariable() : nullptr;
+    if (!counter || !counter->getType()->isIntegerTy(2 * half_bits))
+      continue;
+    Value *next = counter->getIncomingValueForBlock(loop->getLoopLatch()), *wide = nullptr, *end = nullptr;
+    ICmpInst *test = loop->getLatchCmpInst();
+    if (!test || !is_only_exit(*test, *loop) ||
+        !match(test, m_c_ICmp(m_Specific(next), m_CombineAnd(m_Value(wide), m_ZExt(m_Value(end))))) ||
+        !loop->isLoopInvariant(wide) || uniformity.is_uniform(end))
+      continue;
+    test->dropPoisonGeneratingFlags();
+    test->setOperand(0, IRBuilder<>(test).CreateTrunc(next, end->getType()));
+    test->setOperand(1, end);
+  }
+}
 
 void expose_indices(Function &function, Analyses &analyses) {
   Uniformity uniformity = guess_uniformity(function);

@@ -32,6 +32,10 @@ void drop_dead_code(llvm::Function &function);
 /// Moves each loop that retries a compare-and-swap into a function, which the lanes then run one after the other.
 void outline_retry_loops(llvm::Function &function, Analyses &analyses);
 
+/// The optimiser widens a loop's counter and its end to 64 bits. Where each work-item has an end of its own, this
+/// compares them in the end's own type again, which takes half the registers.
+void narrow_exit_tests(llvm::Function &function, Analyses &analyses);
+
 /// Numbers the innermost loops from 0, so that what is learnt of a loop in one copy of a kernel can be used in another.
 void number_loops(llvm::Function &function, Analyses &analyses);
 std::optional<unsigned> number_of(const llvm::Loop &loop);
