@@ -5,7 +5,7 @@ find_program(RVX_RISCV_OBJCOPY riscv64-unknown-elf-objcopy)
 rvx_require(RVX_RISCV_OBJCOPY binutils-riscv64-unknown-elf)
 
 # In order of use: a file uses only those before it, and tests/kmd/firmware_test.py refuses a cycle.
-set(sources "${RVX_FIRMWARE_PLATFORM}" dispatch.S state.c counters.c ipi.c memory.c csrs.c mailbox.c panic.c stop.c timer.c
+set(sources "${RVX_FIRMWARE_PLATFORM}" dispatch.S state.c counters.c ipi.c memory.c user_csrs.S csrs.c mailbox.c panic.c stop.c timer.c
             helpers.c interrupts.c registers.S suspend.c trap.c switch.S launch.c hart_setup.c main.c start.S)
 # Without relaxation and jump tables the code holds no absolute address, so it runs wherever it is loaded.
 set(flags -march=rv64ima_zicsr_zifencei -mabi=lp64 -mcmodel=medany -mno-relax -fno-jump-tables -O2 -g -std=gnu17

@@ -23,10 +23,30 @@ static void write_csr(unsigned index, unsigned entry, uint64_t value) {
   platform_write_csr(control.configuration.csrs[entry].number, value);
 }
 
+void write_user_csr(unsigned index, uint64_t value); // in user_csrs.S
+
+/// The trap vector for a CSR that the hart may lack. It skips the instruction, and changes only t1.
+__attribute__((naked, aligned(4))) static void skip_instruction(void) {
+  __asm__("csrr t1, mepc\naddi t1, t1, 4\ncsrw mepc, t1\nmret");
+}
+
+/// If the hart really has a CSR that U-mode may write, kernels do so without a trap, and `values` knows nothing of it.
+static void reset_real_csr(uint64_t number, uint64_t value) {
+  enum { FIRST_USER_CSR = 0x800, USER_CSRS = 256 };
+  if (number - FIRST_USER_CSR >= USER_CSRS)
+    return;
+  const uint64_t trap_vector = CSR_READ(mtvec);
+  CSR_WRITE(mtvec, skip_instruction);
+  write_user_csr(number - FIRST_USER_CSR, value);
+  CSR_WRITE(mtvec, trap_vector);
+}
+
 void reset_csrs(unsigned index) {
   for (unsigned entry = 0; entry < control.configuration.csr_count; ++entry)
-    if (control.configuration.csr_writable[entry] != 0)
+    if (control.configuration.csr_writable[entry] != 0) {
       write_csr(index, entry, control.configuration.csrs[entry].value);
+      reset_real_csr(control.configuration.csrs[entry].number, control.configuration.csrs[entry].value);
+    }
 }
 
 bool emulate_csr_access(unsigned index, uint32_t instruction, uint64_t *registers) {

@@ -10,6 +10,7 @@
 bool emulate_csr_access(unsigned index, uint32_t instruction, uint64_t *registers);
 
 /// Gives this hart's writable CSRs their first values, so that no context sees what another has written.
+/// It may trap, and so change mepc and the fields of mstatus that a trap does.
 void reset_csrs(unsigned index);
 
 #endif

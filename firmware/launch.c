@@ -31,9 +31,13 @@ static struct {
   uint64_t epoch, id;
 } last_context;
 
+__attribute__((weak)) void platform_finish_dma(void) {}
+
 void forget_context(void) { last_context.id = 0; }
 
 static void enter_context(unsigned index, const struct rvx_launch *launch) {
+  reset_csrs(index);
+  CSR_CLEAR(mstatus, MSTATUS_MPV); // a reset leaves it undefined, and a kernel must not run as a guest
   // A trap from a kernel leaves both fields as they are set here.
   CSR_SET(mstatus, MSTATUS_MPIE);
   if (control.configuration.paging) {
@@ -43,7 +47,6 @@ static void enter_context(unsigned index, const struct rvx_launch *launch) {
     CSR_SET(mstatus, MSTATUS_MPP);
   }
   wipe_scratchpad(index);
-  reset_csrs(index);
   if (control.identity.misa & MISA_F)
     clear_float_registers();
   if (control.identity.vlen != 0)
@@ -131,6 +134,7 @@ static void run_on_hart(unsigned index, const struct rvx_command *command) {
     if (timed)
       span->end = now();
   }
+  platform_finish_dma();
   MARK(RVX_MARK_PUBLISH);
   STORE(control.tlb[index].epoch, HART_IDLE);
 }

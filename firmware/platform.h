@@ -32,6 +32,10 @@ void platform_set_timer(uint64_t time);
 /// lines from the caches of every hart. It orders the accesses before and after it, as a fence does.
 void platform_flush_cache(const void *start, uint64_t bytes);
 
+/// Returns once this hart's DMA engine is idle. Each hart calls it at the end of its part of a launch: a kernel that
+/// has faulted or was stopped has not waited for its copies, and their memory may soon be another context's.
+void platform_finish_dma(void);
+
 /// These pass a kernel's access to a described CSR on to a real one that only M-mode may use. `value` comes in with
 /// what the firmware would answer.
 void platform_read_csr(unsigned number, uint64_t *value);

@@ -212,7 +212,8 @@ class Memory(TestCase):
             #include "platform.h"
             #include "riscv.h"
             void platform_read_csr(unsigned number, uint64_t *value) { *value = CSR_READ(sscratch); }
-            void platform_write_csr(unsigned number, uint64_t value) { CSR_WRITE(sscratch, value + number); }""")
+            void platform_write_csr(unsigned number, uint64_t value) { CSR_WRITE(sscratch, value + number); }
+            void platform_finish_dma(void) { ++*(volatile uint64_t *)0x86400000; }""")
         objects = [path for path in (BUILD / "firmware").glob("*.o") if path.stem != "cache_stand_in"]
         self.succeed(["riscv64-unknown-elf-gcc", "-march=rv64ima_zicsr", "-mabi=lp64", "-ffreestanding", "-nostdlib",
                       "-Wl,--no-relax", "-I", ROOT / "firmware", "-T", ROOT / "firmware/firmware.ld", folder / "csrs.c",
@@ -225,6 +226,9 @@ class Memory(TestCase):
             attach = {memory = "device.ram", doorbell = "doorbell.sock", size = "96M"}
             csr = [{number = 0x7c0, value = 5, writable = true}]
             """, 'long swap(long x) { __asm__ volatile("csrrw %0, 0x7c0, %0" : "+r"(x)); return x; }', folder))
+        with open(folder / "device.ram", "rb") as memory:
+            memory.seek(100 * MIB)
+            self.assertEqual(struct.unpack("<Q", memory.read(8)), (1,), "platform_finish_dma follows the launch")
 
     def test_a_dma_engine_makes_the_copies(self):
         device = self.describe("[[register_window]]\naddress = 0x4000_0000", LAZY_ENGINE)

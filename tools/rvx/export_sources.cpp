@@ -122,6 +122,12 @@ public:
       out << "  require_vlen(" << device.vlen << ");\n";
     if (launch_.fault.kind != capture::Fault::Kind::None)
       write_fault_setup(out);
+    // A hart that really has such a CSR would otherwise start with whatever its reset leaves there.
+    for (const description::Csr &csr : device.csrs)
+      if (csr.writable != 0)
+        out << std::hex << "  __asm__ volatile(\"csrw 0x" << csr.number << ", %0\" : : \"r\"(0x" << csr.value
+            << "ul));\n"
+            << std::dec;
     out << "  for (uint64_t z = 0; z < context.num_groups[2]; ++z)\n"
         << "    for (uint64_t y = 0; y < context.num_groups[1]; ++y)\n"
         << "      for (uint64_t x = 0; x < context.num_groups[0]; ++x)\n"

@@ -37,7 +37,7 @@ void check_against_description(const Card &card, const description::Device &desc
     refuse("the card has clusters = " + std::to_string(info.clusters) +
            " and cores = " + std::to_string(info.cores_per_cluster) + "; correct those keys, or leave them out");
   if (!description.csrs.empty() || description.scratchpad || !description.windows.empty() || !description.coherent)
-    refuse("the kernel driver has no [[csr]], [scratchpad], [[window]] or coherent = false; leave them out");
+    refuse("the kernel driver has no [[csr]], [scratchpad], [[register_window]] or coherent = false; leave them out");
   if (description.mmu == description::Mmu::Sv39)
     refuse("the kernel driver uses Sv48; set mmu = \"sv48\"");
   const uint64_t needed = description.global_memory_bytes + card.harts() * (card.stack_bytes + card.local_memory_bytes);
