@@ -70,6 +70,25 @@ class Lanes(Profiled):
         """, RVX_SPECIALIZE="0")  # a constant limit would unroll the loop
         self.assertIn("a loop may run lane by lane", kernels["chase"]["remarks"][0])
 
+    def test_rows_that_share_a_load_keep_their_own_values_in_a_filter(self):
+        self.in_lanes("""
+            source = '''kernel void filter(global uint *out, global uint *in, global uint *w, int n, int pitch) {
+              int x = get_global_id(0), y = get_global_id(1);
+              uint sum = in[y * pitch + x] * w[0];
+              sum += in[(y + 2) * pitch + x] * w[1];
+              uint centre = in[(y + 1) * pitch + x];
+              for (int k = 0; k < n; k++) sum += (in[(y + k) * pitch + x] ^ centre) * w[k];
+              out[y * pitch + x] = sum;
+            }'''
+            data, w = rng.integers(0, 1000, (37, 64), np.uint32), rng.integers(1, 9, 19, np.uint32)
+            expected = data[:16] * w[0] + data[2:18] * w[1] + sum((data[k:16 + k] ^ data[1:17]) * w[k] for k in range(19))
+            kernel = cl.Program(queue.context, source).build().filter
+            for local in [(64, 2), (16, 2)]:
+                bound = [upload(queue, each) for each in [np.zeros(1024, np.uint32), data, w]]
+                kernel(queue, (64, 16), local, *bound, np.int32(19), np.int32(64))
+                assert (download(queue, bound[0], np.uint32) == expected.ravel()).all(), local
+        """, RVX_DEVICE="spacemit-x60")
+
     def test_atomics_give_each_work_item_its_own_turn(self):
         self.in_lanes("""
             keep = (rng.random(1000) < 0.4).astype(np.int32)

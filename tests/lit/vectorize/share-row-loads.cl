@@ -1,5 +1,5 @@
 // DEFINE: %{shared} = rvx-opt %this --local 32,4 -p 'lower,make-item,prepare-control-flow,merge-rows<dimension=1;rows=2>,share-row-loads'
-// RUN: %{shared} -k column | FileCheck %this --check-prefix SHARED
+// RUN: %{shared} -k column | FileCheck %this --check-prefix SHARED --implicit-check-not rvx.row
 // RUN: %{shared} -k after_store | FileCheck %this --check-prefix KEPT
 
 // Two rows need four lines of the input, not six.

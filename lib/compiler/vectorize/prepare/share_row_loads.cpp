@@ -110,10 +110,18 @@ private:
 
 void share_row_loads(Function &function, FunctionAnalysisManager &analyses) {
   const LoopInfo &loops = analyses.getResult<LoopAnalysis>(function);
+  bool changed = false;
   for (BasicBlock &block : function)
     if (!loops.getLoopFor(&block) && loads_before_it_stores(block) &&
-        merge_equal_loads(block, analyses.getResult<ScalarEvolutionAnalysis>(function)))
+        merge_equal_loads(block, analyses.getResult<ScalarEvolutionAnalysis>(function))) {
       const Sorter sorted(block);
+      changed = true;
+    }
+  // A row now uses values that are tagged as another's, so skew-rows must not rebuild one row from another by the tags.
+  if (changed)
+    for (BasicBlock &block : function)
+      for (Instruction &instruction : block)
+        instruction.setMetadata(row_metadata, nullptr);
 }
 
 } // namespace rvx::compiler::lanes
