@@ -9,15 +9,14 @@
 
 namespace example {
 
-/// The first accelerator of any platform.
+/// The first accelerator of any platform, or else the first GPU: RVX_DEVICE_TYPE may have made ours one.
 inline cl::Device accelerator() {
   std::vector<cl::Platform> platforms;
   cl::Platform::get(&platforms);
-  for (const cl::Platform &platform : platforms) {
-    cl_device_id device = nullptr;
-    if (clGetDeviceIDs(platform(), CL_DEVICE_TYPE_ACCELERATOR, 1, &device, nullptr) == CL_SUCCESS)
-      return cl::Device(device);
-  }
+  for (const cl_device_type type : {CL_DEVICE_TYPE_ACCELERATOR, CL_DEVICE_TYPE_GPU})
+    for (const cl::Platform &platform : platforms)
+      if (cl_device_id device = nullptr; clGetDeviceIDs(platform(), type, 1, &device, nullptr) == CL_SUCCESS)
+        return cl::Device(device);
   throw std::runtime_error("no accelerator found: start this program with `rvx run --`");
 }
 

@@ -33,7 +33,7 @@ std::string command_line(const std::vector<std::string> &program) {
 void run_under_model(const Request &request, const TemporaryFolder &records, Profile &costs) {
   std::cerr << "rvx: running the program again under QEMU for the model's cycles; --once leaves this out\n";
   const std::string settings = options::settings();
-  options::settings.set(settings + (settings.empty() ? "" : "\n") + "backend=qemu");
+  options::settings.set(settings + (settings.empty() || settings.ends_with('\n') ? "" : "\n") + "backend=qemu");
   options::profile.set(records.path());
   if (const int status = run_program(request.program, Streams::OnlyErrors); status != 0)
     costs.why_uncounted = "the run under the model ended with status " + std::to_string(status);

@@ -94,12 +94,22 @@ void Relay::serve() {
     }
   } catch (const std::exception &error) {
     RVX_LOG(Info, "the card is lost: ", error.what());
+    fetch_last_completions();
   }
   const std::lock_guard lock(mutex_);
   is_serving_ = false;
   for (Job &job : std::exchange(jobs_, {}))
     job.has_run.set_value(false);
   far_end_->hang_up();
+}
+
+/// Launches that ended just before the loss keep their results, if the card's memory can still be read.
+void Relay::fetch_last_completions() {
+  try {
+    fetch_completions(fetch_status());
+  } catch (const std::exception &error) {
+    RVX_LOG(Info, "the card's last results are lost too: ", error.what());
+  }
 }
 
 void Relay::serve_once() {

@@ -35,6 +35,7 @@ private:
 
   void serve();
   void serve_once();
+  void fetch_last_completions();
   void wait_for_card();
   void send_commands();
   void add_command(uint64_t number);
