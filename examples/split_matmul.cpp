@@ -26,8 +26,8 @@ static bool split_matmul() {
         expected[row * n + column] += a[row * n + k] * b[k * n + column];
 
   std::vector<cl::Device> devices;
-  const cl::Device first = example::accelerator();
-  cl::Platform(first.getInfo<CL_DEVICE_PLATFORM>()).getDevices(first.getInfo<CL_DEVICE_TYPE>(), &devices);
+  const cl::Device chosen = example::accelerator();
+  cl::Platform(chosen.getInfo<CL_DEVICE_PLATFORM>()).getDevices(chosen.getInfo<CL_DEVICE_TYPE>(), &devices);
   const cl::Context context(devices);
   cl::KernelFunctor<cl::Buffer, cl::Buffer, cl::Buffer, cl_int> multiply(cl::Program(context, source, true),
                                                                          "multiply_band");
