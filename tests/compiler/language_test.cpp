@@ -62,7 +62,7 @@ TEST_F(Language, TakesWhatClang19Took) {
 TEST_F(Language, DefinesTheMacrosOfEachVersion) {
   const std::string always = holds("__OPENCL_VERSION__ == 300 && __IMAGE_SUPPORT__ && __ENDIAN_LITTLE__") +
                              holds("!defined __SPIR__ && !defined __opencl_c_pipes && !defined __FAST_RELAXED_MATH__") +
-                             holds("!defined cl_khr_mipmap_image && !defined cl_khr_integer_dot_product");
+                             holds("!defined cl_khr_mipmap_image && !defined cl_khr_gl_msaa_sharing");
   std::string extensions, features;
   for (const std::string &name : language_extensions(target)) {
     extensions += holds(name);

@@ -75,7 +75,7 @@ TEST(PastedIsa, GetsWarningsForWhatMayNotBeMeant) {
   EXPECT_NE(warning("isa = 'rv64gc_zicnod'").find("write 'zicond'"), std::string::npos);
   EXPECT_NE(warning("isa = 'rv64gcv0p7'").find("draft"), std::string::npos);
   EXPECT_NE(warning("isa = 'rv64imafdcvxthead'").find("draft"), std::string::npos);
-  EXPECT_EQ(warning("isa = 'rv64i2p0m2p0a2p0f2p0d2p0c2p0xv5-1p1'"), "");
+  EXPECT_EQ(warning("isa = 'rv64i2p0m2p0a2p0f2p0d2p0c2p0xv5-1p1'"), "{}");
   EXPECT_NE(warning("isa = 'rv64gcv_zvl128b'").find("add vlen = 128"), std::string::npos);
   EXPECT_EQ(read("isa = 'rv64gcv_zvl128b'").vlen, 256U) << "as it was released";
   for (const char *lines : {"isa = 'rv64gcv_zvl128b'\nvlen = 256", "isa = 'rv64gcv_zvl128b_zvl512b'", "isa = 'rv64gcv'",
