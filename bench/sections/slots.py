@@ -13,7 +13,8 @@ METHOD = """
 [Slots](profiling.md#slots) are counted by `rvx prof` for one launch of each kernel on the default device with two
 harts, dispatch included, and each result is checked against NumPy. `off` has no vector code, `loop` leaves the
 work-item loops to LLVM's loop vectoriser, and `auto` is the default. The workloads are in
-`bench/workloads`, the other shapes in `bench/shapes`. The vectoriser was tuned on both sets.
+`bench/workloads`, the other shapes in `bench/shapes`. The vectoriser was tuned on both sets, for cycles. It spends
+more slots wherever that saves cycles, as with segment accesses.
 
 `loop` is a weak baseline where a kernel sums products in a loop, as the `gemm`, `gemv` and `spmv` kernels do. LLVM's
 loop vectoriser could take such a sum only by rounding each product, which would change the result, so it stays scalar.
