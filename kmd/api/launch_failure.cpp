@@ -43,7 +43,8 @@ std::string describe_failure(rvxStatus status, const rvxFault &fault) {
   if (const std::string panic = describe_panic(fault); status == RVX_ERROR_DEVICE_LOST && !panic.empty())
     return "the device was lost: " + panic;
   if (status == RVX_ERROR_DEVICE_LOST)
-    return "the device was lost while the launch was pending; the next launch restarts it";
+    return "the device was lost while the launch was pending; the next launch restarts it, or a new context does if "
+           "its buffers went with it";
   if (fault.cause == RVX_FAULT_TIMEOUT && fault.pc == 0)
     return "the launch reached its time limit and the device did not answer; the next launch restarts it";
   return "the launch ended with " + describe_cause(fault) + ", pc " + hex(fault.pc);
