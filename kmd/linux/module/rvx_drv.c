@@ -65,7 +65,9 @@ static int rvx_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	if (IS_ERR(rdev))
 		return PTR_ERR(rdev);
 	pci_set_drvdata(pdev, rdev);
-	rvx_engine_init(&rdev->engine);
+	ret = rvx_engine_init(rdev);
+	if (ret)
+		return ret;
 
 	ret = pcim_enable_device(pdev);
 	if (ret)

@@ -70,21 +70,43 @@ struct rvx_fw {
 	bool is_up;
 };
 
+/* A process that competes for the card, or a client that competes for its process's share. */
+struct rvx_contender {
+	struct list_head link; /* empty unless it has jobs */
+	s64 virtual_ns;	       /* the time that it has had the card, on its run queue's clock */
+	bool has_run;
+};
+
+struct rvx_runqueue {
+	struct list_head ready; /* the contenders that have jobs */
+	struct rvx_contender *running;
+	s64 clock; /* follows the least virtual time of those, and never goes back */
+};
+
+/* What the files that one process has opened have in common. It is under the engine's lock. */
+struct rvx_process {
+	struct list_head link;
+	pid_t id;
+	u32 files;
+	struct rvx_contender contender;
+	struct rvx_runqueue clients;
+};
+
 struct rvx_engine {
+	struct workqueue_struct *wq;
 	struct work_struct work;
 	wait_queue_head_t wake; /* the work sleeps here, until an interrupt or a change below */
 	wait_queue_head_t turn_ended;
-	spinlock_t lock;	/* protects the rest, and the clients' fields that say so */
-	struct list_head ready; /* the clients that have jobs */
-	struct rvx_client *running;
+	spinlock_t lock; /* protects the rest, and the clients' fields that say so */
+	struct list_head all_processes;
+	struct rvx_runqueue processes;
 	u64 turn_start_ns;
-	u32 weight; /* how many ready clients the running one's process had when the turn began */
-	u64 turns;  /* that have ended */
-	s64 clock;  /* follows the least virtual time of the ready clients, and never goes back */
-	bool must_yield; /* the running turn is to end now */
-	bool replan;	 /* the time at which it is to end may have changed */
-	bool is_removed; /* no turn begins any more */
-	bool is_drained; /* and the last has ended, so new jobs are cancelled */
+	u64 turns;	   /* that have ended */
+	bool must_restart; /* an open() waits for another try at resetting the card */
+	bool must_yield;   /* the running turn is to end now */
+	bool replan;	   /* the time at which it is to end may have changed */
+	bool is_removed;   /* no turn begins any more */
+	bool is_drained;   /* and the last has ended, so new jobs are cancelled */
 };
 
 struct rvx_device {
@@ -103,7 +125,6 @@ struct rvx_client {
 	struct rvx_device *rdev;
 	struct kref ref;
 	struct work_struct free_work;
-	pid_t process; /* that opened the file */
 	struct rvx_vm vm;
 	struct drm_mm_node save_area;
 
@@ -115,10 +136,9 @@ struct rvx_client {
 	atomic_t pending;
 
 	/* Under the engine's lock. */
-	struct list_head jobs; /* that can run, oldest first */
-	struct list_head ready_link;
-	s64 virtual_ns; /* the time that it has had the card, on the engine's clock */
-	bool has_run;
+	struct list_head jobs;	     /* that can run, oldest first */
+	struct rvx_process *process; /* that opened the file; gone once the client is drained */
+	struct rvx_contender contender;
 	bool is_closed;	 /* it gets no turn any more */
 	bool is_drained; /* and its last has ended, so its new jobs are cancelled */
 };
@@ -187,7 +207,9 @@ int rvx_fw_wait(struct rvx_device *rdev, unsigned int timeout_ms);
 u64 rvx_fw_read_result(struct rvx_device *rdev, struct rvx_job *job, u64 sent_ns, u64 seen_ns);
 
 /* rvx_engine.c */
-void rvx_engine_init(struct rvx_engine *engine);
+int rvx_engine_init(struct rvx_device *rdev);
+int rvx_engine_recover(struct rvx_device *rdev);
+int rvx_engine_open(struct rvx_client *client);
 void rvx_engine_remove(struct rvx_engine *engine);
 void rvx_engine_push(struct rvx_job *job);
 void rvx_engine_evict(struct rvx_client *client);

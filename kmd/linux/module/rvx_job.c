@@ -7,6 +7,7 @@
  * drivers whose firmware does the time slicing.
  */
 #include <linux/module.h>
+#include <linux/rcupdate.h>
 #include <linux/uaccess.h>
 
 #include <drm/drm_drv.h>
@@ -24,7 +25,10 @@ static uint launch_limit_s = 3600;
 module_param(launch_limit_s, uint, 0644);
 MODULE_PARM_DESC(launch_limit_s, "How long one launch may have the card in all (default: 3600)");
 
-/* Runs the work of all schedulers, none of which ever waits for the card. */
+/*
+ * Runs the work of all schedulers, none of which ever waits for the card. Reclaim may wait for a
+ * fence, so this queue and the engine's must get on without free memory.
+ */
 static struct workqueue_struct *rvx_wq;
 
 /*
@@ -358,17 +362,20 @@ int rvx_client_open(struct drm_device *drm, struct drm_file *file)
 	if (!client)
 		return -ENOMEM;
 	client->rdev = to_rvx_device(drm);
-	client->process = task_tgid_nr(current);
 	client->fence_context = dma_fence_context_alloc(1);
 	kref_init(&client->ref);
 	mutex_init(&client->submit_lock);
 	INIT_WORK(&client->free_work, free_client);
-	INIT_LIST_HEAD(&client->jobs);
-	INIT_LIST_HEAD(&client->ready_link);
 
-	ret = alloc_card_memory(client);
+	ret = rvx_engine_recover(client->rdev);
 	if (ret)
 		goto free;
+	ret = rvx_engine_open(client);
+	if (ret)
+		goto free;
+	ret = alloc_card_memory(client);
+	if (ret)
+		goto close;
 	sched = &client->sched;
 	ret = drm_sched_init(sched, &rvx_sched_ops, rvx_wq, 1, DRM_RVX_MAX_PENDING, 0,
 			     MAX_SCHEDULE_TIMEOUT, rvx_wq, NULL, KBUILD_MODNAME, drm->dev);
@@ -386,6 +393,8 @@ end_scheduler:
 	drm_sched_fini(sched);
 free_memory:
 	free_card_memory(client);
+close:
+	rvx_engine_close(client);
 free:
 	kfree(client);
 	return ret;
@@ -404,11 +413,13 @@ void rvx_client_close(struct drm_device *drm, struct drm_file *file)
 
 int rvx_jobs_init(void)
 {
-	rvx_wq = alloc_ordered_workqueue(KBUILD_MODNAME, 0);
+	rvx_wq = alloc_ordered_workqueue(KBUILD_MODNAME, WQ_MEM_RECLAIM);
 	return rvx_wq ? 0 : -ENOMEM;
 }
 
 void rvx_jobs_exit(void)
 {
 	destroy_workqueue(rvx_wq);
+	/* A task may have been preempted in rvx_fence_release(), after its module_put(). */
+	synchronize_rcu_tasks();
 }

@@ -190,6 +190,43 @@ TEST_F(Processes, GetNoMoreOfTheCardForMoreFiles) {
   expect_equal_progress();
 }
 
+// As with the backend's contexts, each launch waits for the one before, so only one of the files is ever ready.
+TEST_F(Processes, GetNoMoreOfTheCardForFilesThatTakeTurns) {
+  const User &rival = users.emplace_back([](User::Shared &shared) {
+    const RawFile file;
+    for (file.start(file.launch(RawFile::count)); !shared.stop; usleep(20000))
+      shared.progress = file.words()[0];
+  });
+  ASSERT_TRUE(rival.advances());
+
+  const std::deque<RawFile> files(4);
+  const uint64_t rival_at_first = rival.shared.progress;
+  uint64_t own = 0, rivals = 0;
+  int launches = 0;
+  EXPECT_TRUE(eventually([&] {
+    const RawFile *before = nullptr;
+    uint32_t fence = 0;
+    for (int i = 0; i < 128; ++i) {
+      const RawFile &file = files[launches++ % files.size()];
+      drm_rvx_submit request = file.launch(RawFile::count);
+      request.timeout_ns = 8 * millisecond;
+      const drm_rvx_wait wait{.handle = before ? file.import_fence(before->export_fence(fence)) : 0};
+      request.waits = reinterpret_cast<uintptr_t>(&wait);
+      request.wait_count = before ? 1 : 0;
+      fence = file.start(request);
+      before = &file;
+    }
+    before->finish(fence);
+    own = 0;
+    for (const RawFile &file : files)
+      own += file.words()[0];
+    rivals = rival.shared.progress - rival_at_first;
+    return own != 0 && own < 2 * rivals;
+  }));
+  std::printf("the progress of four files and of their rival: %s\n",
+              testing::PrintToString(Words{own, rivals}).c_str());
+}
+
 TEST_F(Processes, ThatAreKilledCostTheOthersNothing) {
   ASSERT_TRUE(users.emplace_back(checked_work).advances());
   ASSERT_TRUE(users.emplace_back(endless_kernel).advances());
@@ -213,6 +250,19 @@ TEST_F(Processes, ThatAreKilledCostTheOthersNothing) {
 TEST_F(Processes, CannotKeepALaunchPastTheDriversLimit) {
   const Parameter limit("launch_limit_s", "1");
   EXPECT_EQ(observer.run(observer.launch(RawFile::endless)), DRM_RVX_STATUS_TIMEOUT);
+}
+
+TEST_F(Processes, CannotHoldUpAFenceByBindingCode) {
+  const RawFile file;
+  constexpr uint64_t bytes = 4 * mib;
+  const uint32_t buffer = file.create(bytes).handle;
+  // These take the card a thousand commands to sync, which is far longer than the launch may have it.
+  for (uint64_t i = 1; i <= 64; ++i)
+    ASSERT_EQ(file.bind({buffer, DRM_RVX_BIND_EXECUTE, 0, bytes, (uint64_t{1} << 40) + i * bytes}), 0);
+  drm_rvx_submit request = file.launch(RawFile::count);
+  request.timeout_ns = millisecond;
+  EXPECT_EQ(file.run(request), DRM_RVX_STATUS_TIMEOUT);
+  EXPECT_EQ(uint64_t{file.result().pc}, 0) << "the launch was started, so the syncs were free";
 }
 
 TEST_F(Processes, AreToldWhatTheirDescriptionGetsWrong) {
@@ -260,18 +310,27 @@ TEST_F(Processes, LoseOnlyTheLaunchThatAHungCardWasRunning) {
   EXPECT_EQ(endings, (std::multiset{0, 0, W_EXITCODE(lost, 0)}));
 }
 
-// The driver logs this as an error, so it runs after the kernel's log has been checked.
-TEST(DeafCard, HandsOutNoMemoryUntilAResetWorks) {
-  const RawFile file;
+// The driver logs this as an error, so the tests that use it run after the kernel's log has been checked.
+void fail_a_reset(const RawFile &file) {
   const uint32_t endless = file.start(file.launch(RawFile::count));
   ASSERT_TRUE(eventually([&] { return file.words()[0] != 0; }));
-  {
-    const Parameter quick("hang_ms", "3000");
-    tell_board("DF");
-    ASSERT_EQ(file.finish(endless), DRM_RVX_STATUS_LOST);
-  }
+  const Parameter quick("hang_ms", "3000");
+  tell_board("DF");
+  ASSERT_EQ(file.finish(endless), DRM_RVX_STATUS_LOST);
   drm_rvx_create request{.size = page};
-  EXPECT_EQ(file.call(DRM_IOCTL_RVX_CREATE, &request), EIO);
+  ASSERT_EQ(file.call(DRM_IOCTL_RVX_CREATE, &request), EIO);
+}
+
+TEST(DeafCard, IsResetForANewFile) {
+  ASSERT_NO_FATAL_FAILURE(fail_a_reset(RawFile()));
+  const RawFile file;
+  EXPECT_EQ(file.run(file.launch(RawFile::nothing)), DRM_RVX_STATUS_SUCCESS);
+}
+
+TEST(DeafCard, HandsOutNoMemoryUntilAResetWorks) {
+  const RawFile file;
+  ASSERT_NO_FATAL_FAILURE(fail_a_reset(file));
+  drm_rvx_create request{.size = page};
   EXPECT_EQ(file.run(file.launch(RawFile::nothing)), DRM_RVX_STATUS_SUCCESS);
   EXPECT_EQ(file.call(DRM_IOCTL_RVX_CREATE, &request), 0);
 }

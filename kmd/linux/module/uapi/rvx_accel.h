@@ -187,7 +187,8 @@ struct drm_rvx_wait {
  * @num_groups: none is 0, and their product is at most 2^62
  * @local_size: passed on to the function
  * @global_offset: passed on to the function
- * @timeout_ns: how long it may have the card; 0 for as long as the driver allows
+ * @timeout_ns: how long it may have the card; 0 for as long as the driver allows. The time that
+ *	the card takes to sync newly bound code counts, so it can time out before it starts.
  * @arguments: a pointer to the bytes that the function gets. They are copied at once.
  * @waits: a pointer to an array of struct drm_rvx_wait
  * @result_offset: where in @result_handle the struct drm_rvx_result goes; a multiple of 8
