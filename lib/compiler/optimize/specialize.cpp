@@ -5,6 +5,8 @@
 // - For a disjoint buffer: each access through an argument stays inside that argument's memory, as OpenCL demands.
 //   Besides, the kernel has no atomic or volatile access to global memory. Kernels that were written for OpenCL 1.x
 //   guard one buffer with a lock or a flag in another, without a fence, and work only while accesses keep their order.
+// - For an integer: no loop has a barrier that only some iterations reach. Work-items may meet at such a barrier in
+//   different iterations. With a constant bound the loop could be unrolled, and they would wait at different copies.
 // - For an image: its descriptor is always readable and never changes during a launch.
 #include "optimize/specialize.h"
 
@@ -13,7 +15,9 @@
 #include "workgroup/item_function.h"
 
 #include <llvm/Analysis/InstructionSimplify.h>
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
@@ -72,6 +76,17 @@ bool orders_global_accesses(const Instruction &instruction) {
          });
 }
 
+bool skips_barrier_in_some_iterations(Function &item) {
+  const DominatorTree dominators(item);
+  const LoopInfo loops(dominators);
+  return any_of(calls_of(item, Primitive::Barrier), [&](const CallInst *barrier) {
+    SmallVector<BasicBlock *> latches;
+    if (const Loop *loop = loops.getLoopFor(barrier->getParent()))
+      loop->getLoopLatches(latches);
+    return any_of(latches, [&](BasicBlock *latch) { return !dominators.dominates(barrier->getParent(), latch); });
+  });
+}
+
 Constant *constant_with_bits(Type *type, uint64_t bits) {
   if (type->isPointerTy())
     return ConstantExpr::getIntToPtr(ConstantInt::get(Type::getInt64Ty(type->getContext()), bits), type);
@@ -117,9 +132,11 @@ void assume_arguments(Function &item, const KernelInfo &info, const Variant &var
   const bool needs_order = any_of(*item.getParent(), [](const Function &function) {
     return any_of(instructions(function), orders_global_accesses);
   });
+  const bool keeps_integers = skips_barrier_in_some_iterations(item);
   for (const auto &[load, argument] : argument_loads(item, info)) {
     const Kind kind = info.arguments[argument].kind == ArgumentKind::Sampler ? Kind::Sampler : Kind::Value;
-    if (const auto value = fact_about(variant, argument, kind); value && load->getType()->isIntOrPtrTy()) {
+    const auto value = kind == Kind::Value && keeps_integers ? std::nullopt : fact_about(variant, argument, kind);
+    if (value && load->getType()->isIntOrPtrTy()) {
       load->replaceAllUsesWith(constant_with_bits(load->getType(), *value));
       load->eraseFromParent();
     } else if (!needs_order && fact_about(variant, argument, Kind::Disjoint)) {
