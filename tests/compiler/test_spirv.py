@@ -99,6 +99,22 @@ class Instructions(unittest.TestCase):
         self.assertEqual(launch(program, "k", operands("ulong", 8))[0, :6].tolist(),
                          [0x800000008, 249, 2 ** 64 - 7, 242, 49, 49])
 
+    def test_conversions_of_constants_round_and_saturate_as_decorated(self):
+        program = build(kernel("k", "OpStore $out_at %all", out="%uchar4"), types="""
+            %large = OpSpecConstant %uint 300
+            %real = OpSpecConstant %float 2.5
+            %pair = OpSpecConstantComposite %uint2 %one %large
+            %swapped = OpSpecConstantOp %uint2 VectorShuffle %pair %pair 3 0
+            %changed = OpSpecConstantOp %uint2 CompositeInsert %three %swapped 1
+            %first = OpSpecConstantOp %uint CompositeExtract %changed 0
+            %clamped = OpSpecConstantOp %uchar UConvert %first
+            %wrapped = OpSpecConstantOp %uchar UConvert %first
+            %up = OpSpecConstantOp %uchar ConvertFToS %real
+            %down = OpSpecConstantOp %uchar ConvertFToS %real
+            %all = OpSpecConstantComposite %uchar4 %clamped %wrapped %up %down""",
+                        decorations="OpDecorate %clamped SaturatedConversion\nOpDecorate %up FPRoundingMode RTP")
+        self.assertEqual(launch(program, "k", operands("uchar", 4))[0].tolist(), [255, 44, 3, 2])
+
     def test_bit_instructions_of_mixed_widths(self):
         program = build(kernel("k", """
             $count = OpBitCount %uchar $x
@@ -134,7 +150,8 @@ class Instructions(unittest.TestCase):
         program = build(kernel("k", """
             OpSwitch $x $other 1 $join 2 $join
             $other = OpLabel
-            OpBranch $join
+            $any = OpIEqual %bool $x %zero
+            OpBranchConditional $any $join $join
             $join = OpLabel
             $y = OpPhi %uint %three $start $x $other
             OpStore $x_at $y""", x="%uint"), version="1.0")

@@ -3,6 +3,7 @@
 // out.
 #include "frontend/spirv_module.h"
 
+#include <llvm/ADT/APSInt.h>
 #include <llvm/IR/ConstantFold.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Instructions.h>
@@ -15,10 +16,6 @@ using llvm::Constant;
 using LlvmOp = llvm::Instruction;
 
 // clang-format off
-const std::map<Op, unsigned> casts{
-    {Op::OpUConvert, LlvmOp::ZExt}, {Op::OpSConvert, LlvmOp::SExt}, {Op::OpFConvert, LlvmOp::FPExt},
-    {Op::OpConvertFToU, LlvmOp::FPToUI}, {Op::OpConvertFToS, LlvmOp::FPToSI}, {Op::OpConvertUToF, LlvmOp::UIToFP},
-    {Op::OpConvertSToF, LlvmOp::SIToFP}, {Op::OpBitcast, LlvmOp::BitCast}};
 const std::map<Op, unsigned> arithmetic{
     {Op::OpIAdd, LlvmOp::Add}, {Op::OpISub, LlvmOp::Sub}, {Op::OpIMul, LlvmOp::Mul}, {Op::OpUDiv, LlvmOp::UDiv},
     {Op::OpSDiv, LlvmOp::SDiv}, {Op::OpUMod, LlvmOp::URem}, {Op::OpSRem, LlvmOp::SRem}, {Op::OpSMod, LlvmOp::SRem},
@@ -59,11 +56,19 @@ public:
         part = constituent(part, operation[index]);
       return value_of(part, lane);
     }
+    if (opcode == Op::OpCompositeInsert && definitions_.is_vector(operation[0]))
+      return value_of(operation[operation[5] == lane ? 3 : 4], lane);
+    if (opcode == Op::OpVectorShuffle) {
+      const uint32_t index = operation[5 + lane], first_width = definitions_[definitions_.type_of(operation[3])][2];
+      return index < first_width ? value_of(operation[3], index) : value_of(operation[4], index - first_width);
+    }
     Constant *x = value_of(operation[3], lane), *y = value_of(operation[4], lane);
     if (!x)
       return nullptr;
-    if (const auto cast = casts.find(opcode); cast != casts.end())
-      return convert(cast->second, x, type);
+    if (opcode >= Op::OpConvertFToU && opcode <= Op::OpFConvert)
+      return convert(operation, x, type);
+    if (opcode == Op::OpBitcast)
+      return llvm::CastInst::isBitCastable(x->getType(), type) ? llvm::ConstantExpr::getBitCast(x, type) : nullptr;
     if (opcode == Op::OpSelect)
       return x->isOneValue() ? y : value_of(operation[5], lane);
     if (opcode == Op::OpSNegate)
@@ -73,7 +78,7 @@ public:
     if (opcode == Op::OpFNegate)
       return llvm::ConstantFoldUnaryInstruction(LlvmOp::FNeg, x);
     if (y && y->getType() != x->getType()) // the count of a shift
-      y = convert(LlvmOp::ZExt, y, x->getType());
+      y = llvm::ConstantInt::get(context_, bits_of(*y).zextOrTrunc(x->getType()->getScalarSizeInBits()));
     if (const auto comparison = comparisons.find(opcode); y && comparison != comparisons.end())
       return llvm::ConstantFoldCompareInstruction(comparison->second, x, y);
     return y && arithmetic.contains(opcode) ? calculate(opcode, x, y) : nullptr;
@@ -125,14 +130,37 @@ private:
     }
   }
 
-  /// `cast` is the form that widens.
-  static Constant *convert(unsigned cast, Constant *value, llvm::Type *type) {
-    if (type->getScalarSizeInBits() < value->getType()->getScalarSizeInBits())
-      cast = cast == LlvmOp::FPExt                          ? LlvmOp::FPTrunc
-             : cast == LlvmOp::ZExt || cast == LlvmOp::SExt ? LlvmOp::Trunc
-                                                            : cast;
-    const bool is_valid = llvm::CastInst::castIsValid(static_cast<LlvmOp::CastOps>(cast), value, type);
-    return is_valid ? llvm::ConstantFoldCastInstruction(cast, value, type) : nullptr;
+  /// Rounds as the operation's FPRoundingMode says, and clamps if it has SaturatedConversion.
+  Constant *convert(const Instruction &operation, Constant *value, llvm::Type *type) {
+    using llvm::RoundingMode;
+    constexpr RoundingMode modes[] = {RoundingMode::NearestTiesToEven, RoundingMode::TowardZero,
+                                      RoundingMode::TowardPositive, RoundingMode::TowardNegative};
+    const Definitions::Decorations &decorations = definitions_.decorations_of(operation[1]);
+    const auto stated = decorations.find(spv::Decoration::FPRoundingMode);
+    const RoundingMode mode =
+        modes[stated != decorations.end() ? stated->second % std::size(modes) : type->isIntegerTy()];
+    const auto opcode = static_cast<Op>(operation[2]);
+    const bool is_signed = opcode == Op::OpSConvert || opcode == Op::OpConvertSToF || opcode == Op::OpConvertFToS;
+    const unsigned bits = type->getScalarSizeInBits();
+    const auto *real = llvm::dyn_cast<llvm::ConstantFP>(value);
+    bool ignored = false;
+    if (type->isFloatingPointTy()) {
+      llvm::APFloat result = real ? real->getValue() : llvm::APFloat(type->getFltSemantics());
+      if (real)
+        result.convert(type->getFltSemantics(), mode, &ignored);
+      else
+        result.convertFromAPInt(bits_of(*value), is_signed, mode);
+      return llvm::ConstantFP::get(context_, result);
+    }
+    if (real) { // this saturates, whatever the decorations
+      llvm::APSInt result(bits, !is_signed);
+      real->getValue().convertToInteger(result, mode, &ignored);
+      return llvm::ConstantInt::get(context_, result);
+    }
+    const llvm::APInt whole = bits_of(*value);
+    if (bits < whole.getBitWidth() && decorations.contains(spv::Decoration::SaturatedConversion))
+      return llvm::ConstantInt::get(context_, is_signed ? whole.truncSSat(bits) : whole.truncUSat(bits));
+    return llvm::ConstantInt::get(context_, is_signed ? whole.sextOrTrunc(bits) : whole.zextOrTrunc(bits));
   }
 
   static Constant *calculate(Op opcode, Constant *x, Constant *y) {

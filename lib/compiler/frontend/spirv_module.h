@@ -29,6 +29,10 @@ public:
     spv::HasResultAndType(instruction.opcode, &has_result, &has_type);
     if (has_result)
       entries_[instruction[has_type]] = {instruction, has_type ? instruction[0] : 0};
+    if (instruction.opcode == Op::OpDecorate)
+      decorations_[instruction[0]][static_cast<spv::Decoration>(instruction[1])] = instruction[2];
+    for (size_t target = 1; instruction.opcode == Op::OpGroupDecorate && target < instruction.operands.size(); ++target)
+      decorations_[instruction[target]].merge(Decorations(decorations_[instruction[0]]));
   }
 
   const Instruction &operator[](Id id) { return entries_[id].instruction; }
@@ -37,12 +41,17 @@ public:
   Id element_of(Id type) { return is_vector(type) ? (*this)[type][1] : type; }
   uint32_t bits_of(Id type) { return (*this)[element_of(type)][1]; }
 
+  /// Each with its first operand.
+  using Decorations = std::map<spv::Decoration, uint32_t>;
+  const Decorations &decorations_of(Id id) { return decorations_[id]; }
+
 private:
   struct Entry {
     Instruction instruction;
     Id type = 0;
   };
   std::map<Id, Entry> entries_;
+  std::map<Id, Decorations> decorations_;
 };
 
 /// The value of an OpSpecConstantOp on numbers: one constant without an id for each of its components. Empty if it is

@@ -135,6 +135,8 @@ private:
     } else if (opcode == Op::OpPtrDiff && count == 4 && definitions_.bits_of(operands[0]) != address_bits) {
       const Id distance = add_value(opcode, add_type(Op::OpTypeInt, {address_bits, 0}), {operands[2], operands[3]});
       instruction = {Op::OpSConvert, {operands[0], operands[1], distance}};
+    } else if (opcode == Op::OpBranchConditional && instruction[1] == instruction[2]) {
+      instruction = {Op::OpBranch, {instruction[1]}};
     } else if (opcode == Op::OpSpecConstantOp) {
       fold(instruction);
     } else if (opcode == Op::OpSizeOf && count == 3) {
