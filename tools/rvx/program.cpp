@@ -24,6 +24,11 @@ void pass_signal_on(int signal) {
     kill(running_program, signal);
 }
 
+void give_up_input_and_output() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO})
+    dup2(open("/dev/null", O_RDWR | O_CLOEXEC), stream);
+}
+
 } // namespace
 
 void select_platform() {
@@ -65,16 +70,19 @@ int wait_for_program(const std::vector<std::string> &program, Streams streams) {
   if (child == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (streams == Streams::OnlyErrors)
-      for (const int stream : {STDIN_FILENO, STDOUT_FILENO})
-        dup2(open("/dev/null", O_RDWR | O_CLOEXEC), stream);
+      give_up_input_and_output();
     _exit(become_program(program));
   }
+  if (streams == Streams::ForProgramAlone)
+    give_up_input_and_output();
 
   running_program = child;
   struct sigaction pass_on{};
   pass_on.sa_flags = SA_SIGINFO | SA_RESTART;
   pass_on.sa_sigaction = [](int signal, siginfo_t *sender, void *) {
-    if (sender->si_code != SI_KERNEL) // the terminal sends its signals to the program too
+    // The terminal sends these to the program too, but for a hang-up, which a session's leader gets alone.
+    const bool is_for_group = signal == SIGINT || signal == SIGQUIT || (signal == SIGHUP && getsid(0) != getpid());
+    if (sender->si_code != SI_KERNEL || !is_for_group)
       pass_signal_on(signal);
   };
   constexpr int signals[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGALRM};

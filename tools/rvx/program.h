@@ -17,8 +17,9 @@ int shell_status(int wait_status);
 /// else 126.
 int become_program(const std::vector<std::string> &program);
 
-/// Which of our standard streams a program gets. The others lead nowhere.
-enum class Streams { All, OnlyErrors };
+/// Which of our standard streams a program gets. The others lead nowhere. With ForProgramAlone it gets all, and this
+/// process lets go of input and output, so that a pipe ends when the program closes it.
+enum class Streams { All, ForProgramAlone, OnlyErrors };
 
 /// Runs the program to its end and returns its exit status, or 128 plus the signal that ended it. Ctrl-C and SIGTERM
 /// end the program and not this process, which can then still report and clean up.

@@ -49,7 +49,7 @@ int run_and_summarize(const std::vector<std::string> &program, std::optional<int
     const ErrorSummary errors;
     if (error_status)
       errors.require_file();
-    wait_status = wait_for_program(program);
+    wait_status = wait_for_program(program, Streams::ForProgramAlone);
     const std::string summary = errors.collect();
     std::cerr << summary;
     if (error_status)

@@ -78,6 +78,7 @@ cl_int read_timers(cl_device_id id, cl_ulong *device_time, cl_ulong *host_time) 
 }
 
 int init_context(cl_device_id, cl_context context) {
+  note_device_in_use();
   if (context->driver_data)
     return CL_SUCCESS;
   std::vector<const Device *> members;

@@ -1,8 +1,10 @@
 // Many programs ask only for a GPU, and without one they fall back to the host and say nothing. This names the cure.
+#include "pocl/operations.h"
 #include "rvx/support/log.h"
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <dlfcn.h>
 #include <execinfo.h>
 
@@ -22,13 +24,18 @@ bool loader_asks_for_itself() {
          }) > 1;
 }
 
+std::atomic_flag is_needless;
+
 } // namespace
+
+void note_device_in_use() { is_needless.test_and_set(); }
+
 } // namespace rvx::umd
 
 /// PoCL calls this when a GPU was asked for, and there are rvx devices but none of a type that would do.
 extern "C" __attribute__((visibility("default"))) void pocl_rvx_note_missing_gpu() {
-  static std::atomic_flag was_said;
-  if (!was_said.test() && !rvx::umd::loader_asks_for_itself() && !was_said.test_and_set())
+  using namespace rvx::umd;
+  if (!is_needless.test() && !loader_asks_for_itself() && !is_needless.test_and_set())
     RVX_LOG(Warning, "the program asked for a GPU, and the device is an accelerator; set RVX_DEVICE_TYPE=gpu to offer "
                      "it as a GPU");
 }

@@ -23,6 +23,10 @@ void add_kernel_operations(pocl_device_ops &ops);
 void add_memory_operations(pocl_device_ops &ops);
 void add_queue_operations(pocl_device_ops &ops);
 
+/// A program that has made a context has found the device. If it then asks for a GPU, as clinfo does, it needs no
+/// advice.
+void note_device_in_use();
+
 /// Fills in all that clGetDeviceInfo answers from. `has_peers`: there are other rvx devices.
 void describe_device(const Device &device, bool has_peers, cl_device_id id);
 
