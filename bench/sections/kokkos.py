@@ -1,21 +1,14 @@
 """What writing a kernel in Kokkos costs over OpenCL C, and whether its loops are fused."""
 
-from pathlib import Path
-from typing import Any
-
 from common import BENCH, BUILD, PYTHON, BenchError, Report, Target, profile, run, scratch, table
+from kokkos_programs import KOKKOS_HEADERS, total
 from slot_counts import DEVICE
 
 TITLE = "Kokkos"
 PLACE = 80
 
-KOKKOS_HEADERS = Path("/usr/include/trilinos")
 KERNELS = [f"{name}_{real}" for name in ("axpy", "prime_axpy", "dot", "stencil") for real in ("float", "double")]
 CHAIN_LENGTH = 4
-
-
-def total(kernels: dict[str, dict[str, Any]], prefix: str, cost: str) -> int:
-    return sum(kernel[cost] for name, kernel in kernels.items() if name.startswith(prefix))
 
 
 def measure() -> Report:

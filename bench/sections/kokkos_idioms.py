@@ -4,7 +4,7 @@ import resource
 from pathlib import Path
 
 from common import BENCH, BUILD, Report, Target, profile, run, scratch, table
-from sections.kokkos import KOKKOS_HEADERS, total
+from kokkos_programs import KOKKOS_HEADERS, total
 
 TITLE = "Kokkos's idioms"
 PLACE = 81
