@@ -49,7 +49,8 @@ unsigned lanes_that_pay(const Estimate::Iteration &iteration, double scalar, con
       cycles_of({{InstructionClass::Load, values}, bookkeeping(costs::across_lanes_set_up)}, *device.costs) +
       device.costs->mispredict_penalty;
   const double lanes = (trips * chunk.items() * iteration.cycles - set_up) / (trips * scalar + each);
-  return std::clamp<double>(lanes, 0, chunk.items() / 2);
+  const unsigned half_of_chunk = chunk.items() / 2;
+  return std::clamp<double>(lanes, 0, half_of_chunk);
 }
 
 std::string as_parameters(const Size3 &extent) {

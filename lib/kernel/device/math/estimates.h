@@ -29,7 +29,7 @@ constexpr Table reciprocals() {
 constexpr Table reciprocal_roots() {
   Table table{};
   for (unsigned i = 0; i < entries; ++i) {
-    const double middle = (1 + (i % (entries / 2) + 0.5) / (entries / 2)) * (i < entries / 2 ? 2 : 1);
+    const double middle = (1 + (i % (entries / 2) + 0.5) / (entries / 2.0)) * (i < entries / 2 ? 2 : 1);
     while ((table.fraction[i] + entries + 0.5) * (table.fraction[i] + entries + 0.5) * middle < 4 * entries * entries)
       ++table.fraction[i];
   }
