@@ -2,6 +2,7 @@
 #include "fixture.h"
 #include "memory/residency.h"
 
+#include <algorithm>
 #include <random>
 
 namespace {
