@@ -52,12 +52,12 @@ def bitonic(rng: Generator) -> Launch:
 
 def to_gray(rng: Generator) -> Launch:
     pixels = rng.integers(0, 256, (1 << 17, 4), u8)
-    return Launch((len(pixels),), None, [pixels, OUT], (pixels[:, :3] @ [77, 150, 29] >> 8).astype(u8))
+    return Launch((len(pixels),), None, [pixels, OUT], (pixels[:, :3] @ [77, 150, 29] // 256).astype(u8))
 
 
 def rgb_to_gray(rng: Generator) -> Launch:
     pixels = rng.integers(0, 256, (100_000, 3), u8)
-    return Launch((100_096,), (256,), [pixels, OUT, i32(len(pixels))], (pixels @ [77, 150, 29] >> 8).astype(u8))
+    return Launch((100_096,), (256,), [pixels, OUT, i32(len(pixels))], (pixels @ [77, 150, 29] // 256).astype(u8))
 
 
 def triad4(rng: Generator) -> Launch:
@@ -141,7 +141,7 @@ def binary_search(rng: Generator) -> Launch:
 def collatz(_: Generator) -> Launch:
     n, steps = np.arange(1, 4097), np.zeros(4096, u32)
     while (going := n != 1).any():
-        n = np.where(going, np.where(n % 2, 3 * n + 1, n // 2), n)
+        n[:] = np.where(going, np.where(n % 2, 3 * n + 1, n // 2), n)
         steps += going
     return Launch((4096,), None, [OUT], steps)
 

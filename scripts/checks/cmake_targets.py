@@ -16,7 +16,7 @@ VARIABLE = r"\$\{\w+\}"
 
 def expand(name: str, code_before: str) -> list[str]:
     """The targets that a name stands for, if it is the variable of a loop over plain words."""
-    loops = re.findall(r"foreach\((\w+)((?: [\w+-]+)+)\)", code_before)
+    loops: list[tuple[str, str]] = re.findall(r"foreach\((\w+)((?: [\w+-]+)+)\)", code_before)
     return {f"${{{variable}}}": words.split() for variable, words in loops}.get(name, [name])
 
 

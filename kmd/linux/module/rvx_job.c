@@ -151,6 +151,27 @@ static const struct drm_sched_backend_ops rvx_sched_ops = {
 	.free_job = rvx_sched_free_job,
 };
 
+static int init_scheduler(struct drm_gpu_scheduler *sched, struct device *dev)
+{
+#ifdef RVX_SCHED_INIT_ARGS
+	const struct drm_sched_init_args args = {
+		.ops = &rvx_sched_ops,
+		.submit_wq = rvx_wq,
+		.timeout_wq = rvx_wq,
+		.num_rqs = 1,
+		.credit_limit = DRM_RVX_MAX_PENDING,
+		.timeout = MAX_SCHEDULE_TIMEOUT,
+		.name = KBUILD_MODNAME,
+		.dev = dev,
+	};
+
+	return drm_sched_init(sched, &args);
+#else
+	return drm_sched_init(sched, &rvx_sched_ops, rvx_wq, 1, DRM_RVX_MAX_PENDING, 0,
+			      MAX_SCHEDULE_TIMEOUT, rvx_wq, NULL, KBUILD_MODNAME, dev);
+#endif
+}
+
 static int fill_command(struct rvx_job *job, const struct drm_rvx_submit *args)
 {
 	struct rvx_launch *launch = &job->command.launch;
@@ -302,7 +323,11 @@ int rvx_submit_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
 		return -ENOMEM;
 	job->client = client;
 	job->result_size = sizeof(job->result) + flex_array_size(job, hart_times, timed_harts);
+#ifdef RVX_SCHED_CLIENT_ID
+	ret = drm_sched_job_init(&job->base, &client->entity, 1, client, file->client_id);
+#else
 	ret = drm_sched_job_init(&job->base, &client->entity, 1, client);
+#endif
 	if (ret) {
 		kfree(job);
 		return ret;
@@ -377,8 +402,7 @@ int rvx_client_open(struct drm_device *drm, struct drm_file *file)
 	if (ret)
 		goto close;
 	sched = &client->sched;
-	ret = drm_sched_init(sched, &rvx_sched_ops, rvx_wq, 1, DRM_RVX_MAX_PENDING, 0,
-			     MAX_SCHEDULE_TIMEOUT, rvx_wq, NULL, KBUILD_MODNAME, drm->dev);
+	ret = init_scheduler(sched, drm->dev);
 	if (ret)
 		goto free_memory;
 	ret = drm_sched_entity_init(&client->entity, DRM_SCHED_PRIORITY_KERNEL, &sched, 1, NULL);
