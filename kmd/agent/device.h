@@ -1,5 +1,6 @@
 #pragma once
 
+#include "code_options.h"
 #include "connection.h"
 #include "launches.h"
 #include "rvx/backend.h"
@@ -17,13 +18,6 @@ struct Context {
   uint64_t id;
   /// Set if the memory is the agent's own, which makes the context last only as long as this connection does.
   std::shared_ptr<Connection> connection;
-};
-
-/// What a module asks of the launches of its functions.
-struct CodeOptions {
-  uint64_t bytes = 0;
-  bool needs_every_hart = false;
-  uint64_t emulator = 0; ///< the address of its code for the description's own instructions, or 0
 };
 
 /// An agent, which is started again when it is lost. Thread-safe.

@@ -74,7 +74,7 @@ DeferredFrees::Flush Context::unmap(uint64_t address, uint64_t bytes) {
   return {&device_.connection(), device_.connection().mappings_changed()};
 }
 
-void Context::set_code_options(uint64_t module_base, const CodeOptions &options) {
+void Context::set_code_options(uint64_t module_base, const ProfiledCode &options) {
   const std::lock_guard lock(code_mutex_);
   code_options_[module_base] = options;
   has_code_options_ = true;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "code_options.h"
 #include "device.h"
 
 namespace rvx::kmd::ring {
@@ -8,11 +9,7 @@ namespace rvx::kmd::ring {
 /// Without paging there is no table, and the functions that change it do nothing.
 class Context {
 public:
-  /// What a module's code asks of the launches that run it.
-  struct CodeOptions {
-    uint64_t bytes = 0; ///< of the module
-    bool needs_every_hart = false;
-    uint64_t emulator = 0;
+  struct ProfiledCode : CodeOptions {
     decltype(rvx_launch::profile) profile{};
   };
 
@@ -34,7 +31,7 @@ public:
     return round_up(allocation.bytes(), page_bytes) + (flags & RVX_MEM_READABLE_GUARD ? page_bytes : 0);
   }
 
-  void set_code_options(uint64_t module_base, const CodeOptions &options);
+  void set_code_options(uint64_t module_base, const ProfiledCode &options);
   void forget_code_options(uint64_t module_base);
 
   /// Returns 0 if the ring has no room.
@@ -51,8 +48,8 @@ private:
   std::optional<PageTable> page_table_;
 
   std::mutex code_mutex_;
-  std::map<uint64_t, CodeOptions> code_options_; ///< by the module's base
-  std::atomic<bool> has_code_options_ = false;   ///< spares most launches the lock
+  std::map<uint64_t, ProfiledCode> code_options_; ///< by the module's base
+  std::atomic<bool> has_code_options_ = false;    ///< spares most launches the lock
 };
 
 } // namespace rvx::kmd::ring

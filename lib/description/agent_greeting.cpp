@@ -14,7 +14,6 @@
 #include <map>
 #include <mutex>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/wait.h>
 
 namespace rvx::description {
@@ -24,35 +23,6 @@ using Clock = std::chrono::steady_clock;
 constexpr size_t longest_complaint = 300;
 /// A failure is remembered briefly, because naming the setting behind a mistake reads the description again.
 constexpr std::chrono::seconds life_of_a_failure{2};
-
-std::vector<char *> pointers_to(std::vector<std::string> &strings) {
-  std::vector<char *> pointers;
-  for (std::string &string : strings)
-    pointers.push_back(string.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-/// In a session of its own, so that it cannot wait for a password from the terminal.
-Result<pid_t> spawn(std::vector<std::string> words, int output, int errors) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-  std::vector<std::string> variables = child_environment();
-  pid_t process = 0;
-  const int error = posix_spawn(&process, words[0].c_str(), &actions, &attributes, pointers_to(words).data(),
-                                pointers_to(variables).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  errno = error;
-  return error == 0 ? Result<pid_t>(process) : failure("cannot run " + words[0] + ": " + last_error());
-}
 
 /// The greeting in `output` without its end; empty if there is no whole one.
 std::string_view greeting_in(std::string_view output) {
@@ -70,9 +40,9 @@ Result<std::string> run_for_greeting(const std::vector<std::string> &words, unsi
     readers[stream].reset(ends[0]);
     writers[stream].reset(ends[1]);
   }
-  const Result<pid_t> process = spawn(words, writers[0].get(), writers[1].get());
+  const Result<pid_t> process = start_helper(words, {.output = writers[0].get(), .errors = writers[1].get()});
   if (!process)
-    return failure(process.error());
+    return failure("cannot run " + words[0] + ": " + process.error());
   for (UniqueFd &writer : writers)
     writer.reset();
 

@@ -40,7 +40,7 @@ private:
   std::vector<Run> runs_;
 
   // Only for a module.
-  std::optional<Context::CodeOptions> code_;
+  std::optional<CodeOptions> code_;
   std::map<std::string, uint64_t, std::less<>> symbols_;
 };
 

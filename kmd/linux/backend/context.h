@@ -1,5 +1,6 @@
 #pragma once
 
+#include "code_options.h"
 #include "rvx/kmd.h"
 #include "slab.h"
 
@@ -24,13 +25,6 @@ struct Card {
 /// An address space, which is an open file of the driver with stacks and local memory of its own. Thread-safe.
 class Context {
 public:
-  /// What a module's code asks of the launches that run it.
-  struct CodeOptions {
-    uint64_t bytes = 0; ///< of the module
-    bool needs_every_hart = false;
-    uint64_t emulator = 0;
-  };
-
   explicit Context(const Card &card);
 
   CardFile &file() const { return *file_; }

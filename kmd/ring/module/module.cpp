@@ -21,7 +21,7 @@ Module::Module(Context &context, const ElfImage &image)
       symbols_(image.symbols()) {
   align(image.alignment());
   // A kernel that asks where it runs should see the whole device, however short its groups are.
-  Context::CodeOptions options{.bytes = bytes_, .needs_every_hart = install(image)};
+  Context::ProfiledCode options{{.bytes = bytes_, .needs_every_hart = install(image)}};
   sync_code();
   if (context.device().has_counters() && code_.bytes != 0) {
     profile_ = context.device().memory().allocate_contiguous(counter::ProfileArrays * code_.bytes /
@@ -40,7 +40,7 @@ uint64_t Module::emulator() const { return symbols_.contains(emulator_symbol) ? 
 void Module::share(Context &other) const {
   other.map_read_only(context(), address(), bytes_);
   if (emulator() != 0)
-    other.set_code_options(address(), {.bytes = bytes_, .emulator = emulator()});
+    other.set_code_options(address(), {{.bytes = bytes_, .emulator = emulator()}});
 }
 
 void Module::unshare(Context &other) {

@@ -15,7 +15,6 @@
 #include <csignal>
 #include <fcntl.h>
 #include <memory>
-#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -78,51 +77,6 @@ void keep_idle(std::unique_ptr<Worker> worker) {
       worker.reset(slot.exchange(worker.release()));
 }
 
-/// Starts the process with `socket` as its input and error output, and nothing else of the application's.
-class Spawner {
-public:
-  explicit Spawner(int socket) {
-    posix_spawn_file_actions_init(&actions_);
-    posix_spawn_file_actions_adddup2(&actions_, socket, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions_, socket, STDERR_FILENO);
-    posix_spawn_file_actions_addopen(&actions_, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-    posix_spawn_file_actions_addclosefrom_np(&actions_, STDERR_FILENO + 1);
-    sigset_t signals;
-    posix_spawnattr_init(&attributes_);
-    sigemptyset(&signals);
-    posix_spawnattr_setsigmask(&attributes_, &signals);
-    sigfillset(&signals);
-    posix_spawnattr_setsigdefault(&attributes_, &signals);
-    // A session of its own keeps Ctrl-C from it. The application may handle that signal and expect its build to go on.
-    posix_spawnattr_setflags(&attributes_, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSID);
-  }
-  Spawner(const Spawner &) = delete;
-  Spawner &operator=(const Spawner &) = delete;
-  ~Spawner() {
-    posix_spawn_file_actions_destroy(&actions_);
-    posix_spawnattr_destroy(&attributes_);
-  }
-
-  Result<pid_t> spawn() {
-    std::string path = worker_path(), mode = "--serve";
-    char *const arguments[] = {path.data(), mode.data(), nullptr};
-    std::vector<std::string> variables = child_environment();
-    std::vector<char *> environment;
-    for (std::string &variable : variables)
-      environment.push_back(variable.data());
-    environment.push_back(nullptr);
-    pid_t pid = 0;
-    errno = ::posix_spawn(&pid, path.c_str(), &actions_, &attributes_, arguments, environment.data());
-    if (errno != 0)
-      return failure(last_error());
-    return pid;
-  }
-
-private:
-  posix_spawn_file_actions_t actions_;
-  posix_spawnattr_t attributes_;
-};
-
 Result<std::unique_ptr<Worker>> start_worker() {
   int ends[2];
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
@@ -133,7 +87,7 @@ Result<std::unique_ptr<Worker>> start_worker() {
   if (socket < 0)
     return failure(last_error());
   auto worker = std::make_unique<Worker>(socket);
-  const Result<pid_t> pid = Spawner(theirs.get()).spawn();
+  const Result<pid_t> pid = start_helper({worker_path(), "--serve"}, {.input = theirs.get(), .errors = theirs.get()});
   if (!pid)
     return failure(pid.error());
   // That process forks the real worker and exits at once. So the application's wait() never meets a child of ours.
