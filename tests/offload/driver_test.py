@@ -90,6 +90,34 @@ class DriverTest(TestCase):
         self.assertIn("cannot throw", errors)
         self.assertIn("long double", errors)
 
+    def test_long_double_is_refused_in_one_message(self):
+        errors = self.refused("*out = int(std::acos(1.0L / *out) + std::exp(2.0L * *out));", "#include <cmath>")
+        self.assertEqual(errors.count("error:"), 1, errors)
+        self.assertIn("cannot use long double", errors)
+
+    def test_an_error_is_shown_once_and_says_if_only_the_device_has_it(self):
+        errors = self.refused("*out = missing;")
+        self.assertEqual(errors.count("undeclared identifier 'missing'"), 1, errors)
+        self.assertNotIn("for the device", errors)
+        errors = self.refused("*out = host_only;", "#ifndef __RVX_DEVICE__\nconstexpr int host_only = 1;\n#endif")
+        self.assertEqual(errors.count("undeclared identifier 'host_only'"), 1, errors)
+        self.assertIn("those errors are from the compile for the device", errors)
+
+    def test_a_file_without_kernels_need_not_compile_for_the_device(self):
+        text = "// no offload\n#ifdef __RVX_DEVICE__\n#error\n#endif\nint main() { return 5; }"
+        (self.work / "host.cpp").write_text(text)
+        for name in (self.work / "host.cpp", "/dev/stdin"):
+            built = subprocess.run([COMPILER, "-x", "c++", name, "-o", self.program], input=text, text=True,
+                                   capture_output=True)
+            self.assertEqual((built.returncode, built.stderr), (0, ""))
+            self.assertEqual(run([self.program]).returncode, 5)
+
+    def test_kernels_that_only_a_header_shows_are_compiled(self):
+        header = self.source("*out = 9;").rename(self.work / "all.h")
+        header.with_name("main.cpp").write_text('#include "all.h"')
+        self.succeed([COMPILER, header.with_name("main.cpp"), "-o", self.program])
+        self.assertEqual(run([self.program]).returncode, 9)
+
     def test_device_functions_in_other_files(self):
         shape = "struct Shape { int side; Shape(int); virtual int area() const; virtual ~Shape() = default; };"
         files = {"shape": shape + """

@@ -1,7 +1,7 @@
 find_library(RVX_CLANG_LIBRARY clang-cpp HINTS "${RVX_LLVM_PREFIX}/lib" NO_DEFAULT_PATH)
 rvx_require(RVX_CLANG_LIBRARY libclang-cpp22-dev)
 
-add_executable(rvx-c++ command_line.cpp main.cpp)
+add_executable(rvx-c++ child.cpp command_line.cpp main.cpp)
 rvx_own_code(rvx-c++)
 target_compile_options(rvx-c++ PRIVATE -O0)
 target_compile_definitions(rvx-c++ PRIVATE RVX_HOST_MULTIARCH="${CMAKE_LIBRARY_ARCHITECTURE}")

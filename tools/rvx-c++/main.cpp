@@ -1,6 +1,7 @@
 // rvx-c++: clang++, with each translation unit's kernels compiled for the device and embedded in its object.
 // A source becomes bitcode for the host; if that launches kernels, bitcode for riscv64 too; and Clang then finishes the
 // user's command from the joined bitcode.
+#include "child.h"
 #include "command_line.h"
 #include "embed/embed.h"
 #include "rvx/support/files.h"
@@ -87,13 +88,19 @@ Arguments link_flags() {
           "--end-no-unused-arguments"};
 }
 
+/// Empty for a pipe, which Clang would find drained.
+std::string text_of(const Source &source) {
+  return llvm::sys::fs::is_regular_file(source.path) ? read_file(source.path, largest_source).value_or("") : "";
+}
+
 /// The macros expand to nothing, so only the text shows them. They cannot become an attribute, since programs also put
 /// them where C++ allows none: between a lambda's captures and its parameters.
-bool marks_device_functions(const Source &source) {
-  const std::string text = read_file(source.path, largest_source).value_or("");
-  return text.find("KOKKOS_FUNCTION") != std::string::npos ||
-         text.find("KOKKOS_RELOCATABLE_FUNCTION") != std::string::npos;
+bool marks_device_functions(llvm::StringRef text) {
+  return text.contains("KOKKOS_FUNCTION") || text.contains("KOKKOS_RELOCATABLE_FUNCTION");
 }
+
+/// A guess, which decides only when the compile for the device starts.
+bool may_have_kernels(llvm::StringRef text) { return text.contains_insensitive("kokkos") || text.contains("offload"); }
 
 /// Temporary files, removed also if a signal ends the process.
 class Scratch {
@@ -141,17 +148,7 @@ public:
   }
 
 private:
-  Result<> clang(const Arguments &arguments, bool quietly = false) const {
-    std::vector<llvm::StringRef> words{clang_};
-    words.insert(words.end(), arguments.begin(), arguments.end());
-    std::string problem;
-    const std::optional<llvm::StringRef> streams[] = {std::nullopt, std::nullopt,
-                                                      quietly ? std::optional<llvm::StringRef>("") : std::nullopt};
-    const int status = llvm::sys::ExecuteAndWait(clang_, words, std::nullopt, streams, 0, 0, &problem);
-    if (status == 0)
-      return {};
-    return failure(status > 0 ? "" : "error: " + clang_ + " failed: " + problem + "\n");
-  }
+  Result<> clang(const Arguments &arguments) const { return Child(clang_, arguments, Child::Errors::Shown).wait(); }
 
   offload::Folders libraries() const {
     offload::Folders folders{layout::share(), "/usr/include", "/usr/lib", device_headers};
@@ -163,24 +160,34 @@ private:
     return keep_standard_input(source)
         .and_then([&] { return scratch_.file(source.path, ".bc"); })
         .and_then([&](const fs::path &host) {
-          return clang(offload_flags() + command_.host + command_.side_outputs(source) + bitcode_flags(source, host))
-              .and_then([&] {
-                return offload::embed_kernels(host, libraries(),
-                                              command_.exports_functions || marks_device_functions(source),
-                                              [&](bool quietly) { return compile_for_device(source, quietly); });
-              })
+          return scratch_.file(source.path, ".bc")
+              .and_then([&](const fs::path &device) { return compile(source, host, device); })
               .map([&] { return host; });
         });
   }
 
-  Result<fs::path> compile_for_device(const Source &source, bool quietly) {
-    return scratch_.file(source.path, ".bc").and_then([&](const fs::path &device) {
-      return clang(device_flags() + offload_flags() + command_.device + late_device_flags() +
-                       bitcode_flags(source, device),
-                   quietly)
-          .map([&] { return device; })
-          .map_error([&](const std::string &error) { return error + explain_device_failure(); });
-    });
+  /// Only the host's bitcode tells whether the device's is needed. Where that is likely, both are made at once.
+  Result<> compile(const Source &source, const fs::path &host, const fs::path &device) const {
+    const std::string text = text_of(source);
+    const Arguments for_device =
+        device_flags() + offload_flags() + command_.device + late_device_flags() + bitcode_flags(source, device);
+    std::optional<Child> early;
+    if (may_have_kernels(text))
+      early.emplace(clang_, for_device, Child::Errors::Hidden);
+
+    const auto compile_for_device = [&](bool quietly) {
+      Result<> made = early ? early->wait() : Child(clang_, for_device, Child::Errors::Hidden).wait();
+      if (!made && !quietly) // once more, for the user to read Clang's errors
+        made = clang(for_device);
+      return made.map([&] { return device; }).map_error([](const std::string &error) {
+        return error + explain_device_failure();
+      });
+    };
+    return clang(offload_flags() + command_.host + command_.side_outputs(source) + bitcode_flags(source, host))
+        .and_then([&] {
+          return offload::embed_kernels(host, libraries(), command_.exports_functions || marks_device_functions(text),
+                                        compile_for_device);
+        });
   }
 
   static std::string explain_device_failure() {
@@ -189,8 +196,7 @@ private:
       return "note: the device's compile needs the C++ headers for riscv64: install libstdc++-" +
              std::to_string(_GLIBCXX_RELEASE) + "-dev-riscv64-cross\n";
     return "note: those errors are from the compile for the device, which sees the whole file; hide code that needs "
-           "the "
-           "host's processor with #ifndef __RVX_DEVICE__\n";
+           "the host's processor with #ifndef __RVX_DEVICE__\n";
   }
 
   /// Saves standard input in a file, since the source may be compiled twice.

@@ -23,6 +23,8 @@ std::string objection_to(const GlobalValue &global) {
   const auto *function = dyn_cast<Function>(&global);
   if (!function || !function->isDeclaration() || is_builtin(*function))
     return {};
+  if (any_of(function->getFunctionType()->subtypes(), [](const Type *type) { return type->isFP128Ty(); }))
+    return {}; // its call is refused for the type, and one message is enough
   if (function->getName() == "__cxa_throw" || function->getName() == "__cxa_allocate_exception")
     return "a kernel cannot throw an exception";
   return "a kernel calls " + quoted(global) + ", which only the host has: this translation unit does not define it";
