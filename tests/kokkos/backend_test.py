@@ -17,6 +17,11 @@ class BackendTest(KokkosTestCase):
         for name in ["lanes: rows", "lanes: total", "lanes: scan", "lanes: scan (totals)"]:
             self.assertGreaterEqual(kernels[name]["lanes"], 8, name)
 
+    def test_a_task_scheduler_is_refused_in_one_message(self):
+        result = run(["cmake", "--build", self.configure_programs(), "--target", "tasks"])
+        self.assertEqual(result.stdout.count("error:"), 1, result.stdout)
+        self.assertIn("the Rvx space has no task scheduler", result.stdout)
+
     def test_scenarios(self):
         program = self.build_program("scenarios")
         failures = {

@@ -10,16 +10,25 @@ HERE = Path(__file__).parent
 
 
 class KokkosTestCase(TestCase):
-    def build_project(self, source, *options, target="all"):
+    def configure(self, source, *options):
         folder = self.folder()
         self.succeed(["cmake", "-G", "Ninja", "-S", source, "-B", folder, f"-DCMAKE_CXX_COMPILER={BUILD}/bin/rvx-c++",
                       *options])
+        return folder
+
+    def build(self, folder, target="all"):
         self.succeed(["cmake", "--build", folder, "--target", target, "--parallel", "2"])
         return folder
 
-    def build_program(self, name):
+    def build_project(self, source, *options):
+        return self.build(self.configure(source, *options))
+
+    def configure_programs(self):
         debian = [] if "Kokkos_ROOT" in os.environ else [f"-DKokkos_DIR={BUILD}/share/pocl-rvx/c++/cmake"]
-        return self.build_project(HERE / "programs", *debian, target=name) / name
+        return self.configure(HERE / "programs", *debian)
+
+    def build_program(self, name):
+        return self.build(self.configure_programs(), name) / name
 
     def profile(self, command, **environment):
         """The kernels that `rvx prof` saw, by name."""

@@ -14,7 +14,7 @@ class LibrariesTest(KokkosTestCase):
                     self.succeed([program, "--gtest_brief=1"], RVX_DEVICE=device)
             if name == "libraries":
                 kernels = self.profile([program], RVX_FUSION="off")
-                self.assertLessEqual({"first node", "second node"}, set(kernels))
+                self.assertLessEqual({"first node", "second node", "subtrees"}, set(kernels))
                 for label in ["scatter", "draw", "draw from a small pool"]:
                     self.assertGreater(kernels[label]["lanes"], 1, label)
 

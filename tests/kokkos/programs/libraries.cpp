@@ -114,6 +114,28 @@ TEST(Graph, RunsItsNodesInOrder) {
   EXPECT_EQ(values_of(out), (Ints{10, 20}));
 }
 
+TEST(WorkGraph, RunsEachNodeOnceAndAfterItsChildren) {
+  using Policy = Kokkos::WorkGraphPolicy<int32_t>;
+  constexpr int nodes = 1023; // a full binary tree, in which each node's one edge leads to its parent
+  Policy::graph_type tree;
+  tree.row_map = decltype(tree.row_map)("rows", nodes + 1);
+  tree.entries = decltype(tree.entries)("parents", nodes - 1);
+  Kokkos::parallel_for(
+      nodes, KOKKOS_LAMBDA(int node) {
+        tree.row_map(node + 1) = node;
+        if (node != 0)
+          tree.entries(node - 1) = (node - 1) / 2;
+      });
+  const Kokkos::View<int *> sizes("sizes", nodes);
+  Kokkos::parallel_for(
+      "subtrees", Policy(tree),
+      KOKKOS_LAMBDA(int node) { sizes(node) += node < nodes / 2 ? 1 + sizes(2 * node + 1) + sizes(2 * node + 2) : 1; });
+  Ints expected;
+  for (int size = nodes, count = 1; size != 0; size /= 2, count *= 2)
+    expected.insert(expected.end(), count, size);
+  EXPECT_EQ(values_of(sizes), expected);
+}
+
 #if KOKKOS_VERSION >= 40200
 /// It orders only on the device, so a sort on the host would leave the values as they are.
 struct ByLastDigit {

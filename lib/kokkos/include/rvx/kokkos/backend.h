@@ -7,6 +7,7 @@
 #include <rvx/kokkos/team_policy.h>
 #include <rvx/kokkos/nested.h>
 #include <rvx/kokkos/dispatch.h>
+#include <rvx/kokkos/dependencies.h>
 #include <rvx/kokkos/tokens.h>
 #include RVX_KOKKOS_PATTERNS
 // clang-format on

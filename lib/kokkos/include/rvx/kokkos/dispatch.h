@@ -6,24 +6,27 @@
 #include <rvx/offload/reduce.h>
 #include <rvx/offload/scan.h>
 
+#include <cstring>
 #include <utility>
 
 namespace rvx::kokkos {
 
+/// `function` is the __PRETTY_FUNCTION__ of take_label. This is no template and is not inlined, so that a file with
+/// many kernels compiles it once.
+[[gnu::noinline]] inline std::string take_label_or_type(const char *function) {
+  if (!pending_label().empty())
+    return std::exchange(pending_label(), {});
+  std::string type = std::strstr(function, "= ") + 2;
+  type.pop_back();
+  if (const size_t slash = type.rfind('/'); type.rfind("(lambda at ", 0) == 0 && slash != std::string::npos)
+    return "(lambda at " + type.substr(slash + 1);
+  return type.find("ViewValueFunctor<") == std::string::npos ? type : "Kokkos::View::initialization";
+}
+
 /// The user's label, or else the functor's type.
 template <typename Functor>
 std::string take_label() {
-  std::string label = std::exchange(pending_label(), {});
-  if (!label.empty())
-    return label;
-  static const std::string type = [](const std::string &function) {
-    const size_t start = function.find("= ") + 2;
-    std::string name = function.substr(start, function.size() - start - 1);
-    if (const size_t slash = name.rfind('/'); name.rfind("(lambda at ", 0) == 0 && slash != std::string::npos)
-      return "(lambda at " + name.substr(slash + 1);
-    return name.find("ViewValueFunctor<") == std::string::npos ? name : "Kokkos::View::initialization";
-  }(__PRETTY_FUNCTION__);
-  return type;
+  return take_label_or_type(__PRETTY_FUNCTION__);
 }
 
 template <typename Policy, typename Functor, typename... Arguments>
