@@ -95,6 +95,11 @@ class DriverTest(TestCase):
         self.assertEqual(errors.count("error:"), 1, errors)
         self.assertIn("cannot use long double", errors)
 
+    def test_kernels_cannot_be_linked_statically(self):
+        result = run([COMPILER, "-static", self.source("*out = 1;"), "-o", self.program])
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("a program that has kernels cannot be linked with -static", result.stderr.splitlines()[-1])
+
     def test_an_error_is_shown_once_and_says_if_only_the_device_has_it(self):
         errors = self.refused("*out = missing;")
         self.assertEqual(errors.count("undeclared identifier 'missing'"), 1, errors)

@@ -137,7 +137,8 @@ Result<CommandLine> parse_command_line(std::span<const char *const> arguments) {
                   OPT__HASH_HASH_HASH, OPT__version, OPT_help))
     return command;
 
-  command.links = list.hasArg(OPT_INPUT) && !list.hasArg(OPT_c, OPT_S, OPT_r, OPT_static, OPT_static_pie);
+  if (list.hasArg(OPT_INPUT) && !list.hasArg(OPT_c, OPT_S, OPT_r))
+    command.linking = list.hasArg(OPT_static, OPT_static_pie) ? Linking::Static : Linking::Dynamic;
   command.exports_functions = list.hasFlag(OPT_fgpu_rdc, OPT_fno_gpu_rdc, false);
   if (list.hasArg(OPT_o))
     command.output = list.getLastArgValue(OPT_o).str();

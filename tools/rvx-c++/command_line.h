@@ -17,6 +17,8 @@ struct Source {
   size_t position = 0;  ///< of its language in CommandLine::finish; the path is next
 };
 
+enum class Linking { None, Dynamic, Static };
+
 struct CommandLine {
   /// The C++ sources that become code. If there are none, the user's own arguments need no other change.
   std::vector<Source> sources;
@@ -24,7 +26,7 @@ struct CommandLine {
   Arguments device;         ///< those that say what the source means, and not how to generate code for the host
   Arguments finish;         ///< the whole command, with "-x LANGUAGE" before each source
   Arguments system_folders; ///< from -isystem
-  bool links = false;
+  Linking linking = Linking::None;
   bool exports_functions = false; ///< -fgpu-rdc
 
   /// What Clang would derive from the name of the output, which the first step does not have.

@@ -134,9 +134,8 @@ public:
 
   /// The error's text is empty if Clang has already printed its own.
   Result<> run(const Arguments &original) {
-    const Arguments link = command_.links ? link_flags() : Arguments();
     if (command_.sources.empty())
-      return clang(offload_flags() + original + link);
+      return finish(offload_flags() + original);
     for (const Source &source : command_.sources) {
       const Result<fs::path> bitcode = compile(source);
       if (!bitcode)
@@ -144,11 +143,22 @@ public:
       command_.finish[source.position] = "ir";
       command_.finish[source.position + 1] = *bitcode;
     }
-    return clang(Arguments{"-Wno-unused-command-line-argument"} + command_.finish + link);
+    return finish(Arguments{"-Wno-unused-command-line-argument"} + command_.finish);
   }
 
 private:
   Result<> clang(const Arguments &arguments) const { return Child(clang_, arguments, Child::Errors::Shown).wait(); }
+
+  Result<> finish(const Arguments &arguments) const {
+    if (command_.linking == Linking::Dynamic)
+      return clang(arguments + link_flags());
+    return clang(arguments).map_error([&](const std::string &error) {
+      if (command_.linking == Linking::None)
+        return error;
+      return error + "note: a program that has kernels cannot be linked with -static, since it loads the device's "
+                     "driver when it runs\n";
+    });
+  }
 
   offload::Folders libraries() const {
     offload::Folders folders{layout::share(), "/usr/include", "/usr/lib", device_headers};
