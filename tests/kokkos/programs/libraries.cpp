@@ -157,4 +157,14 @@ TEST(Algorithms, SortWithAComparatorOnTheDevice) {
 }
 #endif
 
+#if KOKKOS_VERSION >= 40300
+TEST(Algorithms, SortByKeyOnTheDevice) {
+  const Kokkos::View<int *> keys("keys", 5), values("values", 5);
+  Kokkos::parallel_for(5, KOKKOS_LAMBDA(int i) { keys(i) = 13 * i, values(i) = i; });
+  Kokkos::Experimental::sort_by_key(Kokkos::DefaultExecutionSpace(), keys, values, ByLastDigit());
+  EXPECT_EQ(values_of(keys), (Ints{39, 26, 13, 52, 0}));
+  EXPECT_EQ(values_of(values), (Ints{3, 2, 1, 4, 0}));
+}
+#endif
+
 } // namespace
