@@ -102,7 +102,8 @@ struct MachineCode {
 };
 
 /// An object file, or its assembly text. It changes `module`.
-Expected<MachineCode> generate_code(Module &module, const Machine &machine, CodeGenFileType type) {
+Expected<MachineCode> generate_code(Module &module, const Machine &machine, CodeGenFileType type,
+                                    bool schedules = true) {
   assert(module.getTargetTriple().isRISCV() && "retarget must run before code generation");
   LLVMContext &context = module.getContext();
   std::string log;
@@ -130,7 +131,7 @@ Expected<MachineCode> generate_code(Module &module, const Machine &machine, Code
         function.addFnAttr(Attribute::OptimizeNone);
     if (any_of(module, has_large_loop))
       configuration->disablePass(&EarlyMachineLICMID);
-    if (any_of(module, has_long_block))
+    if (!schedules || any_of(module, has_long_block))
       configuration->disablePass(&MachineSchedulerID);
     auto *functions = new MachineModuleInfoWrapperPass(&target);
     passes.add(configuration);
@@ -152,6 +153,33 @@ Expected<MachineCode> generate_code(Module &module, const Machine &machine, Code
     return createStringError(log);
   code.bytes = bytes.str();
   return code;
+}
+
+/// Whether a block loads enough vectors to fill the registers twice.
+bool has_many_vector_loads(const Function &function, uint64_t register_file_bytes) {
+  return any_of(function, [&](const BasicBlock &block) {
+    uint64_t bytes = 0;
+    for (const Instruction &instruction : block)
+      if (isa<LoadInst>(instruction) && isa<FixedVectorType>(instruction.getType()))
+        bytes += function.getDataLayout().getTypeStoreSize(instruction.getType());
+    return bytes >= 2 * register_file_bytes;
+  });
+}
+
+/// To hide their latency, the machine scheduler may move all loads of such a block to its top, although each must then
+/// be spilled. So if the code in its own order needs much less stack, that is taken.
+Expected<MachineCode> generate_kernel_code(Module &module, const Machine &machine, CodeGenFileType type) {
+  constexpr uint64_t vector_registers = 32;
+  const uint64_t file_bytes = vector_registers * machine.vlen / 8;
+  if (file_bytes == 0 || none_of(module, [&](const Function &each) { return has_many_vector_loads(each, file_bytes); }))
+    return generate_code(module, machine, type);
+  auto scheduled = generate_code(*CloneModule(module), machine, type);
+  if (!scheduled || scheduled->stack_bytes < 2 * file_bytes)
+    return scheduled;
+  auto in_order = generate_code(module, machine, type, false);
+  if (in_order && in_order->stack_bytes + 2 * file_bytes > scheduled->stack_bytes)
+    return scheduled;
+  return in_order;
 }
 
 /// The object file of the run-time helpers, such as memcpy, that `object` calls; empty if it calls none.
@@ -201,12 +229,12 @@ llvm::Error compile_and_link(Module &module, const Machine &machine, PassRunner 
                              KernelArtifacts &artifacts) {
   const FileChecksums checksums = distinguish_files(module);
   if (with_assembly) {
-    auto assembly = generate_code(*CloneModule(module), machine, CodeGenFileType::AssemblyFile);
+    auto assembly = generate_kernel_code(*CloneModule(module), machine, CodeGenFileType::AssemblyFile);
     if (!assembly)
       return assembly.takeError();
     artifacts.assembly = std::move(assembly->bytes);
   }
-  auto object = generate_code(module, machine, CodeGenFileType::ObjectFile);
+  auto object = generate_kernel_code(module, machine, CodeGenFileType::ObjectFile);
   if (!object)
     return object.takeError();
   auto helpers = generate_helpers(object->bytes, module.getContext(), machine, passes);

@@ -45,6 +45,49 @@ void hide_loop_bases(Function &function, FunctionAnalysisManager &analyses) {
   }
 }
 
+/// A vector access has no offset, so the optimiser computes each address of an unrolled tile before the loop around it.
+/// If they outnumber the registers, each is then reloaded from the stack, and the access waits for that. This adds the
+/// offsets near the accesses instead, to a few bases from which one `addi` reaches them.
+void sink_tile_addresses(Function &function, FunctionAnalysisManager &analyses) {
+  constexpr size_t most_kept = 24;
+  constexpr int64_t reach = 2048;
+  const LoopInfo &loops = analyses.getResult<LoopAnalysis>(function);
+  for (BasicBlock &block : function) {
+    const Loop *loop = loops.getLoopFor(&block);
+    if (!loop || !loop->getLoopPredecessor())
+      continue;
+    SmallVector<Use *> uses;
+    SmallPtrSet<const Value *, most_kept> addresses;
+    for (Instruction &access : block)
+      if (auto *address = dyn_cast_or_null<GetElementPtrInst>(getLoadStorePointerOperand(&access));
+          address && getLoadStoreType(&access)->isVectorTy() && address->hasAllConstantIndices() &&
+          !loop->contains(address)) {
+        uses.push_back(&access.getOperandUse(isa<StoreInst>(access) ? 1 : 0));
+        addresses.insert(address);
+      }
+    if (addresses.size() <= most_kept)
+      continue;
+    IRBuilder<> before(loop->getLoopPredecessor()->getTerminator());
+    DenseMap<std::pair<Value *, int64_t>, Value *> bases;
+    Instruction *previous = nullptr;
+    for (Use *use : uses) {
+      auto *address = cast<GetElementPtrInst>(use->get());
+      APInt bytes(function.getDataLayout().getIndexTypeSizeInBits(address->getType()), 0);
+      if (!address->accumulateConstantOffset(function.getDataLayout(), bytes))
+        continue;
+      const int64_t rest = mod(bytes.getSExtValue(), reach), start = bytes.getSExtValue() - rest;
+      Value *&base = bases[{address->getPointerOperand(), start}];
+      if (!base)
+        base = before.CreateFreeze(before.CreatePtrAdd(address->getPointerOperand(), before.getInt64(start)));
+      // Straight after the access before, an in-order core does the sum while it waits for that.
+      auto *access = cast<Instruction>(use->getUser());
+      IRBuilder<> here(previous ? previous->getNextNode() : access);
+      previous = access;
+      use->set(here.CreatePtrAdd(base, here.getInt64(rest)));
+    }
+  }
+}
+
 /// The optimiser turns "any lane" into a test of the mask as an integer, which takes RVV several instructions.
 void restore_mask_reductions(Function &function) {
   using namespace PatternMatch;

@@ -10,5 +10,6 @@ void restore_mask_reductions(llvm::Function &function);
 void mask_increments(llvm::Function &function);
 void keep_comparisons_in_place(llvm::Function &function);
 void hide_loop_bases(llvm::Function &function, llvm::FunctionAnalysisManager &analyses);
+void sink_tile_addresses(llvm::Function &function, llvm::FunctionAnalysisManager &analyses);
 
 } // namespace rvx::compiler::lanes
