@@ -164,7 +164,7 @@ void prepare_control_flow(Compilation &passes, Function &function, StringRef par
 }
 
 void prepare_loops(Compilation &passes, Function &function) {
-  passes.run(function, "outline-retry-loops,narrow-exit-tests,simplify-control-flow,number-loops");
+  passes.run(function, "outline-retry-loops,narrow-exit-tests,load-ahead,simplify-control-flow,number-loops");
 }
 
 void prepare_values(Compilation &passes, Function &function, StringRef parameters) {
@@ -182,7 +182,7 @@ void simplify_control_flow(Compilation &passes, Function &function) {
 
 void finish_chunk_function(Compilation &passes, Function &function) {
   passes.run(function, "define-vector-operands,restore-mask-reductions,mask-increments,keep-comparisons-in-place,"
-                       "hide-loop-bases");
+                       "sink-tile-addresses,hide-loop-bases");
 }
 
 void prepare_codegen(Compilation &passes, Module &module) {

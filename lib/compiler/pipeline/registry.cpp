@@ -38,6 +38,7 @@
 #include "vectorize/emit/finish.h"
 #include "vectorize/given_chunk.h"
 #include "vectorize/prepare/count_searches.h"
+#include "vectorize/prepare/load_ahead.h"
 #include "vectorize/prepare/prepare.h"
 #include "vectorize/prepare/share_row_loads.h"
 #include "vectorize/prepare/unroll_walks.h"

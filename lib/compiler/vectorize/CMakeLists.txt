@@ -7,7 +7,7 @@ rvx_compiler_stage(rvx_vectorize
   emit/lookups.cpp emit/memory.cpp emit/vector_forms.cpp
   prepare/control_flow.cpp prepare/count_searches.cpp prepare/dead_code.cpp prepare/delay_stores.cpp
   prepare/equal_phis.cpp prepare/full_chunks.cpp prepare/indices.cpp prepare/local_memory.cpp
-  prepare/merge_rows.cpp prepare/private_memory.cpp prepare/retry_loops.cpp prepare/scalarize_loops.cpp
+  prepare/load_ahead.cpp prepare/merge_rows.cpp prepare/private_memory.cpp prepare/retry_loops.cpp prepare/scalarize_loops.cpp
   prepare/share_row_loads.cpp prepare/skew_rows.cpp
   prepare/split_vectors.cpp prepare/unmerge_accesses.cpp prepare/unroll_walks.cpp
   candidate.cpp chunk.cpp fallback.cpp given_chunk.cpp parameters.cpp plan.cpp print_analyses.cpp vectorize.cpp)

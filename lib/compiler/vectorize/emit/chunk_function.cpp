@@ -1,13 +1,15 @@
 // The control flow of a chunk. Each node has a mask of the lanes that wait at it, and a value for each of its phis.
 // Both are kept in allocas while the function is built, and promoted to SSA values at the end.
 //
-// Legal when: no block runs without an active lane, so that scalar code in it does only what some work-item does. No
-// mask holds poison. A phi keeps the values of lanes that wait at it, or that have left its loop, while others arrive.
+// Legal when: no block runs without an active lane, so that scalar code in it does only what some work-item does,
+// unless the block then does nothing at all. No mask holds poison. A phi keeps the values of lanes that wait at it, or
+// that have left its loop, while others arrive.
 #include "vectorize/emit/chunk_function.h"
 
 #include "vectorize/emit/lane_builder.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
@@ -57,6 +59,7 @@ private:
     AllocaInst *stride = nullptr; ///< if that is not a constant
     PHINode *kept_in = nullptr;   ///< of a loop's exit: the header's phi in which lanes that have left keep this value
     bool keeps = false;           ///< of a loop's header: it is such a phi
+    PHINode *updates = nullptr;   ///< of a latch: the header's phi that it starts from, and changes in some lanes
   };
 
   AllocaInst *variable(Value *initial) {
@@ -112,14 +115,33 @@ private:
           if (leaving == result.getIncomingValue(0) && !shapes_[&phi].is_affine()) {
             phis_[&result].kept_in = &phi;
             phis_[&phi].keeps = true;
+            find_update(phi, loop);
           }
         }
     }
   }
 
+  /// After `if (near) sum += x`, a phi in the latch joins the old sum and the new. If it starts as the old one in all
+  /// lanes, then those that have left keep their sum in it too, and one masked operation does the whole update.
+  void find_update(PHINode &phi, const Loop &loop) {
+    BasicBlock *latch = loop.getLoopLatch();
+    auto *join = dyn_cast<PHINode>(phi.getIncomingValueForBlock(latch));
+    if (join && join->getParent() == latch && latch != loop.getHeader() && !shapes_[join].is_affine() &&
+        divergence_[order_.index_of(latch)].joins && is_contained(join->incoming_values(), &phi) &&
+        !phis_[join].kept_in && !phis_[join].updates)
+      phis_[join].updates = &phi;
+  }
+
+  /// The phi of the latch that updates this one of the header in place, if there is one.
+  PHINode *update_of(PHINode &phi, BasicBlock *latch) {
+    auto *join = dyn_cast<PHINode>(phi.getIncomingValueForBlock(latch));
+    return join && phis_.at(join).updates == &phi ? join : nullptr;
+  }
+
   /// What a phi of a loop's header is to hold after the latch.
   Value *updated(PHINode &phi, BasicBlock *latch) {
-    return builder_.blend(builder_.mask(), builder_.vector(phi.getIncomingValueForBlock(latch)), builder_.vector(&phi));
+    Value *next = builder_.vector(phi.getIncomingValueForBlock(latch));
+    return update_of(phi, latch) ? next : builder_.blend(builder_.mask(), next, builder_.vector(&phi));
   }
 
   /// The lanes that hold a work-item of the group.
@@ -142,6 +164,35 @@ private:
     return mask;
   }
 
+  /// Whether to run a block without first testing that a lane is active, for which an in-order core would wait. It must
+  /// be likely, do nothing but masked loads and harmless arithmetic, and lead to where the test would have skipped.
+  bool runs_untested(unsigned index) const {
+    const BlockOrder::Node &node = order_[index];
+    const Divergence::Step &step = divergence_[index];
+    const BasicBlock *from = node.block ? node.block->getSinglePredecessor() : nullptr;
+    if (!from || node.successors.size() != 1 || !node.block->phis().empty() ||
+        from->getTerminator()->getMetadata(LLVMContext::MD_prof) != likely_branch_weights(from->getContext()) ||
+        from->getTerminator()->getSuccessor(0) != node.block || step.exits[0].next != step.next_if_empty ||
+        !step.exits[0].merges || nodes_[node.successors[0]].waiting)
+      return false;
+    return std::all_of(node.block->begin(), std::prev(node.block->end()), [&](const Instruction &instruction) {
+      const Form form = form_of(instruction, shapes_);
+      if (const auto *load = dyn_cast<LoadInst>(&instruction))
+        return form == Form::Indexed || (form == Form::Contiguous && !shapes_[load->getPointerOperand()].guarded);
+      return isa<BinaryOperator, CastInst, GetElementPtrInst>(instruction) && !instruction.isIntDivRem();
+    });
+  }
+
+  /// With no branch around them, LLVM would sink the loads so far to their uses, which undoes load-ahead. It moves none
+  /// past what may be a store.
+  void pin_loads() {
+    CallInst *pin =
+        builder_.CreateCall(InlineAsm::get(FunctionType::get(builder_.getVoidTy(), false), "", "~{memory}", true));
+    pin->setOnlyAccessesInaccessibleMemory();
+    pin->setDoesNotThrow();
+    pin->addFnAttr(Attribute::WillReturn);
+  }
+
   void emit_node(unsigned index) {
     const BlockOrder::Node &node = order_[index];
     const Divergence::Step &step = divergence_[index];
@@ -152,7 +203,12 @@ private:
     if (node.block)
       for (PHINode &phi : node.block->phis())
         read_phi(phi);
-    if (step.may_be_empty) {
+    if (node.is_header())
+      for (PHINode &phi : node.block->phis())
+        if (PHINode *join = update_of(phi, node.loop->getLoopLatch()))
+          builder_.CreateStore(builder_.vector(&phi), phis_.at(join).value);
+    const bool is_untested = step.may_be_empty && runs_untested(index);
+    if (step.may_be_empty && !is_untested) {
       Value *occupied = state.occupied ? take(state.occupied, builder_.getFalse()) : builder_.any(state.mask);
       BasicBlock *body = builder_.create_block("active"), *skip = builder_.create_block("empty");
       builder_.CreateCondBr(occupied, body, skip);
@@ -175,6 +231,8 @@ private:
     }
     for (Instruction &instruction : make_range(node.block->getFirstNonPHIIt(), std::prev(node.block->end())))
       builder_.emit(instruction);
+    if (is_untested)
+      pin_loads();
     emit_terminator(index);
   }
 
@@ -212,6 +270,8 @@ private:
       const PhiState carried = phis_.at(&phi);
       Value *value = nullptr;
       assert((!divergence_[index].exits[edge].merges || !shapes_[&phi].is_affine()) && "a phi at a join is varying");
+      if (incoming == carried.updates)
+        continue;
       if (shapes_[&phi].is_affine())
         value = builder_.scalar(incoming);
       else if (carried.keeps && order_[target].is_loop_end())
@@ -219,7 +279,7 @@ private:
       else if (carried.kept_in)
         value =
             from == order_[index].loop->getLoopLatch() ? updated(*carried.kept_in, from) : builder_.vector(incoming);
-      else if (merges)
+      else if (merges || carried.updates)
         value = builder_.blend(mask, builder_.vector(incoming), read(carried.value));
       else
         value = builder_.vector(incoming);
