@@ -15,7 +15,8 @@ target_link_options(rvx-offload PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs
 set_target_properties(rvx-offload PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${RVX_PRIVATE_LIB_DIR}")
 
 add_library(rvx_offload_embed STATIC embed/embed.cpp embed/imports.cpp embed/kernel.cpp embed/library.cpp
-            embed/lines.cpp embed/refuse.cpp embed/simplify.cpp embed/sites.cpp embed/vector_lanes.cpp)
+            embed/lines.cpp embed/refuse.cpp embed/simplify.cpp embed/sites.cpp embed/vector_lanes.cpp
+            embed/inline.cpp embed/lock_free.cpp)
 rvx_own_code(rvx_offload_embed)
 target_include_directories(rvx_offload_embed PUBLIC .)
 target_link_libraries(rvx_offload_embed PUBLIC rvx_support rvx_llvm)

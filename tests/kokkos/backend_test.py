@@ -12,9 +12,10 @@ class BackendTest(KokkosTestCase):
         for mmu in ("sv48", "sv39"):
             with self.subTest(mmu):
                 self.succeed([program, "--gtest_brief=1"], RVX_SET=f"mmu={mmu}")
-        self.succeed([program, "--gtest_filter=VectorLanes.*"], RVX_VECTORIZE="off")
+        for mode in ("loop", "off"):  # one work-item after the other between barriers; plain loops
+            self.succeed([program, "--gtest_filter=VectorLanes.*"], RVX_VECTORIZE=mode)
         kernels = self.profile([program, "--gtest_filter=VectorLanes.*"], RVX_FUSION="off")
-        for name in ["lanes: rows", "lanes: total", "lanes: scan", "lanes: scan (totals)"]:
+        for name in ["lanes: rows", "lanes: total", "lanes: nest", "lanes: scan", "lanes: scan (totals)"]:
             self.assertGreaterEqual(kernels[name]["lanes"], 8, name)
 
     def test_a_task_scheduler_is_refused_in_one_message(self):

@@ -4,6 +4,7 @@
 //   while ((v = atomic_xchg(p, atomic_xchg(p, 0) + v)) != 0);
 //
 // In each, one atomic is tested for a value that the work-item itself has just seen at that address, or put there.
+// A loop of any other form counts if it has the hint that it is lock-free, and so do the loops in it.
 #include "ir/retry.h"
 
 #include "ir/primitives.h"
@@ -156,18 +157,31 @@ bool is_exchange_loop(AtomicRMWInst &take, AtomicRMWInst &put, const Loop &loop)
          loop.isLoopInvariant(put.getPointerOperand()) && Attempt{&put, take.getValOperand()}.ends(loop);
 }
 
+bool has_group_function(const Loop &loop) {
+  return any_of(loop.blocks(), [](const BasicBlock *block) {
+    return any_of(*block, [](const Instruction &instruction) {
+      return primitive_of(instruction) && primitive_of(instruction) != Primitive::LocalId;
+    });
+  });
+}
+
+bool is_lock_free(const Loop *loop) {
+  return loop &&
+         (findOptionMDForLoop(loop, lock_free_hint) ? !has_group_function(*loop) : is_lock_free(loop->getParentLoop()));
+}
+
 } // namespace
 
 bool is_retry_loop(const Loop &loop) {
-  if (!loop.isInnermost() || !loop.getLoopLatch())
+  if (is_lock_free(&loop))
+    return true;
+  if (!loop.isInnermost() || !loop.getLoopLatch() || has_group_function(loop))
     return false;
   SmallVector<AtomicCmpXchgInst *, 1> swaps;
   SmallVector<AtomicRMWInst *, 2> exchanges;
   unsigned writes = 0;
   for (BasicBlock *block : loop.blocks())
     for (Instruction &instruction : *block) {
-      if (primitive_of(instruction) && primitive_of(instruction) != Primitive::LocalId)
-        return false;
       writes += isa<AtomicRMWInst, AtomicCmpXchgInst, StoreInst>(instruction);
       if (auto *swap = dyn_cast<AtomicCmpXchgInst>(&instruction))
         swaps.push_back(swap);

@@ -45,6 +45,7 @@ Image extract_image(const Module &device, const Closure &closure, const std::set
   const ModulePointer module = CloneModule(
       device, copies, [&](const GlobalValue *global) { return global == closure.entry || !entries.contains(global); });
   run_passes(*module, "globaldce");
+  inline_into(*cast<Function>(copies[closure.entry]));
   Image image{.imports = imports_of(*module)};
   if (!calls_of(*module, vector_range_start).empty()) {
     const ModulePointer copy = CloneModule(*module);
@@ -64,6 +65,7 @@ void store_image(CallBase *site, const Image &image) {
 
 /// Simplifying comes before linking the C library too: it folds many math intrinsics, so fewer functions are needed.
 Result<> complete(Module &device, ArrayRef<GlobalValue *> entries) {
+  mark_lock_free_loops(device);
   simplify(device, entries);
   return link_c_library(device).map([&] { simplify(device, entries); });
 }

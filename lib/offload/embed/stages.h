@@ -42,6 +42,15 @@ void answer(llvm::Module &module, llvm::StringRef question, bool value);
 void run_passes(llvm::Module &module, llvm::StringRef passes);
 llvm::SmallVector<llvm::CallBase *> calls_of(llvm::Module &module, llvm::StringRef function);
 
+// inline.cpp
+/// Inlines the calls that `simplify` has left in a kernel, up to a budget, but not those of recursive functions.
+void inline_into(llvm::Function &entry);
+
+// lock_free.cpp
+/// Marks the loops of Kokkos that retry without waiting for anybody. They are known by name, so nothing may be inlined
+/// yet.
+void mark_lock_free_loops(llvm::Module &module);
+
 // library.cpp
 /// Defines the C functions that the module calls and that the device has.
 Result<> link_c_library(llvm::Module &module);

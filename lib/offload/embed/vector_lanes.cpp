@@ -45,6 +45,14 @@ bool is_private(const Value *address) {
   return all_of(objects, IsaPred<AllocaInst>);
 }
 
+/// As `sincos` and `frexp` may. No barrier is put around such a call.
+bool returns_through_shared_memory(const Instruction &instruction) {
+  const auto *call = dyn_cast<CallBase>(&instruction);
+  return call && !isa<IntrinsicInst>(call) && call->mayWriteToMemory() &&
+         any_of(call->args(),
+                [](const Value *argument) { return argument->getType()->isPointerTy() && !is_private(argument); });
+}
+
 class VectorRanges {
 public:
   explicit VectorRanges(Function &entry) : entry_(entry) {}
@@ -109,7 +117,7 @@ private:
       return true;
     if (instruction.isAtomic())
       return written_address(instruction) && instruction.use_empty() && !is_private(written_address(instruction));
-    return !instruction.isVolatile() && !isa<MemMoveInst>(instruction) &&
+    return !instruction.isVolatile() && !isa<MemMoveInst>(instruction) && !returns_through_shared_memory(instruction) &&
            !is_contained({"printf", "get_cluster_id", "get_core_id"}, callee_name(instruction));
   }
 
@@ -146,7 +154,9 @@ private:
         auto &instruction = *cast<Instruction>(user);
         if (isa<GetElementPtrInst, PHINode, SelectInst>(instruction)) {
           addresses.insert(&instruction);
-        } else if (!instruction.isLifetimeStartOrEnd()) {
+        } else if (instruction.isLifetimeStartOrEnd()) {
+          used_in.insert(ranges_.lookup(&instruction)); // declared outside, it would outlast one run of the range
+        } else {
           const auto *store = dyn_cast<StoreInst>(&instruction);
           if ((store && store->getValueOperand() == addresses[next]) || isa<PtrToIntInst, InsertValueInst>(instruction))
             return false; // its address is lost from sight

@@ -148,7 +148,7 @@ Kernel &load_kernel(const void *image) {
 }
 
 Kernel *lanes_kernel_of(Kernel &kernel) {
-  if (kernel.lanes_image)
+  if (kernel.lanes_image && Session::get().runs_vector_code) // else plain loops are faster
     std::call_once(kernel.has_loaded_lanes, [&] { kernel.for_lanes = &load_kernel(kernel.lanes_image); });
   return kernel.for_lanes;
 }

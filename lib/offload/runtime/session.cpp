@@ -1,6 +1,7 @@
 #include "runtime/session.h"
 
 #include "rvx/cl_ext.h"
+#include "rvx/support/options.h"
 
 #include <algorithm>
 #include <array>
@@ -46,7 +47,10 @@ DeviceInfo describe(cl_device_id device) {
 
 } // namespace
 
-Session::Session(size_t index) : index(index), device(find_device(index)), info(describe(device)) {
+Session::Session(size_t index)
+    : index(index), device(find_device(index)), info(describe(device)),
+      runs_vector_code(query<cl_uint>(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR) > 1 &&
+                       options::vectorize() != options::Vectorize::Off) {
   context_ = create("open the device", api().clCreateContext, nullptr, 1U, &device, &receive_report, this);
   queue_ = create("create a queue", api().clCreateCommandQueueWithProperties, context(), device, nullptr);
   void *memory = allocate(sizeof(SharedState));

@@ -35,6 +35,7 @@ public:
   const size_t index;
   const cl_device_id device;
   const DeviceInfo info;
+  const bool runs_vector_code;
   /// Held around every use of the queue, of a kernel's arguments and of the functions above.
   std::recursive_mutex mutex;
 

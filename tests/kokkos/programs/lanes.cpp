@@ -59,9 +59,26 @@ TEST(VectorLanes, AddToAReductionOnce) {
   EXPECT_EQ(total, rows * (76 * 77 / 2 + 1));
 }
 
+/// The ranges call their bodies from several places, and these are too large for LLVM to inline unasked.
+TEST(VectorLanes, ShareRangesInANest) {
+  const Kokkos::View<int **, Kokkos::LayoutRight> cells("cells", rows, columns);
+  Kokkos::parallel_for(
+      "lanes: nest", Teams(1, 1, 16), KOKKOS_LAMBDA(const Member &team) {
+        Kokkos::parallel_for(Kokkos::TeamThreadRange(team, rows), [&](int i) {
+          Kokkos::parallel_for(Kokkos::ThreadVectorRange(team, columns), [&](int j) { cells(i, j) = j; });
+          Kokkos::parallel_for(Kokkos::ThreadVectorRange(team, columns / 2), [&](int j) {
+            const int mirrored = cells(i, columns - 1 - j);
+            cells(i, columns - 1 - j) = cells(i, j);
+            cells(i, j) = mirrored;
+          });
+        });
+      });
+  EXPECT_EQ(values_of(cells), sequence(rows * columns, [](int i) { return columns - 1 - i % columns; }));
+}
+
 /// In each of these something passes from a range to the code after it in a way that lanes would lose.
 TEST(VectorLanes, AreNotUsedWhereTheyWouldChangeTheResult) {
-  const Numbers out("out", 3 * rows), tickets("tickets", 1);
+  const Numbers out("out", 4 * rows), tickets("tickets", 1);
   const Teams policy(rows, 1, 32);
   Kokkos::parallel_for(
       policy, KOKKOS_LAMBDA(const Member &team) {
@@ -82,7 +99,18 @@ TEST(VectorLanes, AreNotUsedWhereTheyWouldChangeTheResult) {
         Kokkos::parallel_for(Kokkos::ThreadVectorRange(team, columns),
                              [&](int) { Kokkos::atomic_add(&out(2 * rows + ticket), 1); });
       });
-  EXPECT_EQ(values_of(out), Ints(3 * rows, columns));
+  Kokkos::parallel_for(
+      policy, KOKKOS_LAMBDA(const Member &team) {
+        int kept[columns + 1]; // only one range uses it, but that runs twice
+        for (int round = 0; round < 1 + team.league_size() / rows; ++round)
+          Kokkos::parallel_for(Kokkos::ThreadVectorRange(team, columns + 1), [&](int j) {
+            if (round == 0)
+              kept[j] = j;
+            else if (j == 0)
+              out(3 * rows + team.league_rank()) = kept[columns - j];
+          });
+      });
+  EXPECT_EQ(values_of(out), Ints(4 * rows, columns));
 }
 
 /// x -> a * x + b. Composing these is not commutative.

@@ -20,7 +20,8 @@ void outline_retry_loops(Function &function, Analyses &analyses) {
     return;
   SmallVector<SmallVector<BasicBlock *>> regions;
   for (Loop *loop : analyses.getResult<LoopAnalysis>(function).getLoopsInPreorder())
-    if (loop->isLoopSimplifyForm() && is_retry_loop(*loop)) {
+    if (const Loop *outer = loop->getParentLoop();
+        loop->isLoopSimplifyForm() && is_retry_loop(*loop) && !(outer && is_retry_loop(*outer))) {
       regions.emplace_back(loop->getBlocks());
       // Only the item function may ask for a local id.
       for (BasicBlock *block : loop->blocks())

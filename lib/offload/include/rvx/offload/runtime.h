@@ -54,7 +54,8 @@ class Kernel;
 
 /// Builds a kernel from the image that rvx-c++ embedded. It lives until the process ends.
 Kernel &load_kernel(const void *image);
-/// The same kernel with its work-items as the vector lanes of one thread; null if it has no such form.
+/// The same kernel with its work-items as the vector lanes of one thread; null if it has no such form, or if there
+/// is to be no vector code.
 Kernel *lanes_kernel_of(Kernel &kernel);
 size_t max_group_items_of(const Kernel &kernel);
 /// The size of the largest value that the threads of the kernel's teams exchange.
