@@ -20,7 +20,39 @@ static_assert(Kokkos::Experimental::native_simd<double>::size() == 1);
 #include <algorithm>
 #include <set>
 
+// The questions by which KokkosKernels chooses its algorithms, with its answers for a space that it does not know.
+namespace KokkosKernels::Impl {
+enum ExecSpaceType { Exec_SERIAL, Exec_OMP, Exec_THREADS, Exec_CUDA, Exec_HIP, Exec_SYCL };
+template <typename>
+inline ExecSpaceType kk_get_exec_space_type() {
+  return Exec_SERIAL;
+}
+template <typename>
+constexpr bool kk_is_gpu_exec_space() {
+  return false;
+}
+template <typename>
+constexpr inline bool is_gpu_exec_space_v = false;
+template <typename>
+void kk_get_free_total_memory(size_t &, size_t &) {}
+} // namespace KokkosKernels::Impl
+
 namespace {
+
+TEST(KokkosKernels, TakesOnlyTheDeviceForAGpu) {
+  using namespace KokkosKernels::Impl;
+  using Device = Kokkos::DefaultExecutionSpace;
+  using Host = Kokkos::DefaultHostExecutionSpace;
+  static_assert(is_gpu_exec_space_v<Device> && kk_is_gpu_exec_space<Device>());
+  static_assert(!is_gpu_exec_space_v<Host> && !kk_is_gpu_exec_space<Host>());
+  const ExecSpaceType stored = kk_get_exec_space_type<Device>();
+  EXPECT_GT(stored, Exec_SYCL);
+  EXPECT_TRUE(kk_get_exec_space_type<Device>() != Exec_SERIAL && kk_get_exec_space_type<Host>() == Exec_SERIAL);
+  size_t free = 0, total = 0;
+  kk_get_free_total_memory<Device::memory_space>(free, total);
+  EXPECT_GT(free, 0U);
+  EXPECT_LE(free, total);
+}
 
 TEST(Views, AreResizedAndTransposed) {
   Kokkos::View<int **> matrix("matrix", 2, 2);
@@ -53,7 +85,14 @@ TEST(ScatterView, Adds) {
 
 TEST(UnorderedMap, Inserts) {
   const Kokkos::UnorderedMap<int, int> map(1000);
-  Kokkos::parallel_for(2000, KOKKOS_LAMBDA(int i) { map.insert(i % 500, i % 500 + 1); });
+  // Neighbouring lanes race for one key.
+  const Kokkos::View<int *> wins("wins", 500);
+  Kokkos::parallel_for(
+      "insert", 2000, KOKKOS_LAMBDA(int i) {
+        if (map.insert(i / 4, i / 4 + 1).success())
+          Kokkos::atomic_add(&wins(i / 4), 1);
+      });
+  EXPECT_EQ(values_of(wins), Ints(500, 1));
   int sum = 0;
   Kokkos::parallel_reduce(500, KOKKOS_LAMBDA(int i, int &part) { part += map.value_at(map.find(i)); }, sum);
   EXPECT_EQ(map.size(), 500U);

@@ -9,5 +9,6 @@
 #include <rvx/kokkos/dispatch.h>
 #include <rvx/kokkos/dependencies.h>
 #include <rvx/kokkos/tokens.h>
+#include <rvx/kokkos/kernels_library.h>
 #include RVX_KOKKOS_PATTERNS
 // clang-format on
