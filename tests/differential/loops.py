@@ -49,15 +49,17 @@ def row_loop(kernel):
 def column_loop(kernel):
     """Lists of indices that are stored by columns, as a particle's neighbours are."""
     rng = kernel.rng
-    count, stride = rng.choice(["(words[item] & 7)", "(words[item] & 7)", "u0 % 8", "lx % 5"]), rng.choice(["64", "u0 % 70"])
+    count = rng.choice(["(words[item] & 7)", "(words[item] & 7)", "u0 % 8", "lx % 5"])
+    stride, counter = rng.choice(["64", "u0 % 70"]), rng.choice(["int", "uint", "size_t", "uchar"])
     head, entry = rng.choice([
-        (f"{rng.choice(['int', 'uint', 'size_t', 'uchar'])} k = 0, end = {count}; k < end; ++k", f"words[k * ({stride}) + lx]"),
+        (f"{counter} k = 0, end = {count}; k < end; ++k", f"words[k * ({stride}) + lx]"),
         (f"int k = {count}; k > 0; --k", f"words[k * ({stride}) + lx]"),
         (f"int k = 0, at = lx; k < {count}; ++k, at += {stride}", "words[at]"),
         (f"int k = 0; k < {count} && sum % 4 != 3; ++k", f"words[k * ({stride}) + lx]"),
         (f"int k = 0; k < {count}; ++k", "words[k * 64 + lx] + words[k * 65 + lx] + words[k * 66 + lx]")])
     step = rng.choice([f"sum += words[j & {MASK}] + k", f"if (words[j & {MASK}] & 1) sum = sum * 3 + j / (u0 + 1)",
-                       f"if (words[j & {MASK}] & 1) {kernel.plane()}[item] += j", f"if (words[j & {MASK}] % 8 == 0) break"])
+                       f"if (words[j & {MASK}] & 1) {kernel.plane()}[item] += j",
+                       f"if (words[j & {MASK}] % 8 == 0) break"])
     return f"{{ uint sum = 0; for ({head}) {{ uint j = {entry}; {step}; }} v0 += sum; }}"
 
 

@@ -15,8 +15,8 @@ class LibrariesTest(KokkosTestCase):
                     self.succeed([program, "--gtest_brief=1"], RVX_DEVICE=device)
             if name == "libraries":
                 kernels = self.profile([program], RVX_FUSION="off")
-                for label in ["scatter", "draw", "draw from a small pool", "insert"]:
                 self.assertLessEqual({"first node", "second node", "subtrees"}, set(kernels))
+                for label in ["scatter", "draw", "draw from a small pool", "insert"]:
                     self.assertGreater(kernels[label]["lanes"], 1, label)
 
     def test_a_sparse_product_is_refused_on_the_device(self):
