@@ -147,5 +147,55 @@ class Padding(Specialize):
         """)
 
 
+class Regrouping(Specialize):
+    def local_sizes(self, code, **environment):
+        """On a device of eight harts."""
+        return [re.match(r"a local size of (\d+ x \d+) ", text)[1]
+                for text in self.loaded(code, RVX_DEVICE="spacemit-x60", RVX_FUSION="off", **environment)]
+
+    def test_only_where_the_kernel_cannot_tell(self):
+        code = """
+            queue = open_queue()
+            for body, size, local in [
+                    ("p[x] = x;", (1 << 16,), (64,)), ("p[x] = x;", (256,), (256,)),
+                    ("p[y * 256 + x] = y * 256 + x;", (256, 256), (16, 16)),
+                    ("p[x * n + y] = x * n + y;", (256, 256), (16, 16)),
+                    ("p[x] = get_group_id(0) * 64 + x % 64;", (1 << 16,), (64,)),
+                    ("p[x] = x; atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_release, "
+                     "memory_scope_work_group);", (256,), (256,))]:
+                source = "kernel void k(global int *p, int n) { int x = get_global_id(0), y = get_global_id(1); %s }"
+                out = upload(queue, np.zeros(np.prod(size), np.int32))
+                cl.Program(queue.context, source % body).build("-cl-std=CL3.0").k(queue, size, local, out, np.int32(256))
+                assert (download(queue, out) == np.arange(np.prod(size))).all(), body
+        """
+        self.assertEqual(self.local_sizes(code), ["1024 x 1", "32 x 1", "64 x 16", "16 x 16", "64 x 1", "256 x 1"])
+        self.assertEqual(self.local_sizes(code, RVX_SPECIALIZE="0")[:3], ["64 x 1", "256 x 1", "16 x 16"])
+
+    def test_a_shrinking_grid_gets_few_variants(self):
+        sizes = self.local_sizes("""
+            queue = open_queue()
+            kernel = build(queue, "kernel void k(global int *p) { p[get_global_id(0)] += 1; }").k
+            counts, sizes = upload(queue, np.zeros(1 << 19, np.int32)), [64 * int(8191 * 0.8 ** n) for n in range(40)]
+            for size in sizes:
+                kernel(queue, (size,), (64,), counts)
+            assert (download(queue, counts) == sum(np.arange(1 << 19) < size for size in sizes)).all()
+        """)
+        self.assertLessEqual(len(sizes), 7)
+
+    def test_a_fault_names_the_groups_of_the_application(self):
+        for size, local, groups in [(1 << 16, 64, r"\(16, 0, 0\) or one up to \(31, 0, 0\)"),
+                                    (2048, 1024, r"\(1, 0, 0\)")]:
+            report = self.python(f"""
+                queue = open_queue()
+                source = "kernel void k(global int *p) {{ if (get_global_id(0) == 1500) p[1L << 34] = 1; }}"
+                kernel = build(queue, source).k
+                try:
+                    kernel(queue, ({size},), ({local},), upload(queue, np.zeros(4, np.int32))).wait()
+                except cl.Error:
+                    pass
+            """, RVX_DEVICE="spacemit-x60").stderr
+            self.assertRegex(report, f"in work-group {groups} on cluster")
+
+
 if __name__ == "__main__":
     unittest.main()

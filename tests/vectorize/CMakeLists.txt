@@ -1,4 +1,7 @@
 rvx_test(local_size_test SOURCES local_size_test.cpp LIBRARIES rvx_local_size)
+rvx_test(issue_order_test SOURCES issue_order_test.cpp "${PROJECT_SOURCE_DIR}/lib/compiler/codegen/issue_order.cpp")
+target_include_directories(issue_order_test PRIVATE "${PROJECT_SOURCE_DIR}/lib/compiler")
+rvx_python_test(guards test_guards.py)
 rvx_python_test(lanes test_lanes.py)
 rvx_python_test(float_atomics test_float_atomics.py)
 rvx_python_test(cycles test_cycles.py Hard)

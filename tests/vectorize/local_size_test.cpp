@@ -74,6 +74,39 @@ TEST(LocalSize, IsMuchSlowerWithIdleLanesOrHarts) {
   EXPECT_FALSE(is_much_slower_for(100000));
 }
 
+TEST(LocalSize, IsRegroupedForIdleHartsAndForManyGroups) {
+  const auto regrouped = [](const Size3 &local, const Size3 &global, uint64_t long_row = 4096) {
+    return regroup(local, global, 8, 4096, long_row, {});
+  };
+  EXPECT_EQ(regrouped({256, 1, 1}, {256, 1, 1}), (Size3{32, 1, 1}));
+  EXPECT_EQ(regrouped({256, 1, 1}, {1024, 1, 1}), (Size3{128, 1, 1}));
+  EXPECT_EQ(regrouped({64, 1, 1}, {4096, 1, 1}), (Size3{64, 1, 1}));
+  EXPECT_EQ(regrouped({16, 1, 1}, {4096, 1, 1}), (Size3{64, 1, 1}));
+  EXPECT_EQ(regrouped({64, 1, 1}, {1 << 20, 1, 1}), (Size3{4096, 1, 1}));
+  EXPECT_EQ(regrouped({32, 8, 1}, {256, 256, 1}), (Size3{64, 16, 1}));
+  EXPECT_EQ(regrouped({16, 16, 1}, {512, 512, 1}, 16), (Size3{16, 16, 1}));
+}
+
+TEST(LocalSize, IsRegroupedWithinTheLimitsAndKeepsHartsBusy) {
+  std::mt19937_64 random(1);
+  const auto groups_of = [](const Size3 &local, const Size3 &global) {
+    return volume({(global[0] - 1) / local[0] + 1, (global[1] - 1) / local[1] + 1, (global[2] - 1) / local[2] + 1});
+  };
+  for (int round = 0; round < 20000; ++round) {
+    Size3 local{1, 1, 1}, global{1, 1, 1};
+    for (uint64_t dimension = 0, used = 1 + random() % 3; dimension < used; ++dimension) {
+      local[dimension] = 1 + random() % (used == 1 ? 1024 : 10);
+      global[dimension] = local[dimension] * (1 + random() % (uint64_t{1} << random() % 12));
+    }
+    const unsigned harts = 1 + random() % 16;
+    const Size3 better = regroup(local, global, harts, 1024, 1024, {});
+    ASSERT_LE(volume(better), 1024U);
+    ASSERT_GE(groups_of(better, global), std::min<uint64_t>(groups_of(local, global), 4 * harts));
+    for (size_t i = 0; i < local.size(); ++i)
+      ASSERT_TRUE(better[i] % local[i] == 0 || local[i] % better[i] == 0);
+  }
+}
+
 TEST(LocalSize, RespectsTheKernel) {
   EXPECT_EQ(choose({1024, 1, 1}, 2, {.required_local_size = {8, 1, 1}}), (Size3{8, 1, 1}));
   EXPECT_EQ(choose({1 << 20, 1, 1}, 2, {.uses_work_group = true})[0], 256U);

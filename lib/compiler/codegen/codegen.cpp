@@ -1,6 +1,7 @@
 #include "codegen/codegen.h"
 
 #include "codegen/elf.h"
+#include "codegen/reschedule.h"
 #include "codegen/source_files.h"
 #include "ir/large_code.h"
 #include "ir/primitives.h"
@@ -131,8 +132,12 @@ Expected<MachineCode> generate_code(Module &module, const Machine &machine, Code
         function.addFnAttr(Attribute::OptimizeNone);
     if (any_of(module, has_large_loop))
       configuration->disablePass(&EarlyMachineLICMID);
-    if (!schedules || any_of(module, has_long_block))
+    if (!schedules || any_of(module, has_long_block)) {
       configuration->disablePass(&MachineSchedulerID);
+    } else if (machine.optimizes && !machine.cpu.empty()) {
+      configuration->insertPass(&MachineSchedulerID, create_rescheduler(Registers::Virtual));
+      configuration->insertPass(&PostMachineSchedulerID, create_rescheduler(Registers::Allocated));
+    }
     auto *functions = new MachineModuleInfoWrapperPass(&target);
     passes.add(configuration);
     passes.add(functions);

@@ -79,6 +79,9 @@ bool sees_work_group(StringRef symbol) {
   const StringRef name = overloaded_name(symbol);
   if (name.starts_with("async_work_group") || name == "wait_group_events" || symbol == "__rvx_barrier")
     return true;
+  // With the scope of a group this is no instruction at all, which is right only while the group stays on one hart.
+  if (name == "atomic_work_item_fence")
+    return true;
   return !name.empty() && is_group_builtin(symbol) && !name.starts_with("get_global_") && name != "get_work_dim";
 }
 

@@ -12,6 +12,11 @@ constexpr uint64_t groups_per_hart = 4;
 constexpr uint64_t rows_per_group = 4; // rows that run together share loads
 // Kernels that cooperate often size their local arrays for a GPU's usual limit.
 constexpr uint64_t max_cooperating_items = 256;
+// The application's groups are merged only in launches of so many work-items: a smaller one would never win back the
+// time to compile another variant. Merged groups may reach past the grid by an eighth of it.
+constexpr uint64_t enough_items_for_full_rows = 2048, many_items = 32768;
+constexpr uint64_t max_padding_share = 8;
+constexpr uint64_t max_rows_per_group = 16; // more would be too many streams for a prefetcher
 
 // Sizes are chosen for kernels that compute on 32-bit elements in groups of eight registers, RVV's largest.
 constexpr unsigned lane_bits = 32, registers_per_group = 8;
@@ -55,7 +60,57 @@ uint64_t choose_extent(uint64_t size, uint64_t limit, uint64_t enough) {
   return power >= std::min(enough, std::bit_floor(limit)) ? power : largest_divisor(size, limit);
 }
 
+/// Halves groups while harts are idle, the longest extent but the row first.
+Size3 split_groups(Size3 local, const Size3 &global, unsigned harts, const Target &target) {
+  // Waking another hart would take longer than a group that is one chunk of lanes.
+  if (local[0] * local[1] * local[2] <= full_row_of(target))
+    return local;
+  while (2 * busy_harts(local, global, harts) <= harts) {
+    const unsigned across = local[2] > local[1] ? 2 : 1;
+    if (local[across] % 2 == 0 && local[across] > rows_per_group)
+      local[across] /= 2;
+    else if (local[0] % 2 == 0 && local[0] >= full_row_of(target))
+      local[0] /= 2;
+    else
+      break;
+  }
+  return local;
+}
+
+/// First makes rows that fill the registers, then enough of them to share loads, and then groups that hide their
+/// dispatch. That last gain is the least, so it must leave more groups with which to balance the harts.
+Size3 merge_groups(Size3 local, const Size3 &global, unsigned harts, uint64_t max_items, uint64_t long_row,
+                   const Target &target) {
+  const auto grow = [&](unsigned dimension, uint64_t enough, uint64_t least_groups) {
+    while (local[dimension] < enough) {
+      Size3 larger = local;
+      larger[dimension] *= 2;
+      const uint64_t padding = (larger[dimension] - global[dimension] % larger[dimension]) % larger[dimension];
+      if (larger[0] * larger[1] * larger[2] > max_items || padding > global[dimension] / max_padding_share ||
+          busy_harts(larger, global, least_groups * harts) < least_groups * harts)
+        return;
+      local = larger;
+    }
+  };
+  const uint64_t items = busy_harts({1, 1, 1}, global, many_items);
+  if (items >= enough_items_for_full_rows)
+    grow(0, std::min(full_row_of(target), long_row), groups_per_hart);
+  if (items >= many_items) {
+    grow(1, rows_per_group, groups_per_hart);
+    grow(1, max_rows_per_group, 2 * groups_per_hart);
+    grow(0, long_row, 2 * groups_per_hart);
+  }
+  return local;
+}
+
 } // namespace
+
+Size3 regroup(const Size3 &local, const Size3 &global, unsigned harts, uint64_t max_items, uint64_t long_row,
+              const Target &target) {
+  harts = std::max(harts, 1U);
+  const Size3 split = split_groups(local, global, harts, target);
+  return split != local ? split : merge_groups(local, global, harts, max_items, long_row, target);
+}
 
 Size3 choose_local_size(const Size3 &global, unsigned harts, uint64_t max_items, const KernelInfo &kernel,
                         const Target &target) {

@@ -71,10 +71,12 @@ AliasResult KernelAliasAnalysis::Result::alias(const MemoryLocation &a, const Me
   if ((first_memory == GlobalSpace) != (second_memory == GlobalSpace) && first_memory != GenericSpace &&
       second_memory != GenericSpace)
     return AliasResult::NoAlias;
+  return are_restricted(first, second) ? AliasResult::NoAlias : AliasResult::MayAlias;
+}
+
+bool are_restricted(const Value &first, const Value &second) {
   const auto one = pointer_argument(first), other = pointer_argument(second);
-  if (one && other && one->index != other->index && (one->is_restrict || other->is_restrict))
-    return AliasResult::NoAlias;
-  return AliasResult::MayAlias;
+  return one && other && one->index != other->index && (one->is_restrict || other->is_restrict);
 }
 
 bool reads_constants_first(Function &item) {

@@ -32,6 +32,9 @@ private:
   Constants constants;
 };
 
+/// Whether these are two pointer arguments, of which at least one is `restrict`.
+bool are_restricted(const llvm::Value &first, const llvm::Value &second);
+
 /// Whether `item` reads `constant` arguments, and never after a write to global memory or an atomic operation.
 bool reads_constants_first(llvm::Function &item);
 void print_constant_reads(llvm::raw_ostream &out, llvm::Function &item);

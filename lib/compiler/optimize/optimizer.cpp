@@ -3,10 +3,14 @@
 // program_order.cpp.
 #include "optimize/optimizer.h"
 
+#include "attributes.h"
 #include "optimize/llvm_passes.h"
+#include "optimize/loop_guards.h"
 #include "optimize/program_order.h"
 
 #include <llvm/Transforms/IPO/GlobalDCE.h>
+#include <llvm/Transforms/Utils/LCSSA.h>
+#include <llvm/Transforms/Utils/LoopSimplify.h>
 
 using namespace llvm;
 
@@ -28,6 +32,23 @@ struct KeepProgramOrder : PassInfoMixin<KeepProgramOrder> {
   }
 };
 
+/// One of our passes that LLVM's pipeline runs on the code of chunks.
+template <bool (*transform)(Function &, FunctionAnalysisManager &)>
+struct OnChunks : PassInfoMixin<OnChunks<transform>> {
+  PreservedAnalyses run(Function &function, FunctionAnalysisManager &analyses) {
+    return function.hasFnAttribute(lanes_attribute) && transform(function, analyses) ? PreservedAnalyses::none()
+                                                                                     : PreservedAnalyses::all();
+  }
+};
+
+/// By now what is invariant has left the loops, and they are not yet unrolled in part.
+void add_passes_for_guards(FunctionPassManager &passes, OptimizationLevel) {
+  passes.addPass(LoopSimplifyPass());
+  passes.addPass(LCSSAPass());
+  passes.addPass(OnChunks<unroll_decided_loops>());
+  passes.addPass(OnChunks<hoist_guards>());
+}
+
 } // namespace
 
 LlvmPasses::LlvmPasses(const Machine &machine, PassRunner &runner, LlvmVectorizers vectorizers,
@@ -35,6 +56,9 @@ LlvmPasses::LlvmPasses(const Machine &machine, PassRunner &runner, LlvmVectorize
     : builder(machine.llvm, tuning(vectorizers), std::nullopt, &callbacks) {
   runner.instrument(callbacks);
   callbacks.addClassToPassName(KeepProgramOrder::name(), "keep-program-order");
+  callbacks.addClassToPassName(OnChunks<unroll_decided_loops>::name(), "unroll-decided-loops");
+  callbacks.addClassToPassName(OnChunks<hoist_guards>::name(), "hoist-guards");
+  callbacks.addClassToPassName(OnChunks<overlap_iterations>::name(), "overlap-iterations");
   functions.registerPass([&] { return KernelAliasAnalysis(constants); });
   functions.registerPass([&] {
     AAManager aliasing = builder.buildDefaultAAPipeline();
@@ -68,6 +92,9 @@ void hoist_constant_loads(Function &work_group, const Machine &machine, PassRunn
 
 void optimize_work_group(Module &module, const Machine &machine, PassRunner &runner, LlvmVectorizers vectorizers) {
   LlvmPasses llvm(machine, runner, vectorizers);
+  llvm.builder.registerScalarOptimizerLateEPCallback(add_passes_for_guards);
+  llvm.builder.registerVectorizerStartEPCallback(
+      [](FunctionPassManager &passes, OptimizationLevel) { passes.addPass(OnChunks<overlap_iterations>()); });
   llvm.builder.buildPerModuleDefaultPipeline(OptimizationLevel::O3).run(module, llvm.modules);
 }
 

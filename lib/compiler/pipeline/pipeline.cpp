@@ -41,6 +41,8 @@ StringRef reason_for_no_lanes(const Compilation &compilation, bool has_yields) {
 
 void optimize_chunks(Compilation &passes, Module &module, bool has_scalar_loops) {
   passes.run(module, has_scalar_loops ? "optimize-work-group<loops>" : "optimize-work-group");
+  if (passes.run(module, "narrow-masked-stores"))
+    passes.run(module, "function(instcombine<no-verify-fixpoint>,early-cse<memssa>,dce)");
   // Unrolled rows each compute their addresses afresh, where one addition would do.
   passes.run(module, "function(slsr,early-cse,nary-reassociate,early-cse,dce),finish-chunk-function");
 }
@@ -129,7 +131,10 @@ void make_work_group(Compilation &passes, Module &module) {
 
   passes.run(module, left_to_llvm ? "lower-sub-groups,lower-barriers<parallel>" : "lower-sub-groups,lower-barriers");
   // Constant propagation and the vectoriser may have put `local` variables into other functions.
-  passes.run(module, "inline-required,inline-estimates,place-locals,release-device-builtins,verify-module");
+  passes.run(module, "inline-required,inline-estimates");
+  if (passes.machine.optimizes)
+    passes.run(module, "scope-accesses");
+  passes.run(module, "place-locals,release-device-builtins,verify-module");
 
   if (passes.machine.optimizes) {
     passes.run(module, may_hoist_constants ? "remember-lines,hoist-constant-loads" : "remember-lines");
@@ -139,7 +144,7 @@ void make_work_group(Compilation &passes, Module &module) {
       passes.run(module, "optimize-work-group<loops>");
     else
       passes.run(module, left_to_llvm ? "optimize-work-group<loops;blocks>" : "optimize-work-group");
-    passes.run(module, "restore-lines");
+    passes.run(module, "function(drop-last-local-stores,dce,sink-hoisted-loads),restore-lines");
   }
   passes.simplified_if(any_of(module, has_long_block), "instructions are not scheduled");
   passes.run(module, "check-private-memory,add-stack-probes,lower-device-calls");

@@ -4,7 +4,7 @@ rvx_compiler_stage(rvx_vectorize
   analysis/operations.cpp analysis/schedule.cpp analysis/shapes.cpp analysis/unit_stride_loops.cpp
   analysis/guards.cpp analysis/polynomials.cpp analysis/vector_forms.cpp
   emit/across_lanes.cpp emit/affine.cpp emit/chunk_function.cpp emit/fields.cpp emit/finish.cpp emit/lane_builder.cpp
-  emit/lookups.cpp emit/memory.cpp emit/vector_forms.cpp
+  emit/lookups.cpp emit/memory.cpp emit/narrow.cpp emit/vector_forms.cpp
   prepare/control_flow.cpp prepare/count_searches.cpp prepare/dead_code.cpp prepare/delay_stores.cpp
   prepare/equal_phis.cpp prepare/full_chunks.cpp prepare/indices.cpp prepare/local_memory.cpp
   prepare/load_ahead.cpp prepare/merge_rows.cpp prepare/private_memory.cpp prepare/retry_loops.cpp prepare/scalarize_loops.cpp

@@ -99,6 +99,13 @@ private:
     return 1.0 / shapes_.chunk().count_along(shapes_.chunk().dimension().value_or(0));
   }
 
+  /// The share of chunks that run a masked copy because they are at an end of the grid's rows. If the grid has only one
+  /// row, that counts as none.
+  double share_at_edge() const {
+    const Size3 &group = shapes_.chunk().local_size;
+    return group[1] * group[2] == 1 ? 0 : std::min(1.0, 2 * lanes_ / costs::unknown_row);
+  }
+
   double relative_frequency(unsigned index) const {
     const BlockOrder::Node &node = order_[index];
     const double probability = frequencies_.probability(index);
@@ -227,7 +234,10 @@ private:
     Schedule schedule(costs_);
     double off_schedule = 0;  // rare paths, loops over lanes and spills
     unsigned strided[2] = {}; // loads, stores
-    unsigned loaded_registers = 0, widest_load = 0;
+    // Where the mask takes the last free group, the allocator spills all through the block.
+    bool spills_at_edge = false;
+    double edge_cycles = 0;
+    const double at_edge = masked || shapes_.divergence()[index].mask_owner == 0 ? 0 : share_at_edge();
     for (Instruction &instruction : make_range(block.begin(), std::prev(block.end()))) {
       const Form form = form_of(instruction, shapes_);
       if (form == Form::Scalar || form == Form::Affine)
@@ -236,15 +246,14 @@ private:
         continue;
       add_vector_part(schedule, instruction, form, masked);
       // A mask must be in v0, so the group that contains v0 cannot hold a value.
-      const unsigned live = pressure_[position_[&instruction]] + temporaries(instruction, form) +
-                            (uses_mask ? std::min(max_register_group, widest(instruction)) : 0);
+      const unsigned values = pressure_[position_[&instruction]] + temporaries(instruction, form);
+      const unsigned with_mask = values + std::min(max_register_group, widest(instruction));
+      const unsigned live = uses_mask ? with_mask : values;
       off_schedule += fallback_cycles(instruction, form, masked) + spill_cycles(instruction, live);
+      spills_at_edge |= live <= vector_registers && with_mask > vector_registers;
+      edge_cycles += at_edge * spill_cycles(instruction, vector_registers + 1);
       off_schedule += cache_cycles(instruction, form);
-      if (isa<LoadInst>(instruction)) {
-        loaded_registers += registers(instruction.getType());
-        widest_load = std::max(widest_load, registers(instruction.getType()));
-        result_.has_strided_walks |= form == Form::Strided && order_[index].loop;
-      }
+      result_.has_strided_walks |= isa<LoadInst>(instruction) && form == Form::Strided && order_[index].loop;
       if (form == Form::Strided && ++strided[isa<StoreInst>(instruction)] > 1)
         result_.has_neighbouring_accesses = true;
       if (!is_common)
@@ -256,10 +265,7 @@ private:
     }
     add_branch(schedule, index);
     carry_phis(schedule, block);
-    // The scheduler moves loads up until the registers are full, and does not know that the mask takes a whole group.
-    if (shapes_.divergence()[index].mask_owner != 0 && loaded_registers + widest_load > vector_registers)
-      off_schedule += (masked ? 1 : 2 * lanes_ / costs::unknown_row) * costs::spills_per_operation *
-                      spill_and_reload_cycles(widest_load);
+    off_schedule += spills_at_edge ? edge_cycles : 0;
     return unrolled_cycles(schedule, order_[index]) + off_schedule + share_at_boundary(index) * boundary_cycles();
   }
 

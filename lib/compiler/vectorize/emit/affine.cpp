@@ -24,6 +24,7 @@ namespace {
 
 // In a buffer of this size, every valid index is far below 2^31.
 constexpr uint64_t max_bytes_for_signed_index = 1 << 30;
+constexpr unsigned max_condition_depth = 6;
 
 /// Whether each lane that computes `address` also accesses it. If a select or a later mask may drop a lane, that
 /// lane's address may lie anywhere.
@@ -40,6 +41,27 @@ bool is_always_accessed(const Instruction &address) {
 bool is_one_step(const GetElementPtrInst &address) {
   return isa<LoadInst, GlobalValue>(address.getPointerOperand()) &&
          none_of(address.users(), IsaPred<GetElementPtrInst>);
+}
+
+/// A comparison of a uniform bound with a value that grows by one from each lane to the next, and does not wrap.
+struct LaneBound {
+  CmpInst::Predicate predicate;
+  Value *stepping, *bound;
+};
+
+std::optional<LaneBound> as_lane_bound(Value *condition, const Shapes &shapes) {
+  auto *comparison = dyn_cast<ICmpInst>(condition);
+  if (!comparison || !shapes.has_scalar_test(comparison))
+    return std::nullopt;
+  const bool swaps = shapes[comparison->getOperand(1)].stride != 0;
+  const LaneBound test{swaps ? comparison->getSwappedPredicate() : comparison->getPredicate(),
+                       comparison->getOperand(swaps), comparison->getOperand(!swaps)};
+  if (shapes[test.stepping].stride != 1 || shapes[test.stepping].guarded || shapes[test.bound].guarded)
+    return std::nullopt;
+  const bool keeps_order = test.stepping->getType()->isIntegerTy(64)
+                               ? shapes.never_wraps(test.stepping)
+                               : shapes.extends_exactly(test.stepping, comparison->isSigned());
+  return comparison->isEquality() || keeps_order ? std::optional(test) : std::nullopt;
 }
 
 } // namespace
@@ -272,23 +294,58 @@ ScalarTest LaneBuilder::compare(CmpInst::Predicate predicate, Value *left, Value
   return {CreateLogicalAnd(first_is_valid, at_first), CreateLogicalAnd(last_is_valid, CreateNot(at_last))};
 }
 
+/// Lane numbers are bytes, so this takes a fraction of the time and the registers that the values themselves would.
+Value *LaneBuilder::compare_lane_numbers(CmpInst::Predicate predicate, Value *lane) {
+  // Once the loop over chunks is unrolled, the lane may be a constant, and then so is the mask.
+  Value *is_constant = CreateIntrinsic(Intrinsic::is_constant, lane->getType(), lane);
+  lane = CreateTrunc(CreateSelect(is_constant, lane, opaque(lane)), getInt8Ty());
+  return CreateICmp(ICmpInst::isSigned(predicate) ? ICmpInst::getUnsignedPredicate(predicate) : predicate,
+                    lane_numbers(getInt8Ty()), broadcast(lane));
+}
+
+/// The vector of a mostly uniform condition, wherever its bounds lie.
+Value *LaneBuilder::by_lane_numbers(Value *condition, unsigned depth) {
+  using namespace PatternMatch;
+  Value *left = nullptr, *right = nullptr;
+  const bool is_and = match(condition, m_LogicalAnd(m_Value(left), m_Value(right)));
+  if (!shapes.is_uniform(condition) && depth < max_condition_depth &&
+      (is_and || match(condition, m_LogicalOr(m_Value(left), m_Value(right))))) {
+    Value *one = by_lane_numbers(left, depth + 1), *other = by_lane_numbers(right, depth + 1);
+    return is_and ? CreateLogicalAnd(one, other) : CreateLogicalOr(one, other);
+  }
+  const std::optional<LaneBound> test = as_lane_bound(condition, shapes);
+  if (!test || lanes > UINT8_MAX)
+    return vector(condition);
+  const auto at_most = [&](Value *distance, unsigned most) {
+    return CreateBinaryIntrinsic(Intrinsic::umin, distance, ConstantInt::get(distance->getType(), most));
+  };
+  Value *first = affine(test->stepping).base, *bound = scalar(test->bound);
+  if (CmpInst::isEquality(test->predicate))
+    return compare_lane_numbers(test->predicate, at_most(CreateSub(bound, first), lanes));
+  // `below` is the predicate of the lanes that come first, and `count` is how many of them there are.
+  const bool is_inverted = ICmpInst::isGT(test->predicate) || ICmpInst::isGE(test->predicate);
+  CmpInst::Predicate below = is_inverted ? CmpInst::getInversePredicate(test->predicate) : test->predicate;
+  if (!first->getType()->isIntegerTy(64)) {
+    first = affine_extension(test->stepping, CmpInst::isSigned(below)).base;
+    bound = CreateIntCast(bound, getInt64Ty(), CmpInst::isSigned(below));
+    below = CmpInst::isSigned(below) ? below : ICmpInst::getSignedPredicate(below);
+  }
+  Value *count = CreateAdd(at_most(CreateSub(bound, first), lanes), getInt64(ICmpInst::isLE(below)));
+  count = CreateSelect(CreateICmp(below, first, bound), count, getInt64(0));
+  return compare_lane_numbers(is_inverted ? CmpInst::ICMP_UGE : CmpInst::ICMP_ULT, count);
+}
+
+bool LaneBuilder::splits_lanes_if_undecided(Value *condition) const {
+  return shapes.is_mostly_uniform(condition) && as_lane_bound(condition, shapes);
+}
+
 Value *LaneBuilder::undecided(Value *condition) {
   if (!shapes.is_mostly_uniform(condition))
     return vector(condition);
-  const auto in_full = [&] { return on_rare_path([&] { return vector(condition); }); };
-  auto *comparison = dyn_cast<ICmpInst>(condition);
-  if (!comparison)
-    return in_full();
-  const bool swaps = shapes[comparison->getOperand(1)].stride != 0;
-  Value *stepping = comparison->getOperand(swaps), *bound = comparison->getOperand(!swaps);
-  if (shapes[stepping].stride != 1 || shapes[stepping].guarded || shapes[bound].guarded ||
-      !(comparison->isEquality() || shapes.never_wraps(stepping)))
-    return in_full();
-  // The scalar test has failed, so the bound lies among the lanes. Comparing lane numbers, as bytes, is then enough.
-  const CmpInst::Predicate predicate = swaps ? comparison->getSwappedPredicate() : comparison->getPredicate();
-  Value *lane = CreateTrunc(opaque(CreateSub(scalar(bound), affine(stepping).base)), getInt8Ty());
-  return CreateICmp(ICmpInst::isSigned(predicate) ? ICmpInst::getUnsignedPredicate(predicate) : predicate,
-                    lane_numbers(getInt8Ty()), broadcast(lane));
+  // The scalar test has failed, so the bound lies among the lanes.
+  if (const std::optional<LaneBound> test = as_lane_bound(condition, shapes))
+    return compare_lane_numbers(test->predicate, CreateSub(scalar(test->bound), affine(test->stepping).base));
+  return on_rare_path([&] { return by_lane_numbers(condition); });
 }
 
 ScalarTest LaneBuilder::scalar_test(Value *condition) {

@@ -44,6 +44,8 @@ public:
       for (Instruction &instruction : make_early_inc_range(reverse(*block)))
         if (isInstructionTriviallyDead(&instruction))
           instruction.eraseFromParent();
+        else if (auto *access = dyn_cast<IntrinsicInst>(&instruction); access && access->mayReadOrWriteMemory())
+          access->setCannotMerge(); // or LLVM would join a full chunk's access to the masked one, and mask both
   }
 
 private:
@@ -340,8 +342,9 @@ private:
     Value *outcomes = builder_.CreateFreeze(builder_.undecided(condition));
     Value *taken = builder_.CreateAnd(builder_.mask(), outcomes);
     Value *not_taken = builder_.CreateAnd(builder_.mask(), builder_.CreateNot(outcomes));
-    send(index, 0, taken, builder_.any(taken));
-    send(index, 1, not_taken, builder_.any(not_taken));
+    const bool splits = !builder_.is_masked() && builder_.splits_lanes_if_undecided(condition);
+    send(index, 0, taken, splits ? builder_.getTrue() : builder_.any(taken));
+    send(index, 1, not_taken, splits ? builder_.getTrue() : builder_.any(not_taken));
     builder_.CreateBr(nodes_[divergence_[index].exits[0].next].start);
   }
 

@@ -46,6 +46,8 @@ public:
   ScalarTest scalar_test(llvm::Value *condition);
   /// The vector of a condition, on the path where its scalar test has proved nothing.
   llvm::Value *undecided(llvm::Value *condition);
+  /// Whether on that path the condition is sure to be true in some lane and false in another.
+  bool splits_lanes_if_undecided(llvm::Value *condition) const;
   void define(llvm::Value *value, llvm::Value *counterpart) { values_[value] = counterpart; }
   void define(llvm::Value *value, const Affine &parts) { affine_values_[value] = parts; }
 
@@ -98,6 +100,8 @@ private:
   Affine affine_division(llvm::Instruction &division);
   Affine affine_choice(llvm::Instruction &choice);
   ScalarTest compare(llvm::CmpInst::Predicate predicate, llvm::Value *left, llvm::Value *right);
+  llvm::Value *by_lane_numbers(llvm::Value *condition, unsigned depth = 0);
+  llvm::Value *compare_lane_numbers(llvm::CmpInst::Predicate predicate, llvm::Value *lane);
   llvm::Value *span_of(llvm::Value *value);
 
   // memory.cpp

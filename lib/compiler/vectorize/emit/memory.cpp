@@ -52,7 +52,8 @@ Value *LaneBuilder::emit_regular_access(Instruction &access, Form form) {
   default:
     assert(form == Form::Strided);
   }
-  // A stride that comes from an argument, such as the increment of a BLAS routine, is often one element.
+  // A stride that comes from an argument, such as the increment of a BLAS routine, may be one element. That is not the
+  // likely case, since the kernel is then mostly compiled for that value.
   Value *is_unit = CreateICmpEQ(address.stride, index_constant(alignment.value()));
   if (isa<Constant>(is_unit))
     return cast<Constant>(is_unit)->isOneValue() ? emit_contiguous(access, address.base)
@@ -61,8 +62,8 @@ Value *LaneBuilder::emit_regular_access(Instruction &access, Form form) {
   if (Value *stored = stored_value(access))
     vector(stored);
   return if_else(
-      is_unit, [&] { return emit_contiguous(access, address.base); }, [&] { return emit_strided(access, address); },
-      Odds::Even);
+      CreateNot(is_unit), [&] { return emit_strided(access, address); },
+      [&] { return emit_contiguous(access, address.base); });
 }
 
 Value *LaneBuilder::emit_contiguous(Instruction &access, Value *address) {

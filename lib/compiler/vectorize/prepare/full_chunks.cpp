@@ -125,6 +125,12 @@ void add_unmasked_copy(const Edge &edge) {
   // The loop starts in its copy, which leads to the original once the lanes may disagree.
   auto &latch = *cast<BranchInst>(map[edge.branch]);
   BasicBlock *undecided = test_all_first(latch, edge.successor, first_copy);
+  // Out here the loop's own comparison would come through a phi, which has no scalar test.
+  if (auto *test = dyn_cast<ICmpInst>(latch.getCondition())) {
+    Instruction *again = test->clone();
+    again->insertBefore(latch.getIterator());
+    latch.setCondition(again);
+  }
   latch.setSuccessor(edge.successor, first);
   latch.setMetadata(LLVMContext::MD_loop, nullptr);
   edge.preheader->getTerminator()->replaceSuccessorWith(first, first_copy);

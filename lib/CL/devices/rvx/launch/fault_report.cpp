@@ -87,7 +87,8 @@ const char *object_name(const Launch &launch, const compiler::CheckFailure &fail
 }
 
 std::string describe_work_item(const Launch &launch, uint64_t linear) {
-  return "work-item " + describe_id(linear, launch.device_grid().local_size);
+  const compiler::Size3 &size = launch.device_grid().local_size;
+  return "work-item " + describe_place({linear % size[0], linear / size[0] % size[1], linear / size[0] / size[1]});
 }
 
 /// "a race: work-item (1, 0, 0) reads at byte 0 of local variable `t`, which work-item (0, 0, 0) wrote at program.cl:3,
@@ -201,11 +202,21 @@ std::string describe_source(const LoadedKernel &code, const rvxFault &fault) {
   return line.empty() ? "" : " at " + line;
 }
 
+/// The application's groups that have work-items in the group that the device ran.
+std::string describe_groups(const Launch &launch, const rvxFault &fault) {
+  const compiler::Size3 &ran = launch.device_grid().local_size, &given = launch.grid.local_size;
+  compiler::Size3 first = launch.whole_grid().first_group, last = first;
+  for (size_t i = 0; i < first.size(); ++i) {
+    first[i] += fault.group[i] * ran[i] / given[i];
+    last[i] += std::min(((fault.group[i] + 1) * ran[i] - 1) / given[i], launch.grid.groups[i] - 1);
+  }
+  return describe_place(first) + (last == first ? "" : " or one up to " + describe_place(last));
+}
+
 } // namespace
 
-std::string describe_id(uint64_t linear, const compiler::Size3 &size) {
-  return "(" + std::to_string(linear % size[0]) + ", " + std::to_string(linear / size[0] % size[1]) + ", " +
-         std::to_string(linear / size[0] / size[1]) + ")";
+std::string describe_place(const compiler::Size3 &place) {
+  return "(" + std::to_string(place[0]) + ", " + std::to_string(place[1]) + ", " + std::to_string(place[2]) + ")";
 }
 
 std::string classify_fault(const Launch &launch, const rvxFault &fault) {
@@ -213,11 +224,10 @@ std::string classify_fault(const Launch &launch, const rvxFault &fault) {
 }
 
 std::string describe_fault(const Launch &launch, const Context &context, const rvxFault &fault) {
-  const compiler::Size3 first = launch.whole_grid().first_group;
   std::ostringstream text;
-  text << "kernel `" << launch.name() << "` failed" << describe_source(*launch.code, fault) << ", in work-group ("
-       << first[0] + fault.group[0] << ", " << first[1] + fault.group[1] << ", " << first[2] + fault.group[2]
-       << ") on cluster " << fault.cluster << ", core " << fault.core << ": " << describe_cause(launch, context, fault);
+  text << "kernel `" << launch.name() << "` failed" << describe_source(*launch.code, fault) << ", in work-group "
+       << describe_groups(launch, fault) << " on cluster " << fault.cluster << ", core " << fault.core << ": "
+       << describe_cause(launch, context, fault);
   return text.str();
 }
 

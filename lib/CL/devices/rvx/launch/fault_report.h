@@ -4,8 +4,8 @@
 
 namespace rvx::umd {
 
-/// A linear id within `size` as "(x, y, z)".
-std::string describe_id(uint64_t linear, const compiler::Size3 &size);
+/// As "(x, y, z)".
+std::string describe_place(const compiler::Size3 &place);
 
 /// What went wrong, where in the source, in which work-group and on which core, and near which buffer.
 std::string describe_fault(const Launch &launch, const Context &context, const rvxFault &fault);

@@ -30,6 +30,17 @@ auto missing_code(const std::vector<compiler::Size3> &stored, const compiler::Si
                         "; give `rvx compile --native` -l " + size_text(wanted) + " too");
 }
 
+/// Adds it to `first` if there is room.
+template <typename T>
+bool is_among_first(std::vector<T> &first, const T &candidate, size_t most) {
+  if (std::ranges::count(first, candidate) != 0)
+    return true;
+  if (first.size() == most)
+    return false;
+  first.push_back(candidate);
+  return true;
+}
+
 } // namespace
 
 ClResult<std::shared_ptr<const LoadedKernel>> LoadedKernel::load(AddressSpace &space, compiler::KernelCode code,
@@ -113,12 +124,13 @@ bool Kernel::has_code_for(const compiler::Variant &general) {
 bool Kernel::admits_odd_local_size(const compiler::Size3 &local_size) {
   constexpr size_t max_odd_local_sizes = 2;
   const Lock lock(mutex_);
-  if (std::ranges::count(odd_local_sizes_, local_size) != 0)
-    return true;
-  if (odd_local_sizes_.size() == max_odd_local_sizes)
-    return false;
-  odd_local_sizes_.push_back(local_size);
-  return true;
+  return is_among_first(odd_local_sizes_, local_size, max_odd_local_sizes);
+}
+
+bool Kernel::admits(const Regrouping &regrouping) {
+  constexpr size_t max_regroupings = 4;
+  const Lock lock(mutex_);
+  return is_among_first(regroupings_, regrouping, max_regroupings);
 }
 
 ClResult<const LoadedKernel *> Kernel::probe(const compiler::Variant &wanted) {

@@ -67,6 +67,13 @@ public:
   bool has_code_for(const compiler::Variant &general);
   /// Whether a local size that few other launches would share may have a variant. Only the first few may.
   bool admits_odd_local_size(const compiler::Size3 &local_size);
+  /// The same for groups that take the place of the application's.
+  struct Regrouping {
+    compiler::Size3 local_size{};
+    std::array<bool, 3> padded{};
+    bool operator==(const Regrouping &) const = default;
+  };
+  bool admits(const Regrouping &regrouping);
 
   /// Made when it is first asked for, since it copies the program's bitcode.
   const std::shared_ptr<KernelAnalysis> &analysis();
@@ -90,6 +97,7 @@ private:
   Mutex mutex_;
   Specializer specializer_ GUARDED_BY(mutex_);
   std::vector<compiler::Size3> odd_local_sizes_ GUARDED_BY(mutex_);
+  std::vector<Regrouping> regroupings_ GUARDED_BY(mutex_);
   Variants variants_ GUARDED_BY(mutex_), probes_ GUARDED_BY(mutex_);
   /// The entry of `variants_` that was asked for last. Every launch asks, and mostly for the same one as before.
   std::atomic<const Variants::value_type *> latest_variant_ = nullptr;

@@ -23,15 +23,19 @@ uint64_t local_bytes_of(const Launch &launch) {
   return bytes;
 }
 
+/// By its place in the application's groups, which need not be those that the device runs.
 std::string describe_work_item(const Launch &launch, const ProbeEvent &event) {
-  const compiler::WholeGrid whole = launch.whole_grid();
-  uint64_t rest = event.group, group = 0, stride = 1;
-  for (size_t dimension = 0; dimension < 3; stride *= whole.groups[dimension++]) {
-    group += stride * (whole.first_group[dimension] + rest % launch.device_grid().groups[dimension]);
-    rest /= launch.device_grid().groups[dimension];
+  const Grid &ran = launch.device_grid();
+  const compiler::Size3 &given = launch.grid.local_size;
+  compiler::Size3 item{}, group = launch.whole_grid().first_group;
+  uint64_t items = event.work_item, groups = event.group;
+  for (size_t i = 0; i < item.size(); items /= ran.local_size[i], groups /= ran.groups[i], ++i) {
+    const uint64_t id = groups % ran.groups[i] * ran.local_size[i] + items % ran.local_size[i];
+    item[i] = id % given[i];
+    group[i] += id / given[i];
   }
-  return "work-item " + describe_id(event.work_item, launch.device_grid().local_size) + " of group " +
-         describe_id(group, whole.groups) + (writes(event) ? " writes" : " reads");
+  return "work-item " + describe_place(item) + " of group " + describe_place(group) +
+         (writes(event) ? " writes" : " reads");
 }
 
 class Examiner {

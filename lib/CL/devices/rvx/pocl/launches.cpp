@@ -66,13 +66,22 @@ ClResult<> set_argument(LaunchBuilder &builder, uint32_t index, ArgumentKind kin
 }
 
 /// Gives a new launch its kernel and its grid.
-void place_launch(Launch &launch, Kernel &kernel, const Grid &grid, const std::optional<compiler::WholeGrid> &part_of) {
+void place_launch(Launch &launch, Kernel &kernel, const pocl_argument *arguments, const Grid &grid,
+                  const std::optional<compiler::WholeGrid> &part_of) {
   launch.kernel = &kernel;
   launch.uses_printf = kernel.info.uses_printf;
   launch.grid = grid;
   launch.part_of = part_of;
+  const auto integer_at = [&](uint64_t offset) {
+    uint64_t bits = 0;
+    for (size_t index = 0; index < kernel.info.arguments.size(); ++index)
+      if (const auto &declared = kernel.info.arguments[index];
+          declared.offset == offset && declared.kind == ArgumentKind::Value && arguments[index].value)
+        std::memcpy(&bits, arguments[index].value, std::min<size_t>(arguments[index].size, sizeof bits));
+    return bits;
+  };
   if (!part_of)
-    launch.padded = padded_grid(kernel, grid);
+    launch.padded = padded_grid(kernel, grid, integer_at);
 }
 
 /// Then its arguments, and the code that suits them.
@@ -100,7 +109,7 @@ ClResult<> complete_launch(Launch &launch, cl_command_queue queue, const pocl_ar
 ClResult<> compile_for(Kernel &kernel, cl_command_queue queue, const pocl_argument *arguments, const Grid &grid,
                        const std::optional<compiler::WholeGrid> &part_of = std::nullopt) {
   Launch launch;
-  place_launch(launch, kernel, grid, part_of);
+  place_launch(launch, kernel, arguments, grid, part_of);
   return kernel.has_code_for(launch.variant()) ? ClResult<>() : complete_launch(launch, queue, arguments);
 }
 
@@ -164,7 +173,7 @@ ClResult<> build_launch(Launch &launch, cl_command_queue queue, const _cl_comman
                         const std::optional<compiler::WholeGrid> &part_of) {
   const KernelData &data = KernelData::of(run.kernel, queue->device);
   launch.label = data.label;
-  place_launch(launch, data.kernel, grid, part_of);
+  place_launch(launch, data.kernel, run.arguments, grid, part_of);
   return complete_launch(launch, queue, run.arguments);
 }
 

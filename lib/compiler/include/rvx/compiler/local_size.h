@@ -15,6 +15,12 @@ Size3 choose_local_size(const Size3 &global, unsigned harts, uint64_t max_items,
 /// `global`. Launches of any size share a few of these, on grids that are padded to whole groups.
 Size3 choose_padded_local_size(const Size3 &global, unsigned harts, uint64_t max_items, const Target &target);
 
+/// For such a kernel, in place of the application's `local`: smaller groups if harts would be idle, and larger ones if
+/// there are very many. Each extent is that of `local` times or over a power of two. A larger one need not divide
+/// `global`. A row that has `long_row` work-items grows no longer.
+Size3 regroup(const Size3 &local, const Size3 &global, unsigned harts, uint64_t max_items, uint64_t long_row,
+              const Target &target);
+
 /// Whether `local` leaves most lanes or most harts idle, where `padded` would not.
 bool is_much_slower(const Size3 &local, const Size3 &padded, const Size3 &global, unsigned harts, const Target &target);
 
