@@ -154,6 +154,16 @@ class DriverTest(TestCase):
         self.succeed([COMPILER, "-fPIC", "-shared", self.work / "square.cpp", "-o", library])
         self.assertIn("square(int)", run([self.program]).stderr)
 
+    def test_another_files_template_may_return_a_librarys_type(self):
+        declared = "#include <utility>\ntemplate <typename T> std::pair<T, T> around(T);"
+        other = self.work / "other.cpp"
+        other.write_text(declared + """
+            template <typename T> std::pair<T, T> around(T x) { return {x - 1, x + 1}; }
+            template std::pair<int, int> around(int);""")
+        source = self.source("*out = around(7).first * around(7).second;", declared)
+        self.succeed([COMPILER, "-fgpu-rdc", source, other, "-o", self.program])
+        self.assertEqual(run([self.program]).returncode, 48)
+
     def test_closures_of_different_sizes_are_refused(self):
         errors = self.refused("""
             *out = 1;

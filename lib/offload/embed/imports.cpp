@@ -13,13 +13,22 @@ namespace {
 /// Linkers show the suffix after the function's demangled name, so it reads as the cause if the symbol is undefined.
 std::string symbol_for(StringRef name) { return (name + ".compiled_for_the_rvx_device").str(); }
 
+/// The name with its namespaces and classes, and without the return type that a template's has in front.
+std::string qualified_name(const std::string &mangled) {
+  ItaniumPartialDemangler parts;
+  if (parts.partialDemangle(mangled.c_str()) || !parts.isFunction())
+    return demangle(mangled);
+  const std::unique_ptr<char, decltype(&std::free)> name(parts.getFunctionName(nullptr, nullptr), std::free);
+  return name.get();
+}
+
 } // namespace
 
 bool may_be_imported(const GlobalValue &global) {
   const StringRef name = global.getName();
   if (!global.isDeclaration() || !name.starts_with(isa<Function>(global) ? "_Z" : "_ZTV"))
     return false;
-  const std::string text = demangle(name);
+  const std::string text = qualified_name(name.str());
   StringRef rest = text;
   rest.consume_front("vtable for ");
   return none_of(
