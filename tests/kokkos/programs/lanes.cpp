@@ -46,6 +46,20 @@ TEST(VectorLanes, ShareRangesWhileTheCodeBetweenThemRunsOnce) {
   }
 }
 
+struct AddsToAnArrayInARange {
+  using value_type = int[];
+  unsigned value_count = 2;
+  KOKKOS_FUNCTION void operator()(const Member &team, value_type sums) const {
+    Kokkos::parallel_for(Kokkos::TeamVectorRange(team, columns), [&](int j) { sums[j % 2] += j; });
+  }
+};
+
+TEST(VectorLanes, DoNotShareAReductionsArray) {
+  int sums[2] = {};
+  Kokkos::parallel_reduce(Teams(rows, 1, 32), AddsToAnArrayInARange(), sums);
+  EXPECT_EQ(Ints(sums, sums + 2), (Ints{rows * 38 * 39, rows * 38 * 38}));
+}
+
 TEST(VectorLanes, AddToAReductionOnce) {
   long total = 0;
   Kokkos::parallel_reduce(

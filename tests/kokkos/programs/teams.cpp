@@ -93,6 +93,36 @@ TEST(Teams, NestReductionsWithTheirOwnOperationsAndSeveralResults) {
   });
 }
 
+/// Its members have the names of a reduction's operations, and other purposes.
+struct SumWithHelpers {
+  int *calls;
+  KOKKOS_FUNCTION void operator()(int i, int &sum) const { sum += i; }
+  KOKKOS_FUNCTION void init(int) const { ++*calls; }
+  KOKKOS_FUNCTION int join(int first, int second) const { return first * second; }
+  KOKKOS_FUNCTION void final(const long &) const { ++*calls; }
+};
+
+struct ProductOfAnyType {
+  KOKKOS_FUNCTION void operator()(int i, int &product) const { product *= i; }
+  template <typename T>
+  KOKKOS_FUNCTION void init(T &&product) const {
+    product = 1;
+  }
+  template <typename T>
+  KOKKOS_FUNCTION void join(T &into, const T &other) const {
+    into *= other;
+  }
+};
+
+TEST(Teams, TakeForAReductionsOperationsOnlyThoseThatChangeItsValue) {
+  expect_in_all_threads(KOKKOS_LAMBDA(const Member &team) {
+    int calls = 0, sum = 0, product = 0;
+    Kokkos::parallel_reduce(Kokkos::TeamThreadRange(team, 100), SumWithHelpers{&calls}, sum);
+    Kokkos::parallel_reduce(Kokkos::TeamThreadRange(team, 1, 8), ProductOfAnyType(), product);
+    return calls == 0 && sum == 4950 && product == 5040;
+  });
+}
+
 TEST(Teams, ScanAndBroadcast) {
   expect_in_all_threads(KOKKOS_LAMBDA(const Member &team) {
     bool right = true;

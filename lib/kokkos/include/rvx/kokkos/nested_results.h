@@ -7,17 +7,28 @@
 
 namespace rvx::kokkos {
 
-template <typename Owner, typename Value>
-using InitCall = decltype(std::declval<const Owner &>().init(std::declval<Value &>()));
-template <typename Owner, typename Value>
-using JoinCall = decltype(std::declval<const Owner &>().join(std::declval<Value &>(), std::declval<const Value &>()));
-template <typename Owner, typename Value>
-using FinalCall = decltype(std::declval<const Owner &>().final(std::declval<Value &>()));
+// `Target` is the type of the argument that the operation is to change.
+template <typename Owner, typename Target>
+using InitCall = decltype(std::declval<const Owner &>().init(std::declval<Target>()));
+template <typename Owner, typename Target>
+using JoinCall =
+    decltype(std::declval<const Owner &>().join(std::declval<Target>(), std::declval<const std::decay_t<Target> &>()));
+template <typename Owner, typename Target>
+using FinalCall = decltype(std::declval<const Owner &>().final(std::declval<Target>()));
 
-template <template <typename, typename> class Call, typename Owner, typename Value, typename = void>
-inline constexpr bool offers = false;
+template <template <typename, typename> class Call, typename Owner, typename Target, typename = void>
+inline constexpr bool accepts = false;
+template <template <typename, typename> class Call, typename Owner, typename Target>
+inline constexpr bool accepts<Call, Owner, Target, std::void_t<Call<Owner, Target>>> = true;
+
+/// A member that takes this is a template for any argument, and so also for a reference to a value.
+struct Unrelated {};
+
+/// A functor may have a member of that name for another purpose, such as `int join(int, int)`. Such a one takes a
+/// temporary too, so it cannot be meant to change its argument.
 template <template <typename, typename> class Call, typename Owner, typename Value>
-inline constexpr bool offers<Call, Owner, Value, std::void_t<Call<Owner, Value>>> = true;
+inline constexpr bool offers =
+    accepts<Call, Owner, Value &> && (!accepts<Call, Owner, Value> || accepts<Call, Owner, Unrelated>);
 
 /// `Owner` is a reducer or the reduction's functor. Each of init, join and final that it lacks is that of a sum.
 template <typename Owner, typename Value>

@@ -118,6 +118,8 @@ template <typename Task>
 void reduce(const std::string &label, const League &league, const Task &task, typename Task::value_type *result) {
   using Closure = detail::AccumulateTeams<Task>;
   detail::LeagueMemory memory{league, nullptr};
+  if (!detail::is_small<Task>) // the partial value is then in memory, where rvx-c++ cannot see which lanes change it
+    memory.league.lanes = 1;
   Kernel &kernel = detail::choose_kernel(kernel_of<Closure>(), memory.league);
   const size_t groups = league.teams > 0 ? memory.groups_at_once(detail::balanced_groups()) : 0;
   const size_t number = groups * (&kernel == &kernel_of<Closure>() ? size_t(league.team_size) : 1);
