@@ -5,6 +5,7 @@
 #ifdef RVX_KOKKOS_RENAMING
 #undef RVX_KOKKOS_RENAMING
 #undef OpenMPTarget
+#undef OpenACC
 #undef SharedSpace
 #undef SharedHostPinnedSpace
 #endif

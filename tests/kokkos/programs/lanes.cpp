@@ -76,6 +76,18 @@ TEST(VectorLanes, ShareRangesInANest) {
   EXPECT_EQ(values_of(cells), sequence(rows * columns, [](int i) { return columns - 1 - i % columns; }));
 }
 
+#if KOKKOS_VERSION >= 50200
+TEST(VectorLanes, ShareARangePolicyOfATeam) {
+  const Numbers cells("cells", rows * columns);
+  Kokkos::parallel_for(
+      Teams(rows, 3, 8), KOKKOS_LAMBDA(const Member &team) {
+        const int first = team.league_rank() * columns;
+        Kokkos::parallel_for(Kokkos::RangePolicy(team, first, first + columns), [&](int i) { cells(i) += i; });
+      });
+  EXPECT_EQ(values_of(cells), sequence(rows * columns, [](int i) { return i; }));
+}
+#endif
+
 /// In each of these something passes from a range to the code after it in a way that lanes would lose.
 TEST(VectorLanes, AreNotUsedWhereTheyWouldChangeTheResult) {
   const Numbers out("out", 4 * rows), tickets("tickets", 1);

@@ -130,8 +130,12 @@ TEST(Algorithms, DrawDistinctNumbersAndSortThem) {
 
 TEST(Algorithms, DrawDistinctNumbersFromAPoolOfFewStates) {
   const Kokkos::View<uint64_t **> numbers("numbers", 70, 90);
+#if KOKKOS_VERSION >= 50000
+  const Kokkos::Random_XorShift64_Pool<> pool(42, 3);
+#else
   Kokkos::Random_XorShift64_Pool<> pool;
   pool.init(42, 3);
+#endif
   Kokkos::parallel_for(
       "draw from a small pool", Kokkos::MDRangePolicy<Kokkos::Rank<2>>({0, 0}, {70, 90}), KOKKOS_LAMBDA(int i, int j) {
         auto generator = pool.get_state();

@@ -5,7 +5,7 @@ using Kokkos::Experimental::Rvx;
 using Range = Kokkos::RangePolicy<>;
 
 static_assert(std::is_same<Kokkos::DefaultExecutionSpace, Rvx>::value, "");
-static_assert(std::is_same<Kokkos::View<int *>::HostMirror::memory_space, Kokkos::HostSpace>::value, "");
+static_assert(std::is_same<Kokkos::View<int *>::host_mirror_type::memory_space, Kokkos::HostSpace>::value, "");
 
 namespace {
 
@@ -38,7 +38,7 @@ TEST(Views, HaveSubviewsInKernels) {
 
 TEST(Views, InSharedSpaceServeSerialLoopsToo) {
   const Kokkos::View<int *, Kokkos::Experimental::RvxSharedSpace> both("both", 3);
-  const Kokkos::RangePolicy<Kokkos::Serial> serial(0, 3);
+  const Kokkos::RangePolicy<Kokkos::DefaultHostExecutionSpace> serial(0, 3);
   Kokkos::parallel_for(serial, [=](int i) { both(i) = i; });
   Kokkos::parallel_for(3, KOKKOS_LAMBDA(int i) { both(i) *= 5; });
   Kokkos::fence();

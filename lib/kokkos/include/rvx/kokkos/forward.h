@@ -75,5 +75,6 @@ auto begin_parallel_reduce(rvx::kokkos::Hooked<Policy<Traits...>> &policy, Funct
 // Kokkos_Core_fwd.hpp undefines them straight afterwards.
 #define RVX_KOKKOS_RENAMING
 #define OpenMPTarget Rvx
+#define OpenACC Rvx
 #define SharedSpace HostSharedSpace
 #define SharedHostPinnedSpace HostSharedPinnedSpace

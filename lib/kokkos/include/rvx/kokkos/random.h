@@ -11,16 +11,22 @@ namespace rvx::kokkos {
 /// Has a state for each work-item that can be in progress at once, as the host's backends have one for each thread.
 template <typename LockingPool>
 class RandomPool : public LockingPool {
-  static constexpr bool is_on_device = std::is_same<typename LockingPool::device_type::execution_space, Rvx>::value;
+  using Space = typename LockingPool::device_type::execution_space;
+  static constexpr bool is_on_device = std::is_same<Space, Rvx>::value;
 
 public:
+  RandomPool() = default;
+#if KOKKOS_VERSION >= 50000
+  RandomPool(uint64_t seed, uint64_t states) : RandomPool(Space(), seed, states) { Space().fence(); }
+  RandomPool(const Space &space, uint64_t seed, uint64_t states = Space().concurrency())
+      : LockingPool(space, seed, enough(states)), cores_per_cluster_(count_cores()) {}
+#else
+  RandomPool(uint64_t seed, int states) { init(seed, states); }
   void init(uint64_t seed, int states) {
-    if (is_on_device) {
-      cores_per_cluster_ = unsigned(offload::device_info().cores_per_cluster);
-      states = std::max(states, Rvx::concurrency());
-    }
-    LockingPool::init(seed, states);
+    cores_per_cluster_ = count_cores();
+    LockingPool::init(seed, int(enough(states)));
   }
+#endif
 
   using LockingPool::get_state;
   auto get_state() const {
@@ -35,6 +41,11 @@ public:
   }
 
 private:
+  static uint64_t enough(uint64_t states) {
+    return is_on_device ? std::max<uint64_t>(states, Rvx::concurrency()) : states;
+  }
+  static unsigned count_cores() { return is_on_device ? unsigned(offload::device_info().cores_per_cluster) : 0; }
+
   unsigned cores_per_cluster_ = 0;
 };
 
@@ -47,7 +58,8 @@ namespace Kokkos {
   class Generator##_Pool : public rvx::kokkos::RandomPool<Generator##_LockingPool<Device>> {                           \
   public:                                                                                                              \
     Generator##_Pool() = default;                                                                                      \
-    Generator##_Pool(uint64_t seed) { this->init(seed, typename Device::execution_space().concurrency()); }            \
+    using rvx::kokkos::RandomPool<Generator##_LockingPool<Device>>::RandomPool;                                        \
+    Generator##_Pool(uint64_t seed) : Generator##_Pool(seed, typename Device::execution_space().concurrency()) {}      \
   };
 RVX_KOKKOS_RANDOM_POOL(Random_XorShift64)
 RVX_KOKKOS_RANDOM_POOL(Random_XorShift1024)

@@ -39,6 +39,7 @@ public:
   using execution_space = Rvx;
   using device_type = Device<execution_space, memory_space>;
   using size_type = size_t;
+  using index_type = std::make_signed_t<size_type>;
 
   static constexpr const char *name() { return HostAccessible ? "RvxSharedSpace" : "RvxSpace"; }
 
@@ -73,6 +74,7 @@ public:
   /// Consecutive iterations run in neighbouring vector lanes, so the first index is the contiguous one.
   using array_layout = LayoutLeft;
   using size_type = size_t;
+  using index_type = std::make_signed_t<size_type>;
   using scratch_memory_space = ScratchMemorySpace<Rvx>;
 
   static const char *name() { return "Rvx"; }

@@ -20,9 +20,17 @@ template <typename Space>
 struct ForSpace;
 template <>
 struct ForSpace<Rvx> {
-  using type = scalar; // the vector lanes already run different iterations
+  // The vector lanes already run different iterations.
+#if KOKKOS_VERSION >= 50000
+  template <typename>
+  using type = scalar;
+  template <typename, auto>
+  using simd_abi = scalar;
+#else
+  using type = scalar;
   template <int>
   using simd_abi = scalar;
+#endif
 };
 } // namespace Impl
 } // namespace Experimental::simd_abi
