@@ -29,8 +29,11 @@ def measure() -> Report:
     with scratch() as folder:
         program = folder / "idioms"
         build_ratio = build_seconds(BUILD / "bin/rvx-c++", program) / build_seconds("clang++-22", folder / "host")
-        cycles = {idiom: [total(profile([program, idiom], RVX_FUSION="off", RVX_DEVICE=DEVICE, RVX_VECTORIZE=mode),
-                                "measured", "cycles") for mode in ("auto", "off")] for idiom in IDIOMS}
+        profiles = {idiom: [profile([program, idiom], RVX_FUSION="off", RVX_DEVICE=DEVICE, RVX_VECTORIZE=mode)
+                            for mode in ("auto", "off")] for idiom in IDIOMS}
+    cycles = {idiom: [total(kernels, "measured", "cycles") for kernels in both] for idiom, both in profiles.items()}
+    last_pass = [kernels["measured"]["cycles"] for kernels in profiles["scan"]]
+    computing = [total(kernels, "measured", "compute_cycles") for kernels in profiles["scan"]]
     gains = {idiom: scalar / ours for idiom, (ours, scalar) in cycles.items()}
     targets = [Target("Kokkos: gain over scalar code, Monte Carlo loop", gains["monte-carlo"], 4),
                Target("Kokkos: gain over scalar code, `parallel_scan`", gains["scan"], 3),
@@ -38,8 +41,12 @@ def measure() -> Report:
     rows = [[text, *(f"{count:,}" for count in cycles[idiom]), f"{gains[idiom]:.2f}"] for idiom, text in IDIOMS.items()]
     return Report(targets, f"""
 `bench/kokkos/idioms.cpp` with Debian's Kokkos 3.4, in modelled `cycles` on `{DEVICE}`, joins included. Scalar code is the
-same program under `RVX_VECTORIZE=off`. The scan is bound by memory, with lanes or without. The build is that one file at
+same program under `RVX_VECTORIZE=off`. The build is that one file at
 `-O2`, compiled and linked; `rvx-c++` parses it twice.
 
 {table(["idiom", "cycles", "as scalar code", "gain"], rows)}
+
+The scan runs at memory's bandwidth. Its last pass, which moves each array once, takes {last_pass[0]:,} cycles with lanes and
+{last_pass[1]:,} without. So even a scan in one pass, whose work-groups would have to wait for each other, could gain only
+{cycles["scan"][1] / last_pass[0]:.2f}. In `compute_cycles` the gain is {computing[1] / computing[0]:.2f}.
 """)
