@@ -19,8 +19,8 @@ def measure() -> Report:
     cycles = {name: (ours[name]["cycles"], scalar[name]["cycles"]) for name in ("search", "forces")}
     rows = [[f"`{name}`", f"{lanes:,}", f"{plain:,}", f"{plain / lanes:.2f}"] for name, (lanes, plain) in cycles.items()]
     return Report([], f"""
-`bench/kokkos/particles.cpp` has kernels of the kinds that [miniMD](#minimd-and-kokkoskernels) has, for about 3,900 particles
-in doubles. The figures are modelled `cycles` on `{DEVICE}`, with Debian's Kokkos 3.4.
+`bench/kokkos/particles.cpp` has kernels of the kinds that [miniMD](#minimd-and-kokkoskernels) has, for about 3,900
+particles in doubles. The figures are modelled `cycles` on `{DEVICE}`, with Debian's Kokkos 3.4.
 
 {table(["kernel", "cycles", "as scalar code", "gain"], rows)}
 """)
