@@ -48,5 +48,6 @@ same program under `RVX_VECTORIZE=off`. The build is that one file at
 
 The scan runs at memory's bandwidth. Its last pass, which moves each array once, takes {last_pass[0]:,} cycles with
 lanes and {last_pass[1]:,} without. So even a scan in one pass, whose work-groups would have to wait for
-each other, could gain only {cycles["scan"][1] / last_pass[0]:.2f}. In `compute_cycles` the gain is {computing[1] / computing[0]:.2f}.
+each other, could gain only {cycles["scan"][1] / last_pass[0]:.2f}.
+In `compute_cycles` the gain is {computing[1] / computing[0]:.2f}.
 """)
