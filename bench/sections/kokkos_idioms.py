@@ -1,6 +1,7 @@
 """What lanes gain for teams, random pools and scans in Kokkos, and what rvx-c++ adds to the time of a build."""
 
 import resource
+import time
 from pathlib import Path
 
 from common import BENCH, BUILD, Report, Target, profile, run, scratch, table
@@ -14,21 +15,23 @@ IDIOMS = {"monte-carlo": "a Monte Carlo loop with a random pool", "scan": "`para
           "vector-length": "`TeamPolicy(n, 1, 32)`", "team-size": "`TeamPolicy(n, 32, 1)`"}
 
 
-def build_seconds(compiler: str | Path, output: Path) -> float:
+def build_seconds(compiler: str | Path, output: Path) -> tuple[float, float]:
+    """On the clock, and of the processors."""
     def used() -> float:
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)
         return usage.ru_utime + usage.ru_stime
 
-    before = used()
+    start, before = time.monotonic(), used()
     run([compiler, "-O2", "-DNDEBUG", "-isystem", KOKKOS_HEADERS, BENCH / "kokkos/idioms.cpp", "-ltrilinos_kokkoscore",
          "-o", output])
-    return used() - before
+    return time.monotonic() - start, used() - before
 
 
 def measure() -> Report:
     with scratch() as folder:
         program = folder / "idioms"
-        build_ratio = build_seconds(BUILD / "bin/rvx-c++", program) / build_seconds("clang++-22", folder / "host")
+        builds = zip(build_seconds(BUILD / "bin/rvx-c++", program), build_seconds("clang++-22", folder / "host"))
+        wall_ratio, processor_ratio = [ours / plain for ours, plain in builds]
         profiles = {idiom: [profile([program, idiom], RVX_FUSION="off", RVX_DEVICE=DEVICE, RVX_VECTORIZE=mode)
                             for mode in ("auto", "off")] for idiom in IDIOMS}
     cycles = {idiom: [total(kernels, "measured", "cycles") for kernels in both] for idiom, both in profiles.items()}
@@ -37,12 +40,13 @@ def measure() -> Report:
     gains = {idiom: scalar / ours for idiom, (ours, scalar) in cycles.items()}
     targets = [Target("Kokkos: gain over scalar code, Monte Carlo loop", gains["monte-carlo"], 4),
                Target("Kokkos: gain over scalar code, `parallel_scan`", gains["scan"], 3),
-               Target("Kokkos: processor time of a build, over plain Clang's", build_ratio, 1.8, at_least=False)]
+               Target("Kokkos: wall time of a build, over plain Clang's", wall_ratio, 1.8, at_least=False),
+               Target("Kokkos: processor time of a build, over plain Clang's", processor_ratio, 1.8, at_least=False)]
     rows = [[text, *(f"{count:,}" for count in cycles[idiom]), f"{gains[idiom]:.2f}"] for idiom, text in IDIOMS.items()]
     return Report(targets, f"""
 `bench/kokkos/idioms.cpp` with Debian's Kokkos 3.4, in modelled `cycles` on `{DEVICE}`, joins included. Scalar code is the
-same program under `RVX_VECTORIZE=off`. The build is that one file at
-`-O2`, compiled and linked; `rvx-c++` parses it twice.
+same program under `RVX_VECTORIZE=off`. The build is that one file at `-O2`, compiled and linked. `rvx-c++` parses it
+for the host and for the device at once, so a build that keeps every core busy sees the processor time.
 
 {table(["idiom", "cycles", "as scalar code", "gain"], rows)}
 
