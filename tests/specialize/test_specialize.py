@@ -46,18 +46,23 @@ class Arguments(Specialize):
         self.assertEqual(assumed, [always + ", `stride` = 3", always])
         self.assertRegex("".join(self.loaded(code, RVX_SPECIALIZE="0")), "^a local size of 64 x 1 x 1: [^`]*$")
 
-    def test_the_height_of_a_filter_is_not_assumed(self):
+    def test_filters_of_each_size(self):
         loaded = self.loaded("""
-            queue = open_queue()
-            kernel = build(queue, '''kernel void k(global int *p, int height, int width) {
+            queue, rng = open_queue(), np.random.default_rng(1)
+            source = '''kernel void k(global int *out, global const int *in, int radius) {
                 int x = get_global_id(0), y = get_global_id(1), sum = 0;
-                for (int r = 0; r < height; ++r)
-                  for (int c = 0; c < width; ++c)
-                    sum += p[64 + (y + r) * 16 + x + c];
-                p[y * 8 + x] = sum; }''').k
-            kernel(queue, (8, 4), (8, 4), upload(queue, np.zeros(256, np.int32)), np.int32(3), np.int32(5)).wait()
+                for (int r = -radius; r <= radius; ++r)
+                  for (int c = -radius; c <= radius; ++c)
+                    sum += (3 * r + c) * in[clamp(y + r, 0, 7) * 48 + 8 + x + c];
+                out[y * 32 + x] = sum; }'''
+            grid, out = rng.integers(0, 99, (8, 48), np.int32), upload(queue, np.zeros(256, np.int32))
+            for radius in range(4):
+                build(queue, source).k(queue, (32, 8), (32, 8), out, upload(queue, grid), np.int32(radius))
+                taps = range(-radius, radius + 1)
+                wanted = sum((3 * r + c) * grid[np.clip(np.arange(8) + r, 0, 7), 8 + c:40 + c] for r in taps for c in taps)
+                assert (download(queue, out) == wanted.ravel()).all(), radius
         """)
-        self.assertRegex(loaded[0], "^a local size of 8 x 4 x 1, `width` = 5:")
+        self.assertRegex(loaded[2], "`radius` = 2: .* rows along y")
 
     def test_a_pointer_to_the_end_of_an_allocation_overlaps_it(self):
         loaded = self.loaded("""

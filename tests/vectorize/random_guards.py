@@ -21,7 +21,7 @@ def words(rng, count):
 
 
 def guarded_stencil(rng):
-    """The guards compare ids with bounds anywhere in a chunk. An unsigned id may wrap among the lanes."""
+    """The guards compare ids with bounds anywhere in a chunk. An id may wrap among the lanes."""
     local = pick(rng, (32, 8), (16, 16), (256, 1), (64, 2), (24, 3), (512, 1), (8, 8))
     width, height = local[0] * int(rng.integers(1, 9)), local[1] * int(rng.integers(1, 9))
     if rng.random() < 0.3:  # enough for the driver to merge groups
@@ -30,12 +30,12 @@ def guarded_stencil(rng):
     tests, passes, numbers = [], None, []
     for joint in [""] + [pick(rng, "&&", "&&", "||") for _ in range(rng.integers(3))]:
         name, kind, comparison = pick(rng, "x", "x", "y"), pick(rng, *TYPES), pick(rng, *COMPARISONS)
-        bias = pick(rng, 0, 0, 1, -1, int(rng.integers(-70, 70)))
+        bias = pick(rng, 0, 0, 1, -1, int(rng.integers(-70, 70)), (1 << 31) - 1 - int(rng.integers(70)))
         bound = int(pick(rng, 0, 1, -1, ids[name].max(), rng.integers(ids[name].max() + 1)))
         numbers += [bias, bound]
         spelt = [pick(rng, str(value), f"n.s{index}") for index, value in enumerate(numbers)][-2:]
         outcome = COMPARISONS[comparison]((ids[name] + bias).astype(TYPES[kind]), np.array(bound).astype(TYPES[kind]))
-        tests = [f"({' '.join(tests)} {joint} ({kind}){name} + ({kind})({spelt[0]}) {comparison} ({kind})({spelt[1]}))"]
+        tests = [f"({' '.join(tests)} {joint} ({kind})({name} + (long)({spelt[0]})) {comparison} ({kind})({spelt[1]}))"]
         passes = outcome if not joint else passes & outcome if joint == "&&" else passes | outcome
     taps = [tuple(int(each) for each in rng.integers(0, 3, 2)) for _ in range(rng.integers(1, 7))]
     grid, out = words(rng, (height + 2, width + 2)), words(rng, (height, width))

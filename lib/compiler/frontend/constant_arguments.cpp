@@ -9,7 +9,6 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
-#include <llvm/IR/PatternMatch.h>
 
 namespace rvx::compiler {
 using namespace llvm;
@@ -55,21 +54,6 @@ Values with_all_computed_from(Values values) {
   return values;
 }
 
-/// Whether `use` bounds a loop whose counter is added to one of `row_ids`, as in a filter's `y + r`. The vectoriser
-/// lets neighbouring rows share the loads of such a loop, which gains more than unrolling it.
-bool bounds_rows_of_filter(const Use &use, const Values &row_ids) {
-  const auto *test = dyn_cast<ICmpInst>(use.getUser());
-  const auto *counter = test ? dyn_cast<LoadInst>(test->getOperand(1 - use.getOperandNo())) : nullptr;
-  const auto adds_row = [&](const User *sum) {
-    return isa<AddOperator>(sum) && any_of(sum->operand_values(), [&](const Value *term) {
-             return row_ids.contains(term) && isa<LoadInst, CallInst>(term);
-           });
-  };
-  return counter && isa<AllocaInst>(counter->getPointerOperand()) && !row_ids.contains(counter) &&
-         any_of(counter->getPointerOperand()->users(),
-                [&](const User *read) { return any_of(read->users(), adds_row); });
-}
-
 /// What is gained where `use` has a constant. `ids` are the values that differ between work-items.
 PaysAsConstant gain_at(const Use &use, const Values &ids) {
   const auto *user = cast<Instruction>(use.getUser());
@@ -91,9 +75,8 @@ PaysAsConstant gain_at(const Use &use, const Values &ids) {
 } // namespace
 
 void find_constants_that_pay(Function &kernel, const GlobalSet &reached, KernelInfo &info) {
-  using namespace PatternMatch;
   uint64_t size = 0;
-  Values id_calls, row_id_calls;
+  Values id_calls;
   for (GlobalValue *global : reached)
     if (auto *function = dyn_cast<Function>(global))
       for (const Instruction &instruction : instructions(*function)) {
@@ -102,27 +85,19 @@ void find_constants_that_pay(Function &kernel, const GlobalSet &reached, KernelI
         if (is_contained({"get_global_id", "get_local_id", "get_global_linear_id", "get_local_linear_id"},
                          builtin_name(instruction)))
           id_calls.insert(&instruction);
-        if (id_calls.contains(&instruction) && match(instruction.getOperand(0), m_One()))
-          row_id_calls.insert(&instruction);
       }
   const Values ids = with_all_computed_from(std::move(id_calls));
-  const Values row_ids = with_all_computed_from(std::move(row_id_calls));
 
   for (const Argument &argument : kernel.args()) {
     if (!argument.getType()->isIntegerTy() || argument.getType()->getIntegerBitWidth() > 64)
       continue;
     PaysAsConstant &pays = info.arguments[argument.getArgNo()].pays_as_constant;
-    bool is_size_of_filter = false;
     Values source;
     source.insert(&argument);
     for (const Value *value : with_all_computed_from(std::move(source)))
       if (value->getType()->isIntOrIntVectorTy() && !ids.contains(value))
-        for (const Use &use : value->uses()) {
+        for (const Use &use : value->uses())
           pays = std::max(pays, gain_at(use, ids));
-          is_size_of_filter |= bounds_rows_of_filter(use, row_ids);
-        }
-    if (is_size_of_filter && pays == PaysAsConstant::IfSmall)
-      pays = PaysAsConstant::Never;
   }
 }
 

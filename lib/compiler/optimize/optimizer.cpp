@@ -9,6 +9,7 @@
 #include "optimize/program_order.h"
 
 #include <llvm/Transforms/IPO/GlobalDCE.h>
+#include <llvm/Transforms/Scalar/InstSimplifyPass.h>
 #include <llvm/Transforms/Utils/LCSSA.h>
 #include <llvm/Transforms/Utils/LoopSimplify.h>
 
@@ -47,6 +48,8 @@ void add_passes_for_guards(FunctionPassManager &passes, OptimizationLevel) {
   passes.addPass(LCSSAPass());
   passes.addPass(OnChunks<unroll_decided_loops>());
   passes.addPass(OnChunks<hoist_guards>());
+  // LLVM next merges the blocks, for which the conditions must have been folded.
+  passes.addPass(InstSimplifyPass());
 }
 
 } // namespace

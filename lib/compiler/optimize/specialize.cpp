@@ -87,6 +87,23 @@ bool skips_barrier_in_some_iterations(Function &item) {
   });
 }
 
+/// Whether it is a work-item's id along y, but for sums with other values.
+bool is_row_id(const Value &value, unsigned depth = 0) {
+  constexpr unsigned max_depth = 6;
+  if (primitive_of(value) == Primitive::LocalId)
+    return local_id_dimension(value) == 1;
+  return depth < max_depth && isa<AddOperator, CastInst>(value) &&
+         any_of(cast<User>(value).operand_values(), [&](const Value *term) { return is_row_id(*term, depth + 1); });
+}
+
+/// Whether `use` bounds a loop whose counter is added to that id, as in a filter's `y + r`. The vectoriser lets
+/// neighbouring rows share the loads of such a loop, which gains more than unrolling it.
+bool bounds_rows_of_filter(const Use &use) {
+  const auto *test = dyn_cast<ICmpInst>(use.getUser());
+  const auto *counter = test ? dyn_cast<PHINode>(test->getOperand(1 - use.getOperandNo())) : nullptr;
+  return counter && any_of(counter->users(), [](const User *sum) { return isa<AddOperator>(sum) && is_row_id(*sum); });
+}
+
 Constant *constant_with_bits(Type *type, uint64_t bits) {
   if (type->isPointerTy())
     return ConstantExpr::getIntToPtr(ConstantInt::get(Type::getInt64Ty(type->getContext()), bits), type);
@@ -137,8 +154,10 @@ void assume_arguments(Function &item, const KernelInfo &info, const Variant &var
     const Kind kind = info.arguments[argument].kind == ArgumentKind::Sampler ? Kind::Sampler : Kind::Value;
     const auto value = kind == Kind::Value && keeps_integers ? std::nullopt : fact_about(variant, argument, kind);
     if (value && load->getType()->isIntOrPtrTy()) {
-      load->replaceAllUsesWith(constant_with_bits(load->getType(), *value));
-      load->eraseFromParent();
+      load->replaceUsesWithIf(constant_with_bits(load->getType(), *value),
+                              [](const Use &use) { return !bounds_rows_of_filter(use); });
+      if (load->use_empty())
+        load->eraseFromParent();
     } else if (!needs_order && fact_about(variant, argument, Kind::Disjoint)) {
       mark_restrict(*load);
     }

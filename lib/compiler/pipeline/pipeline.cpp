@@ -98,6 +98,10 @@ void make_item(Compilation &passes, Module &module) {
 
   if (!passes.machine.optimizes)
     return;
+  // In a group of several rows, assume-arguments looks for the counters of filters' loops.
+  if (variant.local_size[1] > 1 &&
+      std::ranges::count(variant.facts, ArgumentFact::Kind::Value, &ArgumentFact::kind) != 0)
+    passes.run(module, promote_variables);
   passes.run(module, "assume-arguments,mark-invariant-loads");
   // The second bind-images is for the sizes and pitches that the inlined code reads.
   if (has_deferred_functions(module))

@@ -2,7 +2,7 @@ rvx_compiler_stage(rvx_vectorize
   analysis/barriers.cpp analysis/block_order.cpp analysis/cost.cpp analysis/divergence.cpp analysis/fields.cpp
   analysis/frequencies.cpp analysis/guessed_uniformity.cpp analysis/lookups.cpp analysis/machine_ops.cpp
   analysis/operations.cpp analysis/schedule.cpp analysis/shapes.cpp analysis/unit_stride_loops.cpp
-  analysis/guards.cpp analysis/polynomials.cpp analysis/vector_forms.cpp
+  analysis/guards.cpp analysis/lane_prices.cpp analysis/polynomials.cpp analysis/registers.cpp analysis/vector_forms.cpp
   emit/across_lanes.cpp emit/affine.cpp emit/chunk_function.cpp emit/fields.cpp emit/finish.cpp emit/lane_builder.cpp
   emit/lookups.cpp emit/memory.cpp emit/narrow.cpp emit/vector_forms.cpp
   prepare/control_flow.cpp prepare/count_searches.cpp prepare/dead_code.cpp prepare/delay_stores.cpp

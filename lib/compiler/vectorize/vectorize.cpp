@@ -132,7 +132,8 @@ private:
       if (best_->plan->chunk.dimension() == dimension)
         continue;
       for (Rows rows{dimension, 2}; rows.count <= max_rows && local_size_[dimension] % rows.count == 0; rows.count *= 2)
-        if (!consider([&](Candidate::Options &options) { options.rows = rows; }, costs::more_code_pays))
+        if (!consider([&](Candidate::Options &options) { options.rows = rows; },
+                      rows.count < max_rows ? costs::more_rows_pay : costs::more_code_pays))
           break;
     }
   }

@@ -2,6 +2,18 @@
 // RUN:   | FileCheck %this --check-prefix NARROW
 // RUN: rvx-opt %this --local 64 -k two_exits -p lower,make-item,simplify-control-flow,narrow-exit-tests \
 // RUN:   | FileCheck %this --check-prefix WIDE
+// RUN: rvx-opt %this --local 64 -k list -p lower,make-item,simplify-control-flow,narrow-exit-tests \
+// RUN:   | FileCheck %this --check-prefix LIST
+
+// LIST: %[[LENGTH:.*]] = sub i32
+// LIST: %count = phi i32 [ 0,
+// LIST: %exitcond{{.*}} = icmp eq i32 %{{.*}}, %[[LENGTH]]
+kernel void list(global const int *first, global const int *in, global int *out) {
+  int sum = 0;
+  for (int k = first[get_global_id(0)]; k < first[get_global_id(0) + 1]; ++k)
+    sum = sum * 3 + in[k];
+  out[get_global_id(0)] = sum;
+}
 
 // NARROW: %exitcond{{.*}} = icmp eq i32
 kernel void ragged(global const int *in, global int *out) {

@@ -26,11 +26,11 @@ inline constexpr double slides_per_unsupported_element = 2; ///< of a type that 
 inline constexpr double sub_group_steps = 3;
 
 /// The share of an in-order core's stalls that remain after the machine scheduler has reordered a block.
-inline constexpr double stalls_left_by_scheduler = 0.5;
+inline constexpr double stalls_left_by_scheduler = 0.3;
 /// The iterations of an unrolled loop that the scheduler overlaps.
 inline constexpr double overlapped_iterations = 2;
 inline constexpr double overlapped_scalar_iterations = 1.5;      ///< as a short loop never reaches its unrolled copy
-inline constexpr unsigned unrolling = 4, max_unrolled_loop = 20; ///< copies, and the instructions of one
+inline constexpr unsigned unrolling = 4, max_unrolled_loop = 30; ///< copies, and the instructions of one
 
 // The table's costs are those of accesses that hit the first cache. These few cycles are added for global memory, so
 // that of two plans which compute equally fast, the one that asks less of the caches wins.
@@ -61,5 +61,6 @@ inline constexpr double max_frequency = 1e12;
 // Choosing between estimates: the most that a rival may cost, as a share of the best so far.
 inline constexpr double other_chunk_pays = 0.98;
 inline constexpr double more_code_pays = 0.93;
+inline constexpr double more_rows_pay = 0.99; ///< they also ask less of the caches, which the estimate leaves out
 
 } // namespace rvx::compiler::lanes::costs

@@ -43,10 +43,11 @@ bool is_one_step(const GetElementPtrInst &address) {
          none_of(address.users(), IsaPred<GetElementPtrInst>);
 }
 
-/// A comparison of a uniform bound with a value that grows by one from each lane to the next, and does not wrap.
+/// A comparison of a uniform bound with a value that grows by one from each lane to the next.
 struct LaneBound {
   CmpInst::Predicate predicate;
   Value *stepping, *bound;
+  bool may_wrap = false; ///< among the lanes, in a way that matters to the predicate
 };
 
 std::optional<LaneBound> as_lane_bound(Value *condition, const Shapes &shapes) {
@@ -54,14 +55,15 @@ std::optional<LaneBound> as_lane_bound(Value *condition, const Shapes &shapes) {
   if (!comparison || !shapes.has_scalar_test(comparison))
     return std::nullopt;
   const bool swaps = shapes[comparison->getOperand(1)].stride != 0;
-  const LaneBound test{swaps ? comparison->getSwappedPredicate() : comparison->getPredicate(),
-                       comparison->getOperand(swaps), comparison->getOperand(!swaps)};
+  LaneBound test{swaps ? comparison->getSwappedPredicate() : comparison->getPredicate(), comparison->getOperand(swaps),
+                 comparison->getOperand(!swaps)};
   if (shapes[test.stepping].stride != 1 || shapes[test.stepping].guarded || shapes[test.bound].guarded)
     return std::nullopt;
   const bool keeps_order = test.stepping->getType()->isIntegerTy(64)
                                ? shapes.never_wraps(test.stepping)
                                : shapes.extends_exactly(test.stepping, comparison->isSigned());
-  return comparison->isEquality() || keeps_order ? std::optional(test) : std::nullopt;
+  test.may_wrap = !comparison->isEquality() && !keeps_order;
+  return test;
 }
 
 } // namespace
@@ -316,34 +318,42 @@ Value *LaneBuilder::by_lane_numbers(Value *condition, unsigned depth) {
   const std::optional<LaneBound> test = as_lane_bound(condition, shapes);
   if (!test || lanes > UINT8_MAX)
     return vector(condition);
-  const auto at_most = [&](Value *distance, unsigned most) {
-    return CreateBinaryIntrinsic(Intrinsic::umin, distance, ConstantInt::get(distance->getType(), most));
+  const auto in_lanes = [&](Value *distance) {
+    return CreateBinaryIntrinsic(Intrinsic::umin, CreateZExt(distance, getInt64Ty()), getInt64(lanes));
   };
   Value *first = affine(test->stepping).base, *bound = scalar(test->bound);
   if (CmpInst::isEquality(test->predicate))
-    return compare_lane_numbers(test->predicate, at_most(CreateSub(bound, first), lanes));
-  // `below` is the predicate of the lanes that come first, and `count` is how many of them there are.
+    return compare_lane_numbers(test->predicate, in_lanes(CreateSub(bound, first)));
+
+  // The lanes that are below the bound come first, and again after a wrap.
   const bool is_inverted = ICmpInst::isGT(test->predicate) || ICmpInst::isGE(test->predicate);
-  CmpInst::Predicate below = is_inverted ? CmpInst::getInversePredicate(test->predicate) : test->predicate;
-  if (!first->getType()->isIntegerTy(64)) {
-    first = affine_extension(test->stepping, CmpInst::isSigned(below)).base;
-    bound = CreateIntCast(bound, getInt64Ty(), CmpInst::isSigned(below));
-    below = CmpInst::isSigned(below) ? below : ICmpInst::getSignedPredicate(below);
+  const CmpInst::Predicate below = is_inverted ? CmpInst::getInversePredicate(test->predicate) : test->predicate;
+  const auto lanes_below_from = [&](Value *start) {
+    Value *count = CreateAdd(in_lanes(CreateSub(bound, start)), getInt64(ICmpInst::isLE(below)));
+    return CreateSelect(CreateICmp(below, start, bound), count, getInt64(0));
+  };
+  Value *mask = compare_lane_numbers(CmpInst::ICMP_ULT, lanes_below_from(first));
+  if (!shapes.never_wraps(test->stepping)) {
+    const unsigned bits = first->getType()->getIntegerBitWidth();
+    const APInt least = CmpInst::isSigned(below) ? APInt::getSignedMinValue(bits) : APInt::getZero(bits);
+    Value *wrap = CreateAdd(in_lanes(CreateSub(getInt(least - 1), first)), getInt64(1));
+    Value *has_wrapped = compare_lane_numbers(CmpInst::ICMP_UGE, wrap);
+    Value *end = in_lanes(CreateAdd(wrap, lanes_below_from(getInt(least))));
+    mask = CreateOr(mask, CreateAnd(has_wrapped, compare_lane_numbers(CmpInst::ICMP_ULT, end)));
   }
-  Value *count = CreateAdd(at_most(CreateSub(bound, first), lanes), getInt64(ICmpInst::isLE(below)));
-  count = CreateSelect(CreateICmp(below, first, bound), count, getInt64(0));
-  return compare_lane_numbers(is_inverted ? CmpInst::ICMP_UGE : CmpInst::ICMP_ULT, count);
+  return is_inverted ? CreateNot(mask) : mask;
 }
 
 bool LaneBuilder::splits_lanes_if_undecided(Value *condition) const {
-  return shapes.is_mostly_uniform(condition) && as_lane_bound(condition, shapes);
+  const std::optional<LaneBound> test = as_lane_bound(condition, shapes);
+  return test && !test->may_wrap;
 }
 
 Value *LaneBuilder::undecided(Value *condition) {
   if (!shapes.is_mostly_uniform(condition))
     return vector(condition);
   // The scalar test has failed, so the bound lies among the lanes.
-  if (const std::optional<LaneBound> test = as_lane_bound(condition, shapes))
+  if (const std::optional<LaneBound> test = as_lane_bound(condition, shapes); test && !test->may_wrap)
     return compare_lane_numbers(test->predicate, CreateSub(scalar(test->bound), affine(test->stepping).base));
   return on_rare_path([&] { return by_lane_numbers(condition); });
 }

@@ -99,28 +99,17 @@ bool is_only_exit(const ICmpInst &test, const Loop &loop) {
 }
 
 /// `start + count == end` becomes `count == end - start`, which leaves one vector operation in the loop.
-void compare_counts(Instruction &next, Value *start, Value *next_count, bool counts_by_one, const Loop &loop) {
+void compare_counts(Instruction &next, Value *start, Value *next_count, const Loop &loop) {
   for (User *user : make_early_inc_range(next.users())) {
     auto *test = dyn_cast<ICmpInst>(user);
     Value *end = test ? test->getOperand(test->getOperand(0) == &next ? 1 : 0) : nullptr;
     if (!test || !test->isEquality() || !start->getType()->isIntegerTy() || !loop.contains(test) ||
         !loop.isLoopInvariant(end))
       continue;
-    IRBuilder<> before(loop.getLoopPreheader()->getTerminator());
-    Value *first = nullptr, *last = nullptr, *count = next_count;
-    // A 64-bit counter that started at or above its end would not reach it for centuries. With no other way out of
-    // the loop it therefore starts below, and the distance fits the type that both bounds were extended from.
-    const bool starts_below_end =
-        is_only_exit(*test, loop) && counts_by_one && start->getType()->isIntegerTy(2 * half_bits);
-    if (starts_below_end && match(start, m_ZExtOrSExt(m_Value(first))) && match(end, m_ZExtOrSExt(m_Value(last))) &&
-        first->getType() == last->getType() && cast<Operator>(start)->getOpcode() == cast<Operator>(end)->getOpcode())
-      count = IRBuilder<>(test).CreateTrunc(count, first->getType());
-    else
-      std::tie(first, last) = std::pair(start, end);
     // `samesign` was a promise about the old operands.
     test->dropPoisonGeneratingFlags();
-    test->setOperand(0, before.CreateSub(last, first));
-    test->setOperand(1, count);
+    test->setOperand(0, IRBuilder<>(loop.getLoopPreheader()->getTerminator()).CreateSub(end, start));
+    test->setOperand(1, next_count);
   }
 }
 
@@ -147,32 +136,51 @@ void split_induction(PHINode &phi, const Loop &loop, Uniformity &uniformity) {
   Value *next_count = builder.CreateAdd(count, step);
   count->addIncoming(Constant::getNullValue(step->getType()), loop.getLoopPreheader());
   count->addIncoming(next_count, loop.getLoopLatch());
-  compare_counts(*next, start, next_count, match(step, m_One()), loop);
+  compare_counts(*next, start, next_count, loop);
   next->replaceAllUsesWith(from_start(next_count));
   builder.SetInsertPoint(loop.getHeader()->getFirstInsertionPt());
   phi.replaceAllUsesWith(from_start(count));
 }
 
+/// A 64-bit counter that started at or above its end would not reach it for centuries. With no other way out of the
+/// loop it therefore starts below, and the distance fits the type that its bounds were extended from.
+void narrow_exit_test(PHINode &counter, ICmpInst &test, const Loop &loop, const Uniformity &uniformity) {
+  BasicBlock *preheader = loop.getLoopPreheader();
+  Value *start = counter.getIncomingValueForBlock(preheader),
+        *next = counter.getIncomingValueForBlock(loop.getLoopLatch());
+  Value *end = nullptr, *first = nullptr, *last = nullptr;
+  if (!counter.getType()->isIntegerTy(2 * half_bits) || !match(next, m_Add(m_Specific(&counter), m_One())) ||
+      !match(&test, m_c_ICmp(m_Specific(next), m_CombineAnd(m_Value(end), m_ZExtOrSExt(m_Value(last))))) ||
+      !loop.isLoopInvariant(end) || (uniformity.is_uniform(start) && uniformity.is_uniform(last)))
+    return;
+  IRBuilder<> builder(&test);
+  Value *count = nullptr;
+  if (match(start, m_Zero()) && isa<ZExtInst>(end)) {
+    count = builder.CreateTrunc(next, last->getType());
+  } else if (match(start, m_ZExtOrSExt(m_Value(first))) && first->getType() == last->getType() &&
+             cast<Operator>(start)->getOpcode() == cast<Operator>(end)->getOpcode()) {
+    PHINode *done = PHINode::Create(last->getType(), 2, "count", counter.getIterator());
+    count = BinaryOperator::CreateAdd(done, ConstantInt::get(last->getType(), 1), "", test.getIterator());
+    done->addIncoming(Constant::getNullValue(last->getType()), preheader);
+    done->addIncoming(count, loop.getLoopLatch());
+    last = IRBuilder<>(preheader->getTerminator()).CreateSub(last, first);
+  } else {
+    return;
+  }
+  test.dropPoisonGeneratingFlags();
+  test.setOperand(0, count);
+  test.setOperand(1, last);
+}
+
 } // namespace
 
-// As in compare_counts, a 64-bit counter that is its loop's only way out cannot pass its end, so it fits the end's
-// type.
 void narrow_exit_tests(Function &function, Analyses &analyses) {
   const Uniformity uniformity = guess_uniformity(function);
-  for (const Loop *loop : analyses.getResult<LoopAnalysis>(function).getLoopsInPreorder()) {
-    const PHINode *counter = loop->isLoopSimplifyForm() ? loop->getCanonicalInductionVariable() : nullptr;
-    if (!counter || !counter->getType()->isIntegerTy(2 * half_bits))
-      continue;
-    Value *next = counter->getIncomingValueForBlock(loop->getLoopLatch()), *wide = nullptr, *end = nullptr;
-    ICmpInst *test = loop->getLatchCmpInst();
-    if (!test || !is_only_exit(*test, *loop) ||
-        !match(test, m_c_ICmp(m_Specific(next), m_CombineAnd(m_Value(wide), m_ZExt(m_Value(end))))) ||
-        !loop->isLoopInvariant(wide) || uniformity.is_uniform(end))
-      continue;
-    test->dropPoisonGeneratingFlags();
-    test->setOperand(0, IRBuilder<>(test).CreateTrunc(next, end->getType()));
-    test->setOperand(1, end);
-  }
+  for (const Loop *loop : analyses.getResult<LoopAnalysis>(function).getLoopsInPreorder())
+    if (ICmpInst *test = loop->isLoopSimplifyForm() ? loop->getLatchCmpInst() : nullptr;
+        test && is_only_exit(*test, *loop))
+      for (PHINode &counter : loop->getHeader()->phis())
+        narrow_exit_test(counter, *test, *loop, uniformity);
 }
 
 void expose_indices(Function &function, Analyses &analyses) {
