@@ -13,6 +13,8 @@ METHOD = """
 `rvx prof` counts one launch of each kernel on the whole preset, and each result is checked against NumPy. The compiler
 was tuned on all these kernels. `bench/cycle_counts.py` prints one set, with the vectoriser's remarks.
 [The baselines](#the-baselines) are scalar code and the first release, whose counts are kept in `bench/released.json`.
+`far_field` and `row_moments` have only four work-groups, and on the X60 they gain a factor of two because the driver
+[splits those](specialising.md#the-applications-local-size) among its eight harts.
 Each pair of figures is `compute_cycles`, then `cycles`.
 """
 

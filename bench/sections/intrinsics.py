@@ -14,8 +14,7 @@ METHOD = """
 `bench/intrinsics/kernels.c` has these kernels in C with RVV intrinsics, with register blocking, unrolling, and loads
 that run ahead of the arithmetic. `saturation` splits records, and `dense_i8` is dot products of int8. Clang compiles
 them for each core. They run as one work-item on the same inputs, and are checked alike. The device has one hart, and the
-figures are `compute_cycles`. The intrinsics start the next chunk's loads before the last chunk's stores, and keep one
-loop going where a kernel starts afresh for each work-group. The vectoriser does neither.
+figures are `compute_cycles`. Both sides go through [the same scheduler](vectoriser.md#how-it-works).
 """
 
 

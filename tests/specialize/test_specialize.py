@@ -59,7 +59,8 @@ class Arguments(Specialize):
             for radius in range(4):
                 build(queue, source).k(queue, (32, 8), (32, 8), out, upload(queue, grid), np.int32(radius))
                 taps = range(-radius, radius + 1)
-                wanted = sum((3 * r + c) * grid[np.clip(np.arange(8) + r, 0, 7), 8 + c:40 + c] for r in taps for c in taps)
+                rows = {r: grid[np.clip(np.arange(8) + r, 0, 7)] for r in taps}
+                wanted = sum((3 * r + c) * rows[r][:, 8 + c:40 + c] for r in taps for c in taps)
                 assert (download(queue, out) == wanted.ravel()).all(), radius
         """)
         self.assertRegex(loaded[2], "`radius` = 2: .* rows along y")
@@ -167,13 +168,16 @@ class Regrouping(Specialize):
                     ("p[x * n + y] = x * n + y;", (256, 256), (16, 16)),
                     ("p[x] = get_group_id(0) * 64 + x % 64;", (1 << 16,), (64,)),
                     ("p[x] = x; atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_release, "
-                     "memory_scope_work_group);", (256,), (256,))]:
+                     "memory_scope_work_group);", (256,), (256,)),
+                    ("p[x] = x + (get_core_id() >> 9);", (256,), (256,)), ("atomic_xchg(p + x, x);", (256,), (256,)),
+                    ("p[x] = x;", (4096,), (1,))]:
                 source = "kernel void k(global int *p, int n) { int x = get_global_id(0), y = get_global_id(1); %s }"
                 out = upload(queue, np.zeros(np.prod(size), np.int32))
                 cl.Program(queue.context, source % body).build("-cl-std=CL3.0").k(queue, size, local, out, np.int32(256))
                 assert (download(queue, out) == np.arange(np.prod(size))).all(), body
         """
-        self.assertEqual(self.local_sizes(code), ["1024 x 1", "32 x 1", "64 x 16", "16 x 16", "64 x 1", "256 x 1"])
+        self.assertEqual(self.local_sizes(code),
+                         ["1024 x 1", "32 x 1", "64 x 16", "16 x 16", "64 x 1", *["256 x 1"] * 3, "1 x 1"])
         self.assertEqual(self.local_sizes(code, RVX_SPECIALIZE="0")[:3], ["64 x 1", "256 x 1", "16 x 16"])
 
     def test_a_shrinking_grid_gets_few_variants(self):

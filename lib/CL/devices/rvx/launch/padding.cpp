@@ -1,5 +1,8 @@
 // Legal when: the kernel cannot tell how its work-items are grouped. It then has no barrier, local memory or fence for
 // its group, and so OpenCL promises nothing about any two of its work-items that it does not promise about all.
+// This device promises more of the application's own groups: each stays on one hart, and they start in order. So those
+// are changed only if all that the kernel does is plain accesses. A CSR, assembly or a vendor's built-in could tell one
+// hart from another, and an atomic or volatile access could wait for an earlier group.
 #include "launch/padding.h"
 
 #include "base/settings.h"
@@ -55,13 +58,18 @@ bool walks_columns(const fusion::Summary &summary, const IntegerAt &integer_at) 
 
 /// In place of the size that the application gave, which was most likely meant for a GPU.
 Size3 instead_of_given(Kernel &kernel, const Size3 &local, const Size3 &global, const IntegerAt &integer_at) {
-  // People read what a group prints as a whole.
-  if (!settings().specialize || !kernel.info.optimize || kernel.info.uses_printf)
+  // People read what a group prints as a whole, and nobody asks a GPU for groups of one unless they mean it.
+  if (!settings().specialize || !kernel.info.optimize || kernel.info.uses_printf || local == Size3{1, 1, 1})
     return local;
   const Device &device = kernel.program.device();
   const uint64_t max_items = device.max_items_for(kernel.info);
   Size3 better = compiler::regroup(local, global, device.harts, max_items, max_items, device.target);
-  if (better[0] > local[0] && local[1] * local[2] > 1 && walks_columns(kernel.analysis()->peek(), integer_at))
+  if (better == local)
+    return local;
+  const fusion::Summary &summary = kernel.analysis()->peek();
+  if (!summary.obstacle.empty() || summary.synchronizes)
+    return local;
+  if (better[0] > local[0] && local[1] * local[2] > 1 && walks_columns(summary, integer_at))
     better = compiler::regroup(local, global, device.harts, max_items, local[0], device.target);
   Kernel::Regrouping regrouping{better};
   for (size_t i = 0; i < global.size(); ++i)
