@@ -46,18 +46,24 @@ class Arguments(Specialize):
         self.assertEqual(assumed, [always + ", `stride` = 3", always])
         self.assertRegex("".join(self.loaded(code, RVX_SPECIALIZE="0")), "^a local size of 64 x 1 x 1: [^`]*$")
 
-    def test_the_height_of_a_filter_is_not_assumed(self):
+    def test_filters_of_each_size(self):
         loaded = self.loaded("""
-            queue = open_queue()
-            kernel = build(queue, '''kernel void k(global int *p, int height, int width) {
+            queue, rng = open_queue(), np.random.default_rng(1)
+            source = '''kernel void k(global int *out, global const int *in, int radius) {
                 int x = get_global_id(0), y = get_global_id(1), sum = 0;
-                for (int r = 0; r < height; ++r)
-                  for (int c = 0; c < width; ++c)
-                    sum += p[64 + (y + r) * 16 + x + c];
-                p[y * 8 + x] = sum; }''').k
-            kernel(queue, (8, 4), (8, 4), upload(queue, np.zeros(256, np.int32)), np.int32(3), np.int32(5)).wait()
+                for (int r = -radius; r <= radius; ++r)
+                  for (int c = -radius; c <= radius; ++c)
+                    sum += (3 * r + c) * in[clamp(y + r, 0, 7) * 48 + 8 + x + c];
+                out[y * 32 + x] = sum; }'''
+            grid, out = rng.integers(0, 99, (8, 48), np.int32), upload(queue, np.zeros(256, np.int32))
+            for radius in range(4):
+                build(queue, source).k(queue, (32, 8), (32, 8), out, upload(queue, grid), np.int32(radius))
+                taps = range(-radius, radius + 1)
+                rows = {r: grid[np.clip(np.arange(8) + r, 0, 7)] for r in taps}
+                wanted = sum((3 * r + c) * rows[r][:, 8 + c:40 + c] for r in taps for c in taps)
+                assert (download(queue, out) == wanted.ravel()).all(), radius
         """)
-        self.assertRegex(loaded[0], "^a local size of 8 x 4 x 1, `width` = 5:")
+        self.assertRegex(loaded[2], "`radius` = 2: .* rows along y")
 
     def test_a_pointer_to_the_end_of_an_allocation_overlaps_it(self):
         loaded = self.loaded("""
@@ -145,6 +151,59 @@ class Padding(Specialize):
             build(queue, source).k(queue, (4099,), None, items)
             assert (download(queue, items) == 4099).all()
         """)
+
+
+class Regrouping(Specialize):
+    def local_sizes(self, code, **environment):
+        """On a device of eight harts."""
+        return [re.match(r"a local size of (\d+ x \d+) ", text)[1]
+                for text in self.loaded(code, RVX_DEVICE="spacemit-x60", RVX_FUSION="off", **environment)]
+
+    def test_only_where_the_kernel_cannot_tell(self):
+        code = """
+            queue = open_queue()
+            for body, size, local in [
+                    ("p[x] = x;", (1 << 16,), (64,)), ("p[x] = x;", (256,), (256,)),
+                    ("p[y * 256 + x] = y * 256 + x;", (256, 256), (16, 16)),
+                    ("p[x * n + y] = x * n + y;", (256, 256), (16, 16)),
+                    ("p[x] = get_group_id(0) * 64 + x % 64;", (1 << 16,), (64,)),
+                    ("p[x] = x; atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_release, "
+                     "memory_scope_work_group);", (256,), (256,)),
+                    ("p[x] = x + (get_core_id() >> 9);", (256,), (256,)), ("atomic_xchg(p + x, x);", (256,), (256,)),
+                    ("p[x] = x;", (4096,), (1,))]:
+                source = "kernel void k(global int *p, int n) { int x = get_global_id(0), y = get_global_id(1); %s }"
+                out = upload(queue, np.zeros(np.prod(size), np.int32))
+                cl.Program(queue.context, source % body).build("-cl-std=CL3.0").k(queue, size, local, out, np.int32(256))
+                assert (download(queue, out) == np.arange(np.prod(size))).all(), body
+        """
+        self.assertEqual(self.local_sizes(code),
+                         ["1024 x 1", "32 x 1", "64 x 16", "16 x 16", "64 x 1", *["256 x 1"] * 3, "1 x 1"])
+        self.assertEqual(self.local_sizes(code, RVX_SPECIALIZE="0")[:3], ["64 x 1", "256 x 1", "16 x 16"])
+
+    def test_a_shrinking_grid_gets_few_variants(self):
+        sizes = self.local_sizes("""
+            queue = open_queue()
+            kernel = build(queue, "kernel void k(global int *p) { p[get_global_id(0)] += 1; }").k
+            counts, sizes = upload(queue, np.zeros(1 << 19, np.int32)), [64 * int(8191 * 0.8 ** n) for n in range(40)]
+            for size in sizes:
+                kernel(queue, (size,), (64,), counts)
+            assert (download(queue, counts) == sum(np.arange(1 << 19) < size for size in sizes)).all()
+        """)
+        self.assertLessEqual(len(sizes), 7)
+
+    def test_a_fault_names_the_groups_of_the_application(self):
+        for size, local, groups in [(1 << 16, 64, r"\(16, 0, 0\) or one up to \(31, 0, 0\)"),
+                                    (2048, 1024, r"\(1, 0, 0\)")]:
+            report = self.python(f"""
+                queue = open_queue()
+                source = "kernel void k(global int *p) {{ if (get_global_id(0) == 1500) p[1L << 34] = 1; }}"
+                kernel = build(queue, source).k
+                try:
+                    kernel(queue, ({size},), ({local},), upload(queue, np.zeros(4, np.int32))).wait()
+                except cl.Error:
+                    pass
+            """, RVX_DEVICE="spacemit-x60").stderr
+            self.assertRegex(report, f"in work-group {groups} on cluster")
 
 
 if __name__ == "__main__":

@@ -46,6 +46,20 @@ TEST(VectorLanes, ShareRangesWhileTheCodeBetweenThemRunsOnce) {
   }
 }
 
+struct AddsToAnArrayInARange {
+  using value_type = int[];
+  unsigned value_count = 2;
+  KOKKOS_FUNCTION void operator()(const Member &team, value_type sums) const {
+    Kokkos::parallel_for(Kokkos::TeamVectorRange(team, columns), [&](int j) { sums[j % 2] += j; });
+  }
+};
+
+TEST(VectorLanes, DoNotShareAReductionsArray) {
+  int sums[2] = {};
+  Kokkos::parallel_reduce(Teams(rows, 1, 32), AddsToAnArrayInARange(), sums);
+  EXPECT_EQ(Ints(sums, sums + 2), (Ints{rows * 38 * 39, rows * 38 * 38}));
+}
+
 TEST(VectorLanes, AddToAReductionOnce) {
   long total = 0;
   Kokkos::parallel_reduce(
@@ -75,6 +89,18 @@ TEST(VectorLanes, ShareRangesInANest) {
       });
   EXPECT_EQ(values_of(cells), sequence(rows * columns, [](int i) { return columns - 1 - i % columns; }));
 }
+
+#if KOKKOS_VERSION >= 50200
+TEST(VectorLanes, ShareARangePolicyOfATeam) {
+  const Numbers cells("cells", rows * columns);
+  Kokkos::parallel_for(
+      Teams(rows, 3, 8), KOKKOS_LAMBDA(const Member &team) {
+        const int first = team.league_rank() * columns;
+        Kokkos::parallel_for(Kokkos::RangePolicy(team, first, first + columns), [&](int i) { cells(i) += i; });
+      });
+  EXPECT_EQ(values_of(cells), sequence(rows * columns, [](int i) { return i; }));
+}
+#endif
 
 /// In each of these something passes from a range to the code after it in a way that lanes would lose.
 TEST(VectorLanes, AreNotUsedWhereTheyWouldChangeTheResult) {

@@ -24,6 +24,7 @@ namespace {
 
 // In a buffer of this size, every valid index is far below 2^31.
 constexpr uint64_t max_bytes_for_signed_index = 1 << 30;
+constexpr unsigned max_condition_depth = 6;
 
 /// Whether each lane that computes `address` also accesses it. If a select or a later mask may drop a lane, that
 /// lane's address may lie anywhere.
@@ -40,6 +41,29 @@ bool is_always_accessed(const Instruction &address) {
 bool is_one_step(const GetElementPtrInst &address) {
   return isa<LoadInst, GlobalValue>(address.getPointerOperand()) &&
          none_of(address.users(), IsaPred<GetElementPtrInst>);
+}
+
+/// A comparison of a uniform bound with a value that grows by one from each lane to the next.
+struct LaneBound {
+  CmpInst::Predicate predicate;
+  Value *stepping, *bound;
+  bool may_wrap = false; ///< among the lanes, in a way that matters to the predicate
+};
+
+std::optional<LaneBound> as_lane_bound(Value *condition, const Shapes &shapes) {
+  auto *comparison = dyn_cast<ICmpInst>(condition);
+  if (!comparison || !shapes.has_scalar_test(comparison))
+    return std::nullopt;
+  const bool swaps = shapes[comparison->getOperand(1)].stride != 0;
+  LaneBound test{swaps ? comparison->getSwappedPredicate() : comparison->getPredicate(), comparison->getOperand(swaps),
+                 comparison->getOperand(!swaps)};
+  if (shapes[test.stepping].stride != 1 || shapes[test.stepping].guarded || shapes[test.bound].guarded)
+    return std::nullopt;
+  const bool keeps_order = test.stepping->getType()->isIntegerTy(64)
+                               ? shapes.never_wraps(test.stepping)
+                               : shapes.extends_exactly(test.stepping, comparison->isSigned());
+  test.may_wrap = !comparison->isEquality() && !keeps_order;
+  return test;
 }
 
 } // namespace
@@ -272,23 +296,66 @@ ScalarTest LaneBuilder::compare(CmpInst::Predicate predicate, Value *left, Value
   return {CreateLogicalAnd(first_is_valid, at_first), CreateLogicalAnd(last_is_valid, CreateNot(at_last))};
 }
 
+/// Lane numbers are bytes, so this takes a fraction of the time and the registers that the values themselves would.
+Value *LaneBuilder::compare_lane_numbers(CmpInst::Predicate predicate, Value *lane) {
+  // Once the loop over chunks is unrolled, the lane may be a constant, and then so is the mask.
+  Value *is_constant = CreateIntrinsic(Intrinsic::is_constant, lane->getType(), lane);
+  lane = CreateTrunc(CreateSelect(is_constant, lane, opaque(lane)), getInt8Ty());
+  return CreateICmp(ICmpInst::isSigned(predicate) ? ICmpInst::getUnsignedPredicate(predicate) : predicate,
+                    lane_numbers(getInt8Ty()), broadcast(lane));
+}
+
+/// The vector of a mostly uniform condition, wherever its bounds lie.
+Value *LaneBuilder::by_lane_numbers(Value *condition, unsigned depth) {
+  using namespace PatternMatch;
+  Value *left = nullptr, *right = nullptr;
+  const bool is_and = match(condition, m_LogicalAnd(m_Value(left), m_Value(right)));
+  if (!shapes.is_uniform(condition) && depth < max_condition_depth &&
+      (is_and || match(condition, m_LogicalOr(m_Value(left), m_Value(right))))) {
+    Value *one = by_lane_numbers(left, depth + 1), *other = by_lane_numbers(right, depth + 1);
+    return is_and ? CreateLogicalAnd(one, other) : CreateLogicalOr(one, other);
+  }
+  const std::optional<LaneBound> test = as_lane_bound(condition, shapes);
+  if (!test || lanes > UINT8_MAX)
+    return vector(condition);
+  const auto in_lanes = [&](Value *distance) {
+    return CreateBinaryIntrinsic(Intrinsic::umin, CreateZExt(distance, getInt64Ty()), getInt64(lanes));
+  };
+  Value *first = affine(test->stepping).base, *bound = scalar(test->bound);
+  if (CmpInst::isEquality(test->predicate))
+    return compare_lane_numbers(test->predicate, in_lanes(CreateSub(bound, first)));
+
+  // The lanes that are below the bound come first, and again after a wrap.
+  const bool is_inverted = ICmpInst::isGT(test->predicate) || ICmpInst::isGE(test->predicate);
+  const CmpInst::Predicate below = is_inverted ? CmpInst::getInversePredicate(test->predicate) : test->predicate;
+  const auto lanes_below_from = [&](Value *start) {
+    Value *count = CreateAdd(in_lanes(CreateSub(bound, start)), getInt64(ICmpInst::isLE(below)));
+    return CreateSelect(CreateICmp(below, start, bound), count, getInt64(0));
+  };
+  Value *mask = compare_lane_numbers(CmpInst::ICMP_ULT, lanes_below_from(first));
+  if (!shapes.never_wraps(test->stepping)) {
+    const unsigned bits = first->getType()->getIntegerBitWidth();
+    const APInt least = CmpInst::isSigned(below) ? APInt::getSignedMinValue(bits) : APInt::getZero(bits);
+    Value *wrap = CreateAdd(in_lanes(CreateSub(getInt(least - 1), first)), getInt64(1));
+    Value *has_wrapped = compare_lane_numbers(CmpInst::ICMP_UGE, wrap);
+    Value *end = in_lanes(CreateAdd(wrap, lanes_below_from(getInt(least))));
+    mask = CreateOr(mask, CreateAnd(has_wrapped, compare_lane_numbers(CmpInst::ICMP_ULT, end)));
+  }
+  return is_inverted ? CreateNot(mask) : mask;
+}
+
+bool LaneBuilder::splits_lanes_if_undecided(Value *condition) const {
+  const std::optional<LaneBound> test = as_lane_bound(condition, shapes);
+  return test && !test->may_wrap;
+}
+
 Value *LaneBuilder::undecided(Value *condition) {
   if (!shapes.is_mostly_uniform(condition))
     return vector(condition);
-  const auto in_full = [&] { return on_rare_path([&] { return vector(condition); }); };
-  auto *comparison = dyn_cast<ICmpInst>(condition);
-  if (!comparison)
-    return in_full();
-  const bool swaps = shapes[comparison->getOperand(1)].stride != 0;
-  Value *stepping = comparison->getOperand(swaps), *bound = comparison->getOperand(!swaps);
-  if (shapes[stepping].stride != 1 || shapes[stepping].guarded || shapes[bound].guarded ||
-      !(comparison->isEquality() || shapes.never_wraps(stepping)))
-    return in_full();
-  // The scalar test has failed, so the bound lies among the lanes. Comparing lane numbers, as bytes, is then enough.
-  const CmpInst::Predicate predicate = swaps ? comparison->getSwappedPredicate() : comparison->getPredicate();
-  Value *lane = CreateTrunc(opaque(CreateSub(scalar(bound), affine(stepping).base)), getInt8Ty());
-  return CreateICmp(ICmpInst::isSigned(predicate) ? ICmpInst::getUnsignedPredicate(predicate) : predicate,
-                    lane_numbers(getInt8Ty()), broadcast(lane));
+  // The scalar test has failed, so the bound lies among the lanes.
+  if (const std::optional<LaneBound> test = as_lane_bound(condition, shapes); test && !test->may_wrap)
+    return compare_lane_numbers(test->predicate, CreateSub(scalar(test->bound), affine(test->stepping).base));
+  return on_rare_path([&] { return by_lane_numbers(condition); });
 }
 
 ScalarTest LaneBuilder::scalar_test(Value *condition) {
