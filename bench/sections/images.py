@@ -8,7 +8,8 @@ PLACE = 22
 
 METHOD = """
 `bench/images` sums 3 x 3 pixels of an image, and of a buffer with the same bytes and the edge handled in the kernel.
-The figures are the image's `compute_cycles` over the buffer's.
+The figures are the image's `compute_cycles` over the buffer's. With a border, the image's first chunk of each row takes
+indexed loads, where the buffer's takes masked ones.
 """
 
 

@@ -143,6 +143,15 @@ class Padding(Specialize):
                 assert (download(queue, seen).reshape(2, -1, 4) == [wanted, 0 * wanted]).all(), (size, offset)
         """)
 
+    def test_groups_of_one_that_ask_for_their_core_are_not_padded(self):
+        self.python("""
+            queue = open_queue()
+            counts = upload(queue, np.zeros(4096, np.int32))
+            source = "kernel void k(global int *p) { p[get_cluster_id() * 64 + get_core_id()] += 1; }"
+            build(queue, source).k(queue, (8191,), (1,), counts)
+            assert download(queue, counts).sum() == 8191
+        """)
+
     def test_a_kernel_that_sees_its_group_is_not_padded(self):
         self.python("""
             queue = open_queue()

@@ -79,6 +79,9 @@ bool sees_work_group(StringRef symbol) {
   const StringRef name = overloaded_name(symbol);
   if (name.starts_with("async_work_group") || name == "wait_group_events" || symbol == "__rvx_barrier")
     return true;
+  // A group stays on one hart, and these tell the harts apart.
+  if (is_contained({"get_core_id", "get_cluster_id", "__rvx_read_csr"}, symbol))
+    return true;
   // With the scope of a group this is no instruction at all, which is right only while the group stays on one hart.
   if (name == "atomic_work_item_fence")
     return true;
