@@ -116,6 +116,7 @@ void RegisterUse::measure_pressure() {
     pressure_[range.first] += registers(value->getType());
     pressure_[range.second] -= registers(value->getType());
   }
+  pressure_[0] += stored_splats();
   std::partial_sum(pressure_.begin(), pressure_.end(), pressure_.begin());
 
   // RVV's fma takes its addend only from a vector, so each constant of a polynomial needs a splat. As many as fit
@@ -127,6 +128,18 @@ void RegisterUse::measure_pressure() {
       wanted += registers(user->getType());
   splats_kept_ = std::clamp(
       (vector_registers - costs::reserved_registers - *max_element(pressure_)) / std::max(wanted, 1.0), 0.0, 1.0);
+}
+
+/// RVV stores only vectors, so a constant or an argument that all lanes store needs a splat. LLVM makes that once,
+/// ahead of the loop over chunks. It counts where it takes one of the four largest groups, since the rest then spills.
+unsigned RegisterUse::stored_splats() const {
+  SmallPtrSet<const Value *, 4> values;
+  for (const auto &[user, operands] : needed_)
+    if (const auto *store = dyn_cast<StoreInst>(user); store && !shapes_.is_uniform(store->getPointerOperand()))
+      if (const Value *value = store->getValueOperand();
+          isa<Constant, Argument>(value) && registers(value->getType()) >= max_register_group)
+        values.insert(value);
+  return values.size() * max_register_group;
 }
 
 /// The registers that an instruction needs while it runs, besides its operands and its result.

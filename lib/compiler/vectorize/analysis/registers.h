@@ -31,6 +31,7 @@ public:
 private:
   /// The registers that all lanes of a value take.
   unsigned registers(llvm::Type *type) const;
+  unsigned stored_splats() const;
   unsigned temporaries(llvm::Instruction &instruction, Form form) const;
   llvm::SmallVector<llvm::Value *, 4> vector_operands(llvm::Instruction &instruction) const;
   void find_vectors();
