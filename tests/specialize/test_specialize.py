@@ -152,6 +152,26 @@ class Padding(Specialize):
             assert download(queue, counts).sum() == 8191
         """)
 
+    def test_groups_of_one_keep_their_harts_state_to_themselves(self):
+        folder = self.folder()
+        (folder / "state.c").write_text("""
+            void keep(unsigned value) { __asm__ volatile("csrw 0x800, %0" ::"r"(value)); }
+            unsigned kept(void) { unsigned value; __asm__ volatile("csrr %0, 0x800" : "=r"(value)); return value; }""")
+        (folder / "part.toml").write_text("""
+            version = 1
+            isa = "rv64gcv"
+            builtins = ["state.c"]
+            csr = [{number = 0x800, value = 0, writable = true}]""")
+        self.python("""
+            queue = open_queue()
+            kernel = build(queue, "kernel void k(global uint *p, global float *f) { uint i = get_global_id(0);"
+                                  "keep(i); f[i] = sin(f[i]) * exp(f[i]); p[i] = kept(); }").k
+            for size in 4096, 8191:
+                seen = upload(queue, np.zeros(size, np.uint32))
+                kernel(queue, (size,), (1,), seen, upload(queue, np.ones(size, np.float32)))
+                assert (download(queue, seen) == np.arange(size)).all(), size
+        """, RVX_DEVICE=str(folder / "part.toml"))
+
     def test_a_kernel_that_sees_its_group_is_not_padded(self):
         self.python("""
             queue = open_queue()

@@ -19,6 +19,9 @@ using compiler::Size3;
 
 /// In place of the size that we chose to divide the global size.
 Size3 instead_of_ours(Kernel &kernel, const Size3 &local, const Size3 &global) {
+  // The application may have asked for this very size, so that each work-item has its hart's state to itself.
+  if (local == Size3{1, 1, 1} && global != local && !kernel.analysis()->peek().obstacle.empty())
+    return local;
   const Device &device = kernel.program.device();
   const Size3 padded =
       compiler::choose_padded_local_size(global, device.harts, device.max_items_for(kernel.info), device.target);
