@@ -1,5 +1,6 @@
 #include "vectorize/analysis/registers.h"
 
+#include "ir/primitives.h"
 #include "vectorize/analysis/cost_table.h"
 
 #include <llvm/IR/IntrinsicInst.h>
@@ -133,6 +134,8 @@ void RegisterUse::measure_pressure() {
 /// RVV stores only vectors, so a constant or an argument that all lanes store needs a splat. LLVM makes that once,
 /// ahead of the loop over chunks. It counts where it takes one of the four largest groups, since the rest then spills.
 unsigned RegisterUse::stored_splats() const {
+  if (!calls_of(order_.function(), {Primitive::Barrier}).empty())
+    return 0; // each region between barriers has its own loop over chunks
   SmallPtrSet<const Value *, 4> values;
   for (const auto &[user, operands] : needed_)
     if (const auto *store = dyn_cast<StoreInst>(user); store && !shapes_.is_uniform(store->getPointerOperand()))
