@@ -11,6 +11,7 @@ TITLE = "Kokkos's idioms"
 PLACE = 81
 
 DEVICE = "spacemit-x60"
+ROUNDS = 5
 IDIOMS = {"monte-carlo": "a Monte Carlo loop with a random pool", "scan": "`parallel_scan` of 65,536 ints",
           "vector-length": "`TeamPolicy(n, 1, 32)`", "team-size": "`TeamPolicy(n, 32, 1)`"}
 
@@ -30,8 +31,9 @@ def build_seconds(compiler: str | Path, output: Path) -> tuple[float, float]:
 def measure() -> Report:
     with scratch() as folder:
         program = folder / "idioms"
-        builds = zip(build_seconds(BUILD / "bin/rvx-c++", program), build_seconds("clang++-22", folder / "host"))
-        wall_ratio, processor_ratio = [ours / plain for ours, plain in builds]
+        rounds = [(build_seconds(BUILD / "bin/rvx-c++", program), build_seconds("clang++-22", folder / "host"))
+                  for _ in range(ROUNDS)]
+        wall_ratio, processor_ratio = [ours / plain for ours, plain in zip(*map(min, zip(*rounds)))]
         profiles = {idiom: [profile([program, idiom], RVX_FUSION="off", RVX_DEVICE=DEVICE, RVX_VECTORIZE=mode)
                             for mode in ("auto", "off")] for idiom in IDIOMS}
     cycles = {idiom: [total(kernels, "measured", "cycles") for kernels in both] for idiom, both in profiles.items()}
@@ -45,8 +47,9 @@ def measure() -> Report:
     rows = [[text, *(f"{count:,}" for count in cycles[idiom]), f"{gains[idiom]:.2f}"] for idiom, text in IDIOMS.items()]
     return Report(targets, f"""
 `bench/kokkos/idioms.cpp` with Debian's Kokkos 3.4, in modelled `cycles` on `{DEVICE}`, joins included. Scalar code is the
-same program under `RVX_VECTORIZE=off`. The build is that one file at `-O2`, compiled and linked. `rvx-c++` parses it
-for the host and for the device at once, so a build that keeps every core busy sees the processor time.
+same program under `RVX_VECTORIZE=off`. The build is that one file at `-O2`, compiled and linked, in the fastest of
+{ROUNDS} runs. `rvx-c++` parses it for the host and for the device at once, so a build that keeps every core busy sees the
+processor time. Its host code also takes twice as long to optimise, as Kokkos then copies between two spaces.
 
 {table(["idiom", "cycles", "as scalar code", "gain"], rows)}
 
