@@ -12,8 +12,8 @@ ROUNDS = 3
 METHOD = f"""
 Milliseconds of wall time for one launch of each workload, results checked: the median of five launches, in the fastest of
 {ROUNDS} runs on each preset in turn. QEMU calls a helper for each vector instruction, and for each element of a
-floating-point, masked, strided or indexed one. So kernels with such accesses are slower there than scalar code, however much
-they gain on a core. The vectoriser does not trade a core's cycles for QEMU's time; `RVX_VECTORIZE=off` does.
+floating-point, masked, strided or indexed one. So kernels with such accesses are slower there than scalar code, however
+much they gain on a core. The vectoriser does not trade a core's cycles for QEMU's time; `RVX_VECTORIZE=off` does.
 """
 
 
