@@ -33,9 +33,10 @@ def measure() -> Report:
         program = folder / "idioms"
         rounds = [(build_seconds(BUILD / "bin/rvx-c++", program), build_seconds("clang++-22", folder / "host"))
                   for _ in range(ROUNDS)]
-        wall_ratio, processor_ratio = [ours / plain for ours, plain in zip(*map(min, zip(*rounds)))]
         profiles = {idiom: [profile([program, idiom], RVX_FUSION="off", RVX_DEVICE=DEVICE, RVX_VECTORIZE=mode)
                             for mode in ("auto", "off")] for idiom in IDIOMS}
+    fastest, fastest_plain = min(ours for ours, _ in rounds), min(plain for _, plain in rounds)
+    wall_ratio, processor_ratio = fastest[0] / fastest_plain[0], fastest[1] / fastest_plain[1]
     cycles = {idiom: [total(kernels, "measured", "cycles") for kernels in both] for idiom, both in profiles.items()}
     last_pass = [kernels["measured"]["cycles"] for kernels in profiles["scan"]]
     computing = [total(kernels, "measured", "compute_cycles") for kernels in profiles["scan"]]
