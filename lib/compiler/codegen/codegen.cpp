@@ -22,6 +22,7 @@
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/TargetParser/RISCVTargetParser.h>
@@ -97,6 +98,14 @@ struct ExtendPrologue : MachineFunctionPass {
   }
 };
 
+bool has_masks(const Function &function) {
+  const auto is_mask = [](const Value *value) {
+    return value->getType()->isVectorTy() && value->getType()->isIntOrIntVectorTy(1);
+  };
+  return any_of(instructions(function),
+                [&](const Instruction &each) { return any_of(each.operand_values(), is_mask); });
+}
+
 struct MachineCode {
   std::string bytes;
   uint64_t stack_bytes = 0; ///< all frames together, which is enough for any calls but recursive ones
@@ -126,6 +135,9 @@ Expected<MachineCode> generate_code(Module &module, const Machine &machine, Code
     passes.add(createTargetTransformInfoWrapperPass(target.getTargetIRAnalysis()));
     TargetPassConfig *configuration = target.createPassConfig(passes);
     configuration->setDisableVerify(true);
+    // LLVM 22 reassociates a chain of masked additions or multiplications even if their masks differ.
+    if (any_of(module, has_masks))
+      configuration->disablePass(&MachineCombinerID);
     // These passes would take time out of proportion to the code.
     for (Function &function : module)
       if (has_deep_nest(function))
