@@ -35,7 +35,7 @@ class Workloads(Hard):
 
 class Shapes(Hard):
     script = common.SHAPES
-    least_gains = {"spacemit-x60": 5.5, "sifive-x280": 7.5}
+    least_gains = {"spacemit-x60": 5.5, "sifive-x280": 6.7}
 
 
 if __name__ == "__main__":

@@ -78,7 +78,9 @@ TEST(DualView, Synchronises) {
 TEST(ScatterView, Adds) {
   Kokkos::View<int *> bins("bins", 3);
   auto scatter = Kokkos::Experimental::create_scatter_view(bins);
-  Kokkos::parallel_for("scatter", 3000, KOKKOS_LAMBDA(int i) { scatter.access()(i % 3) += 1; });
+  // The additions are made lane by lane, so lanes pay only if there is something to compute too.
+  Kokkos::parallel_for(
+      "scatter", 3000, KOKKOS_LAMBDA(int i) { scatter.access()(int(std::cbrt(double(i) * i * i) + 0.5) % 3) += 1; });
   Kokkos::Experimental::contribute(bins, scatter);
   EXPECT_EQ(values_of(bins), Ints(3, 1000));
 }
