@@ -6,6 +6,7 @@ queue, or barriers or wait lists on any queues. Then the objects that only it us
 
 import argparse
 import sys
+import time
 from collections import Counter
 from random import Random
 
@@ -161,7 +162,11 @@ class Trial:
             raw.call("clSetUserEventStatus", gate, CL.COMPLETE)
             self.finish()
         assert all(raw.status(event) == CL.COMPLETE for event in events), "a command failed"
-        assert all(watch.destroyed() for watch in watches.values()), "a released object was never destroyed"
+        # The thread that completes a command may let go of its objects only after clFinish has returned.
+        deadline = time.monotonic() + 10
+        while not all(watch.destroyed() for watch in watches.values()):
+            assert time.monotonic() < deadline, "a released object was never destroyed"
+            time.sleep(0.001)
         for event in gate, *events:
             raw.call("clReleaseEvent", event)
         for effect in runs * effects:
